@@ -1,0 +1,1 @@
+"""The HTTP service, the explorer page and the MCP server of graphmem."""

@@ -1,0 +1,81 @@
+"""Every failure answers in one shape: `{"error": {"code": …, "message": …, …details}}`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from graphmem.model.errors import Error, InvalidInput, NotFound
+
+MAX_PROBLEMS_NAMED = 3
+MAX_PROBLEM_CHARACTERS = 400
+
+
+class Failure(BaseModel, extra="allow"):
+    """`code` is for programs and `message` for people. Further fields depend on the code."""
+
+    code: str
+    message: str
+
+
+class ErrorBody(BaseModel):
+    error: Failure
+
+
+ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": ErrorBody, "description": description}
+    for status, description in {
+        401: "The API key is missing, wrong or revoked.",
+        403: "The key doesn't allow this, or the request comes from a foreign host or origin.",
+        404: "The space doesn't hold what the call needs.",
+        409: "The call contradicts what is stored.",
+        413: "The body is past the size limit.",
+        422: "The input is wrong, or past a limit.",
+        429: "The key is past its request rate.",
+        503: "The store is unavailable (retry), or the outcome is unknown (resend with the same id).",
+    }.items()
+}
+
+
+def respond(error: Error) -> Response:
+    headers = {}
+    if error.status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    if error.status in (429, 503):
+        headers["Retry-After"] = "1"
+    return _response(error.status, {**error.details, "code": error.code, "message": str(error)}, headers)
+
+
+def handle_failures(app: FastAPI) -> None:
+    @app.exception_handler(Error)
+    async def refused(request: Request, error: Error) -> Response:
+        return respond(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        problems = [_describe(problem) for problem in error.errors()[:MAX_PROBLEMS_NAMED]]
+        return respond(InvalidInput("; ".join(problems)))
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        if error.status_code == 400:
+            return respond(InvalidInput("The body can't be read. Send JSON in UTF-8."))
+        code = NotFound.code if error.status_code == 404 else InvalidInput.code
+        message = f"{error.detail}. /openapi.json lists the routes and their methods."
+        return _response(error.status_code, {"code": code, "message": message}, error.headers)
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    """Where and what, but never the input, which may be huge or secret."""
+    place = ".".join(str(part) for part in problem["loc"])
+    return f"{place}: {problem['msg']}"[:MAX_PROBLEM_CHARACTERS]
+
+
+def _response(status: int, failure: dict[str, Any], headers: Mapping[str, str] | None) -> Response:
+    # ASCII escapes, because a message may quote half a surrogate pair, which UTF-8 can't encode.
+    body = json.dumps({"error": failure}, default=str)
+    return Response(body, status, headers, media_type="application/json")
