@@ -1,0 +1,108 @@
+"""A context for a prompt: its parts, and how they are written out."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, overload
+
+from pydantic import BaseModel
+
+Section = Literal["profile", "lessons", "relevant", "recent"]
+HEADINGS: dict[Section, str] = {
+    "profile": "User Profile",
+    "lessons": "Lessons Learned",
+    "relevant": "Relevant Context",
+    "recent": "Recent Messages",
+}
+_HEADING = re.compile(rf"(?<!#)(?<!# )#[# ]*(?=(?:{'|'.join(HEADINGS.values())})\b)", re.IGNORECASE)
+
+
+def one_line(text: str) -> str:
+    """Text that can start neither a line nor a section of its own."""
+    return _HEADING.sub("", " ".join(text.split()))
+
+
+class ContextPart(BaseModel):
+    """One line. `label` is a lesson's tags, a memory's layer or a message's speaker."""
+
+    id: str | None
+    section: Section
+    text: str
+    label: str = ""
+    score: float = 0.0
+    message: dict[str, Any] | None = None
+
+    @property
+    def line(self) -> str:
+        label, text = one_line(re.sub(r"[\[\]#]", " ", self.label)), one_line(self.text)
+        if self.section == "recent":
+            return f"- {label}: {text}"
+        # A list item that starts with "#" is a heading in Markdown.
+        return f"- [{label}] {text}" if label else "- " + re.sub("^#", r"\\#", text)
+
+
+def render(parts: Iterable[ContextPart]) -> str:
+    lines: dict[Section, list[str]] = {section: [] for section in HEADINGS}
+    for part in parts:
+        lines[part.section].append(part.line)
+    return "\n\n".join("\n".join([f"# {HEADINGS[name]}", *own]) for name, own in lines.items() if own)
+
+
+class Context(BaseModel):
+    """What fitted the budget. `dropped` counts the parts that didn't."""
+
+    parts: list[ContextPart]
+    tokens: int = 0
+    dropped: int = 0
+
+    @property
+    def profile(self) -> list[ContextPart]:
+        return self._in("profile")
+
+    @property
+    def lessons(self) -> list[ContextPart]:
+        return self._in("lessons")
+
+    @property
+    def relevant(self) -> list[ContextPart]:
+        return self._in("relevant")
+
+    @property
+    def recent(self) -> list[ContextPart]:
+        return self._in("recent")
+
+    @property
+    def text(self) -> str:
+        """The sections under their headings. An empty section is left out."""
+        return render(self.parts)
+
+    def as_messages(self) -> list[dict[str, Any]]:
+        """A system message of what is remembered, then the recent messages in their own roles."""
+        known = render(part for part in self.parts if part.section != "recent")
+        turns = [dict(part.message) for part in self.recent if part.message]
+        # An API refuses the result of a call that the budget has dropped.
+        while turns and turns[0]["role"] == "tool":
+            del turns[0]
+        return [{"role": "system", "content": known}, *turns] if known else turns
+
+    @overload
+    def add_lessons(self, prompt: str) -> str: ...
+    @overload
+    def add_lessons(self, prompt: list[dict[str, Any]]) -> list[dict[str, Any]]: ...
+    def add_lessons(self, prompt: str | Sequence[Mapping[str, Any]]) -> str | list[dict[str, Any]]:
+        """A copy of a prompt with the lessons after it, or of messages with them in the system message."""
+        section = render(self.lessons)
+        if isinstance(prompt, str):
+            return "\n\n".join(text for text in (prompt, section) if text)
+        messages = [dict(message) for message in prompt]
+        first = messages[0] if messages else {}
+        if first.get("role") in ("system", "developer") and isinstance(first.get("content"), str):
+            first["content"] = self.add_lessons(first["content"])
+        elif section:
+            messages.insert(0, {"role": "system", "content": section})
+        return messages
+
+    def __str__(self) -> str:
+        return self.text
+
+    def _in(self, section: Section) -> list[ContextPart]:
+        return [part for part in self.parts if part.section == section]

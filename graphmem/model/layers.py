@@ -1,0 +1,44 @@
+"""A note's type, and the layer that follows from it and decides how long it is kept."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from graphmem.model.learning import LessonSettings
+
+
+class MemoryType(StrEnum):
+    SENSORY = "sensory"
+    EPISODIC = "episodic"
+    SEMANTIC = "semantic"
+    PROFILE = "profile"
+    SUMMARY = "summary"
+    REFLECTION = "reflection"
+    STRATEGY = "strategy"
+
+
+class Layer(StrEnum):
+    STM = "stm"
+    EM = "em"
+    SM = "sm"
+    LTM = "ltm"
+    RM = "rm"
+
+
+_LAYERS = {
+    MemoryType.SENSORY: Layer.STM,
+    MemoryType.EPISODIC: Layer.EM,
+    MemoryType.SEMANTIC: Layer.SM,
+    MemoryType.PROFILE: Layer.LTM,
+    MemoryType.SUMMARY: Layer.LTM,
+    MemoryType.REFLECTION: Layer.RM,
+    MemoryType.STRATEGY: Layer.RM,
+}
+
+
+def layer_of(memory_type: str) -> Layer:
+    return _LAYERS[MemoryType(memory_type)]
+
+
+def expired(memory_type: str, time: datetime, now: datetime, settings: LessonSettings) -> bool:
+    """Only short-term notes expire."""
+    return memory_type == MemoryType.SENSORY and (now - time).total_seconds() >= settings.sensory_hours * 3600

@@ -1,0 +1,113 @@
+"""A client for any OpenAI-compatible endpoint."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from graphmem.model.errors import InvalidInput
+from graphmem.modules.protocol import ModelError
+
+MAX_QUOTED = 200
+
+
+class _Environment(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="GRAPHMEM_LLM_", env_ignore_empty=True)
+
+    url: str | None = None
+    model: str = ""
+    api_key: SecretStr | None = None
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+
+
+class OpenAICompatible:
+    """`generate(prompt)` through `{base_url}/chat/completions`. It needs the extra `llm`.
+
+    Timeouts, 429 and 5xx are retried with backoff, heeding Retry-After. `timeout` is in seconds for each
+    attempt. `options`, such as `temperature` or `max_tokens`, go into every request's body.
+    """
+
+    def __init__(
+        self,
+        base_url: str,
+        model: str,
+        *,
+        api_key: str | None = None,
+        timeout: float = 60.0,
+        retries: int = 2,
+        **options: Any,
+    ) -> None:
+        if not base_url.startswith(("http://", "https://")) or not model:
+            raise InvalidInput("A language model needs a URL, such as http://127.0.0.1:8080/v1, and a name.")
+        try:
+            import openai
+        except ImportError:
+            raise InvalidInput("The language model client needs the extra: install graphmem[llm].") from None
+        self._model, self._options, self._timeout = model, options, timeout
+        # With no key the SDK would send OPENAI_API_KEY, which is not meant for any other endpoint.
+        self._client = openai.OpenAI(
+            base_url=base_url, api_key=api_key or "none", timeout=timeout, max_retries=retries
+        )
+
+    @classmethod
+    def from_environment(cls) -> Self | None:
+        """The model that GRAPHMEM_LLM_URL, _MODEL and _API_KEY name, or None if there is no URL."""
+        found = _Environment()
+        if found.url is None:
+            return None
+        if not found.model:
+            raise InvalidInput("GRAPHMEM_LLM_URL is set, so set GRAPHMEM_LLM_MODEL to the model's name too.")
+        return cls(
+            found.url, found.model, api_key=found.api_key.get_secret_value() if found.api_key else None
+        )
+
+    def generate(self, prompt: str) -> str:
+        try:
+            choice = _Completion.model_validate_json(self._post(prompt)).choices[0]
+        except ValidationError:
+            raise ModelError("The model's response is cut off, or is not a chat completion.") from None
+        text = choice.message.content or ""
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            raise ModelError(
+                f"The model refused: {(choice.message.refusal or 'content filter')[:MAX_QUOTED]}"
+            )
+        if choice.finish_reason == "length":
+            raise ModelError(
+                "The model's answer is cut off at its token limit. Raise max_tokens.", partial=text
+            )
+        if not text.strip():
+            raise ModelError("The model's answer is empty.")
+        return text
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _post(self, prompt: str) -> bytes:
+        import openai
+
+        try:
+            return self._client.chat.completions.with_raw_response.create(
+                model=self._model,
+                messages=[{"role": "user", "content": prompt.encode(errors="replace").decode()}],
+                extra_body=self._options,
+            ).content
+        except openai.APITimeoutError:
+            raise ModelError(f"The model timed out: no answer within {self._timeout:g} s.") from None
+        except openai.APIConnectionError as error:
+            raise ModelError(f"The model can't be reached: {error.__cause__ or error}") from None
+        except openai.APIStatusError as error:
+            said = error.response.text[:MAX_QUOTED].replace(self._client.api_key, "[key]")
+            raise ModelError(f"The model's endpoint answered {error.status_code}: {said}") from None

@@ -1,0 +1,32 @@
+"""The rules that decide how a run ended, where the caller doesn't say."""
+
+import re
+
+from graphmem.model.runs import Outcome, RunError
+from graphmem.reflection.trace import Trace
+
+_TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]exceeded", re.IGNORECASE)
+
+
+def evaluate(trace: Trace, error: RunError | None) -> Outcome:
+    """A failure counts only if no later call of the same tool worked."""
+    if error:
+        return Outcome.TIMEOUT if is_timeout(error) else Outcome.ERROR
+    last_worked = {call.tool: position for position, call in enumerate(trace.calls) if not call.error}
+    standing = [
+        (position, call.tool, call.error)
+        for position, call in enumerate(trace.calls)
+        if call.error and last_worked.get(call.tool, -1) < position
+    ]
+    if not standing:
+        return Outcome.SUCCESS
+    position, tool, last_error = standing[-1]
+    if position < len(trace.calls) - 1:
+        return Outcome.PARTIAL
+    if is_timeout(last_error):
+        return Outcome.TIMEOUT
+    return Outcome.FAILURE if tool else Outcome.ERROR
+
+
+def is_timeout(error: RunError) -> bool:
+    return bool(_TIMEOUT.search(f"{error.error_code} {error.error_category} {error.error_message}"))

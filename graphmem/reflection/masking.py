@@ -1,0 +1,134 @@
+"""Taking a run's values and identifiers out of text, so that a lesson is general and can be shared.
+
+Two things are masked: what the run is known to have handled (its arguments, and the names in its results),
+and whatever has the shape of a value (digits, quotes, addresses, paths, codes, proper names).
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from graphmem.reflection.trace import Call, Trace
+from graphmem.reflection.vocabulary import COMMON_WORDS, FUNCTION_WORDS
+
+MASK = "…"
+MAX_TEXT = 2000
+_NAME_WORDS = 4
+_NAMING_KEY = re.compile(
+    r"name|(?:^|_)ids?$|user|login|owner|mail|city|street|address|token|secret|pass", re.I
+)
+_ADDRESS = re.compile(
+    r"\w+://\S+|[\w.+-]+@[\w.-]*\w|(?<![\w/])(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.\\/-]+|[\w.-]+(?:/[\w.-]+){2,}",
+    re.ASCII,
+)
+_QUOTED = re.compile(
+    r"""(?<![A-Za-z])(?:'[^']*'|"[^"]*"|`[^`]*`|“[^”]*”|‘[^’]*’)(?![A-Za-z])|\{.*\}|「[^」]*」"""
+)
+# Letters of scripts with case. Text in other scripts has no spaces to tell a value from its sentence.
+_LETTER = r"0-9A-Za-z_\u00c0-\u052f"
+_TOKEN = re.compile(rf"[#$€£@]?[{_LETTER}]+(?:(?:[-./]|(?<=\d)[:,](?=\d))[{_LETTER}]+)*%?")
+_STATUS = re.compile(r"(?:http|status|code|errno)\W{0,3}$", re.IGNORECASE)
+_EXCEPTION = re.compile(r"[A-Za-z.]*[A-Za-z](?:Error|Exception|Timeout)")
+_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+")
+_MASKS = re.compile(rf"{MASK}(?:[\s,/:@-]*{MASK})+")
+_ARGUMENT_NAME = re.compile(r"[A-Za-z][A-Za-z_-]{0,39}\d?")
+
+
+def parts(name: str) -> list[str]:
+    """The lower-case words of prose, snake_case or camelCase."""
+    return [part.lower() for part in _PARTS.findall(name)]
+
+
+def is_argument_name(name: str) -> bool:
+    """False for a key that is itself a value, as in {"order_123": 2}."""
+    return bool(_ARGUMENT_NAME.fullmatch(name))
+
+
+class Masker:
+    """Masks text that belongs to one run."""
+
+    def __init__(self, trace: Trace, task: str = "", known: tuple[str | None, ...] = ()) -> None:
+        self._tools = {call.tool.lower() for call in trace.calls if call.tool}
+        names = {key for call in trace.calls for key, _ in _leaves(call.arguments) if is_argument_name(key)}
+        self._schema = self._tools | {name.lower() for name in names}
+        self._plain = COMMON_WORDS | {part for name in self._tools | names for part in parts(name)}
+        values = [value for call in trace.calls for _, value in _leaves(call.arguments)]
+        values += [v for call in trace.calls for key, v in _leaves(call.result) if _NAMING_KEY.search(key)]
+        pieces = {piece for value in (*values, *known) if value for piece in _pieces(value)}
+        self._values = {piece for piece in pieces if not self._is_plain(piece)}
+        spoken = " . ".join([task, *(text for role, text in trace.said if role == "user")])
+        self._proper = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", spoken)}
+        # People also capitalise for emphasis, so a word that the run has in lower case is no name.
+        self._proper -= set(re.findall(r"(?<![\w.@])[a-z]+(?= )", " ".join(text for _, text in trace.said)))
+
+    def mask(self, text: str, call: Call | None = None, *, keep_counts: bool = False) -> str:
+        """`text` on one line. The arguments of `call` are masked even where they are common words."""
+        own = {value.lower() for _, value in _leaves(call.arguments if call else {})}
+        values = self._values | (own - FUNCTION_WORDS - self._schema)
+        text = _ADDRESS.sub(MASK, " ".join(text[:MAX_TEXT].split()))
+        lowered = text.lower()
+        for value in sorted((v for v in values if v and v in lowered), key=lambda v: (-len(v), v)):
+            if not re.search("[0-9]", value) or " " in value:
+                text = re.sub(_whole(value), MASK, text, flags=re.IGNORECASE)
+        text = _QUOTED.sub(lambda match: match[0] if self._is_schema(match[0][1:-1]) else MASK, text)
+        text = _TOKEN.sub(lambda m: m[0] if self._keeps(m, values, keep_counts) else MASK, text)
+        return _MASKS.sub(MASK, text)
+
+    def code(self, code: str | None) -> str | None:
+        """An error's code or category, unless it is a value or long enough to be a request's id."""
+        if not code or code.lower() in self._values or not re.fullmatch(r"[A-Za-z_. -]{0,48}\d{0,5}", code):
+            return None
+        return code
+
+    def _is_plain(self, text: str) -> bool:
+        return text.lower() in self._schema or all(part in self._plain for part in parts(text))
+
+    def _is_schema(self, name: str) -> bool:
+        """Whether it names a tool or an argument, which may be one that the call left out."""
+        if name.lower() in self._schema:
+            return True
+        return is_argument_name(name) and (self._is_plain(name) or name.endswith(("_id", "_ids", "Id")))
+
+    def _keeps(self, match: re.Match[str], values: set[str], keep_counts: bool) -> bool:
+        token, before = match[0], match.string[: match.start()]
+        if token.lower() in values or token[0] in "#@":
+            return False
+        if token.lower() in self._schema or _EXCEPTION.fullmatch(token):
+            return True
+        if token.isdigit():
+            return (keep_counts and len(token) == 1) or (len(token) <= 3 and bool(_STATUS.search(before)))
+        if re.search(r"\d", token):
+            return False
+        if re.search(r"[_./]|[a-z][A-Z]", token):
+            return self._is_schema(token) or token in ("e.g", "i.e", "and/or")
+        if token.islower() or self._is_plain(token):
+            return token.lower() not in self._proper or self._is_plain(token)
+        opens_sentence = not before.strip() or before.rstrip()[-1] in ".!?"
+        return opens_sentence and token[1:].islower() and token.lower() not in self._proper
+
+
+def _whole(value: str) -> str:
+    """A pattern for the value where it stands alone: "pending", but not within "non-pending"."""
+    return rf"(?<![{_LETTER}-]){re.escape(value)}(?![{_LETTER}]|-\w)"
+
+
+def _pieces(value: str) -> list[str]:
+    """A value, and the words of one that is short enough to be a name."""
+    words = value.lower().split()
+    names = (
+        [word.strip(",.") for word in words if value != value.lower()] if len(words) <= _NAME_WORDS else []
+    )
+    return [" ".join(words), *names]
+
+
+def _leaves(data: Any) -> Iterator[tuple[str, str]]:
+    """Every scalar as text, with the key that it is under."""
+    pending: list[tuple[str, Any]] = [("", data)]
+    while pending:
+        key, value = pending.pop()
+        if isinstance(value, Mapping):
+            pending += [(str(name), item) for name, item in value.items()]
+        elif isinstance(value, list | tuple):
+            pending += [(key, item) for item in value]
+        else:
+            yield key, "" if value is None else str(value)

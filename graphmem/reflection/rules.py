@@ -1,0 +1,131 @@
+"""The rule-based reflector: which call failed, how, how often, and what the run did next that worked."""
+
+import hashlib
+import re
+from itertools import groupby
+from textwrap import shorten
+
+from graphmem.model.runs import Advice, Finding, Outcome, Recovery, RunError
+from graphmem.reflection.evaluator import is_timeout
+from graphmem.reflection.masking import MASK, MAX_TEXT, Masker, is_argument_name, parts
+from graphmem.reflection.trace import Call, Trace
+from graphmem.reflection.words import cues
+
+MAX_PROBLEM = 160
+MAX_PATH = 5
+MAX_DETOUR = 3
+LOOP_CALLS = 3
+_PREFIX = re.compile(
+    r"^\W*(?:tool )?(?:error|exception|failed|failure|fatal)\s*[:!\]>–—-]+\s*", re.IGNORECASE
+)
+
+
+def find(task: str, trace: Trace, outcome: Outcome, masker: Masker) -> list[Finding]:
+    """One finding for each kind of failure, the most frequent first, or one for a clean success."""
+    kinds: dict[str, Finding] = {}
+    for position, call in enumerate(trace.calls):
+        if call.error:
+            finding = _failure(call, call.error, trace.calls[position + 1 :], masker)
+            if earlier := kinds.get(finding.key):
+                finding.times += earlier.times
+                if not (finding.recovery and finding.recovery.retried):
+                    finding.recovery = earlier.recovery or finding.recovery
+            kinds[finding.key] = finding
+    findings = sorted(kinds.values(), key=lambda finding: -finding.times) or _without_errors(trace, outcome)
+    task_cues = cues(masker.mask(task))
+    return [finding.model_copy(update={"cues": task_cues}) for finding in findings]
+
+
+def advised(
+    findings: list[Finding], advice: Advice, task: str, trace: Trace, outcome: Outcome, masker: Masker
+) -> list[Finding]:
+    """The findings with a model's advice on the main one. It may advise where the rules can't."""
+    tags = [masker.mask(tag) for tag in advice.tags]
+    general = advice.model_copy(
+        update={
+            "reflection_text": masker.mask(advice.reflection_text, keep_counts=True).ljust(10, "."),
+            "strategy_text": masker.mask(advice.strategy_text, keep_counts=True).ljust(10, "."),
+            "tags": [tag for tag in tags if tag and MASK not in tag],
+        }
+    )
+    if not findings:
+        # A model words the same run differently each time, so the key comes from the run.
+        path, masked = _path(trace), masker.mask(task)
+        findings = [
+            Finding(
+                key=_key(outcome, *path, *parts(masked)),
+                kind="success" if outcome == Outcome.SUCCESS else "failure",
+                tool=path[-1] if path else None,
+                cues=cues(masked),
+            )
+        ]
+    return [findings[0].model_copy(update={"advice": general}), *findings[1:]]
+
+
+def problem_of(call: Call, error: RunError, masker: Masker) -> str:
+    """How a call failed, in words that are the same whatever its arguments were."""
+    first_line = _PREFIX.sub("", error.error_message.strip())[:MAX_TEXT].split("\n")[0]
+    masked = masker.mask(first_line, call).rstrip(". ")
+    message = shorten(masked, MAX_PROBLEM, placeholder=MASK) if " " in masked else masked[:MAX_PROBLEM]
+    code = masker.code(error.error_code)
+    if code and code not in message:
+        return f"{message} ({code})" if message else code
+    return message or masker.code(error.error_category) or "no reason given"
+
+
+def failure_key(tool: str | None, problem: str) -> str:
+    return _key("failure", tool or "", *parts(problem))
+
+
+def _failure(call: Call, error: RunError, later: list[Call], masker: Masker) -> Finding:
+    problem = problem_of(call, error, masker)
+    return Finding(
+        key=failure_key(call.tool, problem),
+        kind="failure",
+        tool=call.tool,
+        problem=problem,
+        category=masker.code(error.error_category) or ("timeout" if is_timeout(error) else None),
+        recovery=_recovery(call, later),
+    )
+
+
+def _recovery(failed: Call, later: list[Call]) -> Recovery | None:
+    between: dict[str, None] = {}
+    for call in later:
+        if call.error or not call.tool:
+            continue
+        if call.tool == failed.tool:
+            names = failed.arguments | call.arguments
+            changed = [name for name in names if failed.arguments.get(name) != call.arguments.get(name)]
+            return Recovery(
+                retried=True,
+                called=tuple(between)[-MAX_DETOUR:],
+                changed=tuple(sorted({name if is_argument_name(name) else "input" for name in changed})),
+            )
+        between[call.tool] = None
+    return Recovery(retried=False, called=tuple(between)[:MAX_DETOUR]) if between else None
+
+
+def _without_errors(trace: Trace, outcome: Outcome) -> list[Finding]:
+    path = _path(trace)
+    if outcome == Outcome.SUCCESS:
+        # Keyed by where the run ended, since a key for each route would make a lesson of nearly every run.
+        return (
+            [Finding(key=_key("success", path[-1]), kind="success", tool=path[-1], path=path)] if path else []
+        )
+    for (tool, _), repeats in groupby(trace.calls, lambda call: (call.tool, call.arguments)):
+        if len(list(repeats)) >= LOOP_CALLS:
+            problem = "the same call was repeated with no progress"
+            return [Finding(key=failure_key(tool, problem), kind="failure", tool=tool, problem=problem)]
+    if outcome == Outcome.TIMEOUT and path:
+        key, problem = failure_key(path[-1], "timeout"), "the run timed out at this call"
+        return [Finding(key=key, kind="failure", tool=path[-1], problem=problem, category="timeout")]
+    return []
+
+
+def _path(trace: Trace) -> tuple[str, ...]:
+    return tuple(tool for tool, _ in groupby(call.tool for call in trace.calls) if tool)[-MAX_PATH:]
+
+
+def _key(*words: str) -> str:
+    return hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=8).hexdigest()

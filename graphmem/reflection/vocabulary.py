@@ -1,0 +1,27 @@
+"""Words that describe a failure rather than name its subject, so that masking leaves them alone."""
+
+_FUNCTION_WORDS = """
+a about after again all already also am an and any are as at be because been before being but by can cannot
+could did do does either else false few for from had has have he her here his how i if in into is it its
+just like many may me more most much must my need neither no none nor not null of off ok okay on once one
+only or other our out over please same she should so some such sure than thank thanks that the their them
+then there these they this those to too true under until up us very want was we were what when where which
+while who why will with without would yes yet you your
+"""
+_FAILURE_WORDS = """
+aborted access account action address allowed amount api argument arguments attribute auth authentication
+authorization available bad balance blocked body broken busy call card character check client closed code
+column command conflict connect connection constraint content cpu credentials credit csv data database date
+deadline denied directory disabled disk dns duplicate email empty entity eof error exceeded exception
+exhausted exist exists expected expired failed failure field file forbidden format found full funds gateway
+get gone header host html http https id ids implemented incorrect index input insufficient integer internal
+invalid ip item json key large later length limit limited list lock locked long malformed max maximum memory
+message method min minimum mismatch missing name network number object operation order page parameter parse
+path payload payment permission permitted post precondition put query quota range rate read refused rejected
+request requests required reset resource response retry schema server service session size space sql ssl
+state status stock string supported syntax table time timed timeout tls token tool try type unable
+unauthorized unavailable undefined unexpected unique unknown unprocessable unreachable unsupported url use
+user utc valid validation value version wait write wrong xml
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+COMMON_WORDS = FUNCTION_WORDS | frozenset(_FAILURE_WORDS.split())
