@@ -1,0 +1,87 @@
+"""Files read and checked whole, before anything is written."""
+
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from graphmem.files.lookup import Lookup, describe
+from graphmem.files.reader import LISTED_LINES, Entry, Options, Reader
+from graphmem.files.source import BadRow, open_source
+from graphmem.files.spool import Spool, fingerprint
+from graphmem.model.base import describe_problems
+from graphmem.model.errors import Error
+from graphmem.model.observation import Observation
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one file was understood."""
+
+    file: str
+    layout: str
+    columns: dict[str, list[str]]
+    warnings: list[str]
+
+
+@dataclass
+class Batch:
+    spool: Spool
+    readings: list[Reading] = field(default_factory=list)
+
+
+@contextmanager
+def read_files(
+    names: Sequence[str | Path], options: Options, on_progress: Progress | None = None
+) -> Iterator[Batch]:
+    """Every row of the files, sorted into observations and bad rows. `-` is standard input."""
+    try:
+        with closing(Spool()) as spool:
+            yield Batch(spool, [_read(name, options, spool, on_progress) for name in names])
+    except sqlite3.OperationalError as error:
+        raise Error(
+            f"The rows can't be kept in {tempfile.gettempdir()} while they are checked: {error}. "
+            "Make room there, or set TMPDIR"
+        ) from error
+
+
+def _read(name: str | Path, options: Options, spool: Spool, on_progress: Progress | None) -> Reading:
+    with open_source(name, options.encoding) as source:
+        reader = Reader(source, options)
+        source.on_progress = on_progress
+        spool.begin(source.name)
+        unplaced: dict[str, None] = {}
+        for entry in reader.entries():
+            if isinstance(entry, BadRow):
+                spool.reject(*entry)
+                continue
+            missing = _add(entry, spool, reader.legend, options.lookup)
+            if options.lookup and len(unplaced) <= LISTED_LINES:
+                unplaced |= dict.fromkeys(missing)
+        if reader.native:
+            spool.keep_order()
+        if unplaced:
+            more = " and more" if len(unplaced) > LISTED_LINES else ""
+            source.notice(f"not in the lookup file: {', '.join(list(unplaced)[:LISTED_LINES])}{more}")
+        return Reading(source.name, reader.layout, reader.columns, list(source.notices))
+
+
+def _add(entry: Entry, spool: Spool, legend: dict[str, str], lookup: Lookup | None) -> list[str]:
+    observation, missing = entry.observation, []
+    try:
+        # Taken before the lookup, so that naming one more sensor doesn't make its old rows new.
+        digest = fingerprint(Observation.model_validate(observation))
+        if legend or lookup:
+            missing = describe(observation, legend, lookup or Lookup({}))
+            Observation.model_validate(observation)
+    except ValidationError as error:
+        spool.reject(entry.line, describe_problems(error.errors()))
+    else:
+        spool.add(entry.line, entry.time, digest, observation)
+    return missing
