@@ -1,0 +1,73 @@
+"""all-MiniLM-L6-v2 as an int8 ONNX model: 23 MB, no torch, fetched from huggingface.co on first use."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphmem.model.errors import InvalidInput
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+MODEL_FILE = "onnx/model_quantized.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+FOLDER_VARIABLE = "GRAPHMEM_MINILM_PATH"
+MAX_TOKENS = 256  # The length that the model was trained on.
+
+
+class MiniLM:
+    """The embedder behind `embedder="minilm"`. It loads when it first embeds, not when it is made."""
+
+    name = "minilm"
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        # One text a run: an int8 model quantises by the range of its whole input, so in a batch a
+        # text's vector would depend on its companions.
+        return np.array([self._embed_one(text) for text in texts], dtype=np.float32)
+
+    def _embed_one(self, text: str) -> NDArray[np.float32]:
+        tokenizer, session = self._parts
+        ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        pooled: NDArray[np.float32] = session.run(None, feed)[0][0].mean(axis=0)
+        return pooled
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        try:
+            import onnxruntime
+            from tokenizers import Tokenizer, Truncation
+        except ImportError as error:
+            raise InvalidInput('embedder="minilm" needs: pip install "graphmem[embed]"') from error
+        onnxruntime.disable_telemetry_events()
+        tokenizer = Tokenizer.from_file(_fetch(TOKENIZER_FILE))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MAX_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Texts are short, and a server's requests run side by side.
+        session = onnxruntime.InferenceSession(
+            _fetch(MODEL_FILE), options, providers=["CPUExecutionProvider"]
+        )
+        return tokenizer.compile(), session
+
+
+def _fetch(name: str) -> str:
+    """The path of one of the model's files: from the user's folder, the hub's cache, or the hub."""
+    if folder := os.environ.get(FOLDER_VARIABLE):
+        path = Path(folder, name)
+        if not path.is_file():
+            raise InvalidInput(f"{FOLDER_VARIABLE} has no {name}; copy it there from {REPOSITORY}")
+        return str(path)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
+        return cached
+    try:
+        return str(hf_hub_download(REPOSITORY, name))
+    except Exception as error:  # The hub's client raises errors of several unrelated families.
+        raise InvalidInput(
+            f"could not download {name} of {REPOSITORY} from huggingface.co ({type(error).__name__}); "
+            f"retry when online, or set {FOLDER_VARIABLE} to a folder that holds the model"
+        ) from error

@@ -1,0 +1,77 @@
+"""A text cue, taken apart into words to search for, actors and dates."""
+
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from unicodedata import category
+
+from graphmem.recall.text.corpus import Corpus
+from graphmem.recall.text.dates import Dated, dates_in
+from graphmem.recall.text.english import ASKS_WHEN, STOP_WORDS, TELLTALES
+from graphmem.recall.text.words import joined, normal, symbols, term, words
+
+SHORTEST_SENTENCE = 3  # Fewer words are keywords, for which the notes that hold them come first.
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    numbers: list[int]
+    terms: list[str]
+    words: str
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    sequence: list[str]  # the term of every word, in order
+    searched: dict[str, str]  # each term to search for, and the word that it came from
+    asides: set[str]  # those of them that are cues already, as an actor or a date
+    pairs: set[tuple[str, str]]
+    actors: list[Actor]
+    dates: list[Dated]
+    asks_when: bool
+    is_sentence: bool
+
+
+def understand(text: str, corpus: Corpus, today: date) -> Question:
+    text = normal(text)
+    written = words(text)
+    sequence = [term(word) for word in written]
+    topical = _topical(written, corpus.is_english)
+    searched = {sequence[i]: written[i] for i in topical} | {literal: literal for literal in joined(text)}
+    searched |= {sign: sign for sign in symbols(text) if not written or category(sign) == "So"}
+    actors = [
+        Actor(list(numbers), sequence[span.start : span.stop], " ".join(written[span.start : span.stop]))
+        for span, numbers in corpus.actors.find(sequence)
+        if any(i in topical for i in span)
+    ]
+    dates = dates_in(text, today)
+    relative = [term(word) for dated in dates if dated.is_relative for word in words(dated.words)]
+    return Question(
+        sequence=sequence,
+        searched=searched,
+        asides={*relative, *(name for actor in actors for name in actor.terms)},
+        pairs={pair for pair in pairwise(sequence) if pair[0] in searched and pair[1] in searched},
+        actors=actors,
+        dates=dates,
+        asks_when=ASKS_WHEN.match(text) is not None,
+        is_sentence=len(written) >= SHORTEST_SENTENCE,
+    )
+
+
+def _topical(written: list[str], corpus_is_english: bool) -> dict[int, None]:
+    """The places of the words to search for. Only English loses its stop words, and never every word."""
+    english = corpus_is_english or any(word.lower() in TELLTALES for word in written)
+    shouted = all(word.isupper() for word in written)
+    kept = [
+        i
+        for i, word in enumerate(written)
+        if not english
+        or word.lower().replace("’", "'") not in STOP_WORDS
+        or (not shouted and _is_name(word, i))
+    ]
+    return dict.fromkeys(kept or range(len(written)))
+
+
+def _is_name(word: str, place: int) -> bool:
+    """Whether capitals show that a stop word is something else here, like "US" or "Will"."""
+    return len(word) > 1 and (word.isupper() or (place > 0 and word in ("Will", "May")))

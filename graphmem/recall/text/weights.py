@@ -1,0 +1,69 @@
+"""The tuned numbers of text recall. Most are log-odds: adding 1 makes a note e times as likely."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """One set for every kind of text. `benchmarks/quality` switches groups of them off."""
+
+    # BM25
+    saturation: float = 1.2
+    length_penalty: float = 0.4
+    kin: float = 0.6  # "allergy" for "allergic", against the word itself
+    aside: float = 0.2  # a word that is already a cue as an actor or a date, against a plain word
+
+    # A note's own words
+    words: float = 2.4
+    pairs: float = 1.2
+    title: float = 1.5
+
+    # How much of a word reaches the notes around it, along NEXT
+    to_answer: float = 0.95
+    to_next: float = 0.4
+    to_second_next: float = 0.5
+    to_previous: float = 0.35
+    topic: float = 5.5
+    topic_decay: float = 0.88
+
+    # Actors and dates in the cue
+    actor: float = 2.2
+    other_actor: float = 1.0
+    date: float = 4.5
+    after_date: float = 3.5
+    after_date_days: float = 7.0
+    refers_to_date: float = 1.3
+    says_when_asked: float = 1.5
+
+    # Which turns of a conversation tend to answer questions
+    opens: float = 0.8
+    says_when: float = 0.2
+    answers: float = 0.2
+    asks: float = -0.7
+    first_person: float = 0.3
+    names_something: float = 0.5
+
+    # Meaning
+    meaning: float = 1.6
+    meaning_of_question: float = 1.1
+    meaning_of_second_previous: float = 0.7
+    meaning_of_topic: float = 1.4
+    meaning_alone: float = 2.2
+    words_beside_meaning: float = 0.65
+
+    # Links from the best notes to others
+    sharpness: float = 1.3
+    second_hop: float = 2.0
+    third_hop: float = 1.5
+    hop_from_turn: float = 0.03
+    missing_words: float = 5.8
+    shared_phrase: float = 4.5
+    shared_name: float = 4.8
+    names_title: float = 4.0
+    hop_title: float = 4.0
+    hop_meaning: float = 4.0
+    no_hop: float = 5.0
+    enough_missing: float = 0.1
+
+
+DEFAULT_WEIGHTS = Weights()
