@@ -1,0 +1,1 @@
+"""Types, operations, settings and errors. Nothing here imports the rest of graphmem."""

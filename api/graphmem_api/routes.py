@@ -1,0 +1,122 @@
+"""One typed route for each declared operation. Routes hold no logic."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache
+from inspect import Parameter, Signature
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Path, Query, Request, Response
+from pydantic import BaseModel, create_model
+from starlette.concurrency import run_in_threadpool
+
+from graphmem.model import base
+from graphmem.model.errors import InvalidInput, NotFound
+from graphmem.model.operation import OPERATIONS, SETTINGS_HEADER, TIMEZONE_HEADER, Backend, Operation, Scope
+from graphmem.model.settings import Settings, settings_from
+from graphmem.model.times import zone_named
+from graphmem.model.values import SPACE_PATTERN, space_name
+
+Authorize = Callable[[Request, str, str], None]
+
+_SHARED = {
+    "http": Request,
+    "space": Annotated[str, Path(json_schema_extra={"pattern": f"^{SPACE_PATTERN}$"})],
+}
+# Read by hand, which is quicker than a dependency, and so described by hand.
+_HEADERS = [
+    {
+        "name": name,
+        "in": "header",
+        "required": False,
+        "schema": {"type": "string"},
+        "description": description,
+    }
+    for name, description in {
+        TIMEZONE_HEADER: "The time zone of a space that has stored none, such as Europe/Madrid.",
+        SETTINGS_HEADER: "A JSON object of settings that replace the server's for this call.",
+    }.items()
+]
+
+
+def router(backend: Backend, authorize: Authorize, settings: Settings) -> APIRouter:
+    """`authorize(request, space, access)` raises if the caller may not go on."""
+    routes = APIRouter(prefix="/v1/spaces/{space}")
+
+    @lru_cache(maxsize=256)
+    def scope_of(space: str, timezone: str | None, overrides: str | None) -> Scope:
+        zone_named(timezone)
+        return Scope(space_name(space), _with_overrides(settings, overrides), timezone)
+
+    # A path that ends in an id matches anything after it, so those go last.
+    for operation in sorted(OPERATIONS.values(), key=lambda operation: "{id}" in operation.path):
+        routes.add_api_route(
+            "/" + operation.path.replace("{id}", "{id:path}"),
+            _endpoint(operation, backend, authorize, scope_of),
+            methods=[operation.verb],
+            response_model=operation.response,
+            name=operation.name,
+            operation_id=operation.name,
+            summary=operation.summary,
+            description=f"Needs {operation.access} access.",
+            openapi_extra={"parameters": _HEADERS},
+        )
+    return routes
+
+
+def _endpoint(
+    operation: Operation[Any, Any], backend: Backend, authorize: Authorize, scope_of: Callable[..., Scope]
+) -> Callable[..., Any]:
+    def answer(scope: Scope, request: BaseModel) -> bytes:
+        result = backend.call(operation, scope, request)
+        if result is None and operation.gets_one:
+            raise NotFound(f"space {scope.space!r} has nothing at {operation.path.format(**dict(request))!r}")
+        return operation.adapter.dump_json(result)
+
+    async def endpoint(http: Request, space: str, fields: Any = None, id: str | None = None) -> Response:
+        authorize(http, space, operation.access)
+        scope = scope_of(space, http.headers.get(TIMEZONE_HEADER), http.headers.get(SETTINGS_HEADER))
+        if id is not None:
+            fields = operation.request(id=id, **(fields.model_dump(exclude_unset=True) if fields else {}))
+        request = operation.request() if fields is None else fields
+        return Response(await run_in_threadpool(answer, scope, request), media_type="application/json")
+
+    endpoint.__signature__ = _signature(operation)  # type: ignore[attr-defined]
+    return endpoint
+
+
+def _signature(operation: Operation[Any, Any]) -> Signature:
+    model: Any = operation.request
+    parameters = [Parameter(name, Parameter.KEYWORD_ONLY, annotation=kind) for name, kind in _SHARED.items()]
+    if "{id}" in operation.path:
+        parameters.append(Parameter("id", Parameter.KEYWORD_ONLY, annotation=str))
+        rest: dict[str, Any] = {n: (f.annotation, f) for n, f in model.model_fields.items() if n != "id"}
+        model = create_model(f"{model.__name__}Fields", __base__=base.Request, **rest)
+    if operation.verb in ("GET", "DELETE"):
+        if model.model_fields:
+            parameters.append(
+                Parameter("fields", Parameter.KEYWORD_ONLY, annotation=Annotated[model, Query()])
+            )
+    else:
+        needed = any(field.is_required() for field in model.model_fields.values())
+        content = model if needed else model | None
+        body: Any = Annotated[content, Body()]
+        default = Parameter.empty if needed else None
+        parameters.append(Parameter("fields", Parameter.KEYWORD_ONLY, annotation=body, default=default))
+    return Signature(parameters)
+
+
+def _with_overrides(settings: Settings, header: str | None) -> Settings:
+    if header is None:
+        return settings
+    try:
+        overrides = json.loads(header)
+    except (ValueError, RecursionError):
+        overrides = None
+    if not isinstance(overrides, dict):
+        raise InvalidInput(f"the {SETTINGS_HEADER} header must be a JSON object")
+    own = settings.model_dump(exclude_unset=True)
+    for name, value in overrides.items():
+        grouped = isinstance(value, dict) and isinstance(own.get(name), dict)
+        own[name] = own[name] | value if grouped else value
+    return settings_from(own)

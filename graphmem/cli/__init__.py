@@ -1,0 +1,55 @@
+"""The `graphmem` command."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from graphmem.cli.common import safe
+from graphmem.model.errors import Error, InvalidInput
+
+app = typer.Typer(
+    help="Episodic graph memory for robots, simulated agents, smart homes and LLM agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+_NAMES = "demo files recall world prediction notes facts lessons upkeep service tools neo4j"
+for _name in _NAMES.split():
+    try:
+        _module = import_module(f"graphmem.cli.{_name}")
+    except ModuleNotFoundError:
+        continue
+    if hasattr(_module, "commands"):
+        app.add_typer(_module.commands)
+    elif _name == "neo4j":
+        app.add_typer(_module.app, name="neo4j")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"graphmem {version('graphmem')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="graphmem")
+    except BrokenPipeError:
+        # Whoever reads our output has had enough. Keep Python from complaining as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (Error, OSError) as error:
+        print(f"graphmem: {safe(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InvalidInput) else 1)

@@ -1,0 +1,72 @@
+"""The options that commands share, and how they print: tables for people, JSON for scripts."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+from pydantic_core import to_json
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from graphmem.model.base import cell
+
+Store = Annotated[
+    str,
+    typer.Option(envvar="GRAPHMEM_STORE", help="A file, :memory:, bolt://…, neo4j://… or http://…"),
+]
+Space = Annotated[str, typer.Option(envvar="GRAPHMEM_SPACE", help="The space to use.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Since = Annotated[str | None, typer.Option(help="From this time on.", metavar="TIME")]
+Until = Annotated[str | None, typer.Option(help="Up to, but not including, this time.", metavar="TIME")]
+At = Annotated[str | None, typer.Option(help="As of this time.", metavar="TIME")]
+Stream = Annotated[str | None, typer.Option(help="Only this stream.")]
+
+STORE, SPACE = "graphmem.db", "default"
+
+# A pipe has no width, and a wrapped row is hard to grep.
+_PIPE_WIDTH = 240
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
+
+def console() -> Console:
+    return Console(
+        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH
+    )
+
+
+def safe(text: str) -> str:
+    """One line that can't steer the terminal."""
+    return _CONTROL.sub(" ", text)
+
+
+def say(text: str) -> None:
+    console().print(safe(text), soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.buffer.write(to_json(value, indent=1) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Users' text stays text. A table without rows is one line."""
+    table = Table(*columns, title=Text(safe(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD)
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*(Text(safe(_shown(value))) for value in row))
+    if table.row_count:
+        console().print(table)
+    else:
+        say(f"{title}: none")
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, datetime):
+        return value.replace(tzinfo=None).isoformat(" ", "seconds")
+    return value if isinstance(value, str) else cell(value)

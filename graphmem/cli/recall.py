@@ -1,0 +1,80 @@
+"""`graphmem recall`."""
+
+from typing import Annotated, Any
+
+import typer
+
+import graphmem
+from graphmem.cli.common import (
+    SPACE,
+    STORE,
+    AsJson,
+    Since,
+    Space,
+    Store,
+    Stream,
+    Until,
+    print_json,
+    print_table,
+    say,
+)
+from graphmem.model.base import cell
+from graphmem.model.errors import InvalidInput
+from graphmem.model.recall import DEFAULT_K, Recollection
+
+commands = typer.Typer()
+
+Names = list[str] | None
+
+
+@commands.command()
+def recall(
+    words: Annotated[Names, typer.Argument(help="A question, or the names of things.")] = None,
+    location: Annotated[str | None, typer.Option(help="A location as a cue.")] = None,
+    entity: Annotated[Names, typer.Option(help="An entity as a cue; repeat for more.")] = None,
+    event: Annotated[Names, typer.Option(help="An event as a cue; repeat for more.")] = None,
+    frame: Annotated[bool, typer.Option("--frame", help="The open frame as a cue.")] = False,
+    exclude: Annotated[Names, typer.Option(help="Leave out what involves this; repeat for more.")] = None,
+    k: Annotated[int, typer.Option("-k", "--k", help="The most results of each kind.")] = DEFAULT_K,
+    since: Since = None,
+    until: Until = None,
+    stream: Stream = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a cue brings to mind, and why."""
+    if not (words or location or entity or event or frame):
+        raise InvalidInput("give a cue: words, --location, --entity, --event or --frame")
+    with graphmem.open(store, space) as mem:
+        found = mem.recall(
+            " ".join(words) if words else None,
+            k,
+            frame=mem.frame(stream) if frame else None,
+            location=location,
+            entities=entity,
+            events=event,
+            exclude=exclude,
+            since=since,
+            until=until,
+            stream=stream,
+        )
+    if as_json:
+        print_json(found)
+    else:
+        print_recollection(found)
+
+
+def print_recollection(found: Recollection) -> None:
+    sections: list[tuple[str, list[str], list[tuple[Any, ...]]]] = [
+        ("Notes", ["time", "text"], [(n.id, n.time, cell(n.text)) for n in found.notes]),
+        ("Facts", ["fact"], [(fact.id, found.why[fact.id].labels[-1]) for fact in found.facts]),
+        ("Episodes", ["start", "location"], [(e.id, e.start_time, e.location_label) for e in found.episodes]),
+        ("Nodes", ["type", "label"], [(n.id, n.node_type.value, n.label) for n in found.nodes]),
+    ]
+    for title, columns, rows in sections:
+        if rows:
+            scored = [(*row, found.scores[str(row[0])], found.why[str(row[0])].text) for row in rows]
+            print_table(title, ["id", *columns, "score", "why"], scored)
+    if not found.scores:
+        say("Nothing matches the cue.")

@@ -1,0 +1,145 @@
+"""Commands that look after a space as a whole."""
+
+import sys
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+import typer
+
+import graphmem
+from graphmem.cli.common import SPACE, STORE, AsJson, Since, Space, Store, Until, print_json, print_table, say
+from graphmem.model.errors import InvalidInput
+from graphmem.model.graph import Growth
+
+commands = typer.Typer()
+
+
+@commands.command()
+def stats(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
+    """Count a space's nodes and edges."""
+    with graphmem.open(store, space) as mem:
+        found = mem.stats()
+    if as_json:
+        print_json(found)
+        return
+    say(
+        f"Space {found.space}: format {found.format}, time zone {found.timezone or 'UTC'}, "
+        f"embedder {found.embedder or 'none'}, open frames {len(found.open_streams)}"
+    )
+    for title, counts in (("Nodes", found.nodes), ("Edges", found.edges)):
+        print_table(title, ["type", "count"], (row for row in counts.items() if row[1]))
+
+
+@commands.command()
+def growth(
+    every: Annotated[
+        Literal["hour", "day", "week", "month"], typer.Option(help="The period of a row.")
+    ] = "day",
+    since: Since = None,
+    until: Until = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Show how the graph has grown."""
+    with graphmem.open(store, space) as mem:
+        found = mem.growth(every, since=since, until=until)
+    if as_json:
+        print_json(found)
+    else:
+        print_growth(found)
+
+
+def print_growth(rows: Iterable[Growth]) -> None:
+    rows = list(rows)
+    kinds = [kind for kind, count in rows[-1].nodes.items() if count] if rows else []
+    cells = ((row.time, *(row.nodes[kind] for kind in kinds), sum(row.edges.values())) for row in rows)
+    print_table("Growth", ["period from", *kinds, "edges"], cells)
+
+
+@commands.command()
+def forget(
+    note: Annotated[str | None, typer.Option(help="A note's id.")] = None,
+    episode: Annotated[str | None, typer.Option(help="An episode's id.")] = None,
+    fact: Annotated[str | None, typer.Option(help="A fact's id.")] = None,
+    entity: Annotated[str | None, typer.Option(help="An entity, with its notes and facts.")] = None,
+    stream: Annotated[str | None, typer.Option(help="A whole stream.")] = None,
+    actor: Annotated[str | None, typer.Option(help="All that this actor said or did.")] = None,
+    before: Annotated[str | None, typer.Option(help="All from before this time.", metavar="TIME")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Forget a memory and what derives from it."""
+    with graphmem.open(store, space) as mem:
+        gone = mem.forget(
+            note=note,
+            episode=episode,
+            fact=fact,
+            entity=entity,
+            stream=stream,
+            actor=actor,
+            before=before,
+            dry_run=dry_run,
+        )
+    if as_json:
+        print_json(gone)
+    else:
+        counts = (row for row in gone.model_dump(exclude={"dry_run"}).items() if row[1])
+        print_table("Would forget" if dry_run else "Forgot", ["kind", "count"], counts)
+
+
+@commands.command()
+def erase(
+    name: Annotated[
+        str | None, typer.Argument(help="The space's name, typed out; asked for if left out.")
+    ] = None,
+    store: Store = STORE,
+    space: Annotated[str | None, typer.Option(help="The space, if its name is to be asked for.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Empty a whole space. This can't be undone."""
+    if name is None:
+        print(
+            f"Type the name of the space to erase{f' ({space})' if space else ''}: ",
+            end="",
+            file=sys.stderr,
+            flush=True,
+        )
+        name = sys.stdin.readline().strip()
+    if not name or space not in (None, name):
+        raise InvalidInput(f"nothing was erased; type the name out, as in `graphmem erase {space or 'NAME'}`")
+    with graphmem.open(store, name) as mem:
+        mem.erase()
+    if as_json:
+        print_json({"erased": name})
+    else:
+        say(f"Erased space {name}.")
+
+
+@commands.command()
+def check(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
+    """Check the graph's invariants. Exits with 1 if any is broken."""
+    with graphmem.open(store, space) as mem:
+        found = mem.check()
+    if as_json:
+        print_json(found)
+    else:
+        for problem in found.problems:
+            say(problem)
+        say(
+            f"Checked {found.nodes} nodes and {found.edges} edges: {'all is well' if found.ok else 'see above'}."
+        )
+    raise typer.Exit(0 if found.ok else 1)
+
+
+@commands.command()
+def refresh(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
+    """Take in edits that were made with Cypher, in Neo4j Browser or elsewhere."""
+    with graphmem.open(store, space) as mem:
+        found = mem.refresh()
+    if as_json:
+        print_json(found)
+    else:
+        say(f"Took in edits to {found.nodes} nodes and {found.edges} edges. Every worker reloads the space.")

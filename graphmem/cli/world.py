@@ -1,0 +1,182 @@
+"""Commands that ask exact questions about the world."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+import graphmem
+from graphmem.cli.common import (
+    SPACE,
+    STORE,
+    AsJson,
+    At,
+    Since,
+    Space,
+    Store,
+    Stream,
+    Until,
+    print_json,
+    print_table,
+    say,
+)
+from graphmem.model.episodes import LIST_EPISODES, Episode
+from graphmem.model.world import Stay, Whereabouts
+
+commands = typer.Typer()
+
+Location = Annotated[str | None, typer.Option(help="Only in this location.")]
+Limit = Annotated[int | None, typer.Option(help="Show at most this many.")]
+
+
+@commands.command()
+def where(
+    entity: Annotated[str, typer.Argument(help="A label or guid.")],
+    at: At = None,
+    limit: Annotated[int, typer.Option(help="The most stays to show.")] = 10,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Show where an entity was last seen, where it usually is, and where it may go next."""
+    with graphmem.open(store, space) as mem:
+        found = mem.where(entity, at, limit=limit)
+    if as_json:
+        print_json(found)
+        return
+    say(describe_last(found))
+    _print_stays("History", found.history)
+    usual = [
+        (r.label, f"{r.probability:.0%}", round((r.seconds or 0) / 3600, 1), r.count) for r in found.usual
+    ]
+    print_table("Usual places", ["location", "share", "hours", "stays"], usual)
+    print_table(
+        "Likely next", ["location", "chance"], [(r.label, f"{r.probability:.0%}") for r in found.next]
+    )
+
+
+def describe_last(found: Whereabouts) -> str:
+    if found.last is None:
+        return f"{found.label} has not been seen in any location."
+    seen = (
+        f"{found.label} was last seen in {found.last.location}, at {found.last.last_seen:%Y-%m-%d %H:%M:%S}"
+    )
+    return f"{seen}, and is gone from there." if found.last.until else f"{seen}."
+
+
+@commands.command()
+def episodes(
+    location: Location = None,
+    since: Since = None,
+    until: Until = None,
+    stream: Stream = None,
+    limit: Limit = None,
+    offset: Annotated[int, typer.Option(help="Skip this many.")] = 0,
+    newest: Annotated[bool, typer.Option("--newest", help="Newest first.")] = False,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """List episodes by their start."""
+    filters = {"location": location, "since": since, "until": until, "stream": stream}
+    with graphmem.open(store, space) as mem:
+        found = mem._call(
+            LIST_EPISODES, order="newest" if newest else "oldest", limit=limit, offset=offset, **filters
+        )
+    if as_json:
+        print_json(found)
+    else:
+        print_episodes("Episodes", found)
+
+
+def print_episodes(title: str, found: Iterable[Episode]) -> None:
+    print_table(
+        title,
+        ["id", "start", "location", "steps", "entities", "ended by"],
+        ((e.id, e.start_time, e.location_label, e.step_count, e.entities, e.boundary_reason) for e in found),
+    )
+
+
+@commands.command()
+def freeze(
+    stream: Stream = None, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False
+) -> None:
+    """Close the open frame, so that it becomes an episode."""
+    with graphmem.open(store, space) as mem:
+        episode = mem.freeze(stream)
+    if as_json:
+        print_json(episode)
+    else:
+        print_episodes("Frozen", [episode] if episode else [])
+
+
+@commands.command()
+def timeline(
+    entity: Annotated[str | None, typer.Option(help="Only of this entity.")] = None,
+    event: Annotated[str | None, typer.Option(help="Only of this event.")] = None,
+    state: Annotated[str | None, typer.Option(help="Only in this state.")] = None,
+    location: Location = None,
+    stream: Stream = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Limit = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """List exact occurrences, newest first."""
+    with graphmem.open(store, space) as mem:
+        found = mem.timeline(
+            entity,
+            event=event,
+            state=state,
+            location=location,
+            stream=stream,
+            since=since,
+            until=until,
+            limit=limit,
+        )
+    if as_json:
+        print_json(found)
+        return
+    rows = (
+        (o.time, o.end_time, o.label, o.location, o.state, round(o.surprise, 2), o.episode_id) for o in found
+    )
+    print_table("Occurrences", ["time", "end", "what", "location", "state", "surprise", "episode"], rows)
+
+
+@commands.command()
+def contents(
+    location: str, at: At = None, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False
+) -> None:
+    """List what is in a location and its parts."""
+    with graphmem.open(store, space) as mem:
+        found = mem.contents(location, at)
+    if as_json:
+        print_json(found)
+    else:
+        _print_stays(f"In {location}", found)
+
+
+@commands.command()
+def changes(
+    location: Annotated[str | None, typer.Argument(help="Everywhere if left out.")] = None,
+    since: Since = None,
+    until: Until = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """List what appeared, vanished, moved or changed state."""
+    with graphmem.open(store, space) as mem:
+        found = mem.changes(location, since, until)
+    if as_json:
+        print_json(found)
+        return
+    rows = ((change.time, change.label, change.kind, change.before, change.after) for change in found)
+    print_table("Changes", ["time", "entity", "change", "before", "after"], rows)
+
+
+def _print_stays(title: str, stays: Iterable[Stay]) -> None:
+    rows = ((stay.label, stay.location, stay.since, stay.until, stay.position) for stay in stays)
+    print_table(title, ["entity", "location", "since", "until", "position"], rows)

@@ -1,0 +1,99 @@
+"""The backend that sends operations to a graphmem server, and rebuilds its results and errors."""
+
+import json
+from typing import Any, cast
+from urllib.parse import quote
+
+import httpx
+from pydantic import ValidationError
+
+from graphmem.model.errors import Error, InvalidInput, NotFound, OutcomeUnknown, StoreUnavailable, error_type
+from graphmem.model.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Operation, Q, R, Scope
+
+# An answer can take long: a server's first call on a large space loads its index.
+TIMEOUT = httpx.Timeout(300, connect=3)
+# Shorter than the server's, so that a write is never sent down a connection that it is closing.
+KEEP_ALIVE_SECONDS = 2
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+
+
+class HttpBackend:
+    def __init__(self, url: str, api_key: str | None) -> None:
+        if api_key is not None and not (
+            api_key.isascii() and api_key.isprintable() and api_key.strip() == api_key
+        ):
+            raise InvalidInput("the API key holds characters that no key has; copy it again")
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL as error:
+            raise InvalidInput(f"bad server address: {error}") from None
+        self._where = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self._http = httpx.Client(
+            base_url=address,
+            headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+            timeout=TIMEOUT,
+            limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
+        )
+
+    def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
+        path, in_path = f"/v1/spaces/{_segment(scope.space)}/{operation.path}", None
+        if "{id}" in path:
+            path, in_path = path.replace("{id}", _segment(cast(Any, request).id)), {"id"}
+        options: dict[str, Any] = {"headers": _headers(scope)}
+        if operation.verb in ("GET", "DELETE"):
+            options["params"] = request.model_dump(mode="json", exclude=in_path, exclude_none=True)
+        else:
+            options["content"] = request.model_dump_json(exclude=in_path, exclude_unset=True)
+            options["headers"]["Content-Type"] = "application/json"
+        try:
+            body = self._send(operation.verb, path, operation.access == "write", **options)
+        except NotFound:
+            if operation.gets_one:
+                return cast(R, None)
+            raise
+        try:
+            return operation.adapter.validate_json(body)
+        except ValidationError:
+            raise StoreUnavailable(f"{self._where} doesn't answer like a graphmem server") from None
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _send(self, verb: str, path: str, writes: bool, **options: Any) -> bytes:
+        if self._http.is_closed:
+            raise InvalidInput("the store is closed; call graphmem.open again")
+        try:
+            response = self._http.request(verb, path, **options)
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
+            raise InvalidInput(f"bad request to {self._where}: {error}") from None
+        except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
+            raise self._lost(cause, writes and not isinstance(error, _NEVER_SENT)) from error
+        if response.is_success:
+            return response.content
+        try:
+            details = dict(response.json()["error"])
+            failure = error_type(details.pop("code"))(details.pop("message"), **details)
+        except (ValueError, KeyError, TypeError):
+            # A proxy, or some other program, answered.
+            failure = self._lost(f"status {response.status_code}", writes and response.is_server_error)
+        raise failure
+
+    def _lost(self, cause: str, may_have_landed: bool) -> Error:
+        if may_have_landed:
+            return OutcomeUnknown(f"lost {self._where} during a write ({cause}); resend with the same id")
+        return StoreUnavailable(
+            f"can't reach a graphmem server at {self._where} ({cause}); check it, then retry"
+        )
+
+
+def _segment(text: str) -> str:
+    """A segment of dots would otherwise mean a folder."""
+    return quote(text, safe="") if text.strip(".") else text.replace(".", "%2E")
+
+
+def _headers(scope: Scope) -> dict[str, str]:
+    headers = {} if scope.timezone is None else {TIMEZONE_HEADER: scope.timezone}
+    if scope.settings.model_fields_set:
+        headers[SETTINGS_HEADER] = json.dumps(scope.settings.model_dump(mode="json", exclude_unset=True))
+    return headers

@@ -1,0 +1,151 @@
+"""Every step of a space, frozen or open, and each thing's steps in order of time."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import ClassVar
+
+import msgspec
+
+from graphmem.model.records import NOWHERE, EpisodeRecord, Seen, Step, encode
+from graphmem.model.values import fold
+from graphmem.recall.index import Index
+
+NO_STATE, READING = -1, -2
+_STEP_BYTES, _ROW_BYTES, _TRACK_BYTES = 70, 22, 450
+
+_decode = msgspec.json.Decoder(Step).decode
+
+
+def absent_from(place: int) -> int:
+    """A track's code for "gone from `place`". It is its own inverse."""
+    return -2 - place
+
+
+class Track:
+    """Steps, sorted by time and then by number. Copy a column before handing it to NumPy."""
+
+    __slots__ = ("steps", "times")
+
+    def __init__(self) -> None:
+        self.times, self.steps = array("q"), array("i")
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def row(self, step: Step, number: int) -> int:
+        """Where the step is, or belongs."""
+        if not self.times or self.times[-1] < step.time:
+            return len(self.times)
+        first, last = bisect_left(self.times, step.time), bisect_right(self.times, step.time)
+        return bisect_left(self.steps, number, first, last)
+
+    def add(self, step: Step, number: int) -> int:
+        row = self.row(step, number)
+        self.times.insert(row, step.time)
+        self.steps.insert(row, number)
+        return row
+
+    def between(self, since: int, until: int) -> range:
+        return range(bisect_left(self.times, since), bisect_left(self.times, until))
+
+
+class Sightings(Track):
+    """An entity's track, with each sighting's last repeat, place code and state code."""
+
+    __slots__ = ("places", "states", "untils")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.untils, self.places, self.states = array("q"), array("i"), array("i")
+
+
+class Chronicle:
+    kinds: ClassVar[frozenset[str]] = frozenset({"episode", "step"})
+    survives_rewrites: ClassVar[bool] = False
+
+    def __init__(self, index: Index) -> None:
+        self.all = Track()
+        self.streams: defaultdict[int, Track] = defaultdict(Track)
+        # By seq. Use `get`, since asking with brackets makes an entry.
+        self.events: defaultdict[int, Track] = defaultdict(Track)
+        self.places: defaultdict[int, Track] = defaultdict(Track)
+        self.entities: defaultdict[int, Sightings] = defaultdict(Sightings)
+        # The entities that have ever been in each place.
+        self.occupants: defaultdict[int, set[int]] = defaultdict(set)
+        self.state_codes: dict[str, int] = {}
+        self.state_names: list[str] = []
+        # By step number: the step as JSON, which is a quarter of its size as objects, and its episode.
+        self._bodies: list[bytes] = []
+        self._episodes = array("i")
+        self._bytes = 0
+
+    def step(self, number: int) -> Step:
+        return _decode(self._bodies[number])
+
+    def episode(self, number: int) -> int:
+        """The seq of a step's episode, or NOWHERE while its frame is open."""
+        return self._episodes[number]
+
+    def sighting(self, number: int, entity: int) -> Seen:
+        return next(seen for seen in self.step(number).sightings if seen.entity == entity)
+
+    def put(self, records: Sequence[Step | EpisodeRecord]) -> None:
+        for record in records:
+            if isinstance(record, Step):
+                self._put(record, NOWHERE)
+            else:
+                for step in record.steps:
+                    self._put(step, record.seq)
+
+    def drop(self, seqs: Sequence[int]) -> None:
+        """Removing a step rewrites history, which builds the chronicle anew."""
+
+    @property
+    def nbytes(self) -> int:
+        return self._bytes + _TRACK_BYTES * (len(self.events) + len(self.places) + 2 * len(self.entities))
+
+    def _put(self, step: Step, episode: int) -> None:
+        number = step.number
+        if (short := number + 1 - len(self._bodies)) > 0:
+            self._bodies += [b""] * short
+            self._episodes.extend([NOWHERE] * short)
+        known = self._bodies[number]
+        # The encoder's buffer is larger than what it holds.
+        self._bodies[number] = body = bytes(memoryview(encode(step)))
+        self._episodes[number] = episode
+        self._bytes += len(body) - len(known)
+        if not known:
+            self._add(step, number)
+        elif known != body:
+            for seen in step.sightings:
+                track = self.entities[seen.entity]
+                track.untils[track.row(step, number)] = seen.until
+
+    def _add(self, step: Step, number: int) -> None:
+        self.all.add(step, number)
+        self.streams[step.stream].add(step, number)
+        places = {step.place}
+        for seen in step.sightings:
+            track = self.entities[seen.entity]
+            row = track.add(step, number)
+            track.untils.insert(row, seen.until)
+            track.places.insert(row, seen.place if seen.present else absent_from(seen.place))
+            track.states.insert(row, self._state_code(seen.state))
+            if seen.place != NOWHERE:
+                places.add(seen.place)
+                self.occupants[seen.place].add(seen.entity)
+        for place in places - {NOWHERE}:
+            self.places[place].add(step, number)
+        for event in {*step.events, *step.noticed}:
+            self.events[event].add(step, number)
+        self._bytes += _STEP_BYTES + _ROW_BYTES * (3 + 2 * len(step.sightings) + len(step.chain))
+
+    def _state_code(self, state: str | float | None) -> int:
+        if not isinstance(state, str):
+            return NO_STATE if state is None else READING
+        code = self.state_codes.setdefault(fold(state), len(self.state_names))
+        if code == len(self.state_names):
+            self.state_names.append(state)
+        return code

@@ -1,0 +1,119 @@
+"""Exact occurrences, newest first."""
+
+from collections.abc import Iterator, Mapping
+from heapq import merge
+from itertools import groupby, islice
+
+from graphmem.episodic.chronicle import Chronicle, Track
+from graphmem.model.records import NOWHERE, Entity, Event, Location, Seen, Step, Thing
+from graphmem.model.values import fold
+from graphmem.model.world import TIMELINE, Occurrence, Timeline
+from graphmem.space.access import Space, handles
+from graphmem.space.snapshot import Snapshot
+from graphmem.space.things import parts_of
+
+
+@handles(TIMELINE)
+def timeline(space: Space, request: Timeline) -> list[Occurrence]:
+    with space.reading() as now:
+        chronicle, wanted = now.view(Chronicle), _Filter(now, request)
+        since, until = now.period(request.since, request.until)
+        steps = map(chronicle.step, _newest_first(wanted.tracks(chronicle), since, until))
+        matches = ((step, seen) for step in steps if (seen := wanted.match(step)) is not None)
+        found = list(islice(matches, request.limit))
+        episodes = {e.seq: e.id for e in now.scan({chronicle.episode(step.number) for step, _ in found})}
+        return [
+            _occurrence(now, step, seen, wanted.events, episodes.get(chronicle.episode(step.number)))
+            for step, seen in found
+        ]
+
+
+class _Filter:
+    """Each part is None where the request doesn't restrict it."""
+
+    def __init__(self, space: Snapshot, request: Timeline) -> None:
+        def seqs(name: str | None, kind: type[Thing]) -> set[int] | None:
+            return None if name is None else {thing.seq for thing in space.named(name, kind)}
+
+        self.entities, self.events = seqs(request.entity, Entity), seqs(request.event, Event)
+        self.places = (
+            None if request.location is None else parts_of(space, space.named(request.location, Location))
+        )
+        stream = space.stream(request.stream or "")
+        self.streams = None if request.stream is None else {stream.number} if stream else set()
+        self.state = _folded(request.state)
+
+    def tracks(self, chronicle: Chronicle) -> list[Track]:
+        """The fewest steps that hold every match."""
+        parts: list[tuple[set[int] | None, Mapping[int, Track]]] = [
+            (self.entities, chronicle.entities),
+            (self.events, chronicle.events),
+            (self.places, chronicle.places),
+            (self.streams, chronicle.streams),
+        ]
+        options = [
+            [tracks[key] for key in keys if key in tracks] for keys, tracks in parts if keys is not None
+        ]
+        return min(options, key=lambda tracks: sum(map(len, tracks)), default=[chronicle.all])
+
+    def match(self, step: Step) -> list[Seen] | None:
+        """The sightings that were asked about, or None if the step doesn't match."""
+        if self.streams is not None and step.stream not in self.streams:
+            return None
+        if self.events is not None and self.events.isdisjoint(step.events + step.noticed):
+            return None
+        asked = self.entities is not None or self.state is not None
+        sightings = [
+            seen
+            for seen in step.sightings
+            if (self.entities is None or seen.entity in self.entities)
+            and (self.state is None or _folded(seen.state) == self.state)
+        ]
+        if self.places is not None and step.place not in self.places:
+            sightings = [seen for seen in sightings if seen.place in self.places]
+        elif not asked:
+            return []
+        return (sightings if asked else []) if sightings else None
+
+
+def _folded(state: str | float | None) -> str | float | None:
+    return fold(state) if isinstance(state, str) else state
+
+
+def _newest_first(tracks: list[Track], since: int, until: int) -> Iterator[int]:
+    def backwards(track: Track) -> Iterator[tuple[int, int]]:
+        return ((track.times[row], track.steps[row]) for row in reversed(track.between(since, until)))
+
+    return (number for (_, number), _ in groupby(merge(*map(backwards, tracks), reverse=True)))
+
+
+def _occurrence(
+    space: Snapshot, step: Step, asked: list[Seen], asked_events: set[int] | None, episode_id: str | None
+) -> Occurrence:
+    def labels(seqs: list[int]) -> list[str]:
+        return [label for seq in seqs if (label := space.label(seq)) is not None]
+
+    events = step.events + step.noticed
+    entities = labels([seen.entity for seen in step.sightings if seen.present])
+    subject = asked[0] if asked else step.sightings[0] if len(step.sightings) == 1 else None
+    location = space.label(subject.place if asked and subject and subject.place != NOWHERE else step.place)
+    own_end = asked and asked_events is None and not step.timed
+    subjects = {seen.entity for seen in asked}
+    relevant = [seq for seq in events if asked_events is None or seq in asked_events]
+    if subjects and asked_events is None:
+        relevant = [e for e in relevant if getattr(space.thing(e), "subject", None) in {NOWHERE, *subjects}]
+    names = labels(relevant) or labels(list(subjects)) or entities or [location or "observation"]
+    return Occurrence(
+        time=space.when(step.time),
+        end_time=space.when(max(seen.until for seen in asked) if own_end else step.end),
+        label=names[0],
+        location=location,
+        entities=entities,
+        events=labels(events),
+        state=subject.state if subject else None,
+        surprise=step.surprise,
+        stream=space.stream_name(step.stream),
+        episode_id=episode_id,
+        note_id=step.note_id,
+        properties=step.properties or {},
+    )

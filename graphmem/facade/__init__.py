@@ -1,0 +1,1 @@
+"""The public methods, a file a capability. They only check arguments and delegate."""

@@ -1,0 +1,7 @@
+"""Experiences."""
+
+from graphmem.facade.handle import Handle
+
+
+class ReplayMethods(Handle):
+    pass

@@ -1,0 +1,7 @@
+"""Export and import."""
+
+from graphmem.facade.handle import Handle
+
+
+class TransferMethods(Handle):
+    pass

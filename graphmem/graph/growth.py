@@ -1,0 +1,68 @@
+"""How much the graph holds, now and over time."""
+
+from collections import Counter, defaultdict
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from graphmem.model.edges import TYPE_SHIFT
+from graphmem.model.graph import GROWTH, INFO, STATS, Growth, GrowthRequest, Info, Stats
+from graphmem.model.kinds import EDGE_TYPES, NODE_CODES, EdgeType, NodeType
+from graphmem.model.operation import Nothing
+from graphmem.model.records import FORMAT, Header
+from graphmem.model.times import to_datetime
+from graphmem.space.access import Space, handles
+from graphmem.space.snapshot import Snapshot
+
+
+@handles(INFO)
+def info(space: Space, request: Nothing) -> Info:
+    """Unlike every other call, it doesn't load the index."""
+    name = space.scope.space
+    header = space.store.reader(name).head() or Header(epoch="")
+    return Info(space=name, format=FORMAT, timezone=header.timezone, embedder=header.embedder)
+
+
+@handles(STATS)
+def stats(space: Space, request: Nothing) -> Stats:
+    with space.reading() as now:
+        nodes = np.bincount(now.index.types, minlength=len(NODE_CODES) + 1)
+        edges = np.bincount(now.index.edges.outgoing()[0] >> TYPE_SHIFT & 15, minlength=len(EDGE_TYPES))
+        return Stats(
+            space=now.name,
+            format=FORMAT,
+            timezone=now.timezone,
+            embedder=now.header.embedder,
+            nodes={kind: nodes.item(code) for kind, code in NODE_CODES.items()},
+            edges={kind.value: edges.item(code) for code, kind in enumerate(EDGE_TYPES)},
+            open_streams=sorted(name for name, stream in now.index.streams.items() if stream.frame),
+        )
+
+
+@handles(GROWTH)
+def growth(space: Space, request: GrowthRequest) -> list[Growth]:
+    """One row for each period in which something was made, by the time of the observation that made it."""
+    with space.reading() as now:
+        since, until = now.period(request.since, request.until)
+    made: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    # The store counts without the index, so other calls needn't wait for it.
+    for kind, time, count in now.store.census():
+        if time < until:
+            made[_period_start(now, time, request.every)][kind] += count
+    first = _period_start(now, since, request.every) if request.since else since
+    total: Counter[str] = Counter()
+    rows = []
+    for start in sorted(made):
+        total += made[start]
+        if start >= first:
+            nodes, edges = ({kind.value: total[kind] for kind in kinds} for kinds in (NodeType, EdgeType))
+            rows.append(Growth(time=now.when(start), nodes=nodes, edges=edges))
+    return rows
+
+
+def _period_start(space: Snapshot, time: int, every: str) -> int:
+    local: datetime = to_datetime(time).astimezone(space.zone).replace(minute=0, second=0, microsecond=0)
+    if every != "hour":
+        days = {"day": 0, "week": local.weekday(), "month": local.day - 1}[every]
+        local = local.replace(hour=0, fold=0) - timedelta(days=days)
+    return space.micros(local)

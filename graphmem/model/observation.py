@@ -1,0 +1,184 @@
+"""What an agent reports, and what it gets back."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    RootModel,
+    Tag,
+    model_validator,
+)
+
+from graphmem.model.base import Model, Request
+from graphmem.model.episodes import Episode
+from graphmem.model.operation import Operation
+from graphmem.model.times import Time
+from graphmem.model.values import (
+    DEFAULT_STREAM,
+    MAX_BATCH,
+    MAX_ITEMS,
+    Finite,
+    Id,
+    Label,
+    Properties,
+    Share,
+    Text,
+    Vector,
+    plain,
+)
+
+_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+
+
+def _labelled(value: Any) -> Any:
+    return {"label": value} if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | dict) else [] if value is None else value
+
+
+def _state(value: Any) -> Any:
+    value = plain(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return value
+
+
+def _reading(state: str | float) -> str | float:
+    """Logs write numbers as text."""
+    if isinstance(state, str) and _NUMBER.fullmatch(state) and math.isfinite(float(state)):
+        return float(state)
+    return state
+
+
+def _position(value: Any) -> Any:
+    if isinstance(value, dict) and list(value) in (["x", "y"], ["x", "y", "z"]):
+        value = list(value.values())
+    return plain(value)
+
+
+def _or_default(default: str) -> Callable[[Any], Any]:
+    return lambda value: default if value is None else value
+
+
+class _Named(Request):
+    label: Label | None = None
+    guid: Id | None = None
+
+    @model_validator(mode="after")
+    def _has_a_name(self) -> Self:
+        if self.label is None and self.guid is None:
+            raise ValueError("needs a label or a guid")
+        return self
+
+
+class Place(_Named):
+    pass
+
+
+PlaceLike = Annotated[Place, BeforeValidator(_labelled, json_schema_input_type=Place | Label)]
+State = Annotated[
+    Label | Finite,
+    BeforeValidator(_state, json_schema_input_type=Label | float | bool),
+    AfterValidator(_reading),
+]
+StreamName = Annotated[Id, BeforeValidator(_or_default(DEFAULT_STREAM))]
+
+
+class Sighting(_Named):
+    """One entity in an observation."""
+
+    category: Label | None = None
+    state: State | None = Field(default=None, description="A number is a reading, and makes no event")
+    confidence: Share | None = None
+    position: Annotated[list[Finite], Field(max_length=16), BeforeValidator(_position)] | None = None
+    properties: Properties | None = None
+    location: PlaceLike | None = Field(default=None, description="Where it is, if not where the observer is")
+    track: Id | int | None = Field(default=None, description="A detector's short-lived hint, never identity")
+    present: bool = Field(default=True, description="False means: I looked, and it is gone")
+
+
+class Happening(Request):
+    """One event in an observation."""
+
+    label: Label
+    event_type: Label = "event"
+
+
+class Observation(Request):
+    id: Id | None = Field(default=None, description="Applied once; also the id of the note that `text` makes")
+    time: Time | None = None
+    end_time: Time | None = None
+    stream: StreamName = DEFAULT_STREAM
+    location: PlaceLike | None = None
+    entities: Annotated[
+        list[Annotated[Sighting, BeforeValidator(_labelled, json_schema_input_type=Sighting | Label)]],
+        Field(max_length=MAX_ITEMS),
+        BeforeValidator(_listed),
+    ] = Field(default_factory=list)
+    events: Annotated[
+        list[Annotated[Happening, BeforeValidator(_labelled, json_schema_input_type=Happening | Label)]],
+        Field(max_length=MAX_ITEMS),
+        BeforeValidator(_listed),
+    ] = Field(default_factory=list)
+    actor: Label | None = None
+    text: Text | None = None
+    vector: Vector | None = Field(default=None, description="Your own features of what was observed")
+    embedder: Label | None = Field(default=None, description="The name of what made `vector`")
+    properties: Properties | None = None
+    auto_freeze: bool = Field(default=True, description="False disables every boundary")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.location or self.entities or self.events or self.text or self.actor or self.vector):
+            raise ValueError("the observation is empty; give a location, entities, events or text")
+        start, end = self.time, self.end_time
+        if start and end and (start.tzinfo is None) == (end.tzinfo is None) and end < start:
+            raise ValueError("end_time is before time")
+        return self
+
+
+class Observations(
+    RootModel[
+        Annotated[
+            Annotated[Observation, Tag("observation")]
+            | Annotated[list[Observation], Field(max_length=MAX_BATCH), Tag("observations")],
+            Discriminator(lambda body: "observations" if isinstance(body, list) else "observation"),
+        ]
+    ]
+):
+    """One observation, or a list that is committed whole."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class StepResult(Model):
+    """What one observation did."""
+
+    frozen: Episode | None = Field(description="The episode that this step closed")
+    surprise: float = Field(description="From 0 to 1")
+    unexpected: list[str] = Field(description="Labels of what was surprising")
+    events: list[str] = Field(description="Labels of the changes that graphmem noticed")
+    note_id: str | None
+    duplicate: bool = Field(description="Its id had been applied before, so nothing was written")
+
+
+class BatchResult(Model):
+    """What a list of observations did."""
+
+    observed: int
+    duplicates: int
+    frozen: int = Field(description="How many episodes it closed")
+
+
+OBSERVE: Operation[Observations, StepResult | BatchResult] = Operation(
+    "observe", "POST", "observations", Observations, StepResult | BatchResult, "write", "Report observations"
+)

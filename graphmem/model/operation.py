@@ -1,0 +1,73 @@
+"""An operation is declared once. The facade, the HTTP client and the server all derive from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+from pydantic import BaseModel, TypeAdapter
+
+from graphmem.model.base import Request
+from graphmem.model.settings import Settings
+from graphmem.model.values import Id
+
+Q = TypeVar("Q", bound=BaseModel)
+R = TypeVar("R")
+
+OPERATIONS: dict[str, "Operation[Any, Any]"] = {}
+
+TIMEZONE_HEADER = "Graphmem-Timezone"
+SETTINGS_HEADER = "Graphmem-Settings"
+
+
+@dataclass(frozen=True, eq=False)
+class Operation(Generic[Q, R]):
+    """`path` is under /v1/spaces/{space}/, and `{id}` in it is the request's `id`.
+
+    GET and DELETE send the request as query parameters, the other verbs as a JSON body.
+    """
+
+    name: str
+    verb: Literal["GET", "POST", "PATCH", "DELETE"]
+    path: str
+    request: type[Q]
+    response: Any
+    access: Literal["read", "write"]
+    summary: str
+
+    def __post_init__(self) -> None:
+        assert self.name not in OPERATIONS, f"{self.name} is declared twice"
+        OPERATIONS[self.name] = self
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[R]:
+        return TypeAdapter(self.response)
+
+    @property
+    def gets_one(self) -> bool:
+        """Whether it fetches by id, where Python's None is HTTP's 404."""
+        return self.verb == "GET" and self.path.endswith("{id}")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a handle sends with every call. `timezone` applies to a space that has stored none."""
+
+    space: str
+    settings: Settings
+    timezone: str | None = None
+
+
+class Backend(Protocol):
+    """Runs operations, here or on a server."""
+
+    def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R: ...
+
+    def close(self) -> None: ...
+
+
+class Nothing(Request):
+    pass
+
+
+class ById(Request):
+    id: Id

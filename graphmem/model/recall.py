@@ -1,0 +1,69 @@
+"""Cues, and what they bring to mind."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from graphmem.model.base import Model, Rows
+from graphmem.model.episodes import Episode, Frame, Period
+from graphmem.model.facts import Fact
+from graphmem.model.graph import GraphNode
+from graphmem.model.kinds import EdgeType
+from graphmem.model.notes import Note
+from graphmem.model.operation import Operation
+from graphmem.model.times import Time
+from graphmem.model.values import MAX_HOPS, MAX_K, MAX_TEXT, Id, Label, Labels, Share, Vector
+
+DEFAULT_K = 10
+DEFAULT_HOPS = 3
+DEFAULT_DECAY = 0.5
+
+
+class Path(Model):
+    """The strongest path from a cue to a result. `str(path)` is the sentence."""
+
+    _brief = ("text",)
+
+    text: str
+    node_ids: list[str] = Field(description="From the cue to the result")
+    labels: list[str]
+    edge_types: list[EdgeType]
+    strength: float
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Recollection(Model):
+    """Each list is ranked and holds at most k. `scores` and `why` have every result's id."""
+
+    _brief = ("episodes", "nodes", "notes", "facts")
+
+    episodes: Rows[Episode]
+    nodes: Rows[GraphNode]
+    notes: Rows[Note]
+    facts: Rows[Fact]
+    scores: dict[str, float]
+    why: dict[str, Path]
+
+
+class Recall(Period):
+    text: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
+    location: Label | None = None
+    entities: Labels = Field(default_factory=list)
+    events: Labels = Field(default_factory=list)
+    frame: Frame | Episode | None = None
+    vector: Vector | None = None
+    embedder: Label | None = Field(default=None, description="The name of what made `vector`")
+    exclude: Labels = Field(default_factory=list, description="Labels or ids; what involves them goes too")
+    stream: Id | None = None
+    now: Time | None = Field(default=None, description="What 'yesterday' is relative to")
+    k: int = Field(default=DEFAULT_K, ge=1, le=MAX_K)
+    hops: int = Field(default=DEFAULT_HOPS, ge=0, le=MAX_HOPS)
+    decay: float = Field(default=DEFAULT_DECAY, gt=0, le=1)
+    edge_weights: dict[EdgeType, Share] = Field(default_factory=dict)
+
+
+RECALL: Operation[Recall, Recollection] = Operation(
+    "recall", "POST", "recall", Recall, Recollection, "read", "What a cue brings to mind, and why"
+)

@@ -1,0 +1,1 @@
+"""The groups that make up `Settings`, one a capability."""

@@ -1,0 +1,1 @@
+"""Notes: remembering, fetching, listing and correcting text."""

@@ -1,0 +1,1 @@
+"""The index in RAM, and the activation that spreads over it."""

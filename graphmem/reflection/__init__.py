@@ -1,0 +1,1 @@
+"""Lessons, context and maintenance."""

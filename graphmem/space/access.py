@@ -1,0 +1,138 @@
+"""Gives handlers a space to read or write, and keeps the spaces' indexes within their memory budget."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphmem.model.operation import Operation, Q, R, Scope
+from graphmem.recall.index import Index, Update
+from graphmem.space import log
+from graphmem.space.draft import Draft
+from graphmem.space.notes import link_mentions
+from graphmem.space.snapshot import Snapshot
+from graphmem.store.protocol import Reader, Store
+
+
+@dataclass
+class _Slot:
+    # Readers take it too, because an index sorts its recent writes when it is read.
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    index: Index | None = None
+    nbytes: int = 0
+    users: int = 0
+
+
+class Indexes:
+    """One index a space, built on first use. The least recently used are dropped past `budget` bytes."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self.nbytes = 0
+        self._slots: OrderedDict[str, _Slot] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    @contextmanager
+    def held(self, space: str) -> Iterator[_Slot]:
+        with self._lock:
+            slot = self._slots.get(space) or self._slots.setdefault(space, _Slot())
+            self._slots.move_to_end(space)
+            slot.users += 1
+        nbytes = slot.nbytes
+        try:
+            with slot.lock:
+                try:
+                    yield slot
+                finally:
+                    nbytes = slot.index.nbytes if slot.index else 0
+        finally:
+            self._release(space, slot, nbytes)
+
+    def _release(self, space: str, slot: _Slot, nbytes: int) -> None:
+        with self._lock:
+            slot.users -= 1
+            self.nbytes += nbytes - slot.nbytes
+            slot.nbytes = nbytes
+            if not nbytes and not slot.users:
+                del self._slots[space]
+            while self.nbytes > self.budget:
+                idle = next((name for name, s in self._slots.items() if not s.users and name != space), None)
+                if idle is None:
+                    break
+                self.nbytes -= self._slots.pop(idle).nbytes
+
+
+class Space:
+    """What a handler is given."""
+
+    def __init__(self, store: Store, indexes: Indexes, scope: Scope) -> None:
+        self.store = store
+        self.scope = scope
+        self._indexes = indexes
+
+    @contextmanager
+    def reading(self) -> Iterator[Snapshot]:
+        """Costs one round trip, unless another worker has written."""
+        name = self.scope.space
+        reader = self.store.reader(name)
+        with self._indexes.held(name) as slot:
+            if slot.index is None or not log.is_current(slot.index, reader.head()):
+                with self.store.transaction(name, write=False) as transaction:
+                    _catch_up(slot, transaction)
+            assert slot.index is not None
+            yield Snapshot(slot.index, reader, self.scope)
+
+    @contextmanager
+    def writing(self) -> Iterator[Draft]:
+        """Locks the space, catches up, and commits the draft unless the block raises."""
+        name = self.scope.space
+        with self._indexes.held(name) as slot, self.store.transaction(name, write=True) as transaction:
+            draft = Draft(_catch_up(slot, transaction), transaction, self.scope)
+            yield draft
+            link_mentions(draft)
+            if changes := draft.changeset():
+                update = log.update_of(changes)
+                changes.log_entry = log.log_entry(update)
+                transaction.commit(changes)
+                _apply(slot, draft.index, update)
+
+    def erase(self) -> None:
+        with self._indexes.held(self.scope.space) as slot:
+            slot.index = None
+            self.store.erase(self.scope.space)
+
+
+def _catch_up(slot: _Slot, store: Reader) -> Index:
+    head, index = store.head(), slot.index
+    if index is not None and log.is_current(index, head):
+        return index
+    if index is not None and (update := log.missed(index, store, head)):
+        return _apply(slot, index, update)
+    slot.index = index = None
+    slot.index = log.load(store, head)
+    return slot.index
+
+
+def _apply(slot: _Slot, index: Index, update: Update) -> Index:
+    # An index that is interrupted half way must not be used again.
+    slot.index = None
+    index.apply(update)
+    slot.index = index
+    return index
+
+
+Handler = Callable[[Space, Q], R]
+HANDLERS: dict[str, Handler[Any, Any]] = {}
+
+
+def handles(operation: Operation[Q, R]) -> Callable[[Handler[Q, R]], Handler[Q, R]]:
+    def register(handler: Handler[Q, R]) -> Handler[Q, R]:
+        HANDLERS[operation.name] = handler
+        return handler
+
+    return register

@@ -1,0 +1,83 @@
+"""From a request's cues and filters to seeds and a mask."""
+
+import re
+
+import numpy as np
+
+from graphmem.model.edges import Mask, neighbour_of, way, way_of
+from graphmem.model.episodes import Episode, Frame, Item
+from graphmem.model.kinds import LAST_THING_CODE, EdgeType
+from graphmem.model.recall import Recall
+from graphmem.model.records import NOWHERE, Entity, Event, Location, Thing
+from graphmem.model.values import fold
+from graphmem.space.snapshot import Snapshot
+from graphmem.space.things import parts_of
+
+_MAX_NAME_WORDS = 6
+# The edges by which a memory holds a thing.
+_HOLDING = [
+    way(kind, incoming=True)
+    for kind in (
+        EdgeType.OCCURRED_IN,
+        EdgeType.INVOLVES,
+        EdgeType.MENTIONS,
+        EdgeType.SUBJECT,
+        EdgeType.OBJECT,
+    )
+]
+
+
+def named_cues(space: Snapshot, request: Recall) -> dict[int, float]:
+    things: list[Thing] = [*space.named(request.location, Location)] if request.location else []
+    things += [thing for name in request.entities for thing in space.named(name, Entity)]
+    things += [thing for name in request.events for thing in space.named(name, Event)]
+    return {thing.seq: 1.0 for thing in things}
+
+
+def word_cues(space: Snapshot, text: str) -> dict[int, float]:
+    if whole := space.named(text, Thing):
+        return {thing.seq: 1.0 for thing in whole}
+    words = re.findall(r"\w+", fold(text))
+    phrases = (" ".join(words[i : i + n]) for i in range(len(words)) for n in range(1, _MAX_NAME_WORDS))
+    return {thing.seq: 1.0 for phrase in phrases for thing in space.lookup(phrase, Thing)}
+
+
+def frame_counts(space: Snapshot, frame: Frame | Episode) -> dict[int, int]:
+    """By name, not by id, so that a frame from another space can be a cue."""
+    places = frame.locations or ([Item(label=frame.location_label)] if frame.location_label else [])
+    parts: list[tuple[list[Item], type[Thing]]] = [
+        (places, Location),
+        (frame.entities, Entity),
+        (frame.events, Event),
+    ]
+    return {
+        thing.seq: item.count
+        for items, kind in parts
+        for item in items
+        for thing in (item.guid and space.named(item.guid, kind)) or space.lookup(fold(item.label), kind)
+    }
+
+
+def allowed_nodes(space: Snapshot, request: Recall) -> Mask | None:
+    """None if the request has no filter."""
+    if (request.since, request.until, request.stream) == (None, None, None) and not request.exclude:
+        return None
+    index = space.index
+    since, until = space.period(request.since, request.until)
+    fits = index.starts >= since
+    if request.stream is not None:
+        stream = space.stream(request.stream)
+        fits &= index.stream_numbers == (stream.number if stream else NOWHERE - 1)
+    # Things have no time or stream, but one that is first known after `until` must not show.
+    allowed: Mask = (fits | (index.types <= LAST_THING_CODE)) & (index.starts < until)
+    if request.exclude:
+        things = [thing for name in request.exclude for thing in space.named(name, Thing)]
+        banned = np.array(sorted(parts_of(space, things)), np.int64)
+        keys, _ = index.edges.rows(banned)
+        holders = neighbour_of(keys[np.isin(way_of(keys), _HOLDING)])
+        in_banned_episodes, _ = index.edges.typed(
+            neighbour_of(keys[way_of(keys) == _HOLDING[0]]), EdgeType.IN_EPISODE, incoming=True
+        )
+        by_id = np.array([node.seq for node in space.by_ids(request.exclude).values()], np.int64)
+        allowed[np.concatenate([banned, holders, neighbour_of(in_banned_episodes), by_id])] = False
+    return allowed

@@ -1,0 +1,48 @@
+"""An input that has an id is applied once. Its receipt outlives `forget`, so a resend brings nothing back."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from graphmem.model.errors import Conflict
+from graphmem.model.records import Receipt
+from graphmem.model.times import to_micros, zone_named
+from graphmem.space.draft import Draft
+
+# How an input is handled, or what was computed from it, is no part of what it says.
+_NOT_CONTENT = {"id", "auto_freeze", "embedder"}
+
+
+class Receipts:
+    def __init__(self, draft: Draft, ids: Iterable[str | None]) -> None:
+        """Looks up all of a batch's ids in one round trip."""
+        self._draft = draft
+        self._known = draft.records(Receipt, {id_ for id_ in ids if id_ is not None})
+
+    def is_new(self, id_: str | None, content: BaseModel) -> bool:
+        """Issues the receipt if so."""
+        if id_ is None:
+            return True
+        digest = _digest(content)
+        if id_ not in self._known:
+            self._known[id_] = self._draft.put(Receipt(id=id_, digest=digest))
+            return True
+        if self._known[id_].digest != digest:
+            raise Conflict(f"id {id_!r} was already used for other content; give this one a new id")
+        return False
+
+
+def _digest(content: BaseModel) -> str:
+    """Of what the caller gave, so that a default of a later release changes no digest."""
+    fields = content.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT)
+    if "text" in fields:
+        fields.pop("vector", None)
+    text = json.dumps(fields, sort_keys=True, separators=(",", ":"), default=_instant)
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+def _instant(moment: datetime) -> str | int:
+    return to_micros(moment, zone_named(None)) if moment.tzinfo else moment.isoformat()

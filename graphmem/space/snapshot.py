@@ -1,0 +1,182 @@
+"""A space at its latest version, for reading."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from datetime import datetime
+from typing import Any, TypeVar, cast
+
+from graphmem.model.edges import Edge, edge_key
+from graphmem.model.errors import Ambiguous, NotFound
+from graphmem.model.kinds import NODE_CODES, EdgeType
+from graphmem.model.operation import Scope
+from graphmem.model.records import Header, Node, Record, Step, Stream, Thing
+from graphmem.model.times import EARLIEST, LATEST, to_datetime, to_micros, zone_named
+from graphmem.model.values import fold
+from graphmem.recall.directory import by_guid, by_id
+from graphmem.recall.index import Index, V
+from graphmem.store.protocol import Reader
+
+N = TypeVar("N", bound=Node)
+T = TypeVar("T", bound=Thing)
+B = TypeVar("B", bound=Record)
+
+PAGE = 2_000
+
+
+def kind_of(record_type: type[Record]) -> str:
+    return str(record_type.__struct_config__.tag)
+
+
+class Snapshot:
+    """The records that it returns are shared: don't change them, and don't keep the snapshot."""
+
+    def __init__(self, index: Index, store: Reader, scope: Scope) -> None:
+        self.index = index
+        self.store = store
+        self.name = scope.space
+        self.settings = scope.settings
+        self.header: Header = index.header
+        self.timezone = index.header.timezone or scope.timezone
+        self.zone = zone_named(self.timezone)
+
+    def micros(self, moment: datetime) -> int:
+        return to_micros(moment, self.zone)
+
+    def when(self, micros: int) -> datetime:
+        return to_datetime(micros, self.zone)
+
+    def period(self, since: datetime | None, until: datetime | None) -> tuple[int, int]:
+        return EARLIEST if since is None else self.micros(since), LATEST if until is None else self.micros(
+            until
+        )
+
+    # Things are all in RAM.
+
+    def thing(self, seq: int) -> Any:
+        """The location, entity, event or concept, or None."""
+        return self.index.things.get(seq)
+
+    def label(self, seq: int) -> str | None:
+        thing = self.thing(seq)
+        return thing.label if thing else None
+
+    def lookup(self, key: Hashable, kind: type[T]) -> list[T]:
+        """The things under one of the directory's keys, in order of creation."""
+        things = self.index.things
+        return [thing for seq in self.index.directory.find(key) if isinstance(thing := things[seq], kind)]
+
+    def named(self, name: str, kind: type[T]) -> list[T]:
+        """What a caller means by `name`: a guid, else a node id, else every match of a label or alias."""
+        return (
+            self.lookup(by_guid(name), kind)
+            or self.lookup(by_id(name), kind)
+            or self.lookup(fold(name), kind)
+        )
+
+    def one(self, name: str, kind: type[T]) -> T:
+        found = self.named(name, kind)
+        if not found:
+            noun = "node" if kind is Thing else kind_of(kind)
+            raise NotFound(f"space {self.name!r} has no {noun} named {name!r}")
+        if len(found) > 1:
+            raise ambiguous(name, found)
+        return found[0]
+
+    # Other nodes cost a round trip.
+
+    def nodes(self, seqs: Iterable[int]) -> list[Any]:
+        """In the order given, without those that are gone."""
+        seqs = list(seqs)
+        found: dict[int, Node] = {seq: thing for seq in seqs if (thing := self.thing(seq))}
+        if missing := [seq for seq in dict.fromkeys(seqs) if seq not in found and self._stored(seq)]:
+            found.update((node.seq, node) for node in self.store.nodes(missing))
+        return [found[seq] for seq in seqs if seq in found]
+
+    def scan(self, seqs: Iterable[int]) -> Iterator[Any]:
+        """As `nodes`, a page at a time."""
+        seqs = list(map(int, seqs))
+        for first in range(0, len(seqs), PAGE):
+            yield from self.nodes(seqs[first : first + PAGE])
+
+    def by_ids(self, ids: Iterable[str]) -> dict[str, Any]:
+        ids = list(ids)
+        found = {id_: thing for id_ in ids for thing in self.lookup(by_id(id_), Thing)}
+        if missing := [id_ for id_ in ids if id_ not in found]:
+            found.update((node.id, node) for node in self.store.get(None, missing) if self._stored(node.seq))
+        return found
+
+    def by_id(self, node_id: str, kind: type[N]) -> N | None:
+        node = self.by_ids([node_id]).get(node_id)
+        return node if isinstance(node, kind) else None
+
+    def require(self, node_id: str, kind: type[N]) -> N:
+        node = self.by_id(node_id, kind)
+        if node is None:
+            noun = "node" if kind is Node else kind_of(kind)
+            raise NotFound(f"space {self.name!r} has no {noun} with id {node_id!r}")
+        return node
+
+    def _stored(self, seq: int) -> bool:
+        """Another worker may have committed nodes since this snapshot was taken. They are not part of it."""
+        return 0 <= seq < self.index.size and bool(self.index.types[seq])
+
+    # Edges.
+
+    def weight(self, source: int, kind: EdgeType, target: int) -> float:
+        """0 if there is no such edge."""
+        return self.index.edges.weight(edge_key(source, kind, target)) or 0.0
+
+    def edges(self, keys: Iterable[int]) -> list[Edge]:
+        """Whole edges, with their times and properties, sorted by key. It costs a round trip."""
+        keys = list(keys)
+        return sorted(self.store.edges(keys), key=lambda edge: edge.key) if keys else []
+
+    def neighbours(self, seq: int, kind: EdgeType, incoming: bool = False) -> dict[int, float]:
+        """Neighbour -> weight, in order of creation."""
+        if not 0 <= seq < self.index.size:
+            return {}
+        seqs, weights = self.index.edges.neighbours(seq, kind, incoming)
+        return dict(zip(seqs.tolist(), weights.tolist(), strict=True))
+
+    # Bookkeeping.
+
+    def records(self, kind: type[B], ids: Iterable[str]) -> dict[str, B]:
+        if kind.resident:
+            held = self.index.records.get(kind_of(kind), {})
+            return {id_: held[id_] for id_ in ids if id_ in held}
+        ids = list(ids)
+        return {record.id: record for record in self.store.get(kind_of(kind), ids)} if ids else {}
+
+    def stream(self, name: str) -> Stream | None:
+        return self.index.streams.get(name)
+
+    def stream_name(self, number: int) -> str:
+        return str(self.index.records["stream"][str(number)].name)
+
+    def step(self, number: int) -> Step:
+        """A step of an open frame."""
+        return cast(Step, self.index.records["step"][str(number)])
+
+    def open_steps(self, stream: Stream | None) -> list[Step]:
+        return [self.step(number) for number in stream.frame.steps] if stream and stream.frame else []
+
+    def view(self, kind: type[V]) -> V:
+        """A view of what is committed, built on first use. A draft's own edits are not in it."""
+        view = self.index.built(kind)
+        if view is None:
+            view = kind(self.index)
+            committed = Snapshot(self.index, self.store, Scope(self.name, self.settings))
+            seqs = self.index.of_type(*(kind.kinds & NODE_CODES.keys())).tolist()
+            for first in range(0, len(seqs), PAGE):
+                view.put(committed.nodes(seqs[first : first + PAGE]))
+            for name in sorted(kind.kinds & self.index.records.keys()):
+                view.put(
+                    list(self.index.open_steps() if name == "step" else self.index.records[name].values())
+                )
+            self.index.views[kind] = view
+        return view
+
+
+def ambiguous(name: str, things: list[T]) -> Ambiguous:
+    candidates = [thing.guid or thing.id for thing in things]
+    shown = ", ".join(candidates[:10]) + (", …" if len(candidates) > 10 else "")
+    return Ambiguous(f"{name!r} names {len(things)} things; use one of these: {shown}", candidates=candidates)

@@ -1,0 +1,26 @@
+"""Stores know records and edges, not capabilities. Nothing outside this folder knows which it has."""
+
+import os
+
+from graphmem.model.errors import InvalidInput
+from graphmem.store.protocol import Store
+
+_NEO4J_SCHEMES = {"bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc"}
+
+
+def open_store(address: str, auth: tuple[str, str] | None = None) -> Store:
+    # Imported here, because the Neo4j driver is slow to load and the embedded store doesn't need it.
+    scheme, is_url, _ = address.partition("://")
+    if not is_url:
+        from graphmem.store.sqlite import SqliteStore
+
+        return SqliteStore(address)
+    if scheme.lower() not in _NEO4J_SCHEMES:
+        raise InvalidInput(
+            f"unknown kind of store {scheme!r:.40}; give a file, ':memory:', bolt://, neo4j:// or http://"
+        )
+    from graphmem.store.neo4j.engine import Neo4jStore
+
+    if auth is None and "NEO4J_PASSWORD" in os.environ:
+        auth = os.environ.get("NEO4J_USERNAME", "neo4j"), os.environ["NEO4J_PASSWORD"]
+    return Neo4jStore(address, auth, os.environ.get("NEO4J_DATABASE") or "neo4j")

@@ -1,0 +1,174 @@
+"""Connections, locking, the schema and errors of the Neo4j store."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, LiteralString, cast
+from urllib.parse import urlsplit
+
+import neo4j
+from neo4j import exceptions as failures
+
+from graphmem.model.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable, Unauthorized
+from graphmem.model.records import FORMAT
+from graphmem.store.cypher_files import cypher_folder
+from graphmem.store.neo4j import queries
+from graphmem.store.neo4j.space import Neo4jReader, Neo4jTransaction
+from graphmem.store.protocol import Reader, Transaction, refuse_newer
+
+CONNECT_SECONDS = 3
+POOL_WAIT_SECONDS = 5
+# A connection that has been idle for longer is tested first: the server may have restarted.
+IDLE_SECONDS = 5
+SCHEMA_ATTEMPTS = 20
+# Far below what overflows a heap of 1 GB.
+ERASE_NODES, ERASE_EDGES = 2_000, 20_000
+
+_FAILURES = (failures.DriverError, failures.Neo4jError, OSError)
+
+
+class Neo4jStore:
+    def __init__(self, uri: str, auth: tuple[str, str] | None, database: str) -> None:
+        if "@" in uri:
+            raise InvalidInput(
+                "put Neo4j's user and password in auth=, or in NEO4J_USERNAME and NEO4J_PASSWORD"
+            )
+        self._uri, self._database = uri, database
+        self._closed = False
+        try:
+            urlsplit(uri).port  # noqa: B018 - raises for a bad port
+            self._driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=auth,
+                connection_timeout=CONNECT_SECONDS,
+                connection_acquisition_timeout=POOL_WAIT_SECONDS,
+                liveness_check_timeout=IDLE_SECONDS,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (failures.ConfigurationError, ValueError) as error:
+            raise InvalidInput(f"bad Neo4j address or auth for {uri}: {error}") from None
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def reader(self, space: str) -> Reader:
+        return Neo4jReader(space, self._run)
+
+    @contextmanager
+    def transaction(self, space: str, *, write: bool) -> Iterator[Transaction]:
+        # Neo4j reads are read-committed, so only the lock gives a reader a consistent view.
+        while True:
+            with self._locked(space) as locked:
+                if not (write and locked.erasing):
+                    yield locked
+                    return
+            self._finish_erasing(space)
+
+    def erase(self, space: str) -> None:
+        with self._locked(space) as locked:
+            if locked.head() is not None:
+                locked.ask(queries.HIDE)
+                locked.finish()
+        self._finish_erasing(space)
+
+    def spaces(self) -> list[str]:
+        return sorted(self._run(queries.SPACES, {})[0])
+
+    def close(self) -> None:
+        self._closed = True
+        self._driver.close()
+
+    def _finish_erasing(self, space: str) -> None:
+        """Readers already see the space as empty. Whoever gets here first deletes the rest."""
+        for query in queries.ERASE_STEPS:
+            deleted, first = 1, 0
+            while deleted:
+                with self._locked(space) as locked:
+                    if not locked.erasing:
+                        return
+                    deleted, first = locked.ask(query, first=first, limit=ERASE_NODES, edges=ERASE_EDGES)
+                    if not deleted and query is queries.ERASE_STEPS[-1]:
+                        locked.ask(queries.ERASED)
+                    locked.finish()
+
+    @contextmanager
+    def _locked(self, space: str) -> Iterator[Neo4jTransaction]:
+        with self._session() as session:
+            transaction = session.begin_transaction()
+            try:
+                yield Neo4jTransaction(
+                    space, lambda query, values: _values(transaction.run(query, values)), transaction.commit
+                )
+            finally:
+                # A failed rollback means a lost connection, and the server rolls back by itself.
+                with suppress(*_FAILURES):
+                    transaction.close()
+
+    def _run(self, query: LiteralString, parameters: dict[str, Any]) -> list[Any]:
+        with self._session() as session:
+            return _values(session.run(query, parameters))
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        if self._closed:
+            raise InvalidInput("the store is closed; call graphmem.open again")
+        try:
+            # Even reads go to a cluster's leader, so that they see every worker's writes.
+            with self._driver.session(database=self._database) as session:
+                yield session
+        except (failures.DriverError, failures.Neo4jError) as error:
+            raise self._translated(error) from error
+
+    def _migrate(self) -> None:
+        (found,) = self._run(queries.FORMAT, {}) or [0]
+        refuse_newer(found, f"Neo4j at {self._uri}")
+        for path in sorted((cypher_folder() / "schema").glob("*.cypher")):
+            version = int(path.name.partition("_")[0])
+            if found < version <= FORMAT:
+                text = re.sub(r"(?m)^//.*", "", path.read_text(encoding="utf-8"))
+                for statement in filter(str.strip, text.split(";")):
+                    self._change_schema(cast(LiteralString, statement))  # type: ignore[redundant-cast]
+                self._run("CALL db.awaitIndexes(300)", {})
+                self._run(queries.SET_FORMAT, {"format": version})
+
+    def _change_schema(self, statement: LiteralString) -> None:
+        """Processes that migrate at once deadlock or trip over each other's work, so try again."""
+        for attempt in range(1, SCHEMA_ATTEMPTS + 1):
+            try:
+                self._run(statement, {})
+                return
+            except Error as error:
+                if attempt == SCHEMA_ATTEMPTS or not isinstance(error.__cause__, failures.Neo4jError):
+                    raise
+                time.sleep(0.02 * attempt)
+
+    def _translated(self, error: failures.DriverError | failures.Neo4jError) -> Error:
+        where = f"Neo4j at {self._uri}"
+        code = getattr(error, "code", None) or ""
+        cause = (getattr(error, "message", None) or str(error) or type(error).__name__).splitlines()[0]
+        # IncompleteCommit is a ServiceUnavailable, but the write may have landed.
+        if isinstance(error, failures.IncompleteCommit):
+            return OutcomeUnknown(f"lost {where} while committing; resend with the same id")
+        if code.startswith("Neo.ClientError.Security."):
+            return Unauthorized(
+                f"{where} refused the user or password ({cause}); "
+                "pass auth=, or set NEO4J_USERNAME and NEO4J_PASSWORD"
+            )
+        if code.endswith("DatabaseNotFound"):
+            return InvalidInput(f"{where} has no database {self._database!r}; set NEO4J_DATABASE")
+        if code.endswith("SyntaxError"):
+            return Error(f"{where} can't run graphmem's queries ({cause}); it needs Neo4j 5.26 or later")
+        if isinstance(error, failures.DriverError):
+            return StoreUnavailable(f"can't reach {where} ({cause}); check that it is running, then retry")
+        if error.is_retryable() or not isinstance(error, failures.ClientError):
+            return StoreUnavailable(f"{where} can't do this now ({cause}); retry")
+        return Error(f"{where} failed: {cause}")
+
+
+def _values(result: neo4j.Result) -> list[Any]:
+    records = list(result)
+    return list(records[0]) if records else []

@@ -1,0 +1,94 @@
+"""Records as the properties that Cypher sees. The whole record travels beside them, as JSON in `_record`."""
+
+from functools import cache
+from typing import Any
+
+from graphmem.model.edges import Edge, unpack
+from graphmem.model.kinds import NODE_CODES, EdgeType
+from graphmem.model.records import Node, encode
+from graphmem.model.times import SECOND
+
+NODE_TIMES = ("created_at", "updated_at")
+EDGE_NAMES = frozenset({"id", "weight", "seconds", *NODE_TIMES})
+_MAX_KEY = 128
+
+
+def node_row(space: str, node: Node) -> list[Any]:
+    """Label, seq, properties, and times as pairs of name and microseconds."""
+    properties = visible_properties(node)
+    properties.update(
+        space=space,
+        id=node.id,
+        _seq=node.seq,
+        _record=encode(node).decode(),
+        _outline=[node.seq, NODE_CODES[node.kind], *node.span()],
+    )
+    return [node.kind.capitalize(), node.seq, properties, list(visible_times(node).items())]
+
+
+def visible_properties(node: Node) -> dict[str, Any]:
+    properties = flat(node.properties, reserved_names(type(node))) if node.properties else {}
+    properties["label"] = node.label
+    for name in node.shown:
+        value = getattr(node, name)
+        if value is not None:
+            properties[name] = value
+    return properties
+
+
+def visible_times(node: Node) -> dict[str, int]:
+    return {name: at for name in NODE_TIMES + node.shown_times if (at := getattr(node, name)) is not None}
+
+
+@cache
+def reserved_names(kind: type[Node]) -> frozenset[str]:
+    return frozenset({"space", "id", "label", *NODE_TIMES, *kind.shown, *kind.shown_times})
+
+
+def edge_row(space: str, edge: Edge) -> list[Any]:
+    source, kind, target, lane = unpack(edge.key)
+    properties: dict[str, Any] = {"weight": _number(edge.weight)}
+    if edge.properties:
+        properties.update(flat(edge.properties, EDGE_NAMES), _properties=encode(edge.properties).decode())
+    if edge.id is not None:
+        properties["id"] = edge.id
+    if edge.stated:
+        properties["_stated"] = True
+    if edge.counted:
+        properties["_key"] = counted_key(space, source, target)
+    if kind is EdgeType.TYPICAL_IN:
+        properties["seconds"] = edge.micros / SECOND
+    if lane:
+        properties["_lane"] = lane
+    return [source, kind.name, target, properties, edge.created_at, edge.updated_at]
+
+
+def count_row(space: str, edge: Edge) -> tuple[str, list[Any]]:
+    source, kind, target, _ = unpack(edge.key)
+    seconds = edge.micros / SECOND if kind is EdgeType.TYPICAL_IN else None
+    return kind.name, [counted_key(space, source, target), _number(edge.weight), seconds, edge.updated_at]
+
+
+def counted_key(space: str, source: int, target: int) -> str:
+    return f"{space}/{source}/{target}"
+
+
+def flat(properties: dict[str, Any], reserved: frozenset[str]) -> dict[str, Any]:
+    """Those that Neo4j can hold as they are, under a name that is not one of ours."""
+    return {k: v for k, v in properties.items() if is_users_name(k, reserved) and _storable(v)}
+
+
+def is_users_name(name: str, reserved: frozenset[str]) -> bool:
+    return 0 < len(name) <= _MAX_KEY and name[0] != "_" and name not in reserved and name.isprintable()
+
+
+def _storable(value: Any) -> bool:
+    if isinstance(value, list):
+        return len({type(v) for v in value}) <= 1 and all(
+            not isinstance(v, list) and _storable(v) for v in value
+        )
+    return isinstance(value, str | float) or (isinstance(value, int) and -(2**63) <= value < 2**63)
+
+
+def _number(weight: float) -> float | int:
+    return int(weight) if weight == int(weight) else weight

@@ -1,0 +1,173 @@
+"""Every query that runs on a space. Users' text is always a parameter.
+
+Hot queries return one record that holds lists, because records are what the driver is slow at.
+The index hints keep a plan that was made on an empty database from scanning a full one.
+"""
+
+from typing import Final, LiteralString
+
+HEAD: Final = "MATCH (s:GraphmemSpace {key: $key}) RETURN s.head"
+
+# Writing to the node takes its lock. The node outlives `erase`, so that no writer waits on a deleted one.
+LOCK: Final = "MERGE (s:GraphmemSpace {key: $key}) SET s.locked = true RETURN s.head, s.erasing"
+
+SPACES: Final = "MATCH (s:GraphmemSpace) WHERE s.head IS NOT NULL RETURN collect(s.name)"
+
+NODES: Final = """
+UNWIND $seqs AS seq
+MATCH (n:Graphmem {space: $space, _seq: seq}) USING INDEX n:Graphmem(space, _seq)
+RETURN collect(n._record)"""
+
+NODES_BY_ID: Final = """
+UNWIND $ids AS id
+MATCH (n:Graphmem {space: $space, id: id}) USING INDEX n:Graphmem(space, id)
+RETURN collect(n._record)"""
+
+RECORDS: Final = """
+UNWIND $keys AS key
+MATCH (n:GraphmemRecord {key: key}) USING INDEX n:GraphmemRecord(key)
+RETURN collect(n.body)"""
+
+SCAN: Final = """
+MATCH (n:GraphmemRecord) USING INDEX n:GraphmemRecord(key) WHERE n.key > $after AND n.key < $before
+WITH n ORDER BY n.key LIMIT $limit
+RETURN collect(n.body), max(n.key)"""
+
+_EDGES: Final = """
+UNWIND $edges AS row
+MATCH (a:Graphmem {space: $space, _seq: row[0]}) USING INDEX a:Graphmem(space, _seq)
+MATCH (b:Graphmem {space: $space, _seq: row[2]}) USING INDEX b:Graphmem(space, _seq)
+WITH row, a, b
+MATCH (a)-[r]->(b) WHERE type(r) = row[1] AND coalesce(r._lane, 0) = row[3]
+"""
+
+EDGES: Final = (
+    _EDGES
+    + """RETURN collect([row[4], r.weight, r.seconds, r._stated, r.id, r._properties,
+    r.created_at.epochSeconds, r.created_at.microsecond,
+    r.updated_at.epochSeconds, r.updated_at.microsecond])"""
+)
+
+_PAGE: Final = """
+MATCH (n:Graphmem) USING INDEX n:Graphmem(space, _seq)
+WHERE n.space = $space AND n._seq >= $first AND n._seq < $last
+"""
+_OUT: Final = "MATCH (n)-[r]->(m:Graphmem) WHERE m.space = $space AND type(r) IN keys($types) "
+
+OUTLINE_NODES: Final = _PAGE + "UNWIND n._outline AS value RETURN collect(value)"
+
+OUTLINE_EDGES: Final = (
+    _PAGE
+    + _OUT
+    + """AND m._seq IS NOT NULL
+WITH n._seq * $node + $types[type(r)] + m._seq * $neighbour + coalesce(r._lane, 0) AS key,
+    coalesce(toFloatOrNull(r.weight), 1.0) AS weight, r.seconds AS seconds
+RETURN collect(key), collect(weight), collect(CASE WHEN seconds > 0 THEN [key, seconds] END)"""
+)
+
+CENSUS: Final = (
+    _PAGE
+    + "CALL (n) { RETURN toString(n._outline[1]) AS type, n.created_at AS at UNION ALL "
+    + _OUT
+    + """RETURN type(r) AS type, coalesce(r.created_at, n.created_at) AS at }
+WITH type, toInteger(floor(at.epochSeconds / toFloat($period))) AS period, count(*) AS made
+RETURN collect([type, period, made])"""
+)
+
+REMOVE: Final = (
+    "CALL () {"
+    + _EDGES
+    + """DELETE r }
+CALL () {
+    UNWIND $nodes AS seq
+    MATCH (n:Graphmem {space: $space, _seq: seq}) USING INDEX n:Graphmem(space, _seq)
+    DETACH DELETE n
+}"""
+)
+
+_SET_NODE: Final = """
+    SET n = row[2]
+    FOREACH (time IN row[3] | SET n[time[0]] = $epoch + duration({microseconds: time[1]}))
+"""
+
+
+def _recount(kind: LiteralString) -> LiteralString:
+    return f"""
+CALL () {{
+    UNWIND $counts.{kind} AS row
+    MATCH ()-[r:{kind} {{_key: row[0]}}]->() USING INDEX r:{kind}(_key)
+    SET r.weight = row[1], r.seconds = row[2], r.updated_at = $epoch + duration({{microseconds: row[3]}})
+    RETURN count(*) AS {kind}
+}}"""
+
+
+# One statement, and so one round trip and one cached plan, whatever the commit holds.
+WRITE: Final = (
+    """
+MATCH (s:GraphmemSpace {key: $key}) SET s.head = $head, s.name = $space
+WITH s
+CALL () {
+    UNWIND $removed_records AS key
+    MATCH (n:GraphmemRecord {key: key}) USING INDEX n:GraphmemRecord(key)
+    DELETE n
+}
+CALL () {
+    UNWIND $records AS row
+    OPTIONAL MATCH (n:GraphmemRecord {key: row[0]}) USING INDEX n:GraphmemRecord(key)
+    SET n.body = row[1]
+    WITH row WHERE n IS NULL
+    CREATE (:GraphmemRecord {key: row[0], body: row[1]})
+}
+CALL () {
+    UNWIND $new_nodes AS row
+    CREATE (n:Graphmem:$(row[0]))"""
+    + _SET_NODE
+    + """}
+CALL () {
+    UNWIND $changed_nodes AS row
+    MATCH (n:Graphmem {space: $space, _seq: row[1]}) USING INDEX n:Graphmem(space, _seq)"""
+    + _SET_NODE
+    + """RETURN count(*) AS changed
+}
+CALL () {
+    UNWIND $new_edges AS row
+    MATCH (a:Graphmem {space: $space, _seq: row[0]}) USING INDEX a:Graphmem(space, _seq)
+    MATCH (b:Graphmem {space: $space, _seq: row[2]}) USING INDEX b:Graphmem(space, _seq)
+    CREATE (a)-[r:$(row[1])]->(b)
+    SET r = row[3], r.created_at = $epoch + duration({microseconds: row[4]}),
+        r.updated_at = CASE WHEN row[5] <> row[4] THEN $epoch + duration({microseconds: row[5]}) END
+    RETURN count(*) AS made
+}"""
+    + _recount("TYPICAL_IN")
+    + _recount("CO_OCCURS")
+    + _recount("LEADS_TO")
+    + _recount("FOLLOWED_BY")
+    + _recount("INVOLVES")
+    + "\nRETURN changed + made + TYPICAL_IN + CO_OCCURS + LEADS_TO + FOLLOWED_BY + INVOLVES"
+)
+
+HIDE: Final = "MATCH (s:GraphmemSpace {key: $key}) SET s.erasing = true REMOVE s.head, s.name"
+ERASED: Final = "MATCH (s:GraphmemSpace {key: $key}) REMOVE s.erasing"
+
+_SOME_NODES: Final = """
+MATCH (n:Graphmem) USING INDEX n:Graphmem(space, _seq) WHERE n.space = $space AND n._seq >= $first
+WITH n ORDER BY n._seq LIMIT $limit
+"""
+
+# Each returns how much it deleted, and where the next batch can start. Edges go first, because
+# detaching a hub would take all of its edges into one transaction.
+ERASE_STEPS: Final[tuple[LiteralString, ...]] = (
+    _SOME_NODES
+    + """WITH collect(n) AS nodes
+CALL (nodes) { UNWIND nodes AS n MATCH (n)-[r]->() WITH r LIMIT $edges DELETE r RETURN count(*) AS cut }
+RETURN size(nodes), CASE WHEN cut < $edges THEN nodes[-1]._seq + 1 ELSE $first END""",
+    _SOME_NODES + "WITH n, n._seq AS seq DETACH DELETE n RETURN count(*), max(seq)",
+    """
+MATCH (n:GraphmemRecord) USING INDEX n:GraphmemRecord(key) WHERE n.key STARTS WITH $space + '/'
+WITH n LIMIT $limit DELETE n RETURN count(*), max(0)""",
+)
+
+FORMAT: Final = "MATCH (s:GraphmemSchema {name: 'graphmem'}) RETURN s.format"
+SET_FORMAT: Final = """
+MERGE (s:GraphmemSchema {name: 'graphmem'}) SET s.locked = true
+WITH s WHERE coalesce(s.format, 0) < $format SET s.format = $format"""

@@ -1,0 +1,184 @@
+"""One space's nodes and relationships in Neo4j."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any, LiteralString
+
+import msgspec
+import numpy as np
+
+from graphmem.model.edges import NEIGHBOUR_SHIFT, NODE_SHIFT, Edge, edge_key, unpack
+from graphmem.model.errors import Conflict
+from graphmem.model.kinds import COUNTED, NODE_TYPES, EdgeType
+from graphmem.model.records import Header, decode, encode
+from graphmem.model.times import SECOND
+from graphmem.store.neo4j import queries
+from graphmem.store.neo4j.properties import count_row, edge_row, node_row
+from graphmem.store.protocol import CENSUS_PERIOD, LOG_LENGTH, Changeset, Outline
+
+Run = Callable[[LiteralString, dict[str, Any]], list[Any]]
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+TYPE_BITS = {kind.name: edge_key(0, kind, 0) for kind in EdgeType}
+_NODES_A_PAGE = 10_000
+_RECORDS_A_PAGE = 2_000
+_VERSION_BYTES = 8
+
+_header = msgspec.json.Decoder(Header).decode
+
+
+class Neo4jReader:
+    def __init__(self, name: str, run: Run) -> None:
+        self.name = name
+        # The lock's node outlives the space, so it is found by a digest and needn't keep the name.
+        self.key = hashlib.sha256(name.encode()).hexdigest()[:32]
+        self._run = run
+
+    def ask(self, query: LiteralString, **parameters: Any) -> list[Any]:
+        """The values of the query's one record, or an empty list."""
+        return self._run(query, {"space": self.name, "key": self.key, **parameters})
+
+    def head(self) -> Header | None:
+        found = self.ask(queries.HEAD)
+        return _header(found[0]) if found and found[0] else None
+
+    def log(self, after: int) -> dict[int, bytes]:
+        head = self.head()
+        versions = range(after + 1, head.version + 1)[-LOG_LENGTH:] if head else ()
+        (slots,) = self.ask(queries.RECORDS, keys=[self.log_key(version) for version in versions])
+        entries = {int.from_bytes(slot[:_VERSION_BYTES]): bytes(slot[_VERSION_BYTES:]) for slot in slots}
+        return {version: entry for version, entry in entries.items() if version > after}
+
+    def nodes(self, seqs: Sequence[int]) -> list[Any]:
+        return [decode(body) for body in self.ask(queries.NODES, seqs=list(seqs))[0]]
+
+    def get(self, kind: str | None, ids: Sequence[str]) -> list[Any]:
+        if kind is None:
+            (bodies,) = self.ask(queries.NODES_BY_ID, ids=list(set(ids)))
+        else:
+            (bodies,) = self.ask(queries.RECORDS, keys=[self.record_key(kind, id_) for id_ in set(ids)])
+        return [decode(body) for body in bodies]
+
+    def scan(self, kind: str) -> Iterator[Any]:
+        after = self.record_key(kind, "")
+        # "0" is the character after "/".
+        before = after[:-1] + "0"
+        while True:
+            bodies, after = self.ask(queries.SCAN, after=after, before=before, limit=_RECORDS_A_PAGE)
+            yield from map(decode, bodies)
+            if len(bodies) < _RECORDS_A_PAGE:
+                return
+
+    def edges(self, keys: Sequence[int]) -> list[Edge]:
+        (rows,) = self.ask(queries.EDGES, edges=edge_ends(keys))
+        return [_edge(*row) for row in rows]
+
+    def outline(self) -> Outline:
+        nodes, keys, weights = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0)]
+        micros = {}
+        layout = {"types": TYPE_BITS, "node": 1 << NODE_SHIFT, "neighbour": 1 << NEIGHBOUR_SHIFT}
+        for page in self.pages():
+            nodes.append(np.array(self.ask(queries.OUTLINE_NODES, **page)[0], np.int64))
+            page_keys, page_weights, seconds = self.ask(queries.OUTLINE_EDGES, **page, **layout)
+            keys.append(np.array(page_keys, np.int64))
+            weights.append(np.array(page_weights, np.float64))
+            micros.update({key: round(spent * SECOND) for key, spent in seconds})
+        return Outline(
+            np.concatenate(nodes).reshape(-1, 5), np.concatenate(keys), np.concatenate(weights), micros
+        )
+
+    def census(self) -> list[tuple[str, int, int]]:
+        return [
+            (NODE_TYPES[int(kind)].value if kind.isdigit() else kind.lower(), period * CENSUS_PERIOD, made)
+            for page in self.pages()
+            for kind, period, made in self.ask(
+                queries.CENSUS, **page, types=TYPE_BITS, period=CENSUS_PERIOD // SECOND
+            )[0]
+        ]
+
+    def pages(self) -> Iterator[dict[str, int]]:
+        head = self.head()
+        for first in range(0, head.next_seq if head else 0, _NODES_A_PAGE):
+            yield {"first": first, "last": first + _NODES_A_PAGE}
+
+    def record_key(self, kind: str, id_: str) -> str:
+        return f"{self.name}/{kind}/{id_}"
+
+    def log_key(self, version: int) -> str:
+        return self.record_key("log", str(version % LOG_LENGTH))
+
+
+class Neo4jTransaction(Neo4jReader):
+    def __init__(self, name: str, run: Run, commit: Callable[[], None]) -> None:
+        super().__init__(name, run)
+        self.finish = commit
+        head, self.erasing = self.ask(queries.LOCK)
+        self._head = _header(head) if head else None
+
+    def head(self) -> Header | None:
+        return self._head
+
+    def adopt_edits(self, header: Header) -> tuple[int, int]:
+        from graphmem.store.neo4j.edits import adopt_edits
+
+        return adopt_edits(self, header)
+
+    def commit(self, changes: Changeset) -> None:
+        if changes.removed_edges or changes.removed_nodes:
+            self.ask(queries.REMOVE, edges=edge_ends(changes.removed_edges), nodes=changes.removed_nodes)
+        (matched,) = self.ask(queries.WRITE, **self._rows(changes))
+        if matched < len(changes.changed_nodes) + len(changes.new_edges) + len(changes.changed_edges):
+            raise Conflict(
+                f"a node or edge of space {self.name!r} was deleted outside graphmem; run `graphmem refresh`"
+            )
+        self.finish()
+
+    def _rows(self, changes: Changeset) -> dict[str, Any]:
+        counts: dict[str, list[Any]] = {kind.name: [] for kind in COUNTED}
+        for edge in changes.changed_edges:
+            kind, row = count_row(self.name, edge)
+            counts[kind].append(row)
+        version = changes.header.version
+        records: list[Any] = [[self.record_key(r.kind, r.id), encode(r).decode()] for r in changes.records]
+        records.append([self.log_key(version), version.to_bytes(_VERSION_BYTES) + changes.log_entry])
+        return {
+            "head": encode(changes.header).decode(),
+            "epoch": EPOCH,
+            "records": records,
+            "removed_records": [self.record_key(*key) for key in changes.removed_records],
+            "new_nodes": [node_row(self.name, node) for node in changes.new_nodes],
+            "changed_nodes": [node_row(self.name, node) for node in changes.changed_nodes],
+            "new_edges": [edge_row(self.name, edge) for edge in changes.new_edges],
+            "counts": counts,
+        }
+
+
+def edge_ends(keys: Sequence[int]) -> list[list[Any]]:
+    ends = ((unpack(key), key) for key in keys)
+    return [[source, kind.name, target, lane, key] for (source, kind, target, lane), key in ends]
+
+
+def _edge(
+    key: int,
+    weight: Any,
+    seconds: Any,
+    stated: bool | None,
+    id_: Any,
+    properties: str | None,
+    *times: int | None,
+) -> Edge:
+    # An edge made by hand has none of our properties until the space is refreshed.
+    created, updated = (
+        (s * SECOND + (part or 0)) if s is not None else None for s, part in (times[:2], times[2:])
+    )
+    return Edge(
+        key,
+        float(weight) if isinstance(weight, int | float) else 1.0,
+        created or 0,
+        (created or 0) if updated is None else updated,
+        round((seconds or 0) * SECOND),
+        stated=bool(stated),
+        id=id_,
+        properties=msgspec.json.decode(properties) if properties else None,
+    )

@@ -1,0 +1,100 @@
+"""What a store must do. Both engines pass one contract suite."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from graphmem.model.edges import Edge, Floats, Ints
+from graphmem.model.errors import Conflict
+from graphmem.model.records import FORMAT, Header, Node, Record
+from graphmem.model.times import MINUTE
+
+# How many commits a space's log remembers. A reader that is further behind reloads.
+LOG_LENGTH = 256
+# Every time zone's hours and days begin on a quarter of an hour.
+CENSUS_PERIOD = 15 * MINUTE
+
+
+@dataclass
+class Changeset:
+    """One commit. Removals apply first, and a removed node's edges are listed too."""
+
+    header: Header
+    # What the commit touched, for readers to catch up by. Empty if it is too much to list.
+    log_entry: bytes = b""
+    new_nodes: list[Node] = field(default_factory=list)
+    changed_nodes: list[Node] = field(default_factory=list)
+    removed_nodes: list[int] = field(default_factory=list)
+    new_edges: list[Edge] = field(default_factory=list)
+    # Counted edges only, of which weight, micros and updated_at are written.
+    changed_edges: list[Edge] = field(default_factory=list)
+    removed_edges: list[int] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
+    removed_records: list[tuple[str, str]] = field(default_factory=list)
+
+
+@dataclass
+class Outline:
+    """A space's topology, without any bodies."""
+
+    # A row a node: seq, type code, start, end, stream number.
+    nodes: Ints
+    keys: Ints
+    weights: Floats
+    micros: dict[int, int]
+
+
+class Reader(Protocol):
+    """Reads one space. What is absent is left out of a result, whose order is not defined."""
+
+    def head(self) -> Header | None:
+        """None for an empty space."""
+
+    def log(self, after: int) -> dict[int, bytes]:
+        """The log's entries by version."""
+
+    def nodes(self, seqs: Sequence[int]) -> list[Any]: ...
+
+    def get(self, kind: str | None, ids: Sequence[str]) -> list[Any]:
+        """Bookkeeping records of one kind, or nodes if `kind` is None."""
+
+    def scan(self, kind: str) -> Iterator[Any]:
+        """Every bookkeeping record of one kind."""
+
+    def edges(self, keys: Sequence[int]) -> list[Edge]: ...
+
+    def outline(self) -> Outline: ...
+
+    def census(self) -> list[tuple[str, int, int]]:
+        """How many nodes and edges were made in each `CENSUS_PERIOD`: (type, its start, count)."""
+
+
+class Transaction(Reader, Protocol):
+    """Holds the space still. It is rolled back unless `commit` is called, once."""
+
+    def commit(self, changes: Changeset) -> None:
+        """Durable when it returns."""
+
+    def adopt_edits(self, header: Header) -> tuple[int, int]:
+        """Take in nodes and edges that were edited by hand, and count them. New ones advance `header`."""
+
+
+class Store(Protocol):
+    def reader(self, space: str) -> Reader:
+        """Each of its calls stands alone, and takes no lock."""
+
+    def transaction(self, space: str, *, write: bool) -> AbstractContextManager[Transaction]: ...
+
+    def erase(self, space: str) -> None: ...
+
+    def spaces(self) -> list[str]: ...
+
+    def close(self) -> None: ...
+
+
+def refuse_newer(found: int, where: str) -> None:
+    if found > FORMAT:
+        raise Conflict(
+            f"{where} has format {found}, and this graphmem reads up to format {FORMAT}; upgrade graphmem"
+        )

@@ -1,0 +1,158 @@
+"""Connections, locking, the schema and errors of the embedded store."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from graphmem.model.errors import Error, InvalidInput, StoreUnavailable
+from graphmem.model.records import FORMAT
+from graphmem.store.protocol import Reader, Transaction, refuse_newer
+from graphmem.store.sqlite.tables import SCHEMA, TABLES, SqliteSpace
+
+APPLICATION_ID = 0x67726D6D
+BUSY_SECONDS = 30
+CACHE_KIB = 16_000
+
+
+class SqliteStore:
+    def __init__(self, address: str) -> None:
+        if not address:
+            raise InvalidInput("the store's name is empty; give a file, or ':memory:'")
+        self._in_memory = address == ":memory:"
+        # Absolute, because later connections may be made from another working directory.
+        self._path = address if self._in_memory else str(Path(address).expanduser().absolute())
+        self._idle: list[sqlite3.Connection] = []
+        self._closed = False
+        # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
+        self._writing = threading.RLock()
+        # A database in memory has one connection, so its readers queue too.
+        self._reading: AbstractContextManager[Any] = self._writing if self._in_memory else nullcontext()
+        try:
+            with self._connection() as db:
+                self._prepare(db)
+        except BaseException:
+            self.close()
+            raise
+
+    def reader(self, space: str) -> Reader:
+        return SqliteSpace(space, self._connection)
+
+    @contextmanager
+    def transaction(self, space: str, *, write: bool) -> Iterator[Transaction]:
+        with self._transaction(write) as db:
+            yield SqliteSpace(space, lambda: nullcontext(db))
+
+    def erase(self, space: str) -> None:
+        with self._transaction(write=True) as db:
+            for (number,) in db.execute("SELECT space FROM spaces WHERE name = ?", (space,)).fetchall():
+                for table in TABLES:
+                    db.execute(f"DELETE FROM {table} WHERE space = ?", (number,))
+            SqliteSpace.commit_and_scrub(db)
+
+    def spaces(self) -> list[str]:
+        with self._connection() as db:
+            return [name for (name,) in db.execute("SELECT name FROM spaces ORDER BY name")]
+
+    def close(self) -> None:
+        with self._writing:
+            self._closed = True
+            while self._idle:
+                self._idle.pop().close()
+
+    @contextmanager
+    def _transaction(self, write: bool) -> Iterator[sqlite3.Connection]:
+        with self._writing if write else self._reading, self._connection() as db:
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                yield db
+            finally:
+                if db.in_transaction:
+                    db.execute("ROLLBACK")
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        with self._reading:
+            if self._closed:
+                raise InvalidInput("the store is closed; call graphmem.open again")
+            try:
+                db = self._take()
+                try:
+                    yield db
+                finally:
+                    if self._closed:
+                        db.close()
+                    else:
+                        self._idle.append(db)
+            except sqlite3.Error as error:
+                raise self._translated(error) from error
+
+    def _take(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            db = sqlite3.connect(self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            db.execute("PRAGMA synchronous = FULL")
+            # What is forgotten must leave the file too.
+            db.execute("PRAGMA secure_delete = ON")
+            db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
+        except sqlite3.Error:
+            db.close()
+            raise
+        return db
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        if not self._is_empty(db):
+            return
+        _use_wal(db)
+        db.execute("BEGIN IMMEDIATE")
+        # Another process may have come first.
+        if self._is_empty(db):
+            for statement in SCHEMA:
+                db.execute(statement)
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {FORMAT}")
+        db.execute("COMMIT")
+
+    def _is_empty(self, db: sqlite3.Connection) -> bool:
+        application, version, tables = db.execute(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if tables and application != APPLICATION_ID:
+            raise InvalidInput(f"{self._path} is another program's database; name a different file")
+        refuse_newer(version, self._path)
+        return not tables
+
+    def _translated(self, error: sqlite3.Error) -> Error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            return InvalidInput(f"{self._path} is not a graphmem store; name a different file")
+        advice = {
+            sqlite3.SQLITE_BUSY: f"another process has been writing for {BUSY_SECONDS} s; retry",
+            sqlite3.SQLITE_FULL: "the disk is full; free some space and retry",
+            sqlite3.SQLITE_IOERR: "the disk failed or is full; check it and retry",
+            sqlite3.SQLITE_CANTOPEN: "check that its folder exists and that you may write there",
+            sqlite3.SQLITE_READONLY: "check that you may write to the file and its folder",
+            sqlite3.SQLITE_CORRUPT: "restore it from an export",
+        }.get(code)
+        if advice is None:
+            return Error(f"SQLite failed on {self._path}: {error}")
+        return StoreUnavailable(f"can't use {self._path} ({error}): {advice}")
+
+
+def _use_wal(db: sqlite3.Connection) -> None:
+    """Changing the journal ignores the busy timeout, so processes that start together retry."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
