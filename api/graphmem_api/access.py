@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import re
+from pathlib import Path
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -41,9 +42,9 @@ def authorize(request: Request, space: str, access: str) -> None:
 class Gate:
     """Admits a caller before reading a byte of its body, and then holds the body to the limits."""
 
-    def __init__(self, app: ASGIApp, keys: KeyFile, require_keys: bool, rate: RateLimit) -> None:
+    def __init__(self, app: ASGIApp, keys: Path, require_keys: bool, rate: RateLimit) -> None:
         self._app = app
-        self._keys = keys
+        self._keys = KeyFile(keys)
         self._require_keys = require_keys
         self._rate = rate
 

@@ -1,6 +1,7 @@
 """Every failure answers in one shape: `{"error": {"code": …, "message": …, …details}}`."""
 
 import json
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +10,12 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from graphmem.model.errors import Error, InvalidInput, NotFound
+from graphmem.model.base import describe_problems
+from graphmem.model.errors import Error, InvalidInput, NotFound, StoreUnavailable, Unauthorized
 
-MAX_PROBLEMS_NAMED = 3
-MAX_PROBLEM_CHARACTERS = 400
+log = logging.getLogger("graphmem.service")
+
+MAX_MESSAGE_CHARACTERS = 1_000
 
 
 class Failure(BaseModel, extra="allow"):
@@ -53,12 +56,17 @@ def respond(error: Error) -> Response:
 def handle_failures(app: FastAPI) -> None:
     @app.exception_handler(Error)
     async def refused(request: Request, error: Error) -> Response:
+        if type(error) is Unauthorized:
+            # The caller has been admitted, so it is the store that refuses the server's own password.
+            error = StoreUnavailable(str(error))
+        if error.status >= 500:
+            log.warning("id=%s %s", request.state.request_id, error)
         return respond(error)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        problems = [_describe(problem) for problem in error.errors()[:MAX_PROBLEMS_NAMED]]
-        return respond(InvalidInput("; ".join(problems)))
+        problems = [_as_in_python(problem) for problem in error.errors()]
+        return respond(InvalidInput(describe_problems(problems)[:MAX_MESSAGE_CHARACTERS]))
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
@@ -69,10 +77,14 @@ def handle_failures(app: FastAPI) -> None:
         return _response(error.status_code, {"code": code, "message": message}, error.headers)
 
 
-def _describe(problem: Mapping[str, Any]) -> str:
-    """Where and what, but never the input, which may be huge or secret."""
-    place = ".".join(str(part) for part in problem["loc"])
-    return f"{place}: {problem['msg']}"[:MAX_PROBLEM_CHARACTERS]
+def _as_in_python(problem: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Fields are named without "body" or "query" before them, unless the whole body is at fault."""
+    if problem["type"] == "json_invalid":
+        cause = f"is not JSON at character {problem['loc'][-1]} ({problem['ctx']['error']})"
+        return {**problem, "loc": ["body"], "msg": cause}
+    if isinstance(problem.get("input"), bytes):
+        return {**problem, "loc": ["body"], "msg": "needs the header Content-Type: application/json"}
+    return {**problem, "loc": problem["loc"][1:] or problem["loc"]}
 
 
 def _response(status: int, failure: dict[str, Any], headers: Mapping[str, str] | None) -> Response:

@@ -14,10 +14,10 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from graphmem.model.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
+from graphmem.model.values import SPACE_PATTERN
 
 FORMAT = 1
-DEFAULT_PATH = Path("graphmem-keys.json")
-SPACE_PATTERN = re.compile(r"[\w.:-]{1,128}\*?|\*")
+NAME_OR_PREFIX = re.compile(rf"{SPACE_PATTERN}\*?|\*")
 
 Access = Literal["read", "write"]
 
@@ -31,6 +31,9 @@ class Key(BaseModel, frozen=True):
     spaces: tuple[str, ...]
     created_at: datetime
     sha256: str
+
+    def public(self) -> dict[str, object]:
+        return self.model_dump(exclude={"sha256"})
 
     def covers(self, space: str) -> bool:
         return any(
@@ -59,7 +62,7 @@ class KeyFile:
         if not spaces:
             raise InvalidInput("A key needs at least one space. '*' means all of them.")
         for pattern in spaces:
-            if not SPACE_PATTERN.fullmatch(pattern):
+            if not NAME_OR_PREFIX.fullmatch(pattern):
                 raise InvalidInput(f"{pattern!r} is neither a space's name nor a prefix such as 'acme:*'.")
         if not name.isprintable():
             raise InvalidInput("A key's name must be one line of printable text.")

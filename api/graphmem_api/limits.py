@@ -10,7 +10,6 @@ from graphmem.model.errors import InvalidInput, RateLimited, TooLarge
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_BODY_NESTING = 64
-REQUESTS_PER_SECOND = 1000
 BURST_SECONDS = 2
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))

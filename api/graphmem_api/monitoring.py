@@ -12,6 +12,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphmem.model.errors import Error
+from graphmem.model.values import SPACE_PATTERN
 from graphmem_api.failures import respond
 
 log = logging.getLogger("graphmem.service")
@@ -19,7 +20,7 @@ log = logging.getLogger("graphmem.service")
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 BUCKETS_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
-SPACE_NAME = re.compile(r"[\w.:-]{1,128}")
+SPACE_NAME = re.compile(SPACE_PATTERN)
 CLIENT_LEFT = 499
 
 
@@ -60,6 +61,7 @@ class Monitor:
             return await self._app(scope, receive, send)
         offered = Headers(scope=scope).get("x-request-id", "")
         request_id = offered if REQUEST_ID.fullmatch(offered) else secrets.token_hex(8)
+        scope.setdefault("state", {})["request_id"] = request_id
         status, started = CLIENT_LEFT, time.perf_counter()
 
         async def stamped(message: Message) -> None:
@@ -88,7 +90,7 @@ class Monitor:
         self._metrics.requests.labels(method, route, status).inc()
         self._metrics.seconds.labels(method, route).observe(seconds)
         space = scope.get("path_params", {}).get("space", "")
-        key = scope.get("state", {}).get("key")
+        key = scope["state"].get("key")
         log.info(
             "id=%s %s %s status=%d ms=%.1f space=%s key=%s",
             request_id,

@@ -1,0 +1,116 @@
+"""The FastAPI app: the operations' routes, the explorer, and what operators ask."""
+
+import asyncio
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from graphmem.backend import LocalBackend
+from graphmem.embedding import with_embedder
+from graphmem.model.errors import Error, StoreUnavailable
+from graphmem.model.settings import Settings
+from graphmem_api import routes
+from graphmem_api.access import Gate, authorize
+from graphmem_api.failures import ERROR_RESPONSES, handle_failures, log
+from graphmem_api.limits import RateLimit
+from graphmem_api.monitoring import Metrics, Monitor
+
+READY_SECONDS = 4
+
+
+def create_app(
+    backend: LocalBackend,
+    settings: Settings,
+    *,
+    keys: Path,
+    require_keys: bool,
+    rate_limit: float,
+    embedder: str | None,
+) -> FastAPI:
+    """The service for every space of `backend`. It asks for API keys from when the file `keys` exists."""
+    # FastAPI's own pages of documentation would run a CDN's scripts at the origin of private data.
+    app = FastAPI(
+        title="graphmem",
+        summary="Episodic graph memory",
+        version=version("graphmem"),
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    metrics = Metrics()
+    _add_probes(app, backend, metrics)
+    operations = routes.router(with_embedder(backend, embedder), authorize, settings)
+    app.include_router(operations, responses=ERROR_RESPONSES)
+    _mount_explorer(app)
+    handle_failures(app)
+    _describe_keys(app)
+    app.add_middleware(Gate, keys=keys, require_keys=require_keys, rate=RateLimit(rate_limit))
+    app.add_middleware(Monitor, metrics=metrics)
+    return app
+
+
+def _mount_explorer(app: FastAPI) -> None:
+    try:
+        from graphmem_api.explorer import mount
+    except ImportError:
+        return
+    mount(app)
+
+
+def _add_probes(app: FastAPI, backend: LocalBackend, metrics: Metrics) -> None:
+    ping: asyncio.Future[bool] | None = None
+
+    @app.get("/healthz", operation_id="healthz", summary="Whether the process answers")
+    async def healthz() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get(
+        "/readyz",
+        operation_id="readyz",
+        summary="Whether the store answers",
+        responses={503: ERROR_RESPONSES[503]},
+    )
+    async def readyz() -> dict[str, str]:
+        # One ping at a time, and outside the requests' threads, which a hung store may all be holding.
+        nonlocal ping
+        if ping is None or ping.done():
+            ping = asyncio.create_task(asyncio.to_thread(_answers, backend))
+        done, _ = await asyncio.wait([ping], timeout=READY_SECONDS)
+        if not any(finished.result() for finished in done):
+            raise StoreUnavailable("The store doesn't answer. The server's log says why.")
+        return {"status": "ready"}
+
+    @app.get(
+        "/metrics",
+        operation_id="metrics",
+        summary="Prometheus metrics",
+        response_class=Response,
+        responses={200: {"content": {"text/plain": {}}}, 401: ERROR_RESPONSES[401]},
+    )
+    def exposition() -> Response:
+        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+
+def _answers(backend: LocalBackend) -> bool:
+    try:
+        backend.ping()
+    except Error as error:
+        log.warning("%s", error)
+        return False
+    return True
+
+
+def _describe_keys(app: FastAPI) -> None:
+    """`Gate` checks keys before any route is chosen, so FastAPI can't learn of them from the routes."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"key": []}, {}]
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]
