@@ -1,7 +1,6 @@
 """The FastAPI app: the operations' routes, the explorer, and what operators ask."""
 
 import asyncio
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +34,7 @@ def create_app(
     app = FastAPI(
         title="graphmem",
         summary="Episodic graph memory",
-        version=version("graphmem"),
+        version="1",
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
