@@ -1,11 +1,15 @@
 """Where a stream is cut into episodes."""
 
-from graphmem.model.records import NOWHERE, Step, Stream
+from graphmem.episodic.moves import moves
+from graphmem.model.records import OpenFrame, Step, Stream
 from graphmem.model.times import SECOND
 from graphmem.space.draft import Draft
 
 # Steps that change nothing don't count toward the step limit, but a frame must not grow without bound.
 IDLE_ALLOWANCE = 20
+# A new activity lasts this long at least, and begins this long after everything else has ended.
+ACTIVITY = 60 * SECOND
+LULL = 30 * SECOND
 
 
 def cuts(draft: Draft, stream: Stream, new: Step) -> list[tuple[int, str]]:
@@ -15,14 +19,28 @@ def cuts(draft: Draft, stream: Stream, new: Step) -> list[tuple[int, str]]:
     size = len(frame.steps)
     if frame.last - new.time > settings.late_seconds * SECOND:
         return [(size, "time_jump")]
+    found = dict.fromkeys(moves(draft, frame, new), "location_change")
     if new.time - frame.end > settings.silence_seconds * SECOND:
-        return [(size, "silence")]
-    last = draft.step(frame.steps[-1])
-    moved = NOWHERE not in (new.place, last.place) and new.place != last.place
-    if moved and new.time - draft.step(frame.steps[0]).time >= settings.hysteresis_seconds * SECOND:
-        return [(size, "location_change")]
-    if (
-        frame.changes >= settings.step_limit and not new.idle
-    ) or size >= IDLE_ALLOWANCE * settings.step_limit:
-        return [(size, "step_limit")]
-    return [(size, "surprise")] if new.surprise > settings.surprise_threshold else []
+        found[size] = "silence"
+    elif not found and (reason := _reason_in_place(draft, frame, new)):
+        found[size] = reason
+    return list(found.items())
+
+
+def _reason_in_place(draft: Draft, frame: OpenFrame, new: Step) -> str | None:
+    limit, threshold = draft.settings.step_limit, draft.settings.surprise_threshold
+    if (frame.changes >= limit and not new.idle) or len(frame.steps) >= IDLE_ALLOWANCE * limit:
+        return "step_limit"
+    # A run of surprises is one episode.
+    if new.surprise > threshold >= draft.step(frame.steps[-1]).surprise:
+        return "surprise"
+    return "new_activity" if _begins_activity(draft, frame, new) else None
+
+
+def _begins_activity(draft: Draft, frame: OpenFrame, new: Step) -> bool:
+    """Such as a shower after washing. Only steps that give their ends can show a lull."""
+    if not new.events or new.end - new.time < ACTIVITY or new.time - frame.end < LULL:
+        return False
+    if not draft.step(frame.steps[-1]).timed:
+        return False
+    return not any(event in new.events for number in frame.steps for event in draft.step(number).events)

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import msgspec
 
+from graphmem.episodic.succession import Succession
 from graphmem.model.records import NOWHERE, EpisodeRecord, Seen, Step, encode
 from graphmem.model.values import fold
 from graphmem.recall.index import Index
@@ -68,6 +69,7 @@ class Chronicle:
     def __init__(self, index: Index) -> None:
         self.all = Track()
         self.streams: defaultdict[int, Track] = defaultdict(Track)
+        self.successions: defaultdict[int, Succession] = defaultdict(Succession)
         # By seq. Use `get`, since asking with brackets makes an entry.
         self.events: defaultdict[int, Track] = defaultdict(Track)
         self.places: defaultdict[int, Track] = defaultdict(Track)
@@ -126,6 +128,11 @@ class Chronicle:
     def _add(self, step: Step, number: int) -> None:
         self.all.add(step, number)
         self.streams[step.stream].add(step, number)
+        if not step.stated:
+            succession = self.successions[step.stream]
+            self._bytes -= succession.nbytes
+            succession.add(step)
+            self._bytes += succession.nbytes
         places = {step.place}
         for seen in step.sightings:
             track = self.entities[seen.entity]

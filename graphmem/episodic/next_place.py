@@ -1,20 +1,62 @@
-"""Where an entity is likely to go next."""
+"""Where an entity is likely to go next: its earlier moves from the same place vote."""
 
-from collections import Counter
-from itertools import pairwise
+from bisect import bisect_left, bisect_right
 
+import numpy as np
+
+from graphmem.episodic.chronicle import Chronicle
+from graphmem.episodic.sequels import Sequels, ranked, shares
 from graphmem.episodic.stays import Stays
+from graphmem.model.edges import Floats, Ints
 from graphmem.model.prediction import Ranked
+from graphmem.model.records import Step
+from graphmem.recall.daytime import same_hour
 from graphmem.space.snapshot import Snapshot
 
-RECENT_STAYS = 500
+# How many of the latest moves vote.
+VOTERS = 50
+# The log of a move's weight gains these if what was observed just before it is what was observed last,
+# and if that was at the same time of day.
+SAME_CUE = 3
+SAME_HOUR = 2
+HOUR_SHARPNESS = 8
+# The vote counts as much as the plain frequencies once there are this many moves.
+HALF_TRUSTED = 8
 
 
 def next_places(space: Snapshot, stays: Stays, at: int) -> list[Ranked]:
-    path = [place for place in stays.run_places[-RECENT_STAYS:].tolist() if place >= 0]
-    moves = Counter(after for before, after in pairwise(path) if before == path[-1] != after)
-    return [
-        Ranked(label=place.label, node_id=place.id, count=count, probability=count / moves.total())
-        for seq, count in moves.most_common()
-        if (place := space.thing(seq))
-    ]
+    """`seconds` is how long the entity typically stayed before such a move."""
+    arrivals = stays.starts[stays.run_places >= 0]
+    path, times = stays.places[arrivals], stays.times[arrivals]
+    if not len(path):
+        return []
+    moves = np.flatnonzero((path[:-1] == path[-1]) & (path[1:] != path[-1]))
+    found = Sequels(path[moves + 1], times[moves + 1], times[moves], times[moves])
+    chances = shares(found.things)
+    if len(chances) > 1:
+        voters = arrivals[moves[-VOTERS:] + 1]
+        voted = shares(stays.places[voters], _weights(space, stays, voters, at))
+        trust = len(moves) / (len(moves) + HALF_TRUSTED)
+        chances = {seq: (1 - trust) * share + trust * voted.get(seq, 0) for seq, share in chances.items()}
+    return ranked(space, chances, found)
+
+
+def _weights(space: Snapshot, stays: Stays, arrivals: Ints, at: int) -> Floats:
+    chronicle, track = stays.chronicle, stays.track
+    latest = chronicle.step(chronicle.all.steps[bisect_right(chronicle.all.times, at) - 1])
+    before = [_step_before(chronicle, track.times[r], track.steps[r]) for r in stays.rows[arrivals].tolist()]
+    cue = _cue(latest)
+    same_cue = np.array([_cue(step) == cue for step in before])
+    hour = same_hour(np.array([step.time for step in before]), latest.time, space.zone, HOUR_SHARPNESS)
+    weights: Floats = np.exp(SAME_CUE * same_cue + SAME_HOUR * hour)
+    return weights
+
+
+def _step_before(chronicle: Chronicle, time: int, number: int) -> Step:
+    times, steps = chronicle.all.times, chronicle.all.steps
+    row = bisect_left(steps, number, bisect_left(times, time), bisect_right(times, time))
+    return chronicle.step(steps[max(row - 1, 0)])
+
+
+def _cue(step: Step) -> tuple[int, list[int]]:
+    return step.place, step.chain or [seen.entity for seen in step.sightings]

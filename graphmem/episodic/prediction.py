@@ -1,29 +1,162 @@
 """What is likely to come next."""
 
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection
+from itertools import islice
+
+import numpy as np
+
+from graphmem.episodic import precedents, sequels, unusual  # noqa: F401 (unusual registers its handler)
+from graphmem.episodic.chronicle import Chronicle
+from graphmem.episodic.sequels import MAX_RANKED, Finder, Sequels, joined, ranked, shares
+from graphmem.episodic.succession import Run, Succession
 from graphmem.model.base import Rows
 from graphmem.model.kinds import EdgeType
 from graphmem.model.prediction import PREDICT, Predict, Prediction, Ranked
+from graphmem.model.records import NOWHERE, Entity, Event, Location
+from graphmem.model.times import HOUR
 from graphmem.model.values import DEFAULT_STREAM
+from graphmem.recall.daytime import same_hour
 from graphmem.space.access import Space, handles
 from graphmem.space.snapshot import Snapshot
+
+# Predicting from the present reads this many of a stream's events and visits, and so many other streams.
+RECENT_ROWS = 10_000
+OTHER_STREAMS = 20
+# The share of an event's probability that comes from plain counts. The rest is the precedents' vote.
+COUNTS_SHARE = 0.15
+# An event that has never followed the latest one is listed only if it is this likely.
+LEAST_UNPRECEDENTED = 0.05
+# This long after the latest event, the clock says more about what comes next than that event does.
+STALE = HOUR
+CLOCK_SHARPNESS = 16
 
 
 @handles(PREDICT)
 def predict(space: Space, request: Predict) -> Prediction:
     with space.reading() as now:
-        stream = now.stream(request.stream or DEFAULT_STREAM)
-        place, event = (stream.place, stream.last_event) if stream else (-1, -1)
+        past = _Past(now, request)
+        return past.from_present() if request.after is None else past.after(request.after)
+
+
+class _Past:
+    """The history that a request may use."""
+
+    def __init__(self, space: Snapshot, request: Predict) -> None:
+        self.space, self.chronicle = space, space.view(Chronicle)
+        self.at = None if request.at is None else space.micros(request.at)
+        self.all_streams = request.stream is None
+        stream = space.stream(request.stream or DEFAULT_STREAM)
+        if stream is None and self.all_streams:
+            stream = max(
+                space.index.streams.values(), key=lambda s: (s.last_time or 0, s.number), default=None
+            )
+        self.own = self.chronicle.successions.get(stream.number if stream else NOWHERE) or Succession()
+
+    def after(self, name: str) -> Prediction:
+        events = self._events_named(name)
+        places = set() if events else {place.seq for place in self.space.named(name, Location)}
+        streams = self._streams_with(events | places) if self.all_streams else [self.own]
+        runs = [self._runs(stream) for stream in streams]
+
+        def likely(find: Finder) -> Rows[Ranked]:
+            return self._by_counts(joined(find(*run, events or places) for run in runs))
+
+        if places:
+            to_places, to_events = sequels.places_after_places, sequels.events_after_places
+            here = min(places)
+        else:
+            to_places, to_events = sequels.places_after_events, sequels.events_after_events
+            where = Counter(p for run, _ in runs for p in run.places[np.isin(run.things, [*events])].tolist())
+            here = max(where, key=where.__getitem__, default=NOWHERE)
         return Prediction(
-            locations=_ranked(now, place, EdgeType.LEADS_TO),
-            events=_ranked(now, event, EdgeType.FOLLOWED_BY),
-            entities=_ranked(now, place, EdgeType.TYPICAL_IN, incoming=True),
+            locations=likely(to_places), events=likely(to_events), entities=self._expected(here)
         )
 
+    def from_present(self) -> Prediction:
+        events, visits = self._runs(self.own, RECENT_ROWS)
+        here = visits.things.item(-1) if len(visits.things) else NOWHERE
+        moves = self._sequels(sequels.places_after_places, events, visits, here)
+        return Prediction(
+            locations=self._by_counts(moves),
+            events=self._next_events(events, visits) if len(events.things) else Rows(),
+            entities=self._expected(here),
+        )
 
-def _ranked(space: Snapshot, seq: int, kind: EdgeType, incoming: bool = False) -> Rows[Ranked]:
-    counts = space.neighbours(seq, kind, incoming) if seq >= 0 else {}
-    total = sum(counts.values())
-    return Rows(
-        Ranked(label=space.thing(n).label, node_id=space.thing(n).id, count=int(c), probability=c / total)
-        for n, c in sorted(counts.items(), key=lambda item: -item[1])[:10]
-    )
+    def _next_events(self, events: Run, visits: Run) -> Rows[Ranked]:
+        known = self._sequels(sequels.events_after_events, events, visits, events.things.item(-1))
+        if self.at is not None and self.at - events.ends.item(-1) > STALE:
+            weights = same_hour(events.times, self.at, self.space.zone, CLOCK_SHARPNESS)
+            chances = shares(events.things, weights)
+        else:
+            voted, counted = shares(*precedents.votes(events, self.space.zone)), shares(known.things)
+            # Voters that never saw the latest event know less than counts from further off.
+            share = COUNTS_SHARE if events.things[-1] in events.things[-precedents.VOTERS : -1] else 0.9
+            chances = {
+                seq: (1 - share) * voted.get(seq, 0) + share * counted.get(seq, 0) for seq in voted | counted
+            }
+        least = min(LEAST_UNPRECEDENTED, max(chances.values(), default=0))
+        seen = set(known.things.tolist())
+        return ranked(self.space, {s: p for s, p in chances.items() if s in seen or p >= least}, known)
+
+    def _sequels(self, find: Finder, events: Run, visits: Run, latest: int) -> Sequels:
+        """From the stream's own history, or from other streams where that has no precedent."""
+        own = find(events, visits, [latest])
+        if len(own.things) or latest == NOWHERE:
+            return own
+        others = self._streams_with({latest}, OTHER_STREAMS)
+        return joined(find(*self._runs(stream, RECENT_ROWS), [latest]) for stream in others)
+
+    def _by_counts(self, found: Sequels) -> Rows[Ranked]:
+        weights = None if self.at is None else found.near_hour(self.at, self.space.zone)
+        return ranked(self.space, shares(found.things, weights), found)
+
+    def _runs(self, stream: Succession, most: int | None = None) -> tuple[Run, Run]:
+        rows = slice(-most if most else None, None)
+        return stream.events.run.until(self.at).take(rows), stream.visits.run.until(self.at).take(rows)
+
+    def _streams_with(self, things: Collection[int], most: int | None = None) -> list[Succession]:
+        """Newest first."""
+        streams = (stream for _, stream in sorted(self.chronicle.successions.items(), reverse=True))
+        holding = (s for s in streams if any(t in s.events.things or t in s.visits.things for t in things))
+        return list(islice(holding, most))
+
+    def _events_named(self, name: str) -> set[int]:
+        """The events with this name or, unless it is a location's, those that involve such an entity."""
+        if (events := self.space.named(name, Event)) or self.space.named(name, Location):
+            return {event.seq for event in events}
+        return {
+            seq
+            for entity in self.space.named(name, Entity)
+            for seq in self.space.neighbours(entity.seq, EdgeType.INVOLVES, incoming=True)
+            if isinstance(self.space.thing(seq), Event)
+        }
+
+    def _expected(self, place: int) -> Rows[Ranked]:
+        """The entities seen in `place`, each with the share of visits on which it was."""
+        counts, visits = self._sightings(place) if self.space.thing(place) else ({}, 0)
+        best = sorted(counts, key=lambda seq: (-counts[seq], seq))[:MAX_RANKED]
+        return Rows(
+            Ranked(
+                label=thing.label, node_id=thing.id, count=int(count), probability=count / max(visits, count)
+            )
+            for seq in best
+            if (count := counts[seq]) and (thing := self.space.thing(seq))
+        )
+
+    def _sightings(self, place: int) -> tuple[dict[int, float], int]:
+        """On how many visits each entity was seen in `place`, and the number of visits."""
+        track = self.chronicle.places.get(place)
+        if self.at is None or track is None or self.at >= track.times[-1]:
+            counts = self.space.neighbours(place, EdgeType.TYPICAL_IN, incoming=True)
+            return counts, self.space.thing(place).visit_count
+        steps = [self.chronicle.step(number) for number in track.steps[: bisect_right(track.times, self.at)]]
+        marks = {
+            (seen.entity, step.stream, step.visit)
+            for step in steps
+            for seen in step.sightings
+            if seen.present and seen.place == place
+        }
+        visits = {(step.stream, step.visit) for step in steps}
+        return dict(Counter(entity for entity, _, _ in marks)), len(visits)

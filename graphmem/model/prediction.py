@@ -1,6 +1,7 @@
 """What usually happens, and what didn't."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field
 
@@ -19,7 +20,7 @@ class Ranked(Model):
     count: int
     probability: float
     seconds: float | None = Field(
-        default=None, description="Time spent in a usual place, or the typical delay before a predicted event"
+        default=None, description="Time spent in a usual place, or the median delay before what is predicted"
     )
 
     @property
@@ -34,10 +35,23 @@ class Prediction(Model):
 
 
 class Oddity(Model):
-    time: datetime
+    _brief = ("time", "score", "reason")
+
+    time: datetime = Field(description="When it began, or when a missed routine usually happens")
     label: str
-    score: float
+    node_id: str
+    kind: Literal["time", "duration", "missed"]
+    score: float = Field(description="From 0 to 1")
     reason: str
+
+    @property
+    def id(self) -> str:
+        return self.node_id
+
+
+class Oddities(Model):
+    items: Rows[Oddity]
+    warning: str | None = Field(default=None, description="Why nothing could be judged")
 
 
 class Predict(Request):
@@ -53,6 +67,6 @@ class Unusual(Period):
 PREDICT: Operation[Predict, Prediction] = Operation(
     "predict", "GET", "predict", Predict, Prediction, "read", "What is likely to come next"
 )
-UNUSUAL: Operation[Unusual, list[Oddity]] = Operation(
-    "unusual", "GET", "unusual", Unusual, list[Oddity], "read", "What was odd in a period, oddest first"
+UNUSUAL: Operation[Unusual, Oddities] = Operation(
+    "unusual", "GET", "unusual", Unusual, Oddities, "read", "What was odd in a period, oddest first"
 )

@@ -1,1 +1,3 @@
-__all__: list[str] = []
+from graphmem.model.prediction import Oddity
+
+__all__ = ["Oddity"]

@@ -4,7 +4,7 @@ YEAR_SECONDS = 366 * 86_400
 
 
 class EpisodeSettings(BaseModel):
-    """Where a stream is cut into episodes."""
+    """Where a stream is cut into episodes, and what counts as odd."""
 
     hysteresis_seconds: float = Field(
         default=60, ge=0, le=YEAR_SECONDS, description="How long a new location must hold to end the episode"
@@ -20,4 +20,7 @@ class EpisodeSettings(BaseModel):
     )
     late_seconds: float = Field(
         default=600, ge=0, le=YEAR_SECONDS, description="A longer jump back in time starts a new episode"
+    )
+    unusual_threshold: float = Field(
+        default=0.5, ge=0, le=1, description="The least score of what unusual() reports"
     )
