@@ -36,6 +36,8 @@ def recall(
     frame: Annotated[bool, typer.Option("--frame", help="The open frame as a cue.")] = False,
     exclude: Annotated[Names, typer.Option(help="Leave out what involves this; repeat for more.")] = None,
     k: Annotated[int, typer.Option("-k", "--k", help="The most results of each kind.")] = DEFAULT_K,
+    now: Annotated[str | None, typer.Option(help="What 'yesterday' is relative to.", metavar="TIME")] = None,
+    cypher: Annotated[bool, typer.Option("--cypher", help="Print a query that draws it in Neo4j.")] = False,
     since: Since = None,
     until: Until = None,
     stream: Stream = None,
@@ -58,8 +60,11 @@ def recall(
             since=since,
             until=until,
             stream=stream,
+            now=now,
         )
-    if as_json:
+    if cypher:
+        print(found.cypher())
+    elif as_json:
         print_json(found)
     else:
         print_recollection(found)

@@ -1,7 +1,7 @@
 """Associative recall."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -61,11 +61,15 @@ class RecallMethods(Handle):
         until: TimeLike | None = None,
         stream: str | None = None,
         now: TimeLike | None = None,
+        rank: Literal["relevance", "score"] = "relevance",
         hops: int = DEFAULT_HOPS,
         decay: float = DEFAULT_DECAY,
         edge_weights: Mapping[str, float] | None = None,
     ) -> Recollection:
-        """What the cues bring to mind, and why. `cue` is words or a frame, and all cues combine."""
+        """What the cues bring to mind, and why. `cue` is words or a frame, and all cues combine.
+
+        `now` is what "yesterday" is relative to. `rank="score"` orders notes by `memory_score`.
+        """
         retriever = SpreadingActivationRetriever(self, hops=hops, decay=decay, edge_weights=edge_weights)
         return retriever.retrieve(
             cue,
@@ -81,4 +85,5 @@ class RecallMethods(Handle):
             until=until,
             stream=stream,
             now=now,
+            rank=rank,
         )

@@ -1,6 +1,6 @@
 """Cues, and what they bring to mind."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,6 +11,7 @@ from graphmem.model.graph import GraphNode
 from graphmem.model.kinds import EdgeType
 from graphmem.model.notes import Note
 from graphmem.model.operation import Operation
+from graphmem.model.subgraph import subgraph_cypher
 from graphmem.model.times import Time
 from graphmem.model.values import MAX_HOPS, MAX_K, MAX_TEXT, Id, Label, Labels, Share, Vector
 
@@ -39,12 +40,17 @@ class Recollection(Model):
 
     _brief = ("episodes", "nodes", "notes", "facts")
 
+    space: str
     episodes: Rows[Episode]
     nodes: Rows[GraphNode]
     notes: Rows[Note]
     facts: Rows[Fact]
     scores: dict[str, float]
     why: dict[str, Path]
+
+    def cypher(self) -> str:
+        """A query that draws the results and their paths in Neo4j Browser."""
+        return subgraph_cypher(self.space, [path.node_ids for path in self.why.values()])
 
 
 class Recall(Period):
@@ -59,6 +65,9 @@ class Recall(Period):
     stream: Id | None = None
     now: Time | None = Field(default=None, description="What 'yesterday' is relative to")
     k: int = Field(default=DEFAULT_K, ge=1, le=MAX_K)
+    rank: Literal["relevance", "score"] = Field(
+        default="relevance", description="score: notes by memory_score"
+    )
     hops: int = Field(default=DEFAULT_HOPS, ge=0, le=MAX_HOPS)
     decay: float = Field(default=DEFAULT_DECAY, gt=0, le=1)
     edge_weights: dict[EdgeType, Share] = Field(default_factory=dict)

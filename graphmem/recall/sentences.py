@@ -31,9 +31,13 @@ def phrase(kind: str, label: str) -> str:
     return label if kind in ("location", "entity", "concept") else f"the {kind} “{label}”"
 
 
-def sentence(nouns: list[str], ways: list[int], matched: str | None = None) -> str:
+def verb(way: int) -> str:
+    return _VERBS[type_of(way)][way & 1]
+
+
+def sentence(nouns: list[str], verbs: list[str], matched: str | None = None) -> str:
     """`matched` is what in the cue found the first node, if the cue didn't name it."""
-    clauses = [f"{_VERBS[type_of(way)][way & 1]} {noun}" for way, noun in zip(ways, nouns[1:], strict=True)]
+    clauses = [f"{said} {noun}" for said, noun in zip(verbs, nouns[1:], strict=True)]
     if matched is not None:
         text = ", which ".join([f"{matched} matches {nouns[0]}", *clauses])
     else:

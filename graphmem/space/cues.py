@@ -1,19 +1,21 @@
 """From a request's cues and filters to seeds and a mask."""
 
-import re
+from collections.abc import Collection
 
 import numpy as np
 
-from graphmem.model.edges import Mask, neighbour_of, way, way_of
+from graphmem.model.edges import Ints, Mask, neighbour_of, way, way_of
 from graphmem.model.episodes import Episode, Frame, Item
 from graphmem.model.kinds import LAST_THING_CODE, EdgeType
+from graphmem.model.notes import PART_CHARACTERS, NoteRecord
 from graphmem.model.recall import Recall
 from graphmem.model.records import NOWHERE, Entity, Event, Location, Thing
+from graphmem.model.times import now
 from graphmem.model.values import fold
 from graphmem.space.snapshot import Snapshot
 from graphmem.space.things import parts_of
 
-_MAX_NAME_WORDS = 6
+_FRAME_NOTES = 3
 # The edges by which a memory holds a thing.
 _HOLDING = [
     way(kind, incoming=True)
@@ -34,12 +36,23 @@ def named_cues(space: Snapshot, request: Recall) -> dict[int, float]:
     return {thing.seq: 1.0 for thing in things}
 
 
-def word_cues(space: Snapshot, text: str) -> dict[int, float]:
-    if whole := space.named(text, Thing):
-        return {thing.seq: 1.0 for thing in whole}
-    words = re.findall(r"\w+", fold(text))
-    phrases = (" ".join(words[i : i + n]) for i in range(len(words)) for n in range(1, _MAX_NAME_WORDS))
-    return {thing.seq: 1.0 for phrase in phrases for thing in space.lookup(phrase, Thing)}
+def with_frame_text(space: Snapshot, request: Recall) -> Recall:
+    """A frame's latest notes stand in for words where the cue has none, and are not results themselves."""
+    ids = request.frame.note_ids[-_FRAME_NOTES:] if request.frame and request.text is None else []
+    held = space.by_ids(ids) if ids else {}
+    notes = [note for id_ in ids if isinstance(note := held.get(id_), NoteRecord)]
+    if not notes:
+        return request
+    text = "\n".join(note.text[:PART_CHARACTERS] for note in notes)
+    return request.model_copy(
+        update={"text": text, "exclude": [*request.exclude, *(note.id for note in notes)]}
+    )
+
+
+def open_notes_at(space: Snapshot, places: Collection[int]) -> dict[int, int]:
+    """The notes of open frames that were observed at one of `places`, and where."""
+    steps = space.index.records["step"].values() if places else ()
+    return {step.note: step.place for step in steps if step.note != NOWHERE and step.place in places}
 
 
 def frame_counts(space: Snapshot, frame: Frame | Episode) -> dict[int, int]:
@@ -80,4 +93,25 @@ def allowed_nodes(space: Snapshot, request: Recall) -> Mask | None:
         )
         by_id = np.array([node.seq for node in space.by_ids(request.exclude).values()], np.int64)
         allowed[np.concatenate([banned, holders, neighbour_of(in_banned_episodes), by_id])] = False
+        allowed[list(open_notes_at(space, set(banned.tolist())))] = False
     return allowed
+
+
+def moment_of(space: Snapshot, request: Recall) -> int:
+    """When the question is asked."""
+    return now() if request.now is None else space.micros(request.now)
+
+
+def facts_hold(space: Snapshot, request: Recall, seqs: Ints) -> Mask:
+    """A retired fact is recalled only for a period in which it held."""
+    if request.since is not None:
+        return space.index.ends[seqs] > space.micros(request.since)
+    moment = moment_of(space, request)
+    return space.index.ends[seqs] >= (
+        moment + 1 if request.until is None else min(moment, space.micros(request.until))
+    )
+
+
+def expired_before(space: Snapshot, request: Recall) -> int:
+    """Sensory notes up to this time have expired, whether or not upkeep has removed them yet."""
+    return moment_of(space, request) - round(space.settings.lessons.sensory_hours * 3600 * 1_000_000)

@@ -108,6 +108,9 @@ class Corpus:
         terms = len(self.words) + len(self.capitals) + len(self.phrases)
         return 600 * self.size + 20 * self.total_length + 300 * terms + self.vectors.nbytes
 
+    def __contains__(self, seq: int) -> bool:
+        return seq in self._entries
+
     def put(self, text: Text) -> None:
         """Add a text, or replace the one that has its seq."""
         if (known := self._entries.get(text.seq)) and known.digest == hash(text):
@@ -153,8 +156,8 @@ class Corpus:
     def naming(self, name: Name) -> list[int]:
         """The seqs of the texts in which `name` stands."""
         rows = self.words.rows(min(name, key=self.words.frequency)).tolist()
-        if len(name) > 1:
-            rows = [row for row in rows if holds(self.words.terms_of[row], name)]
+        length, terms_of = self["length"], self.words.terms_of
+        rows = [row for row in rows if holds(terms_of[row][: int(length[row])], name)]
         return sorted(set(self["seq"][rows].tolist()))
 
     def around(self, rows: Rows, back: int, forward: int) -> Rows:
@@ -186,7 +189,7 @@ class Corpus:
             length=reading.length,
             stop_words=reading.stop_words,
             title_length=min(len(title), 1000),
-            is_turn=text.stream is not None,
+            is_turn=text.stream is not None and text.actor is not None,
             has_question=reading.has_question,
             ends_asking=reading.ends_asking,
             first_person=reading.first_person,

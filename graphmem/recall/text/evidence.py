@@ -107,6 +107,7 @@ def _families(corpus: Corpus, question: Question, weights: Weights) -> dict[str,
     families = {}
     for term in terms:
         kin = corpus.kin.of(term) if weights.kin and term not in question.asides else []
+        kin += [other for other in question.synonyms.get(term, ()) if frequency(other)]
         if family := ([term] if frequency(term) else []) + kin:
             families[term] = family
     return families
@@ -141,7 +142,8 @@ def _dates(corpus: Corpus, question: Question, weights: Weights) -> tuple[Floats
     if not question.dates or not weights.date:
         return found, within
     day = corpus["day"]
-    for first, end in (span for dated in question.dates[:MOST_DATES] for span in _spans(dated, day)):
+    years = (date.fromordinal(edge).year for edge in (day[day > 0].min(), day.max()))
+    for first, end in spans(question.dates, *years):
         later = np.flatnonzero((day >= end) & (day < end + 5 * weights.after_date_days))
         fading = weights.after_date * np.exp((end - 1 - day[later]) / weights.after_date_days)
         found[later] = np.maximum(found[later], fading)
@@ -152,16 +154,16 @@ def _dates(corpus: Corpus, question: Question, weights: Weights) -> tuple[Floats
     return found, within | refers
 
 
-def _spans(dated: Dated, days: NDArray[np.int32]) -> list[tuple[int, int]]:
-    """The ordinals of a date's days. "In May" is every May that the notes cover."""
-    length = (dated.end - dated.first).days
-    firsts = [dated.first]
-    if dated.any_year and len(held := days[days > 0]):
-        years = range(date.fromordinal(held.min()).year, date.fromordinal(held.max()).year + 1)
-        for year in years[-MOST_YEARS:]:
+def spans(dates: list[Dated], first_year: int, last_year: int) -> list[tuple[int, int]]:
+    """The ordinals of the dates' first days and ends. "In May" is every May of those years."""
+    found = []
+    for dated in dates[:MOST_DATES]:
+        firsts = {dated.first}
+        for year in range(first_year, last_year + 1)[-MOST_YEARS:] if dated.any_year else ():
             with suppress(ValueError):  # 29 February
-                firsts.append(dated.first.replace(year=year))
-    return [(first.toordinal(), first.toordinal() + length) for first in dict.fromkeys(firsts)]
+                firsts.add(dated.first.replace(year=year))
+        found += [(first.toordinal(), first.toordinal() + (dated.end - dated.first).days) for first in firsts]
+    return [(first, end) for first, end in sorted(found) if first > 1 and end < date.max.toordinal()]
 
 
 def _meaning(corpus: Corpus, question: Question, vector: Floats | None, allowed: Mask) -> Meaning | None:

@@ -1,6 +1,6 @@
 """A text cue, taken apart into words to search for, actors and dates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import pairwise
 from unicodedata import category
@@ -30,6 +30,8 @@ class Question:
     dates: list[Dated]
     asks_when: bool
     is_sentence: bool
+    # Terms that may stand in for one of the question's, because they name the same thing
+    synonyms: dict[str, list[str]] = field(default_factory=dict)
 
 
 def understand(text: str, corpus: Corpus, today: date) -> Question:

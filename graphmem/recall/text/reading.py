@@ -31,6 +31,9 @@ class Reader(dict[str, str]):
         found = self[word] = term(word)
         return found
 
+    def terms(self, text: str) -> list[str]:
+        return [self[word] for word in split(normal(text))[0]]
+
     def read(self, text: str) -> Reading:
         text = normal(text)
         written, gaps = split(text)

@@ -13,6 +13,7 @@ from graphmem.recall.text.turns import BACK, NEAR, reach
 from graphmem.recall.text.vectors import Floats
 
 MOST_WORDS = 5
+OWN_WORDS_LEAD = 1.5  # Unless a neighbour holds much more of the cue, the shorter path explains better.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,7 @@ def _direct_reasons(search: Search, rows: Rows) -> list[Reason]:
     around = search.corpus.around(rows, BACK, middle)
     strength = words.strength[:, around[NEAR]]
     arriving = (words.rarity[:, None, None] * strength).sum(axis=0) * reach(search, around)
+    arriving[middle] *= OWN_WORDS_LEAD
     seqs, written = (
         search.corpus["seq"][around[NEAR]].T.tolist(),
         [search.question.searched[t] for t in words.terms],

@@ -1,6 +1,6 @@
 """The tuned numbers of text recall. Most are log-odds: adding 1 makes a note e times as likely."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -8,7 +8,7 @@ class Weights:
     """One set for every kind of text. `benchmarks/quality` switches groups of them off."""
 
     # BM25
-    saturation: float = 1.2
+    saturation: float = 0.9
     length_penalty: float = 0.4
     kin: float = 0.6  # "allergy" for "allergic", against the word itself
     aside: float = 0.2  # a word that is already a cue as an actor or a date, against a plain word
@@ -16,7 +16,7 @@ class Weights:
     # A note's own words
     words: float = 2.4
     pairs: float = 1.2
-    title: float = 1.5
+    title: float = 1.9
 
     # How much of a word reaches the notes around it, along NEXT
     to_answer: float = 0.95
@@ -40,12 +40,12 @@ class Weights:
     says_when: float = 0.2
     answers: float = 0.2
     asks: float = -0.7
-    first_person: float = 0.3
+    first_person: float = 0.25
     names_something: float = 0.5
 
     # Meaning
     meaning: float = 1.6
-    meaning_of_question: float = 1.1
+    meaning_of_question: float = 0.8
     meaning_of_second_previous: float = 0.7
     meaning_of_topic: float = 1.4
     meaning_alone: float = 2.2
@@ -55,15 +55,22 @@ class Weights:
     sharpness: float = 1.3
     second_hop: float = 2.0
     third_hop: float = 1.5
-    hop_from_turn: float = 0.03
-    missing_words: float = 5.8
-    shared_phrase: float = 4.5
+    hop_from_turn: float = 0.01
+    missing_words: float = 4.5
+    shared_phrase: float = 3.3
     shared_name: float = 4.8
     names_title: float = 4.0
     hop_title: float = 4.0
-    hop_meaning: float = 4.0
+    hop_meaning: float = 3.0
     no_hop: float = 5.0
     enough_missing: float = 0.1
+
+    def without_neighbours(self) -> "Weights":
+        words = replace(self, to_answer=0, to_next=0, to_second_next=0, to_previous=0, topic_decay=0)
+        return replace(words, meaning_of_question=0, meaning_of_second_previous=0)
+
+    def without_links(self) -> "Weights":
+        return replace(self, second_hop=0, third_hop=0)
 
 
 DEFAULT_WEIGHTS = Weights()

@@ -6,12 +6,8 @@ import unicodedata
 
 import Stemmer
 
+from graphmem.model.notes import PART_CHARACTERS, PART_OVERLAP
 from graphmem.recall.text.english import PLAIN_FORMS
-
-# A part is about what a sentence embedder reads. Stored vectors follow parts, so changing these needs
-# re-embedding.
-PART_CHARACTERS = 1400
-PART_OVERLAP = 200
 
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 # Kana, Thai, Lao, Burmese and Khmer put no space between words. Korean does, but joins particles to them.

@@ -1,0 +1,1 @@
+"""How well graphmem recalls and predicts on labelled public data: `python -m benchmarks.quality DATA`."""

@@ -1,0 +1,101 @@
+"""A backend that embeds text on its way in, before any lock is taken."""
+
+from contextlib import suppress
+from typing import Any
+
+from pydantic import RootModel
+
+from graphmem.embedding.protocol import Embedder, embed
+from graphmem.model.embedding import ADD_VECTORS, LIST_UNEMBEDDED, NewVectors, NoteVectors, OfEmbedder
+from graphmem.model.errors import Error
+from graphmem.model.graph import INFO
+from graphmem.model.notes import PART_CHARACTERS
+from graphmem.model.operation import Backend, Nothing, Operation, Q, R, Scope
+
+# Their requests hold `text` or `query`, `vector` and `embedder`.
+_CARRY_TEXT = frozenset({"observe", "remember", "correct_note", "recall", "context"})
+# Their handlers make up the text of notes, which can only be embedded afterwards.
+_WRITE_TEXT = frozenset({"reflect", "maintain", "adopt"})
+# How many pages of older notes one write embeds on the side. `reembed` has no such limit.
+_PAGES_ON_THE_SIDE = 8
+_REMEMBERED_SPACES = 10_000
+
+
+class EmbeddingBackend:
+    """If the embedder is only `implied` by one space's record, it serves only spaces that record it."""
+
+    def __init__(self, inner: Backend, embedder: Embedder | None, *, implied: bool) -> None:
+        self.inner, self._embedder, self._implied = inner, embedder, implied
+        self._chosen: dict[str, Embedder | None] = {}
+        self._caught_up: set[str] = set()
+
+    def embedder(self, scope: Scope) -> Embedder | None:
+        if scope.space in self._chosen:
+            return self._chosen[scope.space]
+        if self._embedder is None or not self._implied:
+            return self._embedder
+        recorded = self.inner.call(INFO, scope, Nothing()).embedder
+        return self.choose(scope, self._embedder if recorded == self._embedder.name else None)
+
+    def choose(self, scope: Scope, embedder: Embedder | None) -> Embedder | None:
+        self._chosen[scope.space] = embedder
+        return embedder
+
+    def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
+        name = operation.name
+        if not (name in _CARRY_TEXT or name in _WRITE_TEXT) or (embedder := self.embedder(scope)) is None:
+            return self.inner.call(operation, scope, request)
+        is_write = operation.access == "write"
+        request, complete = (
+            _embedded(request, embedder, is_write) if name in _CARRY_TEXT else (request, False)
+        )
+        result = self.inner.call(operation, scope, request)
+        if is_write and not (complete and scope.space in self._caught_up):
+            self._catch_up(scope, embedder)
+        return result
+
+    def close(self) -> None:
+        self.inner.close()
+
+    def _catch_up(self, scope: Scope, embedder: Embedder) -> None:
+        if len(self._caught_up) >= _REMEMBERED_SPACES:
+            self._caught_up.clear()
+        self._caught_up.discard(scope.space)
+        # The caller's write is committed and must not seem to have failed. The next write tries again.
+        with suppress(Error):
+            if any(not embed_page(self.inner, scope, embedder) for _ in range(_PAGES_ON_THE_SIDE)):
+                self._caught_up.add(scope.space)
+
+
+def _embedded(request: Any, embedder: Embedder, is_write: bool) -> tuple[Any, bool]:
+    """The request with vectors, and whether that was all: a note of several parts gets its own later."""
+    body = request.root if isinstance(request, RootModel) else request
+    items = list(body) if isinstance(body, list) else [body]
+    texts = {i: item.text if hasattr(item, "text") else item.query for i, item in enumerate(items)}
+    lacking = [i for i, text in texts.items() if text and text.strip() and items[i].vector is None]
+    short = [i for i in lacking if not is_write or len(texts[i]) <= PART_CHARACTERS]
+    made = embed(embedder, [texts[i][:PART_CHARACTERS] for i in short]) if short else []
+    vectors = dict(zip(short, made, strict=True))
+    for i in lacking:
+        items[i] = items[i].model_copy(update={"embedder": embedder.name, "vector": vectors.get(i)})
+    body = items if isinstance(body, list) else items[0]
+    return (
+        request.model_copy(update={"root": body}) if isinstance(request, RootModel) else body
+    ), short == lacking
+
+
+def vector_of(backend: Backend, scope: Scope, text: str) -> list[float] | None:
+    """The vector that a handle's embedder gives a text, or None if the handle has no embedder."""
+    embedder = backend.embedder(scope) if isinstance(backend, EmbeddingBackend) else None
+    return embed(embedder, [text[:PART_CHARACTERS]])[0] if embedder else None
+
+
+def embed_page(backend: Backend, scope: Scope, embedder: Embedder) -> int:
+    """Give vectors to a page of the notes that lack them, newest first. Returns how many there were."""
+    notes = [
+        NoteVectors(note_id=note.note_id, digest=note.digest, vectors=embed(embedder, note.parts))
+        for note in backend.call(LIST_UNEMBEDDED, scope, OfEmbedder(embedder=embedder.name))
+    ]
+    if notes:
+        backend.call(ADD_VECTORS, scope, NewVectors(embedder=embedder.name, notes=notes))
+    return len(notes)

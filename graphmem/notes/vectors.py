@@ -1,0 +1,66 @@
+"""Re-embedding, in steps that can each be the last: void the old vectors, list what lacks one, add it."""
+
+import hashlib
+from itertools import islice
+
+from graphmem.model.embedding import (
+    ADD_VECTORS,
+    LIST_UNEMBEDDED,
+    SET_EMBEDDER,
+    EmbedderChoice,
+    NewVectors,
+    OfEmbedder,
+    Unembedded,
+)
+from graphmem.model.notes import NoteRecord
+from graphmem.recall.text.views import EMBEDDING, embedding_of
+from graphmem.recall.text.words import parts
+from graphmem.space.access import Space, handles
+from graphmem.space.mentions import note_texts
+from graphmem.space.notes import check_embedder, packed_vector
+
+PAGE_NOTES = 128
+PAGE_PARTS = 256
+
+
+@handles(SET_EMBEDDER)
+def set_embedder(space: Space, request: EmbedderChoice) -> None:
+    with space.writing() as draft:
+        if (draft.header.embedder, draft.header.dimensions) != (request.embedder, request.dimensions):
+            draft.header.embedder, draft.header.dimensions = request.embedder, request.dimensions
+            draft.next_number(EMBEDDING)
+
+
+@handles(LIST_UNEMBEDDED)
+def list_unembedded(space: Space, request: OfEmbedder) -> list[Unembedded]:
+    with space.reading() as now:
+        check_embedder(now, request.embedder)
+        page: list[Unembedded] = []
+        room = PAGE_PARTS
+        for note in now.nodes(islice(reversed(note_texts(now).unembedded), PAGE_NOTES)):
+            pieces = parts(note.text)
+            if page and len(pieces) > room:
+                break
+            page.append(Unembedded(note_id=note.id, digest=_digest(note), parts=pieces))
+            room -= len(pieces)
+        return page
+
+
+@handles(ADD_VECTORS)
+def add_vectors(space: Space, request: NewVectors) -> int:
+    with space.writing() as draft:
+        held, added = draft.by_ids(given.note_id for given in request.notes), 0
+        for given in request.notes:
+            note = held.get(given.note_id)
+            if isinstance(note, NoteRecord) and _digest(note) == given.digest:
+                note = draft.edit(note)
+                note.vector = b"".join(
+                    packed_vector(draft, v, request.embedder) or b"" for v in given.vectors
+                )
+                note.embedding = embedding_of(draft.header)
+                added += 1
+        return added
+
+
+def _digest(note: NoteRecord) -> str:
+    return hashlib.blake2b(note.text.encode(), digest_size=8).hexdigest()
