@@ -2,8 +2,8 @@
 
 import sqlite3
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,13 +11,12 @@ from pydantic import ValidationError
 
 from graphmem.files.lookup import Lookup, describe
 from graphmem.files.reader import LISTED_LINES, Entry, Options, Reader
+from graphmem.files.sending import Progress, unwatched
 from graphmem.files.source import BadRow, open_source
 from graphmem.files.spool import Spool, fingerprint
 from graphmem.model.base import describe_problems
 from graphmem.model.errors import Error
 from graphmem.model.observation import Observation
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,17 @@ class Batch:
 
 @contextmanager
 def read_files(
-    names: Sequence[str | Path], options: Options, on_progress: Progress | None = None
+    names: Sequence[str | Path], options: Options, watching: AbstractContextManager[Progress] | None = None
 ) -> Iterator[Batch]:
-    """Every row of the files, sorted into observations and bad rows. `-` is standard input."""
+    """Every row of the files, sorted into observations and bad rows. `-` is standard input.
+
+    `watching` is entered while the files are read, and gives the function that is told how far that is.
+    """
     try:
         with closing(Spool()) as spool:
-            yield Batch(spool, [_read(name, options, spool, on_progress) for name in names])
+            with watching or nullcontext(unwatched) as on_progress:
+                readings = [_read(name, options, spool, on_progress) for name in names]
+            yield Batch(spool, readings)
     except sqlite3.OperationalError as error:
         raise Error(
             f"The rows can't be kept in {tempfile.gettempdir()} while they are checked: {error}. "
@@ -51,19 +55,23 @@ def read_files(
         ) from error
 
 
-def _read(name: str | Path, options: Options, spool: Spool, on_progress: Progress | None) -> Reading:
+def _read(name: str | Path, options: Options, spool: Spool, on_progress: Progress) -> Reading:
     with open_source(name, options.encoding) as source:
         reader = Reader(source, options)
         source.on_progress = on_progress
         spool.begin(source.name)
         unplaced: dict[str, None] = {}
+        rows = 0
         for entry in reader.entries():
+            rows += 1
             if isinstance(entry, BadRow):
                 spool.reject(*entry)
                 continue
             missing = _add(entry, spool, reader.legend, options.lookup)
             if options.lookup and len(unplaced) <= LISTED_LINES:
                 unplaced |= dict.fromkeys(missing)
+        if not rows:
+            source.notice("it has no rows")
         if reader.native:
             spool.keep_order()
         if unplaced:

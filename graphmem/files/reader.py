@@ -20,7 +20,8 @@ from graphmem.files.jsonrows import is_json, json_rows
 from graphmem.files.lookup import Lookup, read_legend
 from graphmem.files.source import BadRow, Row, Source, Undecided
 from graphmem.files.tables import NoHeader, Table, find_table
-from graphmem.files.times import Clock, TimeUnit
+from graphmem.files.times import Clock
+from graphmem.model.transfer import TimeUnit
 
 REMEMBERED_KEY_SETS = 256
 LISTED_LINES = 5

@@ -32,6 +32,7 @@ class Spooled(NamedTuple):
     line: int
     observation: dict[str, Any]
     derived_id: bool
+    size: int
 
 
 class Rejected(NamedTuple):
@@ -94,9 +95,16 @@ class Spool:
                 "If it names a sensor, add --map entities=id; to do without it, --map ignore=id",
             )
 
-    def reject(self, line: int, cause: str) -> None:
+    def reject(self, line: int, cause: str, file: str | None = None) -> None:
+        """Note a bad row of the named file, or of the current one."""
+        at = [each.name for each in self._files].index(file) if file else len(self._files) - 1
         printable = cause.encode("utf-8", "backslashreplace").decode()
-        self._db.execute("INSERT INTO bad VALUES (?, ?, ?)", (len(self._files) - 1, line, printable))
+        self._db.execute("INSERT INTO bad VALUES (?, ?, ?)", (at, line, printable))
+
+    def withdraw(self, key: str, cause: str) -> None:
+        """Turn the observation with this id into a bad row."""
+        self._db.execute("INSERT INTO bad SELECT file, line, ? FROM good WHERE id = ?", (cause, key))
+        self._db.execute("DELETE FROM good WHERE id = ?", [key])
 
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM good").fetchone()[0])
@@ -127,7 +135,7 @@ class Spool:
             [given_ids_only],
         )
         for file, line, body, derived in rows:
-            yield Spooled(self._files[file].name, line, json.loads(body), bool(derived))
+            yield Spooled(self._files[file].name, line, json.loads(body), bool(derived), len(body))
 
     def _follow(self, time: float | None) -> None:
         file = self._files[-1]

@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from dateutil import parser
 
 from graphmem.files.source import Undecided
-
-TimeUnit = Literal["s", "ms", "us", "ns", "days"]
+from graphmem.model.transfer import TimeUnit
 
 # As seconds this would be the year 5138, and as milliseconds it is 1973.
 SMALLEST_MILLISECONDS = 1e11

@@ -1,1 +1,3 @@
-__all__: list[str] = []
+from graphmem.model.transfer import Transferred
+
+__all__ = ["Transferred"]

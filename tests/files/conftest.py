@@ -1,5 +1,10 @@
-import pytest
+import json
+import uuid
 
+import pytest
+from typer.testing import CliRunner
+
+from graphmem.cli import app
 from graphmem.files.batch import read_files
 from graphmem.files.columns import parse_mapping
 from graphmem.files.lookup import read_lookup
@@ -37,3 +42,26 @@ def read(write):
         return Read(write(content), mapping, lookup and write(lookup, "lookup"), **options)
 
     return read
+
+
+@pytest.fixture
+def cli(store):
+    """Runs a command in this process, on the space of `mem`, and returns what it printed as JSON."""
+
+    def run(mem, *arguments):
+        words = [*map(str, arguments), "--store", store, "--space", mem.name, "--json"]
+        return json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
+
+    return run
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """The bytes of each file of a space's export."""
+
+    def export(mem):
+        folder = tmp_path / uuid.uuid4().hex
+        mem.export(folder)
+        return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    return export

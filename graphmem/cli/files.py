@@ -1,0 +1,234 @@
+"""Commands that move files in and out."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import datetime, tzinfo
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+
+import graphmem
+from graphmem.cli.common import SPACE, STORE, AsJson, Space, Store, print_json, print_table, safe, say
+from graphmem.memory import Memory
+from graphmem.model.errors import InvalidInput
+from graphmem.model.graph import INFO
+from graphmem.model.observation import Observation
+from graphmem.model.times import zone_named
+from graphmem.model.transfer import TimeUnit, Transferred
+
+# The readers are imported on use, so that the other commands start quickly.
+if TYPE_CHECKING:
+    from graphmem.files.batch import Batch
+    from graphmem.files.sending import Progress
+
+commands = typer.Typer()
+
+SHOWN_OBSERVATIONS = 5
+SHOWN_BAD_ROWS = 10
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The export's folder.")]
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave bad rows out, and list them.")]
+
+
+@commands.command()
+def ingest(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="JSON Lines, JSON, CSV, TSV or aligned text, gzipped or not; - is standard input."
+        ),
+    ] = None,
+    mapping: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=COLUMN", help="Which column fills a field: location=Place."),
+    ] = None,
+    lookup: Annotated[Path | None, typer.Option(help="A table of sensors' names, rooms and states.")] = None,
+    timezone: Annotated[str | None, typer.Option(help="The zone of times that have none.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2026.")
+    ] = None,
+    decimal_comma: Annotated[
+        bool | None, typer.Option("--decimal-comma/--decimal-point", help="How to read 1,234.")
+    ] = None,
+    time_unit: Annotated[TimeUnit | None, typer.Option(help="The unit of times that are numbers.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="If not Unicode or Windows-1252.")] = None,
+    skip_bad: SkipBad = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the reading, and write nothing.")] = False,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Load logs of observations. Running it again resumes, and counts nothing twice."""
+    from graphmem.files.batch import read_files
+    from graphmem.files.columns import parse_mapping
+    from graphmem.files.ingest import reject_taken_ids
+    from graphmem.files.lookup import read_lookup
+    from graphmem.files.reader import Options
+
+    if not files and sys.stdin.isatty():
+        raise InvalidInput("name a file to ingest, or pipe one in")
+    options = Options(
+        parse_mapping(mapping or ()),
+        day_first=day_first,
+        time_unit=time_unit,
+        decimal_comma=decimal_comma,
+        encoding=encoding,
+        lookup=read_lookup(lookup) if lookup else None,
+    )
+    unmade = "://" not in store and not Path(store).expanduser().exists()
+    with graphmem.open(":memory:" if dry_run and unmade else store, space) as opened:
+        mem, zone = _in_zone(opened, timezone)
+        with read_files(files or ["-"], replace(options, zone=zone), _progress("Reading")) as batch:
+            reject_taken_ids(mem._send, batch.spool)
+            _warn([f"{each.file}: {text}" for each in batch.readings for text in each.warnings])
+            if dry_run:
+                _show_reading(batch, zone, as_json)
+                _judge_bad_rows(batch, skip_bad)
+            else:
+                _load(mem, batch, skip_bad, as_json)
+
+
+@commands.command()
+def export(folder: Folder, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
+    """Write a whole space into a folder, as a backup or to move it."""
+    if "://" not in store and not Path(store).expanduser().exists():
+        raise InvalidInput(f"there is no store at {store}; name it with --store")
+    with graphmem.open(store, space) as mem:
+        result = mem.export(folder)
+    _report(result, f"Exported {_counted(result)} from space {space} to {folder}.", as_json)
+
+
+@commands.command("import")
+def import_(
+    folder: Folder,
+    skip_bad: SkipBad = False,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Restore an export into an empty space, or add the files of an episodic-agent run."""
+    from graphmem.files.backup import import_folder
+
+    with graphmem.open(store, space) as mem, _progress("Importing") as on_progress:
+        result = import_folder(mem._send, folder, on_progress, skip_bad=skip_bad)
+    repeats = f" {result.duplicates:,} records with a known id were left out." if result.duplicates else ""
+    _report(result, f"Imported {_counted(result)} into space {space}.{repeats}", as_json)
+
+
+def _in_zone(mem: Memory, given: str | None) -> tuple[Memory, tzinfo]:
+    """The zone of the files. A space without a zone takes it; one that has its own keeps that."""
+    stored = mem._call(INFO).timezone
+    name = given or stored or mem._scope.timezone
+    return Memory(mem._backend, replace(mem._scope, timezone=stored or name)), zone_named(name)
+
+
+def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
+    from graphmem.files.ingest import write
+
+    if not skip_bad:
+        _judge_bad_rows(batch, skip_bad)
+    with _progress("Storing") as on_progress:
+        tally = write(mem._send, batch.spool, on_progress, skip_bad=skip_bad)
+    skipped = _judge_bad_rows(batch, skip_bad)
+    if tally.read_otherwise:
+        _warn(
+            [f"{tally.read_otherwise:,} rows stay as an earlier ingest named them; erase to read them anew"]
+        )
+    if as_json:
+        counts = {"observed": tally.observed, "duplicates": tally.duplicates, "frozen": tally.frozen}
+        print_json(counts | _findings(batch))
+    else:
+        say(
+            f"Stored {tally.observed:,} observations in space {mem.name}, closing {tally.frozen:,} episodes."
+            + (f" {tally.duplicates:,} were there already." if tally.duplicates else "")
+            + (f" Skipped {skipped:,} bad rows." if skipped else "")
+        )
+
+
+def _judge_bad_rows(batch: "Batch", skip_bad: bool) -> int:
+    count = batch.spool.count_rejected()
+    if skip_bad:
+        for row in batch.spool.rejected():
+            print(f"skipped {safe(str(row))}", file=sys.stderr)
+    elif count:
+        first, *others = islice(batch.spool.rejected(), SHOWN_BAD_ROWS)
+        _warn([str(row) for row in others])
+        more = f" It is the first of {count:,} bad rows." if others else ""
+        raise InvalidInput(f"{first}.{more} Nothing was written; --skip-bad leaves bad rows out")
+    return count
+
+
+def _findings(batch: "Batch") -> dict[str, Any]:
+    bad = [row._asdict() for row in batch.spool.rejected()]
+    return {"skipped": len(bad), "bad_rows": bad, "files": [asdict(reading) for reading in batch.readings]}
+
+
+def _show_reading(batch: "Batch", zone: tzinfo, as_json: bool) -> None:
+    first = [row.observation for row in islice(batch.spool.observations(), SHOWN_OBSERVATIONS)]
+    since, until = (None if at is None else datetime.fromtimestamp(at, zone) for at in batch.spool.span())
+    count = batch.spool.count()
+    if as_json:
+        reading = {
+            "observations": count,
+            "timezone": str(zone),
+            "since": since,
+            "until": until,
+            "first": first,
+        }
+        print_json(reading | _findings(batch))
+        return
+    for each in batch.readings:
+        print_table(f"{each.file}, read as {each.layout}", ["Field", "Column"], each.columns.items())
+    print_table(
+        f"The first observations (times in {zone})",
+        ["Time", "End", "Location", "Entities", "Events", "Actor", "Text"],
+        (_preview(observation, zone) for observation in first),
+    )
+    period = f" from {since:%Y-%m-%d %H:%M} to {until:%Y-%m-%d %H:%M}" if since and until else ""
+    say(f"{count:,} observations{period}. This was a dry run, so nothing was written.")
+
+
+def _preview(fields: dict[str, Any], zone: tzinfo) -> list[Any]:
+    seen = Observation.model_validate(fields)
+    things = [(each.label or each.guid, each.state) for each in seen.entities]
+    return [
+        *(time and time.astimezone(zone) for time in (seen.time, seen.end_time)),
+        seen.location and (seen.location.label or seen.location.guid),
+        [name if state is None else f"{name} = {state}" for name, state in things],
+        seen.events,
+        seen.actor,
+        [seen.text],
+    ]
+
+
+@contextmanager
+def _progress(doing: str) -> Iterator["Progress"]:
+    """A bar on a terminal's standard error, and nothing in a pipe or a log."""
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(doing, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"warning: {safe(warning)}", file=sys.stderr)
+
+
+def _counted(result: Transferred) -> str:
+    return f"{result.episodes:,} episodes, {result.nodes:,} other nodes and {result.edges:,} edges"
+
+
+def _report(result: Transferred, sentence: str, as_json: bool) -> None:
+    _warn(result.warnings)
+    if as_json:
+        print_json(result)
+    else:
+        say(sentence)
