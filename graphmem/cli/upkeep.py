@@ -102,7 +102,7 @@ def erase(
     """Empty a whole space. This can't be undone."""
     if name is None:
         print(
-            f"Type the name of the space to erase{f' ({space})' if space else ''}: ",
+            f"Name the space to erase{f' ({space})' if space else ''}: ",
             end="",
             file=sys.stderr,
             flush=True,

@@ -50,9 +50,11 @@ def extend(draft: Draft, stream: Stream, step: Step, scanning: bool) -> None:
     append(draft, stream, draft.put(step))
 
 
-def append(draft: Draft, stream: Stream, step: Step) -> None:
+def append(draft: Draft, stream: Stream, step: Step, frame_id: str | None = None) -> None:
     if stream.frame is None:
-        stream.frame = OpenFrame(id=f"acf-{draft.next_number('acf')}", last=step.time, end=step.end)
+        stream.frame = OpenFrame(
+            id=frame_id or f"acf-{draft.next_number('acf')}", last=step.time, end=step.end
+        )
     frame = stream.frame
     frame.changes += not step.idle or not frame.steps
     frame.steps.append(step.number)

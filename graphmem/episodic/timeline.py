@@ -23,7 +23,7 @@ def timeline(space: Space, request: Timeline) -> list[Occurrence]:
         found = list(islice(matches, request.limit))
         episodes = {e.seq: e.id for e in now.scan({chronicle.episode(step.number) for step, _ in found})}
         return [
-            _occurrence(now, step, seen, wanted.events, episodes.get(chronicle.episode(step.number)))
+            _occurrence(now, step, seen, wanted.events, episodes.get(chronicle.episode(step.number)), until)
             for step, seen in found
         ]
 
@@ -88,7 +88,12 @@ def _newest_first(tracks: list[Track], since: int, until: int) -> Iterator[int]:
 
 
 def _occurrence(
-    space: Snapshot, step: Step, asked: list[Seen], asked_events: set[int] | None, episode_id: str | None
+    space: Snapshot,
+    step: Step,
+    asked: list[Seen],
+    asked_events: set[int] | None,
+    episode_id: str | None,
+    until: int,
 ) -> Occurrence:
     def labels(seqs: list[int]) -> list[str]:
         return [label for seq in seqs if (label := space.label(seq)) is not None]
@@ -97,7 +102,7 @@ def _occurrence(
     entities = labels([seen.entity for seen in step.sightings if seen.present])
     subject = asked[0] if asked else step.sightings[0] if len(step.sightings) == 1 else None
     location = space.label(subject.place if asked and subject and subject.place != NOWHERE else step.place)
-    own_end = asked and asked_events is None and not step.timed
+    last_repeat = max(seen.until for seen in asked) if asked and asked_events is None else step.end
     subjects = {seen.entity for seen in asked}
     relevant = [seq for seq in events if asked_events is None or seq in asked_events]
     if subjects and asked_events is None:
@@ -105,7 +110,7 @@ def _occurrence(
     names = labels(relevant) or labels(list(subjects)) or entities or [location or "observation"]
     return Occurrence(
         time=space.when(step.time),
-        end_time=space.when(max(seen.until for seen in asked) if own_end else step.end),
+        end_time=space.when(step.end if step.timed else min(last_repeat, until)),
         label=names[0],
         location=location,
         entities=entities,

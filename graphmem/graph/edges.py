@@ -34,6 +34,7 @@ from graphmem.model.operation import ById
 from graphmem.model.records import EdgeName, Node, Thing
 from graphmem.space.access import Space, handles
 from graphmem.space.draft import Draft
+from graphmem.space.removal import name_key
 from graphmem.space.results import edge_results
 from graphmem.space.snapshot import PAGE, Snapshot, ambiguous
 
@@ -66,6 +67,7 @@ def state_edge(draft: Draft, given: GraphEdge) -> Edge:
     edge = Edge(key, given.weight, created, updated, id=name, properties=given.properties or None)
     _state(draft, edge)
     if name is not None:
+        draft.next_number("edge_name")
         draft.put(EdgeName(id=name, source=source, type=given.edge_type, target=target, lane=unpack(key)[3]))
     return edge
 
@@ -147,5 +149,5 @@ def _find(space: Snapshot, edge_id: str) -> Edge | None:
             return None
         return next(iter(space.edges([edge_key(source, EdgeType(match[1]), target, lane)])), None)
     name = space.records(EdgeName, [edge_id]).get(edge_id)
-    keys = [edge_key(name.source, EdgeType(name.type), name.target, name.lane)] if name else []
+    keys = [name_key(name)] if name else []
     return next((edge for edge in space.edges(keys) if edge.id == edge_id), None)

@@ -28,6 +28,8 @@ class Header(Struct, kw_only=True):
     clock: int | None = None
     # Raised whenever history is rewritten rather than appended to.
     rewrites: int = 0
+    # Counts were changed by hand, so they no longer follow from the observations.
+    counts_edited: bool = False
 
 
 class Record(Struct, kw_only=True, omit_defaults=True, tag_field="kind"):
@@ -83,9 +85,10 @@ class Entity(Thing, tag="entity", kw_only=True):
     shown = ("entity_id", "guid", "aliases", "category", "typical_state")
 
     entity_id: int
-    # Numbers and guids of the entities that were merged into this one.
+    # Numbers, guids and node ids of the entities that were merged into this one.
     former_ids: list[int] = field(default_factory=list)
     former_guids: list[str] = field(default_factory=list)
+    former_node_ids: list[str] = field(default_factory=list)
     category: str | None = None
     typical_state: str | None = None
     state_counts: dict[str, int] = field(default_factory=dict)

@@ -46,6 +46,7 @@ class Checked(Model):
     ok: bool
     nodes: int
     edges: int
+    recounted: bool = Field(description="False if counts were edited by hand, and so can't be checked")
     problems: list[str]
 
 

@@ -29,7 +29,7 @@ def keys_of(thing: Thing) -> list[Hashable]:
         keys.append(by_guid(thing.guid))
     if isinstance(thing, Entity):
         keys += map(by_number, [thing.entity_id, *thing.former_ids])
-        keys += map(by_guid, thing.former_guids)
+        keys += [*map(by_guid, thing.former_guids), *map(by_id, thing.former_node_ids)]
     elif isinstance(thing, Event) and thing.subject != NOWHERE:
         keys.append(by_change(thing.subject, thing.event_type, thing.before, thing.after))
     return keys

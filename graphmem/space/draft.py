@@ -204,6 +204,10 @@ class Draft(Snapshot):
         keys = {n: edge_key(n, kind, seq) if incoming else edge_key(seq, kind, n) for n in sorted(others)}
         return {other: weight for other, key in keys.items() if (weight := self.weight_at(key)) is not None}
 
+    def edge_growth(self) -> int:
+        """How many more edges the space will have."""
+        return len(self._edges) - len(self._recounted) - len(self._cut)
+
     def _drafted_at(self, seq: int) -> list[int]:
         # Most drafts never ask, so they needn't pay for this table.
         if self._made_at is None:
@@ -249,6 +253,10 @@ class Draft(Snapshot):
 
     def step(self, number: int) -> Step:
         return self._records.get(("step", str(number))) or super().step(number)
+
+    def has_step(self, number: int) -> bool:
+        """Whether the step is in an open frame."""
+        return bool(self.records(Step, [str(number)]))
 
     def edit_step(self, number: int) -> Step:
         return self._records.get(("step", str(number))) or self.put(super().step(number).clone())

@@ -1,0 +1,179 @@
+"""Edits made by hand: where a node's visible properties differ from its record, the properties win."""
+
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Final
+
+import msgspec
+from neo4j.time import DateTime
+
+from graphmem.model.edges import MAX_LANES, Edge, edge_key
+from graphmem.model.errors import InvalidInput
+from graphmem.model.kinds import COUNTED, LAST_THING_CODE, NODE_CODES, EdgeType
+from graphmem.model.records import Entity, Header, Node, decode, record_types
+from graphmem.model.times import SECOND, now, to_micros, zone_named
+from graphmem.model.values import plain
+from graphmem.store.neo4j.properties import (
+    EDGE_NAMES,
+    edge_row,
+    flat,
+    is_users_name,
+    node_row,
+    reserved_names,
+    visible_properties,
+    visible_times,
+)
+
+if TYPE_CHECKING:
+    from graphmem.store.neo4j.space import Neo4jReader
+
+_PAGE: Final = """
+MATCH (n:Graphmem) USING INDEX n:Graphmem(space, _seq)
+WHERE n.space = $space AND n._seq >= $first AND n._seq < $last
+"""
+_KNOWN_NODES: Final = _PAGE + "RETURN collect([elementId(n), properties(n)])"
+_NEW_NODES: Final = """
+MATCH (n:Graphmem {space: $space}) WHERE n._seq IS NULL
+RETURN collect([elementId(n), labels(n), properties(n)])"""
+_SET_NODES: Final = """
+UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]
+SET n = row[1]
+FOREACH (time IN row[2] | SET n[time[0]] = datetime({epochSeconds: time[1], nanosecond: time[2]}))"""
+_ODD_EDGES: Final = (
+    _PAGE
+    + """MATCH (n)-[r]->(m:Graphmem {space: $space})
+WHERE type(r) IN $types AND (r.created_at IS NULL OR any(name IN keys(r) WHERE NOT name IN $usual))
+RETURN collect([elementId(r), n._seq, type(r), m._seq, n._outline[1], properties(r),
+    [(n)-[twin]->(m) WHERE type(twin) = type(r) AND twin.created_at IS NOT NULL | coalesce(twin._lane, 0)]])"""
+)
+_SET_EDGES: Final = """
+UNWIND $rows AS row MATCH ()-[r]->() WHERE elementId(r) = row[0]
+WITH r, row, r.created_at AS created, r.updated_at AS updated
+SET r = row[1], r.created_at = coalesce(created, datetime({timezone: 'Z'})), r.updated_at = updated"""
+
+_USUAL_EDGE_NAMES = [*EDGE_NAMES, "_key", "_lane", "_stated"]
+
+
+def adopt_edits(space: "Neo4jReader", header: Header) -> tuple[int, int]:
+    nodes = 0
+    for page in space.pages():
+        found = (
+            (element, decode(held["_record"]), held) for element, held in space.ask(_KNOWN_NODES, **page)[0]
+        )
+        nodes += _write(
+            space, [(element, _edited(node, held)) for element, node, held in found if _differs(node, held)]
+        )
+    made = space.ask(_NEW_NODES)[0]
+    nodes += _write(
+        space, [(element, _edited(_new(header, labels, held), held)) for element, labels, held in made]
+    )
+    # The pages of the committed header leave out the nodes that were just numbered.
+    pages = [*space.pages(), {"first": header.next_seq - len(made), "last": header.next_seq}]
+    return nodes, sum(_adopt_edges(space, page) for page in pages)
+
+
+def _write(space: "Neo4jReader", nodes: list[tuple[str, Node]]) -> int:
+    rows = []
+    for element, node in nodes:
+        times = [[name, at // SECOND, at % SECOND * 1000] for name, at in visible_times(node).items()]
+        rows.append([element, node_row(space.name, node)[2], times])
+    space.ask(_SET_NODES, rows=rows)
+    return len(rows)
+
+
+def _differs(node: Node, held: dict[str, Any]) -> bool:
+    shown = {name: _time(value) for name, value in held.items() if name[0] != "_" and name != "space"}
+    return shown != visible_properties(node) | visible_times(node) | {"id": node.id}
+
+
+def _time(value: Any) -> Any:
+    return to_micros(value.to_native(), zone_named(None)) if isinstance(value, DateTime) else value
+
+
+def _edited(node: Node, held: dict[str, Any]) -> Node:
+    """A value that doesn't fit its field is set back, and so are the ids."""
+    fields = {field.name: field.type for field in msgspec.structs.fields(node)}
+    for name in {"label", *node.shown, *node.shown_times, "created_at", "updated_at"} & fields.keys() - {
+        "entity_id"
+    }:
+        with suppress(msgspec.ValidationError):
+            setattr(node, name, msgspec.convert(_time(held.get(name)), fields[name]))
+    node.properties = _users_properties(node.properties, held, reserved_names(type(node)))
+    return node
+
+
+def _users_properties(
+    known: dict[str, Any], held: dict[str, Any], reserved: frozenset[str]
+) -> dict[str, Any]:
+    shown = flat(known, reserved)
+    properties = {name: value for name, value in known.items() if name not in shown or name in held}
+    for name, value in held.items():
+        if is_users_name(name, reserved):
+            try:
+                properties[name] = plain(value)
+            except ValueError:
+                properties[name] = str(value)
+    return properties
+
+
+def _new(header: Header, labels: list[str], held: dict[str, Any]) -> Node:
+    kinds = [
+        label.lower() for label in labels if NODE_CODES.get(label.lower(), 0) in range(1, LAST_THING_CODE + 1)
+    ]
+    if len(kinds) != 1 or not isinstance(held.get("label"), str):
+        raise InvalidInput(
+            f"a node made by hand needs a `label` property and one of Location, Entity, Event or Concept, "
+            f"but one has {':'.join(labels)}; mend or delete it, then refresh again"
+        )
+
+    def number(counter: str) -> int:
+        header.counters[counter] = header.counters.get(counter, 0) + 1
+        return header.counters[counter] - 1
+
+    kind: Any = record_types()[kinds[0]]
+    fields = {"entity_id": number("entity_id")} if kind is Entity else {}
+    node_id = held["id"] if isinstance(held.get("id"), str) else f"{kinds[0]}-{number(kinds[0])}"
+    header.next_seq += 1
+    node: Node = kind(
+        id=node_id,
+        seq=header.next_seq - 1,
+        label=held["label"],
+        created_at=now(),
+        updated_at=now(),
+        stated=True,
+        **fields,
+    )
+    return node
+
+
+def _adopt_edges(space: "Neo4jReader", page: dict[str, int]) -> int:
+    rows = []
+    taken: dict[int, set[int]] = {}
+    types = [kind.name for kind in EdgeType]
+    for element, source, name, target, code, held, lanes in space.ask(
+        _ODD_EDGES, **page, types=types, usual=_USUAL_EDGE_NAMES
+    )[0]:
+        kind, is_new = EdgeType[name], "created_at" not in held
+        known = json.loads(held.get("_properties", "{}"))
+        properties = _users_properties(known, held, EDGE_NAMES)
+        if not is_new and properties == known:
+            continue
+        lane = held.get("_lane", 0)
+        if is_new:
+            used = taken.setdefault(edge_key(source, kind, target), set(lanes))
+            lane = min(set(range(MAX_LANES)) - used, default=None)
+            if lane is None:
+                raise InvalidInput(
+                    f"two nodes have more than {MAX_LANES} {name} edges; delete some, then refresh"
+                )
+            used.add(lane)
+        weight, seconds = (
+            v if isinstance(v, int | float) else None for v in (held.get("weight"), held.get("seconds"))
+        )
+        edge = Edge(edge_key(source, kind, target, lane), 1 if weight is None else max(weight, 0), 0, 0)
+        edge.micros, edge.properties = round((seconds or 0) * SECOND), properties
+        edge.counted = kind in COUNTED and code <= LAST_THING_CODE and not lane
+        edge.stated, edge.id = is_new or held.get("_stated", False), None if is_new else held.get("id")
+        rows.append([element, edge_row(space.name, edge)[3]])
+    space.ask(_SET_EDGES, rows=rows)
+    return len(rows)

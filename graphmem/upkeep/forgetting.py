@@ -1,0 +1,159 @@
+"""Forgetting: remove the targets and what derives from them, and correct the graph."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from graphmem.episodic.chronicle import Chronicle
+from graphmem.facts.upkeep import remove_facts
+from graphmem.model.kinds import LAST_THING_CODE, NODE_CODES, NODE_TYPES, EdgeType, NodeType
+from graphmem.model.records import NOWHERE, Event, Location, Step
+from graphmem.model.upkeep import FORGET, Forget, Forgotten
+from graphmem.space.access import Space, handles
+from graphmem.space.draft import Draft
+from graphmem.space.removal import (
+    derived_from,
+    drop_edge_names,
+    remove_node,
+    remove_notes,
+    remove_unused,
+    unsaved,
+)
+from graphmem.upkeep.rewriting import edited, rewrite, steps_with
+from graphmem.upkeep.targets import Targets, targets_of
+
+# The most steps, and the most other memories, that one commit removes. Far below what overflows
+# Neo4j's heap. Each commit leaves the graph whole, so an interrupted call can simply be repeated.
+BATCH = 10_000
+
+
+class _DryRun(Exception):
+    """Leaves a draft uncommitted."""
+
+
+@handles(FORGET)
+def forget(space: Space, request: Forget) -> Forgotten:
+    counts: Counter[str] = Counter()
+    more = True
+    with suppress(_DryRun):
+        while more:
+            with space.writing() as draft:
+                targets = targets_of(draft, request)
+                more = not request.dry_run and _take_batch(draft, targets, request)
+                counts.update(_forget(draft, targets))
+                if request.dry_run:
+                    raise _DryRun
+    return Forgotten(**counts, dry_run=request.dry_run)
+
+
+def _take_batch(draft: Draft, targets: Targets, request: Forget) -> bool:
+    """Narrows the targets to one batch, and says whether any are left for another."""
+    if request.note or request.episode or max(len(targets.steps), len(targets.memories)) <= BATCH:
+        return False
+    targets.things, targets.stream = set(), None
+    if targets.steps:
+        # Their notes go with them. The other memories wait, so that no step outlives its note.
+        targets.steps, targets.memories = set(sorted(targets.steps)[:BATCH]), set()
+    else:
+        targets.memories = set(sorted(targets.memories)[:BATCH])
+    return True
+
+
+def _forget(draft: Draft, targets: Targets) -> dict[str, int]:
+    index = draft.index
+    chronicle = draft.view(Chronicle) if targets.steps or targets.things else None
+    edits: dict[int, Step | None] = {}
+    gone: list[Step] = []
+    if chronicle is not None:
+        gone = [chronicle.step(number) for number in sorted(targets.steps & set(chronicle.all.steps))]
+        edits = dict.fromkeys(step.number for step in gone)
+        strip(chronicle, edits, targets.things)
+        targets.things |= _unfounded_changes(draft, chronicle, gone, edits)
+        strip(chronicle, edits, targets.things)
+    memories = targets.memories | {step.note for step in gone if step.note != NOWHERE}
+    episodes = {chronicle.episode(number) for number in edits if chronicle} - {NOWHERE}
+    derived = derived_from(draft, [*episodes, *targets.things])
+
+    loose = rewrite(draft, edits)
+    by_type: dict[NodeType, list[int]] = {}
+    for seq in sorted(memories):
+        if index.types[seq]:
+            by_type.setdefault(NODE_TYPES[index.types.item(seq)], []).append(seq)
+    loose.update(thing for seq in by_type.get(NodeType.FACT, []) for thing in _ends(draft, seq))
+    remove_facts(draft, by_type.get(NodeType.FACT, []))
+    for seq in [*by_type.get(NodeType.EXPERIENCE, []), *sorted(targets.things)]:
+        loose |= remove_node(draft, seq)
+    remove_notes(draft, _sources_first(draft, by_type.get(NodeType.NOTE, []), targets))
+    remove_notes(draft, [note.seq for note in unsaved(draft, derived)])
+    remove_unused(draft, loose)
+    _tidy(draft, targets, loose)
+    return _counts(draft, gone)
+
+
+def strip(chronicle: Chronicle, edits: dict[int, Step | None], things: set[int]) -> None:
+    """Adds to `edits` what takes `things` out of every step. A step that then says nothing goes."""
+    numbers = sorted({number for seq in things for number in steps_with(chronicle, seq)})
+    for step in list(edited(chronicle, numbers, edits)):
+        step.sightings = [seen for seen in step.sightings if seen.entity not in things]
+        for seen in step.sightings:
+            seen.place = NOWHERE if seen.place in things else seen.place
+        step.events = [event for event in step.events if event not in things]
+        step.noticed = [event for event in step.noticed if event not in things]
+        step.place, step.actor = (NOWHERE if seq in things else seq for seq in (step.place, step.actor))
+        says = step.sightings or step.chain or step.place != NOWHERE or step.note != NOWHERE or step.vector
+        edits[step.number] = step if says else None
+
+
+def _unfounded_changes(
+    draft: Draft, chronicle: Chronicle, gone: list[Step], edits: dict[int, Step | None]
+) -> set[int]:
+    """Later changes that name a state or place in which no remaining step saw their subject."""
+    unfounded = set()
+    for entity in {seen.entity for step in gone for seen in step.sightings}:
+        events = [draft.thing(seq) for seq in draft.neighbours(entity, EdgeType.INVOLVES, incoming=True)]
+        changes = [event for event in events if isinstance(event, Event) and event.subject == entity]
+        steps = edited(chronicle, steps_with(chronicle, entity), edits) if changes else ()
+        sightings = [seen for step in steps for seen in step.sightings if seen.entity == entity]
+        known = {
+            None,
+            *(s.place for s in sightings),
+            *(s.state for s in sightings if isinstance(s.state, str)),
+        }
+        unfounded |= {event.seq for event in changes if event.before not in known}
+    return unfounded
+
+
+def _ends(draft: Draft, fact: int) -> Iterable[int]:
+    return [*draft.neighbours(fact, EdgeType.SUBJECT), *draft.neighbours(fact, EdgeType.OBJECT)]
+
+
+def _sources_first(draft: Draft, notes: list[int], targets: Targets) -> list[int]:
+    """A lesson that falls within a wide target is rebuilt from its other evidence, if it has any."""
+    doomed = set(notes)
+    wide = not targets.things
+    return [
+        n for n in notes if not (wide and doomed & draft.neighbours(n, EdgeType.DERIVED_FROM).keys() - {n})
+    ]
+
+
+def _tidy(draft: Draft, targets: Targets, loose: set[int]) -> None:
+    for seq in loose:
+        if isinstance(place := draft.thing(seq), Location) and not draft.removed.isdisjoint(place.regulars):
+            draft.edit(place).regulars = [entity for entity in place.regulars if entity not in draft.removed]
+    for known in draft.index.streams.values():
+        # What a detector has only claimed so far may name what is forgotten.
+        if known.claims and draft.removed:
+            draft.edit_stream(known.name).claims = {}
+    if targets.stream is not None:
+        draft.discard(targets.stream)
+    drop_edge_names(draft)
+
+
+def _counts(draft: Draft, gone: list[Step]) -> dict[str, int]:
+    codes = Counter(draft.index.types[[seq for seq in draft.removed if seq < draft.index.size]].tolist())
+    kinds = (NodeType.EPISODE, NodeType.NOTE, NodeType.FACT, NodeType.EXPERIENCE)
+    return {f"{kind}s": codes[NODE_CODES[kind]] for kind in kinds} | {
+        "observations": sum(step.count for step in gone),
+        "nodes": sum(count for code, count in codes.items() if code <= LAST_THING_CODE),
+        "edges": max(-draft.edge_growth(), 0),
+    }

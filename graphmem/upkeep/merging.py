@@ -1,0 +1,115 @@
+"""Two entities that turn out to be one."""
+
+from graphmem.episodic.chronicle import Chronicle
+from graphmem.episodic.learning import change_label
+from graphmem.model.edges import edge_key, unpack
+from graphmem.model.kinds import COUNTED, EdgeType
+from graphmem.model.notes import NoteRecord
+from graphmem.model.records import EdgeName, Entity, EpisodeRecord, Event, Location, Step
+from graphmem.recall.directory import by_change
+from graphmem.space.draft import Draft
+from graphmem.space.things import add_name
+from graphmem.upkeep.rewriting import edited, rewrite, steps_with
+
+
+def merge_entities(draft: Draft, keep: Entity, other: Entity) -> Entity:
+    """`keep` takes over every name, id, sighting and edge of `other`, which goes."""
+    if keep.seq == other.seq:
+        return keep
+    successors = {other.seq: keep.seq} | _merge_changes(draft, keep, other)
+    chronicle = draft.view(Chronicle)
+    steps = edited(chronicle, steps_with(chronicle, other.seq), {})
+    rewrite(draft, {step.number: _renumbered(step, successors) for step in steps})
+    draft.header.rewrites = draft.index.header.rewrites + 1
+    _redirect_records(draft, keep.seq, other.seq)
+    for old, new in successors.items():
+        _move_edges(draft, old, new)
+        draft.remove(old)
+    return _take_names(draft, keep, other)
+
+
+def _merge_changes(draft: Draft, keep: Entity, other: Entity) -> dict[int, int]:
+    """Gives `keep` the events noticed of `other`. Returns those that it already had, with its own."""
+    twins = {}
+    for seq in draft.neighbours(other.seq, EdgeType.INVOLVES, incoming=True):
+        event = draft.thing(seq)
+        if isinstance(event, Event) and event.subject == other.seq:
+            change = event.event_type, event.before, event.after
+            if known := draft.lookup(by_change(keep.seq, *change), Event):
+                twins[seq] = known[0].seq
+            else:
+                event = draft.edit(event)
+                event.subject, event.label = keep.seq, change_label(draft, keep, *change)
+                draft.renamed(event)
+    return twins
+
+
+def _renumbered(step: Step, successors: dict[int, int]) -> Step:
+    for seen in step.sightings:
+        seen.entity = successors.get(seen.entity, seen.entity)
+    step.sightings = list({seen.entity: seen for seen in step.sightings}.values())
+    step.events = [successors.get(event, event) for event in step.events]
+    step.noticed = [successors.get(event, event) for event in step.noticed]
+    step.actor = successors.get(step.actor, step.actor)
+    return step
+
+
+def _redirect_records(draft: Draft, keep: int, other: int) -> None:
+    def redirected(seqs: list[int]) -> list[int]:
+        return list(dict.fromkeys(keep if seq == other else seq for seq in seqs))
+
+    for node in draft.scan(draft.neighbours(other, EdgeType.MENTIONS, incoming=True)):
+        if isinstance(node, NoteRecord) and other in node.about:
+            draft.edit(node).about = redirected(node.about)
+    places = [thing for thing in draft.index.things.values() if isinstance(thing, Location)]
+    for place in places:
+        if other in place.regulars:
+            draft.edit(place).regulars = redirected(place.regulars)
+    haunts = draft.neighbours(keep, EdgeType.TYPICAL_IN)
+    episodes = {
+        seq for place in haunts for seq in draft.neighbours(place, EdgeType.OCCURRED_IN, incoming=True)
+    }
+    for node in draft.scan(sorted(episodes)):
+        if isinstance(node, EpisodeRecord) and {keep, other} & set(node.missing):
+            seen = any(s.present and s.entity == keep for step in node.steps for s in step.sightings)
+            draft.edit(node).missing = [seq for seq in redirected(node.missing) if not (seen and seq == keep)]
+
+
+def _move_edges(draft: Draft, old: int, new: int) -> None:
+    """Those that no step explains: stated ones, and those of notes and facts."""
+    for edge in draft.edges(draft.keys_at(old)):
+        source, kind, target, _ = unpack(edge.key)
+        source, target = (new if end == old else end for end in (source, target))
+        draft.cut(edge.key)
+        if source == target:
+            continue
+        edge.key = edge_key(source, kind, target)
+        if edge.id is not None:
+            while draft.weight_at(edge.key) is not None:
+                edge.key += 1
+            draft.put(EdgeName(id=edge.id, source=source, type=kind, target=target, lane=unpack(edge.key)[3]))
+        elif twin := draft.edges([edge.key]):
+            if kind in COUNTED:
+                twin[0].weight += edge.weight
+                twin[0].micros += edge.micros
+            twin[0].properties = (edge.properties or {}) | (twin[0].properties or {}) or None
+            twin[0].stated |= edge.stated
+            edge = twin[0]
+        draft.put_edge(edge)
+
+
+def _take_names(draft: Draft, keep: Entity, other: Entity) -> Entity:
+    keep = draft.edit(keep, draft.now)
+    keep.former_ids += [other.entity_id, *other.former_ids]
+    guids = [guid for guid in (keep.guid, other.guid) if guid is not None]
+    keep.guid = guids[0] if guids else None
+    keep.former_guids += [*guids[1:], *other.former_guids]
+    keep.former_node_ids += [other.id, *other.former_node_ids]
+    keep.category = keep.category or other.category
+    keep.properties = other.properties | keep.properties
+    keep.stated |= other.stated
+    draft.renamed(keep)
+    for name in [other.label, *other.aliases]:
+        if name not in (other.id, other.guid):
+            add_name(draft, keep, name, draft.now)
+    return keep

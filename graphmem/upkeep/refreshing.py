@@ -1,0 +1,70 @@
+"""Taking in edits that were made with Cypher."""
+
+import secrets
+
+from msgspec.structs import replace
+
+from graphmem.episodic.chronicle import Chronicle
+from graphmem.model.kinds import NodeType
+from graphmem.model.operation import Nothing
+from graphmem.model.records import NOWHERE, Event, Location, Step
+from graphmem.model.upkeep import REFRESH, Refreshed
+from graphmem.space.access import Space, handles
+from graphmem.space.draft import Draft
+from graphmem.space.removal import drop_edge_names, remove_node
+from graphmem.store.protocol import Changeset
+from graphmem.upkeep.checking import Audit
+from graphmem.upkeep.forgetting import strip
+from graphmem.upkeep.rewriting import edited, rewrite
+
+
+@handles(REFRESH)
+def refresh(space: Space, request: Nothing) -> Refreshed:
+    with space.store.transaction(space.scope.space, write=True) as store:
+        head = store.head()
+        if head is None:
+            return Refreshed(nodes=0, edges=0)
+        # The new epoch makes every worker reload.
+        header = replace(
+            head, epoch=secrets.token_hex(8), version=head.version + 1, counters=dict(head.counters)
+        )
+        nodes, edges = store.adopt_edits(header)
+        store.commit(Changeset(header))
+    with space.writing() as draft:
+        nodes += _mend_references(draft)
+    with space.writing() as draft:
+        draft.header.counts_edited = next(Audit(draft).counts(), None) is not None
+    return Refreshed(nodes=nodes, edges=edges)
+
+
+def _mend_references(draft: Draft) -> int:
+    """Takes nodes that were deleted by hand out of whatever refers to them, and counts them."""
+    index, chronicle = draft.index, draft.view(Chronicle)
+
+    def is_gone(seq: object) -> bool:
+        return isinstance(seq, int) and seq != NOWHERE and not index.types[seq]
+
+    gone = set(filter(is_gone, [*chronicle.entities, *chronicle.events, *chronicle.places]))
+    events = [thing for thing in index.things.values() if isinstance(thing, Event)]
+    orphans = {e.seq for e in events if any(map(is_gone, (e.subject, e.before, e.after)))}
+    edits: dict[int, Step | None] = {}
+    strip(chronicle, edits, gone | orphans)
+    for step in list(edited(chronicle, sorted(chronicle.all.steps), edits)):
+        if is_gone(step.note):
+            gone.add(step.note)
+            step.note, step.note_id = NOWHERE, None
+            edits[step.number] = step
+    rewrite(draft, edits)
+    for seq in sorted(orphans):
+        remove_node(draft, seq)
+    for known in list(index.streams.values()):
+        for name in ("place", "last_event", "last_episode", "last_note"):
+            if is_gone(getattr(draft.stream(known.name), name)):
+                setattr(draft.edit_stream(known.name), name, NOWHERE)
+    for thing in draft.nodes(index.of_type(NodeType.LOCATION, NodeType.ENTITY).tolist()):
+        if isinstance(thing, Location) and any(map(is_gone, thing.regulars)):
+            draft.edit(thing).regulars = [seq for seq in thing.regulars if not is_gone(seq)]
+        elif not isinstance(thing, Location) and is_gone(thing.place):
+            draft.edit(thing).place = NOWHERE
+    drop_edge_names(draft)
+    return len(gone)

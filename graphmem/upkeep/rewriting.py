@@ -1,0 +1,144 @@
+"""Replacing or removing steps, wherever they are, and correcting all that followed from them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from graphmem.episodic import frames
+from graphmem.episodic.chronicle import Chronicle
+from graphmem.episodic.freezing import edges_of, pairs_of, summarise
+from graphmem.model.edges import Edge, edge_key, unpack
+from graphmem.model.kinds import EdgeType
+from graphmem.model.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Step
+from graphmem.model.times import SECOND
+from graphmem.space.draft import Draft
+from graphmem.space.removal import remove_node
+from graphmem.upkeep.beliefs import believe_anew
+from graphmem.upkeep.tally import Tally
+
+# By step number: its replacement, or None to remove it.
+Edits = Mapping[int, Step | None]
+
+
+def steps_with(chronicle: Chronicle, seq: int) -> list[int]:
+    """The numbers of the steps that a thing is in."""
+    tracks = chronicle.entities.get(seq), chronicle.events.get(seq), chronicle.places.get(seq)
+    return sorted({number for track in tracks if track for number in track.steps})
+
+
+def edited(chronicle: Chronicle, numbers: list[int], edits: Edits) -> Iterator[Step]:
+    for number in numbers:
+        if (step := edits[number] if number in edits else chronicle.step(number)) is not None:
+            yield step
+
+
+def things_in(step: Step) -> set[int]:
+    sighted = (seq for seen in step.sightings for seq in (seen.entity, seen.place))
+    return {step.place, *step.events, *step.noticed, *sighted} - {NOWHERE}
+
+
+def rewrite(draft: Draft, edits: Edits) -> set[int]:
+    """Once a draft, since it starts from what is committed. Returns the things that the steps held."""
+    if not edits:
+        return set()
+    chronicle = draft.view(Chronicle)
+    draft.header.rewrites = draft.index.header.rewrites + 1
+    old = [chronicle.step(number) for number in sorted(edits)]
+    touched = {seq for step in [*old, *filter(None, edits.values())] for seq in things_in(step)}
+    for episode in draft.scan(sorted({chronicle.episode(number) for number in edits} - {NOWHERE})):
+        _rewrite_episode(draft, episode, edits)
+    for stream in sorted({step.stream for step in old if chronicle.episode(step.number) == NOWHERE}):
+        _rewrite_frame(draft, draft.stream_name(stream), edits)
+    if touched:
+        numbers, max_gap = sorted(chronicle.all.steps), round(draft.settings.max_gap_seconds * SECOND)
+        after = Tally(edited(chronicle, numbers, edits), max_gap)
+        _correct_counts(draft, Tally(edited(chronicle, numbers, {}), max_gap), after)
+        _correct_changes(draft, old, edits)
+        _correct_streams(draft, {step.stream for step in old}, after)
+        _correct_entities(draft, chronicle, touched, old, edits, after)
+    return touched
+
+
+def _replaced(steps: list[Step], edits: Edits) -> list[Step]:
+    return [new for step in steps if (new := edits.get(step.number, step)) is not None]
+
+
+def _rewrite_episode(draft: Draft, episode: EpisodeRecord, edits: Edits) -> None:
+    old, new = episode.steps, _replaced(episode.steps, edits)
+    pairs = Counter(pairs_of(new))
+    pairs.subtract(pairs_of(old))
+    for (first, second), amount in pairs.items():
+        if amount and draft.thing(first) and draft.thing(second):
+            draft.count(first, EdgeType.CO_OCCURS, second, episode.start_time, amount)
+    if not new:
+        remove_node(draft, episode.seq)
+        return
+    edges = set(edges_of(old)), set(edges_of(new))
+    for kind, target, _ in edges[0] - edges[1]:
+        draft.cut(edge_key(episode.seq, kind, target))
+    for kind, target, weight in sorted(edges[1] - edges[0]):
+        draft.put_edge(
+            Edge(edge_key(episode.seq, kind, target), weight, episode.created_at, episode.created_at)
+        )
+    summary, own = summarise(draft, new), draft.edit(episode)
+    # Those that update_node set belong to no step, and stay.
+    observed = {name for step in old for name in step.properties or ()}
+    summary["properties"] |= {k: v for k, v in episode.properties.items() if k not in observed}
+    for name, value in summary.items():
+        setattr(own, name, value)
+
+
+def _rewrite_frame(draft: Draft, name: str, edits: Edits) -> None:
+    stream = draft.edit_stream(name)
+    assert stream.frame is not None
+    old, frame_id = draft.open_steps(stream), stream.frame.id
+    stream.frame, stream.claims = None, {}
+    for step in old:
+        draft.discard(step)
+    for step in _replaced(old, edits):
+        frames.append(draft, stream, draft.put(step.clone()), frame_id)
+
+
+def _correct_counts(draft: Draft, before: Tally, after: Tally) -> None:
+    for seq in sorted(before.counts.keys() | after.counts.keys()):
+        thing, change = draft.thing(seq), after.counts[seq] - before.counts[seq]
+        if change and isinstance(thing, Location):
+            draft.edit(thing).visit_count = max(thing.visit_count + change, 0)
+        elif change and isinstance(thing, Event):
+            draft.edit(thing).pattern_count = max(thing.pattern_count + change, 0)
+    for key in sorted(before.weights.keys() | after.weights.keys()):
+        amount, micros = after.weights[key] - before.weights[key], after.micros[key] - before.micros[key]
+        source, kind, target, _ = unpack(key)
+        if (amount or micros) and draft.thing(source) and draft.thing(target):
+            draft.count(source, kind, target, draft.now, amount, micros)
+
+
+def _correct_changes(draft: Draft, old: list[Step], edits: Edits) -> None:
+    """A noticed event involves its subject once for each time that it happened."""
+    amounts = Counter(event for step in edits.values() if step for event in step.noticed)
+    amounts.subtract(event for step in old for event in step.noticed)
+    for seq, amount in amounts.items():
+        if amount and (event := draft.thing(seq)) and draft.thing(event.subject):
+            draft.count(seq, EdgeType.INVOLVES, event.subject, draft.now, amount)
+
+
+def _correct_streams(draft: Draft, numbers: set[int], after: Tally) -> None:
+    for number in sorted(numbers):
+        stream = draft.edit_stream(draft.stream_name(number))
+        stream.place = after.visits.get((number, stream.visit), NOWHERE)
+        stream.last_event = after.chains.get((number, stream.link), [NOWHERE])[-1]
+
+
+def _correct_entities(
+    draft: Draft, chronicle: Chronicle, touched: set[int], old: list[Step], edits: Edits, after: Tally
+) -> None:
+    running = {(stream.number, stream.visit) for stream in draft.index.streams.values()}
+    lost: dict[int, list[Step]] = {}
+    for step in [*old, *filter(None, edits.values())]:
+        for seen in step.sightings:
+            lost.setdefault(seen.entity, []).append(step)
+    for seq in sorted(touched):
+        if isinstance(entity := draft.thing(seq), Entity):
+            numbers = sorted({*steps_with(chronicle, seq), *(step.number for step in lost[seq])})
+            entity = draft.edit(entity)
+            believe_anew(entity, lost[seq], list(edited(chronicle, numbers, edits)))
+            entity.counted = sorted(mark for mark in after.sighted.get(seq, ()) if mark[:2] in running)

@@ -1,0 +1,111 @@
+"""What a request to forget is aimed at."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from graphmem.episodic.chronicle import Chronicle
+from graphmem.model.facts import FactRecord
+from graphmem.model.kinds import NODE_CODES, EdgeType, NodeType
+from graphmem.model.notes import NoteRecord
+from graphmem.model.records import NOWHERE, Entity, EpisodeRecord, Event, Stream
+from graphmem.model.times import EARLIEST
+from graphmem.model.upkeep import Forget
+from graphmem.model.values import fold
+from graphmem.space.snapshot import Snapshot
+from graphmem.upkeep.rewriting import steps_with
+
+
+@dataclass
+class Targets:
+    steps: set[int] = field(default_factory=set)
+    # Notes, facts and experiences.
+    memories: set[int] = field(default_factory=set)
+    # Things that leave every step that they are in.
+    things: set[int] = field(default_factory=set)
+    stream: Stream | None = None
+
+
+def targets_of(space: Snapshot, request: Forget) -> Targets:
+    if request.note is not None:
+        return _with_notes(Targets(), [space.require(request.note, NoteRecord)])
+    if request.fact is not None:
+        return Targets(memories={space.require(request.fact, FactRecord).seq})
+    if request.episode is not None:
+        episode = space.require(request.episode, EpisodeRecord)
+        held = space.neighbours(episode.seq, EdgeType.IN_EPISODE, incoming=True)
+        return Targets({step.number for step in episode.steps}, {seq for seq in held if not space.thing(seq)})
+    if request.entity is not None:
+        return _of_entity(space, space.one(request.entity, Entity))
+    if request.actor is not None:
+        return _of_actor(space, request.actor)
+    if request.stream is not None:
+        return _of_stream(space, space.stream(request.stream))
+    assert request.before is not None
+    return _before(space, space.micros(request.before))
+
+
+def _with_notes(targets: Targets, notes: list[NoteRecord]) -> Targets:
+    """An observed note goes with the observation that carried it."""
+    targets.memories.update(note.seq for note in notes)
+    targets.steps.update(note.step for note in notes if note.step != NOWHERE)
+    return targets
+
+
+def _of_entity(space: Snapshot, entity: Entity) -> Targets:
+    names = "|".join(re.escape(fold(name)) for name in [entity.label, *entity.aliases])
+    naming = re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])")
+    events = space.nodes(
+        space.neighbours(entity.seq, EdgeType.INVOLVES, incoming=True).keys() & space.index.things
+    )
+    own = [
+        e
+        for e in events
+        if isinstance(e, Event) and (e.subject == entity.seq or naming.search(fold(e.label)))
+    ]
+    facts = {
+        seq
+        for kind in (EdgeType.SUBJECT, EdgeType.OBJECT)
+        for seq in space.neighbours(entity.seq, kind, incoming=True)
+        if space.index.types[seq] == NODE_CODES[NodeType.FACT]
+    }
+    mentioning = space.scan(space.neighbours(entity.seq, EdgeType.MENTIONS, incoming=True))
+    targets = Targets(memories=facts, things={entity.seq, *(event.seq for event in own)})
+    return _with_notes(targets, [node for node in mentioning if isinstance(node, NoteRecord)])
+
+
+def _of_actor(space: Snapshot, actor: str) -> Targets:
+    entities = [space.one(actor, Entity)] if space.named(actor, Entity) else []
+    names = {fold(actor), *(fold(name) for entity in entities for name in [entity.label, *entity.aliases])}
+    chronicle = space.view(Chronicle)
+    steps = {n for e in entities for n in steps_with(chronicle, e.seq) if chronicle.step(n).actor == e.seq}
+    notes = space.scan(space.index.of_type(NodeType.NOTE))
+    return _with_notes(Targets(steps), [note for note in notes if note.actor and fold(note.actor) in names])
+
+
+def _of_stream(space: Snapshot, stream: Stream | None) -> Targets:
+    if stream is None:
+        return Targets()
+    index, track = space.index, space.view(Chronicle).streams.get(stream.number)
+    memories = index.of_type(NodeType.NOTE, NodeType.FACT, NodeType.EXPERIENCE)
+    episodes = index.of_type(NodeType.EPISODE)
+    held = {
+        seq
+        for episode in episodes[index.stream_numbers[episodes] == stream.number].tolist()
+        for seq in space.neighbours(episode, EdgeType.IN_EPISODE, incoming=True)
+        if not space.thing(seq)
+    }
+    held.update(seq for step in space.open_steps(stream) for seq in step.attached)
+    held.update(memories[index.stream_numbers[memories] == stream.number].tolist())
+    return Targets(set(track.steps if track else ()), held, stream=stream)
+
+
+def _before(space: Snapshot, time: int) -> Targets:
+    """Facts and experiences go by when they were stored: a fact about 1805 is no old memory."""
+    index, track = space.index, space.view(Chronicle).all
+    notes = index.of_type(NodeType.NOTE)
+    memories = set(np.extract(index.starts[notes] < time, notes).tolist())
+    others = space.scan(index.of_type(NodeType.FACT, NodeType.EXPERIENCE))
+    memories.update(node.seq for node in others if node.created_at < time)
+    return Targets(set(track.steps[: track.between(EARLIEST, time).stop]), memories)

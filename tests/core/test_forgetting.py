@@ -1,0 +1,177 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import graphmem
+from graphmem.upkeep import forgetting
+from tests.core.households import THINGS, at, counts, labels, scanned_counts, wandering, weights
+
+MARKER = "zyxwvut"
+
+
+@pytest.fixture
+def traces(store, request):
+    """Everything that the store holds of a space, and that the handle can tell, as one text."""
+
+    def dump(mem):
+        graph = mem.graph.to_networkx()
+        told = [graph.nodes(data=True), mem.recall(MARKER).scores, mem.timeline(), mem.stats().open_streams]
+        if store.startswith("bolt") or store.startswith("neo4j"):
+            stored = request.getfixturevalue("cypher")(
+                "MATCH (n:Graphmem {space: $s}) RETURN properties(n) AS p UNION "
+                "MATCH (n:GraphmemRecord) WHERE n.key STARTS WITH $s RETURN properties(n) AS p",
+                s=mem.name,
+            )
+        else:
+            files = [] if "://" in store else Path(store).parent.glob("test.db*")
+            stored = [file.read_bytes() for file in files]
+        return json.dumps([told, stored], default=repr).lower()
+
+    return dump
+
+
+def background(mem):
+    mem.observe(
+        time=at(0), location="Kitchen", entities=["Mug", {"label": "Lamp", "state": "off"}], events=["brew"]
+    )
+    mem.freeze()
+
+
+def marked(mem, **fields):
+    lamp = {"label": "Lamp", "state": MARKER, "properties": {"tint": MARKER}}
+    return mem.observe(
+        time=at(60),
+        location=f"{MARKER} room",
+        entities=["Mug", lamp, {"label": f"{MARKER} box", "category": f"{MARKER} things"}],
+        events=[f"{MARKER} party"],
+        text=f"The word is {MARKER}, said over a Mug",
+        properties={"theme": MARKER},
+        **fields,
+    )
+
+
+def afterwards(mem):
+    mem.observe(time=at(120), location="Kitchen", entities=["Mug", {"label": "Lamp", "state": "on"}])
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_forgotten_note_leaves_no_trace(mem, traces, frozen):
+    background(mem)
+    marked(mem, id="m1", actor=f"{MARKER} Smith")
+    if frozen:
+        afterwards(mem)
+    assert MARKER in traces(mem)
+    gone = mem.forget(note="m1")
+    assert (gone.notes, gone.observations, gone.episodes) == (1, 1, int(frozen))
+    assert MARKER not in traces(mem)
+    assert labels(mem.graph.get_nodes_by_type("entity")) == ["Mug", "Lamp"]
+    assert mem.where("Mug").last.location == "Kitchen"
+    assert mem.check().problems == []
+
+
+@pytest.mark.parametrize("target", ["episode", "stream", "actor"])
+def test_other_targets_leave_no_trace_either(mem, traces, target):
+    background(mem)
+    marked(mem, actor="Ana", stream=MARKER if target == "stream" else None)
+    episode = mem.freeze(MARKER if target == "stream" else None)
+    afterwards(mem)
+    aim = {target: {"episode": episode.id, "stream": MARKER, "actor": "ana"}[target]}
+    before = mem.stats()
+    planned = mem.forget(**aim, dry_run=True)
+    assert mem.stats() == before
+    assert mem.forget(**aim) == planned.model_copy(update={"dry_run": False})
+    assert sum(before.edges.values()) - sum(mem.stats().edges.values()) == planned.edges
+    assert MARKER not in traces(mem)
+    assert mem.check().problems == []
+
+
+def test_a_forgotten_entity_takes_its_notes_and_events_and_leaves_the_rest(mem, traces):
+    for minute, room in [(0, "Kitchen"), (30, "Hall")]:
+        mem.observe(
+            time=at(minute), location=room, entities=["Mug", MARKER], events=[f"{MARKER} used", "tidy"]
+        )
+    mem.observe(time=at(31), text=f"I like the {MARKER}")
+    mem.forget(entity=MARKER)
+    assert MARKER not in traces(mem)
+    assert counts(mem, "location", "visit_count") == {"Kitchen": 1, "Hall": 1}
+    assert labels(mem.episodes.list_all()[0].entities) == ["Mug"]
+    assert mem.check().problems == []
+
+
+def test_a_resend_brings_nothing_back(mem):
+    marked(mem, id="m1")
+    mem.forget(note="m1")
+    assert marked(mem, id="m1").duplicate
+    assert sum(mem.stats().nodes.values()) == 0
+
+
+def test_what_the_caller_stated_survives(mem):
+    mem.observe(time=at(0), location="Shelf", entities=["Mug"])
+    mem.observe(time=at(0), stream="b", location="Kitchen")
+    mem.graph.link("Shelf", "part_of", "Kitchen")
+    mem.forget(stream="default")
+    assert weights(mem, "part_of") == {("Shelf", "Kitchen"): 1}
+    assert (counts(mem, "location", "visit_count"), mem.graph.find("Mug")) == ({"Shelf": 0, "Kitchen": 1}, [])
+
+
+def test_the_chain_of_episodes_closes_over_a_forgotten_one(mem, open_space):
+    mem.observe_many({"time": at(30 * n), "location": f"Room {n}"} for n in range(5))
+    first, second, third, fourth = mem.episodes.list_all()
+    other = open_space(mem.name)
+    assert other.recall("Room 1").episodes[0] == second
+    mem.forget(episode=second.id)
+    mem.forget(episode=fourth.id)
+    assert (other.episodes.after(first.id), other.episodes.after(third.id)) == (third, None)
+    assert mem.freeze() == other.episodes.after(third.id)
+    assert second not in other.recall("Room 1").episodes
+
+
+def test_forgetting_the_past_in_batches_leaves_the_counts_of_the_rest(mem, monkeypatch):
+    monkeypatch.setattr(forgetting, "BATCH", 25)
+    observations = list(wandering(150, seed=4, streams=("a", "b")))
+    mem.observe_many(observations)
+    cutoff = observations[80]["time"]
+    kept = {o.time for o in mem.timeline(since=cutoff)}
+    mem.forget(before=cutoff)
+    assert {o.time for o in mem.timeline()} <= kept
+    visits, typical = scanned_counts(observations[80:])
+    assert (counts(mem, "location", "visit_count"), weights(mem, "typical_in")) == (visits, typical)
+    assert mem.check().problems == []
+
+
+def test_a_missing_or_double_target_is_an_error(mem):
+    with pytest.raises(graphmem.NotFound, match="nope"):
+        mem.forget(note="nope")
+    for aim in ({}, {"note": "a", "stream": "b"}):
+        with pytest.raises(graphmem.InvalidInput, match="exactly one"):
+            mem.forget(**aim)
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(0, 1000),
+    st.lists(st.tuples(st.sampled_from("esbnm"), st.integers(0, 1000)), min_size=1, max_size=4),
+)
+def test_the_invariants_hold_through_any_mix_of_forgetting_and_observing(seed, actions):
+    observations = list(wandering(30 + 10 * len(actions), seed, streams=("a", "b")))
+    with graphmem.open(":memory:") as mem:
+        mem.observe_many(observations[:30])
+        for turn, (action, pick) in enumerate(actions):
+            episodes, known = mem.episodes.list_all(), [thing for thing in THINGS if mem.graph.find(thing)]
+            if action == "e" and episodes:
+                mem.forget(episode=episodes[pick % len(episodes)].id)
+            elif action == "s":
+                mem.forget(stream="ab"[pick % 2])
+            elif action == "b":
+                mem.forget(before=observations[pick % 30]["time"])
+            elif action == "n" and known:
+                mem.forget(entity=known[pick % len(known)])
+            elif known:
+                mem.entities.merge(known[pick % len(known)], known[0])
+            assert mem.check().problems == []
+            mem.observe_many(observations[30 + 10 * turn :][:10])
+            assert mem.check().problems == []
+            assert all(change.label for change in mem.changes())
