@@ -2,9 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, overload
+from datetime import datetime
+from typing import Annotated, Any, Literal, overload
 
-from pydantic import BaseModel
+from pydantic import Field, computed_field
+
+from graphmem.model.base import Model, Request
+from graphmem.model.operation import Operation
+from graphmem.model.times import Time
+from graphmem.model.values import MAX_BATCH, MAX_TEXT, Count, Id, Label, Properties, Vector
 
 Section = Literal["profile", "lessons", "relevant", "recent"]
 HEADINGS: dict[Section, str] = {
@@ -21,14 +27,18 @@ def one_line(text: str) -> str:
     return _HEADING.sub("", " ".join(text.split()))
 
 
-class ContextPart(BaseModel):
+class ContextPart(Model):
     """One line. `label` is a lesson's tags, a memory's layer or a message's speaker."""
+
+    _brief = ("id", "section", "text")
 
     id: str | None
     section: Section
     text: str
     label: str = ""
     score: float = 0.0
+    time: datetime | None = None
+    actor: str | None = None
     message: dict[str, Any] | None = None
 
     @property
@@ -47,8 +57,10 @@ def render(parts: Iterable[ContextPart]) -> str:
     return "\n\n".join("\n".join([f"# {HEADINGS[name]}", *own]) for name, own in lines.items() if own)
 
 
-class Context(BaseModel):
+class Context(Model):
     """What fitted the budget. `dropped` counts the parts that didn't."""
+
+    _brief = ("tokens", "dropped", "text")
 
     parts: list[ContextPart]
     tokens: int = 0
@@ -70,6 +82,7 @@ class Context(BaseModel):
     def recent(self) -> list[ContextPart]:
         return self._in("recent")
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def text(self) -> str:
         """The sections under their headings. An empty section is left out."""
@@ -106,3 +119,47 @@ class Context(BaseModel):
 
     def _in(self, section: Section) -> list[ContextPart]:
         return [part for part in self.parts if part.section == section]
+
+
+class BuildContext(Request):
+    query: Annotated[str, Field(max_length=MAX_TEXT)] = ""
+    messages: Annotated[list[Properties], Field(max_length=MAX_BATCH)] | None = None
+    pending_call: Label | Properties | None = Field(default=None, description="A tool call, or a tool's name")
+    stream: Id | None = None
+    budget: Count | None = Field(default=None, description="In tokens")
+    fit: bool = Field(default=True, description="False returns every candidate, for a counter of your own")
+    now: Time | None = None
+    vector: Vector | None = None
+    embedder: Label | None = None
+
+
+class Situation(Request):
+    """What an agent is doing, as far as lessons care. Words are checksums of their stems."""
+
+    tool: str | None = None
+    tools_used: list[str] = Field(default_factory=list)
+    failed: list[str] = Field(default_factory=list, description="The keys of failures that have happened")
+    query: list[int] = Field(default_factory=list)
+    talk: list[int] = Field(default_factory=list)
+    arguments: list[int] = Field(default_factory=list)
+
+
+class MatchLessons(Request):
+    situation: Situation
+    limit: Count
+    stream: Id | None = None
+    now: Time | None = None
+
+
+CONTEXT: Operation[BuildContext, Context] = Operation(
+    "context", "POST", "context", BuildContext, Context, "read", "Build the context for a prompt"
+)
+MATCH_LESSONS: Operation[MatchLessons, list[ContextPart]] = Operation(
+    "match_lessons",
+    "POST",
+    "lessons/match",
+    MatchLessons,
+    list[ContextPart],
+    "read",
+    "Lessons for another space",
+)

@@ -55,6 +55,9 @@ class LessonSettings(ScoreWeights):
     dream_hours: float = Field(24.0, gt=0)
     dream_min_importance: float = Field(0.6, ge=0, le=1)
 
+    def learns_from(self, kind: str) -> bool:
+        return self.parts.successes if kind == "success" else self.parts.failures
+
     @property
     def parts(self) -> Parts:
         given = {name: getattr(self, name) for name in Parts._fields}

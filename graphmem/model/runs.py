@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-Share = Annotated[float, Field(ge=0, le=1)]
+from graphmem.model.values import Share
 
 
 class Outcome(StrEnum):
@@ -37,6 +37,12 @@ class RunError(BaseModel):
         if not (self.error_code or self.error_category or self.error_message.strip()):
             raise ValueError("an error needs an error_message, an error_code or an error_category")
         return self
+
+    def __str__(self) -> str:
+        return (
+            " ".join(part for part in (self.error_code, self.error_message) if part)
+            or f"{self.error_category}"
+        )
 
 
 class TraceStep(BaseModel):
@@ -94,14 +100,3 @@ class Finding(BaseModel):
     path: tuple[str, ...] = ()
     cues: list[int] = []
     advice: Advice | None = None
-
-
-class Situation(BaseModel):
-    """What an agent is doing, as far as lessons care. Words are checksums of their stems."""
-
-    tool: str | None = None
-    tools_used: list[str] = []
-    failed: list[str] = []
-    query: list[int] = []
-    talk: list[int] = []
-    arguments: list[int] = []

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from graphmem.model.context import Context, ContextPart, Section, render
+from graphmem.model.context import HEADINGS, Context, ContextPart, Section, render
+from graphmem.model.learning import LessonSettings
 from graphmem.reflection.trace import calls_of, text_of
 
 TokenCounter = Callable[[str], int]
@@ -29,12 +30,15 @@ def message_parts(messages: list[dict[str, Any]]) -> list[ContextPart]:
     ]
 
 
-def fit(parts: list[ContextPart], budget: int, lesson_tokens: int, count: TokenCounter) -> Context:
+def fit(
+    parts: list[ContextPart], budget: int | None, settings: LessonSettings, count: TokenCounter
+) -> Context:
     """Take the most valuable parts while the whole, as it is written out, is within the budget.
 
     Memories come best first and messages oldest first. A section ends at its first part that doesn't fit,
     so nothing is kept in place of something better, and the messages have no gap.
     """
+    budget = settings.context_tokens if budget is None else budget
     recent = [part for part in reversed(parts) if part.section == "recent"]
     queues: dict[Section, list[ContextPart]] = {
         "recent": [part.model_copy(update={"score": MESSAGE_DECAY**age}) for age, part in enumerate(recent)]
@@ -43,10 +47,11 @@ def fit(parts: list[ContextPart], budget: int, lesson_tokens: int, count: TokenC
         if part.section != "recent":
             queues.setdefault(part.section, []).append(part)
     kept: list[ContextPart] = []
+    dropped = 0
     while open_queues := [queue for queue in queues.values() if queue]:
         queue = max(open_queues, key=lambda queue: queue[0].score)
         part = queue.pop(0)
-        limit = min(budget, lesson_tokens) if part.section == "lessons" else budget
+        limit = min(budget, settings.parts.lesson_tokens) if part.section == "lessons" else budget
         if _size([part], count) > limit:
             part = _clipped(part, limit // 2, count)
         trial = [part, *kept] if part.section == "recent" else [*kept, part]
@@ -54,10 +59,13 @@ def fit(parts: list[ContextPart], budget: int, lesson_tokens: int, count: TokenC
         if _size(trial, count) <= budget and (part.section != "lessons" or _size(lessons, count) <= limit):
             kept = trial
         else:
+            dropped += 1 + len(queue)
             queue.clear()
-    order = ["profile", "lessons", "relevant", "recent"]
-    kept.sort(key=lambda part: order.index(part.section))
-    return Context(parts=kept, tokens=count(render(kept)) if kept else 0, dropped=len(parts) - len(kept))
+    # What was said just now needn't be recalled as well.
+    said = {part.text for part in kept if part.section == "recent"}
+    kept = [part for part in kept if part.section != "relevant" or part.text not in said]
+    kept.sort(key=lambda part: list(HEADINGS).index(part.section))
+    return Context(parts=kept, tokens=count(render(kept)) if kept else 0, dropped=dropped)
 
 
 def _size(parts: list[ContextPart], count: TokenCounter) -> int:

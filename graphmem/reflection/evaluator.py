@@ -2,10 +2,20 @@
 
 import re
 
+from graphmem.model.lessons import Run
 from graphmem.model.runs import Outcome, RunError
-from graphmem.reflection.trace import Trace
+from graphmem.reflection.trace import Trace, read_trace
 
 _TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]exceeded", re.IGNORECASE)
+
+
+def judged(run: Run) -> tuple[Trace, Outcome]:
+    """The run's trace, ending in its error, and its outcome."""
+    trace = read_trace(run.trace)
+    outcome = run.outcome or evaluate(trace, run.error)
+    if run.error:
+        trace.end_with(run.error)
+    return trace, outcome
 
 
 def evaluate(trace: Trace, error: RunError | None) -> Outcome:

@@ -1,11 +1,12 @@
 """How well a lesson fits what an agent is about to do."""
 
-from collections.abc import Iterable
+import math
 
-from graphmem.model.runs import Situation
+from graphmem.model.context import BuildContext, Situation
 from graphmem.reflection.masking import Masker
 from graphmem.reflection.rules import failure_key, problem_of
-from graphmem.reflection.trace import Call, Trace, text_of
+from graphmem.reflection.shelf import Card
+from graphmem.reflection.trace import Trace, read_call, read_trace, text_of
 from graphmem.reflection.words import cues
 
 RECENT_TURNS = 6
@@ -19,7 +20,9 @@ WORDS_IN_QUERY = 0.9
 WORDS_IN_TALK = 0.4
 
 
-def situation_of(query: str, trace: Trace, pending: Call | None) -> Situation:
+def situation_of(request: BuildContext) -> Situation:
+    query, trace = request.query, read_trace(request.messages or [], "messages")
+    pending = None if request.pending_call is None else read_call(request.pending_call)
     masker = Masker(Trace([*trace.calls, *([pending] if pending else [])], trace.said), query)
     failed = [failure_key(c.tool, problem_of(c, c.error, masker)) for c in trace.calls if c.error]
     talk = " ".join(text for role, text in reversed(trace.said[-RECENT_TURNS:]) if role != "system")
@@ -34,26 +37,24 @@ def situation_of(query: str, trace: Trace, pending: Call | None) -> Situation:
     )
 
 
-def similarity(situation: Situation, key: str | None, tags: list[str], words: Iterable[int]) -> float:
-    """From 0 for nothing in common, towards 1. `words` are those of the lesson and its tasks."""
-    own = set(words)
+def is_about_call(situation: Situation, card: Card) -> bool:
+    return card.warns and situation.tool in card.tags
+
+
+def similarity(situation: Situation, card: Card) -> float:
+    """From 0 for nothing in common, towards 1."""
+    about_call = is_about_call(situation, card)
     signs = [
-        ALREADY_HAPPENED * (key in situation.failed),
-        TOOL_IN_USE * any(tag == situation.tool or tag in situation.tools_used for tag in tags),
-        WORDS_IN_QUERY * _overlap(own, situation.query),
-        WORDS_IN_TALK * _overlap(own, situation.talk),
+        ALREADY_HAPPENED * (card.key in situation.failed),
+        TOOL_IN_USE * any(tag == situation.tool or tag in situation.tools_used for tag in card.tags),
+        # "gift_card_7" among the values points to the failure that speaks of a gift card.
+        WORDS_IN_ARGUMENTS * about_call * _overlap(card.problem, situation.arguments),
+        WORDS_IN_QUERY * _overlap(card.words, situation.query),
+        WORDS_IN_TALK * _overlap(card.words, situation.talk),
     ]
-    doubt = 1.0
-    for sign in signs:
-        doubt *= 1 - sign
-    return 1 - doubt
+    return 1 - math.prod(1 - sign for sign in signs)
 
 
-def fit_to_call(situation: Situation, problem: str) -> float:
-    """How far the pending call's values use the words of a failure, as "gift_card_7" does of "gift card"."""
-    return WORDS_IN_ARGUMENTS * _overlap(set(cues(problem)), situation.arguments)
-
-
-def _overlap(words: set[int], others: list[int]) -> float:
+def _overlap(words: frozenset[int], others: list[int]) -> float:
     shared = len(words.intersection(others))
     return shared / (shared + SHARED_WORDS_FOR_HALF)

@@ -53,7 +53,7 @@ def advised(
         path, masked = _path(trace), masker.mask(task)
         findings = [
             Finding(
-                key=_key(outcome, *path, *parts(masked)),
+                key=key_of(outcome, *path, *parts(masked)),
                 kind="success" if outcome == Outcome.SUCCESS else "failure",
                 tool=path[-1] if path else None,
                 cues=cues(masked),
@@ -74,7 +74,7 @@ def problem_of(call: Call, error: RunError, masker: Masker) -> str:
 
 
 def failure_key(tool: str | None, problem: str) -> str:
-    return _key("failure", tool or "", *parts(problem))
+    return key_of("failure", tool or "", *parts(problem))
 
 
 def _failure(call: Call, error: RunError, later: list[Call], masker: Masker) -> Finding:
@@ -111,7 +111,9 @@ def _without_errors(trace: Trace, outcome: Outcome) -> list[Finding]:
     if outcome == Outcome.SUCCESS:
         # Keyed by where the run ended, since a key for each route would make a lesson of nearly every run.
         return (
-            [Finding(key=_key("success", path[-1]), kind="success", tool=path[-1], path=path)] if path else []
+            [Finding(key=key_of("success", path[-1]), kind="success", tool=path[-1], path=path)]
+            if path
+            else []
         )
     for (tool, _), repeats in groupby(trace.calls, lambda call: (call.tool, call.arguments)):
         if len(list(repeats)) >= LOOP_CALLS:
@@ -127,5 +129,5 @@ def _path(trace: Trace) -> tuple[str, ...]:
     return tuple(tool for tool, _ in groupby(call.tool for call in trace.calls) if tool)[-MAX_PATH:]
 
 
-def _key(*words: str) -> str:
+def key_of(*words: str) -> str:
     return hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=8).hexdigest()

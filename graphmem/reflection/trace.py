@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -13,6 +14,7 @@ from graphmem.model.runs import RunError, TraceStep
 from graphmem.reflection.results import error_in, parsed
 
 _MAX_PARALLEL_CALLS = 128
+_LINE = 300
 _KEYWORD_ARGUMENT = re.compile(r"""\b(\w+)\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^\s,;)]+))""")
 
 
@@ -40,6 +42,20 @@ class Trace:
     @property
     def failures(self) -> list[Call]:
         return [call for call in self.calls if call.error]
+
+    def transcript(self, limit: int) -> str:
+        """The latest calls, and the user's last words, in about `limit` characters."""
+        said = [f"user: {text[:_LINE]}" for role, text in self.said if role == "user"][-2:]
+        lines = [
+            f"{call.tool or 'run'}({text_of(call.arguments)[:_LINE]}) -> "
+            + (f"ERROR {call.error}"[:_LINE] if call.error else text_of(call.result)[: _LINE // 2])
+            for call in self.calls
+        ]
+        # Failures are what there is to learn from, so they are the last to go.
+        ranked = sorted(range(len(lines)), key=lambda at: (not self.calls[at].error, -at))
+        sizes = accumulate(len(lines[at]) for at in ranked)
+        kept = sorted(at for at, size in zip(ranked, sizes, strict=True) if size <= limit)
+        return "\n".join(" ".join(line.split()) for line in [*said, *(lines[at] for at in kept)])
 
     def end_with(self, error: RunError) -> None:
         """Add the run's own error, which often repeats that of its last failed call."""
@@ -116,6 +132,22 @@ def as_dicts(items: Iterable[Any], name: str) -> list[dict[str, Any]]:
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise InvalidInput(f"{name} must be a list of messages or steps, not {type(items).__name__}.")
     return [_as_dict(item, f"{name}[{position}]") for position, item in enumerate(items)]
+
+
+def as_json(value: Any) -> Any:
+    """Plain JSON data. What a framework leaves in its traces, such as times and exceptions, becomes text."""
+    try:
+        return json.loads(json.dumps(value, default=_as_data, skipkeys=True), parse_constant=str)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"the messages or steps can't be read: {error}") from None
+
+
+def _as_data(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(exclude_none=True)
+    if isinstance(value, BaseException):
+        return RunError.model_validate(value)
+    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 def calls_of(message: Mapping[str, Any]) -> list[Call]:

@@ -1,0 +1,199 @@
+"""Gathering what could go into a context: profile, lessons, relevant memories and recent messages."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from graphmem.model.context import (
+    CONTEXT,
+    MATCH_LESSONS,
+    BuildContext,
+    Context,
+    ContextPart,
+    MatchLessons,
+    Section,
+    Situation,
+    one_line,
+)
+from graphmem.model.kinds import EdgeType
+from graphmem.model.layers import Layer, MemoryType, expired
+from graphmem.model.notes import NoteRecord
+from graphmem.model.recall import Recall
+from graphmem.model.records import NOWHERE, EpisodeRecord
+from graphmem.model.times import SECOND
+from graphmem.recall.scoring import memory_score
+from graphmem.reflection.budget import estimate_tokens, fit, message_parts
+from graphmem.reflection.matching import is_about_call, similarity, situation_of
+from graphmem.reflection.shelf import DREAMED, RUN, Shelf, open_to
+from graphmem.reflection.summaries import describe
+from graphmem.reflection.words import cues
+from graphmem.reflection.worth import present, worth
+from graphmem.space.access import Space, handles
+from graphmem.space.retrieval import retrieve
+from graphmem.space.snapshot import Snapshot
+from graphmem.space.uses import touch
+
+MAX_PROFILE = 50
+MAX_RELEVANT = 10
+MAX_STORED_MESSAGES = 10
+# Recall and matching choose this many by relevance, and `memory_score` chooses among them.
+CANDIDATES = 30
+# A profile line matters whatever is asked, and more if it shares a word with the query.
+PROFILE_RELEVANCE = 0.7
+# Episodes and facts have no importance of their own.
+PLAIN_IMPORTANCE = 0.5
+
+
+@handles(CONTEXT)
+def context(space: Space, request: BuildContext) -> Context:
+    settings, situation = space.scope.settings.lessons, situation_of(request)
+    with space.reading() as at:
+        now = present(at, request.now)
+        parts = [
+            *_profile(at, request, situation, now),
+            *_lessons(at, situation, settings.parts.max_lessons, request.stream, now),
+            *_relevant(at, request, now),
+            *(
+                _stored_messages(at, request, now)
+                if request.messages is None
+                else message_parts(request.messages)
+            ),
+        ]
+        built = fit(parts, request.budget, settings, estimate_tokens) if request.fit else Context(parts=parts)
+        _count_uses(at, [*built.profile, *built.lessons, *built.relevant])
+    return built
+
+
+@handles(MATCH_LESSONS)
+def match_lessons(space: Space, request: MatchLessons) -> list[ContextPart]:
+    with space.reading() as at:
+        lessons = _lessons(at, request.situation, request.limit, request.stream, present(at, request.now))
+        _count_uses(at, lessons)
+    return lessons
+
+
+def _count_uses(space: Snapshot, parts: list[ContextPart]) -> None:
+    records = space.by_ids(part.id for part in parts if part.id).values()
+    touch(space, (record.seq for record in records if isinstance(record, NoteRecord)))
+
+
+def _profile(space: Snapshot, request: BuildContext, situation: Situation, now: int) -> list[ContextPart]:
+    visible, asked = open_to(space, request.stream), set(situation.query)
+    parts = [
+        _part(
+            space,
+            note,
+            "profile",
+            worth(space, note, 1 if asked & set(cues(note.text)) else PROFILE_RELEVANCE, now),
+        )
+        for note in space.scan(seq for seq in space.view(Shelf).seqs(MemoryType.PROFILE) if visible[seq])
+    ]
+    return _best(parts, MAX_PROFILE)
+
+
+def _lessons(
+    space: Snapshot, situation: Situation, limit: int, stream: str | None, now: int
+) -> list[ContextPart]:
+    """Those about the pending call come first: they score 1 more."""
+    if not limit:
+        return []
+    visible, anything = open_to(space, stream), situation == Situation()
+    fits = {
+        seq: (is_about_call(situation, card), alike)
+        for seq, card in space.view(Shelf).cards.items()
+        if visible[seq] and ((alike := similarity(situation, card)) or anything)
+    }
+    shortlist = sorted(fits, key=lambda seq: (fits[seq], seq), reverse=True)
+    notes = space.nodes(shortlist if anything else shortlist[: limit + CANDIDATES])
+    scores = {note.seq: fits[note.seq][0] + worth(space, note, fits[note.seq][1], now) for note in notes}
+    notes.sort(key=lambda note: (-scores[note.seq], note.seq))
+    # A dreamed strategy only repeats its lessons, so it is left out where one of them is shown.
+    shown = {note.seq for note in [note for note in notes if DREAMED not in note.private][:limit]}
+    notes = [
+        note
+        for note in notes
+        if DREAMED not in note.private or shown.isdisjoint(space.neighbours(note.seq, EdgeType.DERIVED_FROM))
+    ]
+    return [
+        _part(space, note, "lessons", scores[note.seq], ", ".join(note.tags) or note.memory_type)
+        for note in notes[:limit]
+    ]
+
+
+def _relevant(space: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
+    if not request.query.strip() and request.vector is None:
+        return []
+    allowed = open_to(space, request.stream)
+    allowed[space.view(Shelf).seqs(RUN, Layer.RM, MemoryType.PROFILE)] = False
+    cue = Recall(
+        text=request.query, k=CANDIDATES, now=request.now, vector=request.vector, embedder=request.embedder
+    )
+    found = retrieve(space, cue, allowed)
+    # Scores compare within one kind of result.
+    kinds: list[list[Any]] = [found.notes, found.facts, [e for e in found.episodes if not e.note_ids]]
+    relevance = {
+        item.id: found.scores[item.id] / (max(found.scores[other.id] for other in items) or 1)
+        for items in kinds
+        for item in items
+    }
+    records = space.by_ids(relevance)
+    return _best(
+        [_memory(space, records[id_], share, now) for id_, share in relevance.items() if id_ in records],
+        MAX_RELEVANT,
+    )
+
+
+def _memory(space: Snapshot, record: Any, relevance: float, now: int) -> ContextPart:
+    if isinstance(record, NoteRecord):
+        return _part(space, record, "relevant", worth(space, record, relevance, now), record.layer)
+    is_episode = isinstance(record, EpisodeRecord)
+    time = record.end_time if is_episode else record.updated_at
+    score = memory_score(
+        relevance, PLAIN_IMPORTANCE, time / SECOND, now=now / SECOND, settings=space.settings.lessons
+    )
+    return ContextPart(
+        id=record.id,
+        section="relevant",
+        text=f"{record.label}. {describe(space, record)}" if is_episode else record.label,
+        label=(Layer.EM if is_episode else Layer.SM).value,
+        score=score.final_score,
+        time=space.when(time),
+    )
+
+
+def _stored_messages(space: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
+    stream = None if request.stream is None else space.stream(request.stream)
+    if stream is None:
+        return []
+    index = space.index
+    derived = space.view(Shelf).seqs(RUN, Layer.RM, MemoryType.PROFILE, MemoryType.SUMMARY)
+    seqs = np.setdiff1d(index.of_type("note"), derived, assume_unique=True)
+    seqs = seqs[index.stream_numbers[seqs] == stream.number]
+    latest = seqs[index.starts[seqs].argsort(kind="stable")][-MAX_STORED_MESSAGES:]
+    return [
+        _message(space, note)
+        for note in space.scan(latest)
+        if (note.step != NOWHERE or note.actor)
+        and not expired(note.memory_type, space.when(note.time), space.when(now), space.settings.lessons)
+    ]
+
+
+def _message(space: Snapshot, note: NoteRecord) -> ContextPart:
+    """A stored message is never a system message, whatever its actor is called."""
+    part = _part(space, note, "recent", 0.0, note.actor or "user")
+    role = "assistant" if part.label.lower() == "assistant" else "user"
+    content = one_line(note.text if part.label.lower() == role else f"{part.label}: {note.text}")
+    part.message = {"role": role, "content": re.sub("^#", r"\\#", content)}
+    return part
+
+
+def _part(space: Snapshot, note: NoteRecord, section: Section, score: float, label: str = "") -> ContextPart:
+    time = space.when(note.time)
+    return ContextPart(
+        id=note.id, section=section, text=note.text, label=label, score=score, time=time, actor=note.actor
+    )
+
+
+def _best(parts: list[ContextPart], limit: int) -> list[ContextPart]:
+    return sorted(parts, key=lambda part: -part.score)[:limit]

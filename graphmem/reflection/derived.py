@@ -1,0 +1,28 @@
+"""Notes that graphmem writes itself: lessons, strategies and summaries."""
+
+from typing import Any
+
+from graphmem.model.kinds import EdgeType
+from graphmem.model.layers import MemoryType
+from graphmem.model.notes import NoteRecord
+from graphmem.reflection.decay import UNDECAYED
+from graphmem.space.draft import Draft
+from graphmem.space.notes import rewrite_note, write_note
+from graphmem.space.snapshot import Snapshot
+
+
+def derive(draft: Draft, id: str, text: str, kind: MemoryType, time: int, **fields: Any) -> NoteRecord:
+    """`time` is that of the latest source, so a read as of an earlier time shows nothing of it."""
+    return write_note(draft, text, id=id, time=time, memory_type=kind.value, **fields)
+
+
+def revise(draft: Draft, note: NoteRecord, text: str, importance: float, time: int) -> NoteRecord:
+    note = rewrite_note(draft, note, text)
+    note.importance, note.time = importance, time
+    note.private.pop(UNDECAYED, None)
+    return note
+
+
+def sources_of(space: Snapshot, note: NoteRecord) -> list[NoteRecord]:
+    sources = space.scan(space.neighbours(note.seq, EdgeType.DERIVED_FROM))
+    return [source for source in sources if isinstance(source, NoteRecord)]

@@ -1,0 +1,157 @@
+"""Turning a finished or long stream into notes that summarise it."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from textwrap import shorten
+
+import numpy as np
+
+from graphmem.model.edges import Ints, neighbour_of, node_of
+from graphmem.model.kinds import NODE_CODES, EdgeType
+from graphmem.model.layers import Layer, MemoryType
+from graphmem.model.notes import NoteRecord
+from graphmem.model.records import NOWHERE, EpisodeRecord
+from graphmem.model.times import HOUR
+from graphmem.reflection.derived import derive
+from graphmem.reflection.shelf import RUN, Shelf
+from graphmem.reflection.words import cues
+from graphmem.space.draft import Draft
+from graphmem.space.results import entities_in, events_in, places_in
+from graphmem.space.snapshot import Snapshot
+
+SENTENCES = 4
+SENTENCE_CHARACTERS = 200
+SOURCE_CHARACTERS = 1_000
+NAMED_THINGS = 5
+SUMMARY_IMPORTANCE = 0.6
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+
+Source = NoteRecord | EpisodeRecord
+
+
+@dataclass
+class Stretch:
+    """Consecutive events of one stream that have no summary."""
+
+    sources: list[Source]
+
+    @property
+    def id(self) -> str:
+        return f"summary-{self.sources[0].seq}-{self.sources[-1].seq}"
+
+    @property
+    def events(self) -> int:
+        return sum(map(_events, self.sources))
+
+    def transcript(self, space: Snapshot) -> str:
+        return "\n".join(
+            describe(space, source) if isinstance(source, EpisodeRecord) else _said(source, source.text)
+            for source in self.sources
+        )
+
+
+def due(space: Snapshot, now: int) -> Iterator[Stretch]:
+    settings, index = space.settings.lessons, space.index
+    seqs = _unsummarised(space, now)
+    numbers = index.stream_numbers[seqs]
+    for own in np.split(seqs, np.flatnonzero(np.diff(numbers)) + 1) if len(seqs) else []:
+        stretch, events = Stretch([]), 0
+        for source in space.scan(own):
+            stretch.sources.append(source)
+            events += _events(source)
+            if events >= max(settings.summary_long_events, settings.summary_min_events):
+                yield stretch
+                stretch, events = Stretch([]), 0
+        if events >= settings.summary_min_events:
+            stream = space.stream(stretch.sources[0].stream or "")
+            last = max(int(index.ends[own].max()), stream.frame.end if stream and stream.frame else -math.inf)
+            if now - last >= settings.summary_idle_hours * HOUR:
+                yield stretch
+
+
+def summarise(draft: Draft, stretch: Stretch, text: str | None) -> None:
+    first, end = stretch.sources[0], max(source.span()[1] for source in stretch.sources)
+    summary = derive(
+        draft,
+        stretch.id,
+        text or _extract(draft, stretch),
+        MemoryType.SUMMARY,
+        end,
+        importance=SUMMARY_IMPORTANCE,
+        properties={"events": stretch.events},
+    )
+    summary.stream, summary.stream_number = first.stream, first.stream_number
+    for source in stretch.sources:
+        draft.link(summary.seq, EdgeType.DERIVED_FROM, source.seq, end)
+
+
+def describe(space: Snapshot, *episodes: EpisodeRecord) -> str:
+    """The commonest places, entities and events."""
+    steps = [step for episode in episodes for step in episode.steps]
+    groups = {"Places": places_in(steps), "Seen": entities_in(steps), "Events": events_in(steps)}
+    return " ".join(
+        f"{name}: {', '.join(str(space.label(seq)) for seq, _ in counts.most_common(NAMED_THINGS))}."
+        for name, counts in groups.items()
+        if counts
+    )
+
+
+def _unsummarised(space: Snapshot, now: int) -> Ints:
+    """Notes, and the episodes that have none, by stream and time."""
+    index, shelf = space.index, space.view(Shelf)
+    wanted = np.isin(index.types, [NODE_CODES["note"], NODE_CODES["episode"]])
+    wanted &= (index.stream_numbers != NOWHERE) & (index.ends <= now)
+    wanted[shelf.seqs(RUN, Layer.RM, MemoryType.SENSORY, MemoryType.PROFILE, MemoryType.SUMMARY)] = False
+    covered, _ = index.edges.typed(np.array(shelf.seqs(MemoryType.SUMMARY), np.int64), EdgeType.DERIVED_FROM)
+    wanted[neighbour_of(covered)] = False
+    held, _ = index.edges.typed(index.of_type("episode"), EdgeType.IN_EPISODE, incoming=True)
+    wanted[node_of(held[index.types[neighbour_of(held)] == NODE_CODES["note"]])] = False
+    seqs = np.flatnonzero(wanted)
+    return seqs[np.lexsort((index.starts[seqs], index.stream_numbers[seqs]))]
+
+
+def _extract(space: Snapshot, stretch: Stretch) -> str:
+    start, end = stretch.sources[0].span()[0], max(source.span()[1] for source in stretch.sources)
+    period = " to ".join(space.when(time).isoformat(" ", "minutes")[:16] for time in (start, end))
+    episodes = [source for source in stretch.sources if isinstance(source, EpisodeRecord)]
+    sentences = _central([source for source in stretch.sources if isinstance(source, NoteRecord)])
+    pieces = [f"{stretch.events} events, {period}.", describe(space, *episodes), *sentences]
+    return " ".join(piece for piece in pieces if piece)
+
+
+def _central(notes: list[NoteRecord]) -> list[str]:
+    """The sentences that together cover most of what the notes keep returning to, in their own order."""
+    sentences = [
+        (note, text, set(cues(text)))
+        for note in notes
+        for text in _SENTENCE_END.split(note.text[:SOURCE_CHARACTERS])
+        if text.strip()
+    ]
+    counts = Counter(word for _, _, words in sentences for word in words)
+    # A word in one sentence is an aside, and a word in all of them is filler.
+    worth = {word: count * math.log((len(sentences) + 1) / count) for word, count in counts.items()}
+    chosen: set[int] = set()
+    while sentences and len(chosen) < SENTENCES:
+        gains = [
+            math.fsum(worth[word] for word in words) * (0.5 + note.importance) / math.sqrt(len(words) + 4)
+            for note, _, words in sentences
+        ]
+        best = gains.index(max(gains))
+        if best in chosen or (chosen and not gains[best]):
+            break
+        chosen.add(best)
+        worth.update(dict.fromkeys(sentences[best][2], 0.0))
+    return [_said(*sentences[at][:2], SENTENCE_CHARACTERS) for at in sorted(chosen)]
+
+
+def _said(note: NoteRecord, text: str, limit: int = SOURCE_CHARACTERS) -> str:
+    short = shorten(text[: limit + 1], limit, placeholder="…")
+    short = text[:limit] if short == "…" else short
+    return f"{note.actor}: {short}" if note.actor else short
+
+
+def _events(source: Source) -> int:
+    return len(source.steps) if isinstance(source, EpisodeRecord) else 1
