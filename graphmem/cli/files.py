@@ -183,7 +183,8 @@ def _show_reading(batch: "Batch", zone: tzinfo, as_json: bool) -> None:
         print_json(reading | _findings(batch))
         return
     for each in batch.readings:
-        print_table(f"{each.file}, read as {each.layout}", ["Field", "Column"], each.columns.items())
+        say(f"{each.file}, read as {each.layout}")
+        print_table("Columns", ["Field", "Column"], each.columns.items())
     print_table(
         f"The first observations (times in {zone})",
         ["Time", "End", "Location", "Entities", "Events", "Actor", "Text"],

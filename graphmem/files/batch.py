@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -87,9 +88,18 @@ def _add(entry: Entry, spool: Spool, legend: dict[str, str], lookup: Lookup | No
         digest = fingerprint(Observation.model_validate(observation))
         if legend or lookup:
             missing = describe(observation, legend, lookup or Lookup({}))
+        if entry.firing:
+            observation["events"] = [_firing(sensor) for sensor in observation.get("entities", ())]
+        if legend or lookup or entry.firing:
             Observation.model_validate(observation)
     except ValidationError as error:
         spool.reject(entry.line, describe_problems(error.errors()))
     else:
         spool.add(entry.line, entry.time, digest, observation)
     return missing
+
+
+def _firing(sensor: dict[str, Any]) -> str:
+    """No change of state makes this event, and without it nothing is learned of what follows what."""
+    state = sensor.get("state")
+    return f"{sensor.get('label') or sensor.get('guid')} {state if isinstance(state, str) else 'active'}"

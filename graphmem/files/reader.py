@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from graphmem.files import cells
@@ -51,6 +51,8 @@ class Entry(NamedTuple):
     line: int
     time: datetime | None
     observation: dict[str, Any]
+    # The row says only that a sensor was active from one time to another.
+    firing: bool
 
 
 class Reader:
@@ -161,7 +163,14 @@ class Reader:
         for name, moment in (("time", start), ("end_time", end)):
             if moment:
                 observation[name] = moment.isoformat()
-        return Entry(row.line, start, observation)
+        return Entry(row.line, start, observation, _lists_firings(columns) and self._state_is_constant)
+
+    @cached_property
+    def _state_is_constant(self) -> bool:
+        """Then it tells nothing, as in a log whose value is always 1."""
+        states = (str(_cell(*row, "state")) for row in self._surveyed())
+        first = next(states, None)
+        return all(state == first for state in states)
 
     def _times(self, row: Row, columns: Columns) -> tuple[datetime | None, datetime | None]:
         begins, ends = _time_cells(row.cells, columns)
@@ -250,6 +259,16 @@ def _own_fields(record: dict[str, Any], columns: Columns) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in ("time", "end_time", "ignore")}
 
 
+def _lists_firings(columns: Columns) -> bool:
+    sensor = [*columns.of.get("entities", ()), *columns.of.get("guid", ())]
+    one_sensor = bool(sensor) and not any(map(_is_plural, sensor))
+    return one_sensor and "end_time" in columns.of and not {"events", "text"} & columns.of.keys()
+
+
+def _is_plural(column: str) -> bool:
+    return fold(column).endswith("s")
+
+
 def _cell(row: dict[str, Any], columns: Columns, name: str) -> Any:
     return row[columns.of[name][0]] if name in columns.of else None
 
@@ -275,7 +294,7 @@ def _listed(row: dict[str, Any], columns: Columns, name: str) -> list[Any]:
         item
         for column in columns.of.get(name, ())
         if not cells.is_blank(row[column])
-        for item in cells.items(row[column], several=fold(column).endswith("s"))
+        for item in cells.items(row[column], several=_is_plural(column))
     ]
 
 

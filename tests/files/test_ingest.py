@@ -177,7 +177,7 @@ def test_the_ordonez_log_asks_about_its_two_places_and_then_loads(mem, cli, data
 def test_the_kasteren_log_loads_with_the_names_in_its_preamble(mem, cli, data, write):
     cli(mem, "ingest", data / "files" / "kasterenSenseData.txt", "--lookup", write("id,room\n8,Kitchen\n"))
     assert steps(mem) == 1319
-    assert len(mem.graph.get_nodes_by_type("entity")) == 14
+    assert len(mem.graph.get_nodes_by_type("entity")) == len(mem.graph.get_nodes_by_type("event")) == 14
     assert mem.where("Fridge").last.since == datetime(2008, 2, 25, 9, 49, 39, tzinfo=UTC)
 
 

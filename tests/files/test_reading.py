@@ -237,6 +237,13 @@ def test_an_end_before_its_start_is_dropped_with_a_warning(read):
     assert "end before its start was dropped, and the row kept: line 3" in result.warnings
 
 
+def test_a_sensor_that_fires_makes_an_event_but_a_reading_over_a_period_does_not(read):
+    log = "start,end,sensor,value\n10,20,Oven,1\n30,40,d1,1\n"
+    fired = read(log, lookup="sensor,name,1\nd1,Door,opened\n").observations
+    assert [each["events"] for each in fired] == [["Oven active"], ["Door opened"]]
+    assert not any("events" in each for each in read(log + "50,60,Oven,2.5\n").observations)
+
+
 def test_an_id_used_for_two_things_is_a_bad_row(read):
     result = read("id,text\nm1,a\nm1,a\nm1,b\n")
     assert (result.ids, [line for line, _ in result.bad]) == (["m1"], [4])
