@@ -5,7 +5,7 @@ from typing import Any, cast
 from urllib.parse import quote
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from graphmem.model.errors import Error, InvalidInput, NotFound, OutcomeUnknown, StoreUnavailable, error_type
 from graphmem.model.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Operation, Q, R, Scope
@@ -15,6 +15,12 @@ TIMEOUT = httpx.Timeout(300, connect=3)
 # Shorter than the server's, so that a write is never sent down a connection that it is closing.
 KEEP_ALIVE_SECONDS = 2
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+
+
+class Spaces(BaseModel):
+    """The answer to GET /v1/spaces."""
+
+    spaces: list[str]
 
 
 class HttpBackend:
@@ -51,13 +57,20 @@ class HttpBackend:
             if operation.gets_one:
                 return cast(R, None)
             raise
-        try:
-            return operation.adapter.validate_json(body)
-        except ValidationError:
-            raise StoreUnavailable(f"{self._where} doesn't answer like a graphmem server") from None
+        return self._parsed(operation.adapter, body)
+
+    def spaces(self) -> list[str]:
+        """Those that the key covers."""
+        return self._parsed(TypeAdapter(Spaces), self._send("GET", "/v1/spaces", writes=False)).spaces
 
     def close(self) -> None:
         self._http.close()
+
+    def _parsed(self, adapter: TypeAdapter[R], body: bytes) -> R:
+        try:
+            return adapter.validate_json(body)
+        except ValidationError:
+            raise StoreUnavailable(f"{self._where} doesn't answer like a graphmem server") from None
 
     def _send(self, verb: str, path: str, writes: bool, **options: Any) -> bytes:
         if self._http.is_closed:

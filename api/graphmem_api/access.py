@@ -17,6 +17,7 @@ log = logging.getLogger("graphmem.service")
 
 # Whatever else the server answers needs a key. These hold nobody's data.
 PUBLIC_PATHS = re.compile(r"/|/healthz|/readyz|/openapi\.json|/explorer/.*")
+SPACE_PATH = re.compile(r"/v1/spaces/([^/]+)/")
 HOST_HEADER = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:\[\]]+))(?::\d+)?")
 
 
@@ -70,7 +71,10 @@ class Gate:
         if request.method in ("GET", "HEAD") and PUBLIC_PATHS.fullmatch(request.scope["path"]):
             return None
         key = self._authenticate(request.headers.get("authorization", ""))
+        request.state.key = key
         self._rate.spend(key.id)
+        if in_space := SPACE_PATH.search(request.scope["path"]):
+            authorize(request, in_space[1], "read")
         return key
 
     def _authenticate(self, header: str) -> Key:

@@ -4,14 +4,15 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from graphmem.backend import LocalBackend
-from graphmem.embedding import with_embedder
+from graphmem.client import Spaces
 from graphmem.model.errors import Error, StoreUnavailable
+from graphmem.model.operation import Backend
 from graphmem.model.settings import Settings
-from graphmem_api import routes
+from graphmem_api import explorer, routes
 from graphmem_api.access import Gate, authorize
 from graphmem_api.failures import ERROR_RESPONSES, handle_failures, log
 from graphmem_api.limits import RateLimit
@@ -27,9 +28,12 @@ def create_app(
     keys: Path,
     require_keys: bool,
     rate_limit: float,
-    embedder: str | None,
+    embedding: Backend,
 ) -> FastAPI:
-    """The service for every space of `backend`. It asks for API keys from when the file `keys` exists."""
+    """The service for every space of `backend`. It asks for API keys from when the file `keys` exists.
+
+    Operations go through `embedding`, which is `backend` with an embedder above it.
+    """
     # FastAPI's own pages of documentation would run a CDN's scripts at the origin of private data.
     app = FastAPI(
         title="graphmem",
@@ -41,9 +45,10 @@ def create_app(
     )
     metrics = Metrics()
     _add_probes(app, backend, metrics)
-    operations = routes.router(with_embedder(backend, embedder), authorize, settings)
+    operations = routes.router(embedding, authorize, settings)
     app.include_router(operations, responses=ERROR_RESPONSES)
-    _mount_explorer(app)
+    _add_space_list(app, backend)
+    explorer.mount(app)
     handle_failures(app)
     _describe_keys(app)
     app.add_middleware(Gate, keys=keys, require_keys=require_keys, rate=RateLimit(rate_limit))
@@ -51,12 +56,16 @@ def create_app(
     return app
 
 
-def _mount_explorer(app: FastAPI) -> None:
-    try:
-        from graphmem_api.explorer import mount
-    except ImportError:
-        return
-    mount(app)
+def _add_space_list(app: FastAPI, backend: LocalBackend) -> None:
+    @app.get(
+        "/v1/spaces",
+        operation_id="list_spaces",
+        summary="The spaces that hold something, of those that the key covers",
+        responses=ERROR_RESPONSES,
+    )
+    def list_spaces(request: Request) -> Spaces:
+        key = request.state.key
+        return Spaces(spaces=[name for name in backend.spaces() if key is None or key.covers(name)])
 
 
 def _add_probes(app: FastAPI, backend: LocalBackend, metrics: Metrics) -> None:

@@ -18,10 +18,13 @@ from pydantic import BaseModel
 
 from graphmem.backend import LocalBackend
 from graphmem.embedding import with_embedder
+from graphmem.memory import DEFAULT_SPACE, Memory
 from graphmem.model.errors import Conflict, InvalidInput, StoreUnavailable
+from graphmem.model.operation import Backend, Scope
 from graphmem.model.settings import Settings, settings_from
 from graphmem_api.access import is_loopback
 from graphmem_api.app import create_app
+from graphmem_api.cycles import maintaining
 from graphmem_api.keys import KeyFile
 from graphmem_api.monitoring import SHARED_METRICS_VARIABLE
 
@@ -57,14 +60,17 @@ def serve(options: Options) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         backend = stack.enter_context(closing(LocalBackend(options.store, None, settings)))
+        embedding = with_embedder(backend, options.embedder)
         app: FastAPI | str
         if options.workers == 1:
-            app = _app(backend, settings, options)
+            app = _app(backend, embedding, settings, options)
         else:
-            with_embedder(backend, options.embedder)  # A bad name fails here, and not in every worker.
             os.environ[OPTIONS_VARIABLE] = options.model_dump_json()
             os.environ[SHARED_METRICS_VARIABLE] = stack.enter_context(tempfile.TemporaryDirectory())
             app = f"{__name__}:worker_app"
+        if options.maintain:
+            memory = Memory(embedding, Scope(DEFAULT_SPACE, settings))
+            stack.enter_context(maintaining(memory, backend.spaces))
         host = f"[{options.host}]" if ":" in options.host else options.host
         access = "to holders of API keys" if options.require_keys else "to this machine, without API keys"
         log.info("Serving %s at http://%s:%d/ %s", options.store, host, options.port, access)
@@ -92,21 +98,23 @@ def worker_app() -> FastAPI:
     settings = settings_from(None)
     while True:
         try:
-            return _app(LocalBackend(options.store, None, settings), settings, options)
+            backend = LocalBackend(options.store, None, settings)
         except StoreUnavailable as error:
             # A worker that is replaced during an outage must not take the others down by failing to start.
             log.warning("%s", error)
             time.sleep(REOPEN_SECONDS)
+        else:
+            return _app(backend, with_embedder(backend, options.embedder), settings, options)
 
 
-def _app(backend: LocalBackend, settings: Settings, options: Options) -> FastAPI:
+def _app(backend: LocalBackend, embedding: Backend, settings: Settings, options: Options) -> FastAPI:
     return create_app(
         backend,
         settings,
         keys=options.keys,
         require_keys=options.require_keys,
         rate_limit=options.rate_limit,
-        embedder=options.embedder,
+        embedding=embedding,
     )
 
 

@@ -75,6 +75,8 @@ class Release:
             "server.default_listen_address": "127.0.0.1",
             "server.bolt.listen_address": f"127.0.0.1:{bolt}",
             "server.bolt.advertised_address": f"127.0.0.1:{bolt}",
+            # Drivers give up on a hung server after twice this, which by default is two minutes.
+            "server.bolt.connection_keep_alive": "5s",
             "server.http.enabled": "true" if browser else "false",
             "server.http.listen_address": f"127.0.0.1:{browser or 7474}",
             "server.http.advertised_address": f"127.0.0.1:{browser or 7474}",

@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j import exceptions as failures
 
-from graphmem.model.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable, Unauthorized
+from graphmem.model.errors import Error, InvalidInput, StoreUnavailable
 from graphmem.model.records import FORMAT
 from graphmem.store.cypher_files import cypher_folder
 from graphmem.store.neo4j import queries
+from graphmem.store.neo4j.errors import Failure, may_have_landed, outcome_unknown, translated, unreachable
 from graphmem.store.neo4j.space import Neo4jReader, Neo4jTransaction
 from graphmem.store.protocol import Reader, Transaction, refuse_newer
 
@@ -21,6 +22,7 @@ CONNECT_SECONDS = 3
 POOL_WAIT_SECONDS = 5
 # A connection that has been idle for longer is tested first: the server may have restarted.
 IDLE_SECONDS = 5
+FAIL_FAST_SECONDS = 1
 SCHEMA_ATTEMPTS = 20
 # Far below what overflows a heap of 1 GB.
 ERASE_NODES, ERASE_EDGES = 2_000, 20_000
@@ -36,6 +38,7 @@ class Neo4jStore:
             )
         self._uri, self._database = uri, database
         self._closed = False
+        self._silence = 0.0, ""
         try:
             urlsplit(uri).port  # noqa: B018 - raises for a bad port
             self._driver = neo4j.GraphDatabase.driver(
@@ -101,7 +104,9 @@ class Neo4jStore:
             transaction = session.begin_transaction()
             try:
                 yield Neo4jTransaction(
-                    space, lambda query, values: _values(transaction.run(query, values)), transaction.commit
+                    space,
+                    lambda query, values: _values(transaction.run(query, values)),
+                    lambda: self._commit(transaction),
                 )
             finally:
                 # A failed rollback means a lost connection, and the server rolls back by itself.
@@ -116,12 +121,31 @@ class Neo4jStore:
     def _session(self) -> Iterator[neo4j.Session]:
         if self._closed:
             raise InvalidInput("the store is closed; call graphmem.open again")
+        started = time.monotonic()
+        until, message = self._silence
+        if started < until:
+            raise StoreUnavailable(message)
         try:
             # Even reads go to a cluster's leader, so that they see every worker's writes.
             with self._driver.session(database=self._database) as session:
                 yield session
         except (failures.DriverError, failures.Neo4jError) as error:
-            raise self._translated(error) from error
+            raise self._failed(error, time.monotonic() - started) from error
+
+    def _failed(self, error: Failure, seconds: float) -> Error:
+        failure = translated(error, self._uri, self._database)
+        if isinstance(error, failures.DriverError) and seconds >= CONNECT_SECONDS:
+            # Calls on one space queue, and each would otherwise wait out a timeout of its own.
+            self._silence = time.monotonic() + FAIL_FAST_SECONDS, unreachable(error, self._uri)
+        return failure
+
+    def _commit(self, transaction: neo4j.Transaction) -> None:
+        try:
+            transaction.commit()
+        except (failures.DriverError, failures.Neo4jError) as error:
+            if may_have_landed(error):
+                raise outcome_unknown(error, self._uri) from error
+            raise
 
     def _migrate(self) -> None:
         (found,) = self._run(queries.FORMAT, {}) or [0]
@@ -145,28 +169,6 @@ class Neo4jStore:
                 if attempt == SCHEMA_ATTEMPTS or not isinstance(error.__cause__, failures.Neo4jError):
                     raise
                 time.sleep(0.02 * attempt)
-
-    def _translated(self, error: failures.DriverError | failures.Neo4jError) -> Error:
-        where = f"Neo4j at {self._uri}"
-        code = getattr(error, "code", None) or ""
-        cause = (getattr(error, "message", None) or str(error) or type(error).__name__).splitlines()[0]
-        # IncompleteCommit is a ServiceUnavailable, but the write may have landed.
-        if isinstance(error, failures.IncompleteCommit):
-            return OutcomeUnknown(f"lost {where} while committing; resend with the same id")
-        if code.startswith("Neo.ClientError.Security."):
-            return Unauthorized(
-                f"{where} refused the user or password ({cause}); "
-                "pass auth=, or set NEO4J_USERNAME and NEO4J_PASSWORD"
-            )
-        if code.endswith("DatabaseNotFound"):
-            return InvalidInput(f"{where} has no database {self._database!r}; set NEO4J_DATABASE")
-        if code.endswith("SyntaxError"):
-            return Error(f"{where} can't run graphmem's queries ({cause}); it needs Neo4j 5.26 or later")
-        if isinstance(error, failures.DriverError):
-            return StoreUnavailable(f"can't reach {where} ({cause}); check that it is running, then retry")
-        if error.is_retryable() or not isinstance(error, failures.ClientError):
-            return StoreUnavailable(f"{where} can't do this now ({cause}); retry")
-        return Error(f"{where} failed: {cause}")
 
 
 def _values(result: neo4j.Result) -> list[Any]:

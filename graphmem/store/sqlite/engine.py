@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from graphmem.model.errors import Error, InvalidInput, StoreUnavailable
+from graphmem.model.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable
 from graphmem.model.records import FORMAT
 from graphmem.store.protocol import Reader, Transaction, refuse_newer
 from graphmem.store.sqlite.tables import SCHEMA, TABLES, SqliteSpace
@@ -16,12 +16,24 @@ from graphmem.store.sqlite.tables import SCHEMA, TABLES, SqliteSpace
 APPLICATION_ID = 0x67726D6D
 BUSY_SECONDS = 30
 CACHE_KIB = 16_000
+# The write-ahead log would otherwise stay as large as the largest transaction.
+KEPT_LOG_BYTES = 16 * 2**20
+# The first with RETURNING.
+OLDEST_SQLITE = (3, 35)
+
+# The log may already hold the whole transaction, which recovery would then apply.
+_AFTER_THE_COMMIT_RECORD = (sqlite3.SQLITE_IOERR_FSYNC, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
 class SqliteStore:
     def __init__(self, address: str) -> None:
         if not address:
             raise InvalidInput("the store's name is empty; give a file, or ':memory:'")
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreUnavailable(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and graphmem needs 3.35 or later; "
+                "install a newer Python, or use Neo4j"
+            )
         self._in_memory = address == ":memory:"
         # Absolute, because later connections may be made from another working directory.
         self._path = address if self._in_memory else str(Path(address).expanduser().absolute())
@@ -97,6 +109,9 @@ class SqliteStore:
             db = sqlite3.connect(self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             db.execute("PRAGMA synchronous = FULL")
+            # Without this, macOS leaves a synced write in the drive's cache.
+            db.execute("PRAGMA fullfsync = ON")
+            db.execute(f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}")
             # What is forgotten must leave the file too.
             db.execute("PRAGMA secure_delete = ON")
             db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
@@ -129,11 +144,19 @@ class SqliteStore:
         return not tables
 
     def _translated(self, error: sqlite3.Error) -> Error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        extended = getattr(error, "sqlite_errorcode", 0)
+        if extended in _AFTER_THE_COMMIT_RECORD:
+            return OutcomeUnknown(
+                f"the disk failed or filled up while committing to {self._path} ({error}); "
+                "check it, then resend with the same id"
+            )
+        code = extended & 0xFF
         if code == sqlite3.SQLITE_NOTADB:
             return InvalidInput(f"{self._path} is not a graphmem store; name a different file")
         advice = {
             sqlite3.SQLITE_BUSY: f"another process has been writing for {BUSY_SECONDS} s; retry",
+            sqlite3.SQLITE_PROTOCOL: "processes raced for its write-ahead log; retry",
+            sqlite3.SQLITE_NOMEM: "free some memory, or send smaller batches",
             sqlite3.SQLITE_FULL: "the disk is full; free some space and retry",
             sqlite3.SQLITE_IOERR: "the disk failed or is full; check it and retry",
             sqlite3.SQLITE_CANTOPEN: "check that its folder exists and that you may write there",

@@ -1,0 +1,70 @@
+"""The driver's and the server's errors as ours, which say whether to retry."""
+
+from neo4j import exceptions as failures
+
+from graphmem.model.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable, Unauthorized
+
+Failure = failures.DriverError | failures.Neo4jError
+
+# Neo4j blames the client for these, but they come of a shutdown, a timeout or an operator's choice.
+_PASSING = (
+    ".Terminated",
+    ".LockClientStopped",
+    ".TransactionTimedOut",
+    ".TransactionTimedOutClientConfiguration",
+    ".WriteOnReadOnlyAccessDatabase",
+    ".AuthorizationExpired",
+)
+# Neo4j calls these transient, but the same transaction would fail the same way.
+_OUT_OF_MEMORY = (".MemoryPoolOutOfMemoryError", ".TransactionMemoryLimit", ".OutOfMemoryError")
+
+
+def may_have_landed(error: Failure) -> bool:
+    """Of an error from COMMIT. A server can fail, or lose its lead, after it has logged the transaction."""
+    if isinstance(error, failures.DriverError):
+        return isinstance(error, failures.IncompleteCommit)
+    return not isinstance(error, failures.ClientError) or _code(error).endswith(_PASSING)
+
+
+def outcome_unknown(error: Failure, uri: str) -> OutcomeUnknown:
+    if isinstance(error, failures.DriverError):
+        return OutcomeUnknown(f"lost Neo4j at {uri} while committing; resend with the same id")
+    return OutcomeUnknown(
+        f"Neo4j at {uri} failed while committing ({_cause(error)}); "
+        "check its log and whether its disk is full, then resend with the same id"
+    )
+
+
+def unreachable(error: Failure, uri: str) -> str:
+    return f"can't reach Neo4j at {uri} ({_cause(error)}); check that it is running, then retry"
+
+
+def translated(error: Failure, uri: str, database: str) -> Error:
+    """For an error after which nothing is written."""
+    where, code, cause = f"Neo4j at {uri}", _code(error), _cause(error)
+    if isinstance(error, failures.DriverError):
+        return StoreUnavailable(unreachable(error, uri))
+    if code.endswith(_OUT_OF_MEMORY):
+        return StoreUnavailable(f"{where} is out of memory ({cause}); write less at once, or raise its heap")
+    if code.endswith(_PASSING) or isinstance(error, failures.TransientError):
+        return StoreUnavailable(f"{where} can't do this now ({cause}); retry")
+    if isinstance(error, failures.DatabaseError):
+        return StoreUnavailable(f"{where} failed ({cause}); check its log and its disk, then retry")
+    if code.startswith("Neo.ClientError.Security."):
+        return Unauthorized(
+            f"{where} refused the user or password ({cause}); "
+            "pass auth=, or set NEO4J_USERNAME and NEO4J_PASSWORD"
+        )
+    if code.endswith(".DatabaseNotFound"):
+        return InvalidInput(f"{where} has no database {database!r}; set NEO4J_DATABASE")
+    if code.endswith(".SyntaxError"):
+        return Error(f"{where} can't run graphmem's queries ({cause}); it needs Neo4j 5.26 or later")
+    return Error(f"{where} failed: {cause}")
+
+
+def _code(error: Failure) -> str:
+    return getattr(error, "code", None) or ""
+
+
+def _cause(error: Failure) -> str:
+    return (getattr(error, "message", None) or str(error) or type(error).__name__).splitlines()[0]
