@@ -1,5 +1,6 @@
 """Episodic graph memory for robots, simulated agents, smart homes and LLM agents."""
 
+from graphmem.asynchronous import AsyncMemory, open_async
 from graphmem.facade.recall import SpreadingActivationRetriever
 from graphmem.memory import Memory, open
 from graphmem.model.episodes import Episode, Frame
@@ -24,6 +25,7 @@ from graphmem.public.text import *  # noqa: F403
 
 __all__ = [
     "Ambiguous",
+    "AsyncMemory",
     "Conflict",
     "EdgeType",
     "Episode",
@@ -41,4 +43,5 @@ __all__ = [
     "StoreUnavailable",
     "Unauthorized",
     "open",
+    "open_async",
 ]

@@ -106,7 +106,7 @@ def open(
     )
     try:
         recorded = _check_space(backend, scope)
-        memory = Memory(with_embedder(backend, _given(embedder, "EMBEDDER"), recorded), scope)
+        memory = Memory(with_embedder(backend, _given(embedder, "EMBEDDER"), recorded, name), scope)
     except BaseException:
         backend.close()
         raise

@@ -128,9 +128,10 @@ def check(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -
     else:
         for problem in found.problems:
             say(problem)
-        say(
-            f"Checked {found.nodes} nodes and {found.edges} edges: {'all is well' if found.ok else 'see above'}."
-        )
+        verdict = "all is well" if found.ok else "see above"
+        say(f"Checked {found.nodes} nodes and {found.edges} edges: {verdict}.")
+        if not found.recounted:
+            say("Counts were edited by hand, so they were not compared with the observations.")
     raise typer.Exit(0 if found.ok else 1)
 
 

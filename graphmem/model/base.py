@@ -88,6 +88,10 @@ class Rows(list[T]):
         """One row a result. It needs pandas, which graphmem doesn't install."""
         return import_module("pandas").DataFrame([_columns(row, dump=True) for row in self])
 
+    def __repr__(self) -> str:
+        more = len(self) - _SHOWN_ROWS
+        return "[" + ",\n ".join([*map(repr, self[:_SHOWN_ROWS]), *[f"… {more} more"] * (more > 0)]) + "]"
+
     def _repr_html_(self) -> str:
         rows = [_columns(row) for row in self[:_SHOWN_ROWS]]
         names = list(dict.fromkeys(n for row in rows for n, v in row.items() if v not in (None, [], {})))

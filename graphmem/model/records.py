@@ -151,7 +151,7 @@ class Step(Record, tag="step", kw_only=True):
     note_id: str | None = None
     # Other nodes that link to its episode, such as experiences.
     attached: list[int] = field(default_factory=list)
-    # The caller's features of an observation without text, as little-endian 32-bit floats.
+    # The caller's features of an observation without text, as one signed byte a dimension.
     vector: bytes | None = None
     surprise: float = 0.0
     properties: dict[str, Any] | None = None

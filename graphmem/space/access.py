@@ -37,6 +37,10 @@ class Indexes:
     def __len__(self) -> int:
         return len(self._slots)
 
+    def loaded(self) -> dict[str, Index]:
+        with self._lock:
+            return {space: slot.index for space, slot in self._slots.items() if slot.index}
+
     @contextmanager
     def held(self, space: str) -> Iterator[_Slot]:
         with self._lock:

@@ -55,7 +55,16 @@ def remove_node(draft: Draft, seq: int) -> set[int]:
         _hand_back_end(draft, seq, before)
     # An index that has held its words or its steps must be built anew.
     draft.header.rewrites = draft.index.header.rewrites + 1
-    return {end for source, _, target, _ in ends for end in (source, target) if draft.thing(end)}
+    linked = {end for source, _, target, _ in ends for end in (source, target)}
+    # A theme is named after what it was found in. Maintenance finds it again in what is left.
+    for source, kind, _, _ in ends:
+        if (
+            kind is EdgeType.DERIVED_FROM
+            and isinstance(theme := draft.thing(source), Concept)
+            and not theme.stated
+        ):
+            linked |= remove_node(draft, source)
+    return {end for end in linked if draft.thing(end)}
 
 
 def _hand_back_end(draft: Draft, seq: int, before: int) -> None:

@@ -90,8 +90,8 @@ class Audit:
             stated = {edge.key for edge in space.edges(page) if edge.stated}
             for key in page:
                 if key not in stated:
-                    held_weight = self.weights.get(key, 0)
-                    yield f"{self._edge(key)} has weight {held_weight:g}, but the observations give {expected[key]}"
+                    weight = f"{self._edge(key)} has weight {self.weights.get(key, 0):g}"
+                    yield f"{weight}, but the observations give {expected[key]}"
 
     def _edge(self, key: int) -> str:
         source, kind, target, _ = unpack(key)

@@ -19,7 +19,7 @@ def traces(store, request):
     def dump(mem):
         graph = mem.graph.to_networkx()
         told = [graph.nodes(data=True), mem.recall(MARKER).scores, mem.timeline(), mem.stats().open_streams]
-        if store.startswith("bolt") or store.startswith("neo4j"):
+        if store.startswith(("bolt", "neo4j")):
             stored = request.getfixturevalue("cypher")(
                 "MATCH (n:Graphmem {space: $s}) RETURN properties(n) AS p UNION "
                 "MATCH (n:GraphmemRecord) WHERE n.key STARTS WITH $s RETURN properties(n) AS p",

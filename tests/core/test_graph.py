@@ -188,7 +188,8 @@ def test_cypher_sees_what_a_person_expects(mem, cypher):
     mem.freeze()
     assert cypher(
         """MATCH (e:Entity {space: $space})-[t:TYPICAL_IN]->(l:Location)<-[:OCCURRED_IN]-(p:Episode)
-        RETURN e.label, e.watts, e.entity_id, t.weight, l.visit_count, p.step_count, toString(p.start_time)""",
+        RETURN e.label, e.watts, e.entity_id, t.weight, l.visit_count, p.step_count,
+            toString(p.start_time)""",
         space=mem.name,
     ) == [("Kettle", 2000, 0, 1, 1, 1, "2026-02-02T10:00:00.25Z")]
     assert cypher("MATCH (n {space: $space}) RETURN count(n), count(n.label)", space=mem.name) == [(3, 3)]

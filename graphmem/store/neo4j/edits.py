@@ -44,7 +44,8 @@ _ODD_EDGES: Final = (
     + """MATCH (n)-[r]->(m:Graphmem {space: $space})
 WHERE type(r) IN $types AND (r.created_at IS NULL OR any(name IN keys(r) WHERE NOT name IN $usual))
 RETURN collect([elementId(r), n._seq, type(r), m._seq, n._outline[1], properties(r),
-    [(n)-[twin]->(m) WHERE type(twin) = type(r) AND twin.created_at IS NOT NULL | coalesce(twin._lane, 0)]])"""
+    [(n)-[twin]->(m) WHERE type(twin) = type(r) AND twin.created_at IS NOT NULL
+        | coalesce(twin._lane, 0)]])"""
 )
 _SET_EDGES: Final = """
 UNWIND $rows AS row MATCH ()-[r]->() WHERE elementId(r) = row[0]

@@ -1,0 +1,185 @@
+"""The same methods, awaitable. Each runs its synchronous form in a worker thread."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Coroutine, Generator
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+
+from graphmem.facade.entities import Entities
+from graphmem.facade.episodes import Episodes
+from graphmem.facade.facts import Facts
+from graphmem.facade.graph import Graph
+from graphmem.facade.notes import Notes
+from graphmem.facade.replay import Experiences
+from graphmem.memory import Memory, open
+from graphmem.model.settings import Settings
+
+P = ParamSpec("P")
+R = TypeVar("R")
+S = TypeVar("S")
+
+
+class _Awaitable(Generic[S]):
+    def __init__(self, sync: S) -> None:
+        self.sync = sync
+
+
+def _awaited(
+    method: Callable[Concatenate[S, P], R],
+) -> Callable[Concatenate[_Awaitable[S], P], Coroutine[Any, Any, R]]:
+    @functools.wraps(method)
+    async def call(self: _Awaitable[S], /, *args: Any, **kwargs: Any) -> R:
+        plain = {
+            name: value.sync if isinstance(value, _Awaitable) else value for name, value in kwargs.items()
+        }
+        return await asyncio.to_thread(functools.partial(method, self.sync, *args, **plain))
+
+    return call
+
+
+class AsyncEpisodes(_Awaitable[Episodes]):
+    store = _awaited(Episodes.store)
+    get = _awaited(Episodes.get)
+    count = _awaited(Episodes.count)
+    list_all = _awaited(Episodes.list_all)
+    list_by_location = _awaited(Episodes.list_by_location)
+    list_recent = _awaited(Episodes.list_recent)
+    before = _awaited(Episodes.before)
+    after = _awaited(Episodes.after)
+
+
+class AsyncGraph(_Awaitable[Graph]):
+    add_node = _awaited(Graph.add_node)
+    get_node = _awaited(Graph.get_node)
+    get_nodes_by_type = _awaited(Graph.get_nodes_by_type)
+    find = _awaited(Graph.find)
+    update_node = _awaited(Graph.update_node)
+    add_edge = _awaited(Graph.add_edge)
+    link = _awaited(Graph.link)
+    get_edge = _awaited(Graph.get_edge)
+    get_edges_from = _awaited(Graph.get_edges_from)
+    get_edges_to = _awaited(Graph.get_edges_to)
+    get_edges_between = _awaited(Graph.get_edges_between)
+    update_edge_weight = _awaited(Graph.update_edge_weight)
+    to_networkx = _awaited(Graph.to_networkx)
+
+
+class AsyncNotes(_Awaitable[Notes]):
+    get = _awaited(Notes.get)
+    list_all = _awaited(Notes.list_all)
+    list_recent = _awaited(Notes.list_recent)
+    correct = _awaited(Notes.correct)
+
+
+class AsyncEntities(_Awaitable[Entities]):
+    create = _awaited(Entities.create)
+    add_name = _awaited(Entities.add_name)
+    resolve = _awaited(Entities.resolve)
+    get = _awaited(Entities.get)
+    find = _awaited(Entities.find)
+    merge = _awaited(Entities.merge)
+
+
+class AsyncFacts(_Awaitable[Facts]):
+    add = _awaited(Facts.add)
+    add_many = _awaited(Facts.add_many)
+    declare = _awaited(Facts.declare)
+    retire = _awaited(Facts.retire)
+    get = _awaited(Facts.get)
+    match = _awaited(Facts.match)
+    query = _awaited(Facts.query)
+    similar = _awaited(Facts.similar)
+    attend = _awaited(Facts.attend)
+    embed = _awaited(Facts.embed)
+    embeddings = _awaited(Facts.embeddings)
+
+
+class AsyncExperiences(_Awaitable[Experiences]):
+    save_experiences = _awaited(Experiences.save_experiences)
+    load_experiences = _awaited(Experiences.load_experiences)
+    sample = _awaited(Experiences.sample)
+    update_priorities = _awaited(Experiences.update_priorities)
+
+
+class AsyncMemory(_Awaitable[Memory]):
+    """`Memory`, awaitable. `.sync` is the same handle, blocking. Cancelling a call doesn't undo it."""
+
+    observe = _awaited(Memory.observe)
+    observe_many = _awaited(Memory.observe_many)
+    frame = _awaited(Memory.frame)
+    freeze = _awaited(Memory.freeze)
+    recall = _awaited(Memory.recall)
+    where = _awaited(Memory.where)
+    timeline = _awaited(Memory.timeline)
+    contents = _awaited(Memory.contents)
+    changes = _awaited(Memory.changes)
+    predict = _awaited(Memory.predict)
+    unusual = _awaited(Memory.unusual)
+    remember = _awaited(Memory.remember)
+    remember_many = _awaited(Memory.remember_many)
+    reembed = _awaited(Memory.reembed)
+    reflect = _awaited(Memory.reflect)
+    lessons = _awaited(Memory.lessons)
+    context = _awaited(Memory.context)
+    maintain = _awaited(Memory.maintain)
+    export = _awaited(Memory.export)
+    import_ = _awaited(Memory.import_)
+    stats = _awaited(Memory.stats)
+    growth = _awaited(Memory.growth)
+    forget = _awaited(Memory.forget)
+    erase = _awaited(Memory.erase)
+    check = _awaited(Memory.check)
+    refresh = _awaited(Memory.refresh)
+    close = _awaited(Memory.close)
+
+    def __init__(self, sync: Memory) -> None:
+        super().__init__(sync)
+        self.name: str = sync.name
+        self.settings: Settings = sync.settings
+        self.episodes = AsyncEpisodes(sync.episodes)
+        self.graph = AsyncGraph(sync.graph)
+        self.notes = AsyncNotes(sync.notes)
+        self.entities = AsyncEntities(sync.entities)
+        self.facts = AsyncFacts(sync.facts)
+        self.experiences = AsyncExperiences(sync.experiences)
+
+    def space(self, name: str) -> "AsyncMemory":
+        return AsyncMemory(self.sync.space(name))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    def __repr__(self) -> str:
+        return f"Async{self.sync!r}"
+
+
+class _Opening:
+    """Await it, or enter it with `async with`."""
+
+    def __init__(self, connect: Callable[[], Memory]) -> None:
+        self._connect = connect
+
+    def __await__(self) -> Generator[Any, None, AsyncMemory]:
+        return self.__aenter__().__await__()
+
+    async def __aenter__(self) -> AsyncMemory:
+        self._memory = AsyncMemory(await asyncio.to_thread(self._connect))
+        return self._memory
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._memory.close()
+
+
+def _opening(connect: Callable[P, Memory]) -> Callable[P, _Opening]:
+    @functools.wraps(connect, assigned=())
+    def open_async(*args: P.args, **kwargs: P.kwargs) -> _Opening:
+        """As `graphmem.open`: `async with graphmem.open_async(…) as mem`, or `mem = await open_async(…)`."""
+        return _Opening(functools.partial(connect, *args, **kwargs))
+
+    return open_async
+
+
+open_async = _opening(open)
