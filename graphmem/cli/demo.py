@@ -14,7 +14,7 @@ commands = typer.Typer()
 
 SPACE = "demo"
 CUE = "where are the keys?"
-_SHOWN_EPISODES, _SHOWN_RESULTS = 5, 3
+_SHOWN_EPISODES, _SHOWN_RESULTS = 5, 2
 
 
 @commands.command()
@@ -29,11 +29,9 @@ def demo(
 
     with graphmem.open(store, space) as mem:
         load(mem)
-        episodes, growth = mem.episodes.list_recent(_SHOWN_EPISODES), mem.growth(every="week")
+        episodes, growth = mem.episodes.list_recent(_SHOWN_EPISODES), mem.growth("week", until=household.END)
         found = mem.recall(CUE, _SHOWN_RESULTS)
-        odd = (
-            mem.unusual(since=household.LAST_DAY, until=household.END)[:1] if hasattr(mem, "unusual") else []
-        )
+        odd = mem.unusual(since=household.LAST_DAY, until=household.END)[:1]
         if as_json:
             print_json({"episodes": episodes, "growth": growth, "recall": found, "unusual": odd})
             return
@@ -63,8 +61,11 @@ def _print_recall(found: Recollection) -> None:
     ids = [
         str(item.id) for items in (found.notes, found.facts, found.episodes, found.nodes) for item in items
     ]
-    rows = [(found.why[id_].labels[-1], found.scores[id_], found.why[id_].text) for id_ in ids]
-    print_table(f"Recall: {CUE}", ["result", "score", "why"], rows)
+    say(f"Recall: {CUE}")
+    for id_ in ids:
+        say(f"  {found.scores[id_]:.2f}  {found.why[id_].labels[-1]}")
+        say(f"        why: {found.why[id_]}")
+    say("")
 
 
 def _print_next_steps(store: str, space: str) -> None:

@@ -11,6 +11,7 @@ SEED = 7
 FIRST_DAY = datetime.fromisoformat("2026-03-02")
 DAYS = 21
 LAST_DAY = FIRST_DAY + timedelta(days=DAYS - 1)
+END = LAST_DAY + timedelta(days=1)
 JITTER_MINUTES = 9
 
 CATEGORIES = {
@@ -78,23 +79,24 @@ _BURNT_TOAST = [
 ONE_OFFS = {
     1: [_says("08:10", "Kitchen", "Ana", "I like green tea in the morning, never coffee.")],
     3: _BURNT_TOAST,
-    5: [_says("10:30", "Garden", "Ben", "The spare keys are under the watering can.")],
+    5: [_says("10:30", "Garden", "Ben", "The watering can leaks, so I left it by the shed.")],
     9: [_says("19:00", "Kitchen", "Ben", "The fridge hums at night. I will call the repair shop.")],
     12: [*_BURNT_TOAST, _says("12:57", "Kitchen", "Ana", "That toaster burns everything above setting 3.")],
     15: [_says("21:00", "Living room", "Ana", "I keep leaving my glasses on the sofa.")],
     19: [
         Activity("16:50", 20, "Garden", "lock the shed", [], ["Keys", "Blue coat"]),
-        _says("17:00", "Garden", "Ana", "I put the keys in my blue coat after locking the shed."),
+        _says("16:59", "Garden", "Ben", "Did you remember to lock the shed?"),
+        _says("17:00", "Garden", "Ana", "Yes, and I put the keys in my blue coat."),
+        _says("17:01", "Garden", "Ben", "Then I will hang the coat in the hall."),
+        Activity("17:40", 2, "Hall", "hang up the coat", [], ["Keys", "Blue coat"]),
     ],
     # The planted oddity.
     20: [Activity("03:10", 3, "Hall", "go out", ["Front door"])],
 }
-# The last day stops during dinner, which leaves a frame open.
-END = LAST_DAY.replace(hour=19)
 
 
 def observations() -> list[dict[str, Any]]:
-    """The same on every call, in time order, each with an id."""
+    """The same on every call, in time order, each with an id. The last evening's frame stays open."""
     random = Random(SEED)
     rows: list[dict[str, Any]] = []
     for number in range(DAYS):
@@ -105,7 +107,7 @@ def observations() -> list[dict[str, Any]]:
             rows += _perform(activity, day + timedelta(minutes=late))
         for activity in ONE_OFFS.get(number, []):
             rows += _perform(activity, day)
-    rows = sorted((row for row in rows if row["time"] < END), key=lambda row: row["time"])
+    rows.sort(key=lambda row: row["time"])
     return [{"id": f"demo-{number}", **row} for number, row in enumerate(rows)]
 
 
@@ -116,11 +118,14 @@ def _perform(activity: Activity, day: datetime) -> Iterator[dict[str, Any]]:
     if activity.remark:
         yield {"time": start, **here, "actor": activity.remark[0], "text": activity.remark[1]}
         return
-    for time, in_use in ((start, True), (start + timedelta(minutes=activity.minutes), False)):
+    for minute in sorted({0, 1, activity.minutes}):
         entities = [_sighting(label) for label in activity.things]
         for label in activity.devices:
-            entities.append(_sighting(label, state=_STATES.get(label, ("on", "off"))[not in_use]))
-        yield {"time": time, **here, "entities": entities, "events": [activity.event] if in_use else []}
+            in_use, at_rest = _STATES.get(label, ("on", "off"))
+            lasts = 1 if in_use == "open" else activity.minutes
+            entities.append(_sighting(label, state=in_use if minute < lasts else at_rest))
+        events = [] if minute else [activity.event]
+        yield {"time": start + timedelta(minutes=minute), **here, "entities": entities, "events": events}
 
 
 def _sighting(label: str, **more: str) -> dict[str, Any]:

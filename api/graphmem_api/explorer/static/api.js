@@ -1,0 +1,47 @@
+// Calls to the server. Addresses are relative, so the page also works behind a proxy's path prefix.
+
+const KEY = "graphmem-api-key";
+
+export const setKey = (key) => sessionStorage.setItem(KEY, key);
+
+async function request(path, body) {
+  const key = sessionStorage.getItem(KEY);
+  const headers = key ? { Authorization: `Bearer ${encodeURI(key)}` } : {};
+  const options = body
+    ? { method: "POST", body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } }
+    : { headers };
+  const response = await fetch(path, { cache: "no-store", ...options }).catch(() => {
+    throw new Error("The server doesn't answer. Is `graphmem serve` still running?");
+  });
+  if (response.ok) return response.json();
+  const failure = await response.json().catch(() => ({}));
+  const message = failure.error?.message ?? `The server answered ${response.status}.`;
+  throw Object.assign(new Error(message), { status: response.status, hadKey: Boolean(key) });
+}
+
+export async function listSpaces() {
+  const answer = await request("v1/spaces");
+  return answer.spaces ?? answer;
+}
+
+export function spaceApi(space) {
+  const base = `v1/spaces/${encodeURIComponent(space)}/`;
+  return {
+    get: (path, query = {}) => request(`${base}${path}?${new URLSearchParams(query)}`),
+    one: (kind, id) => request(`${base}${kind}/${encodeURIComponent(id)}`),
+    post: (path, body) => request(base + path, body),
+  };
+}
+
+/** A gate for one part of the page: a promise that a later one has overtaken never settles. */
+export function latestOnly() {
+  let latest;
+  return (promise) =>
+    new Promise((resolve, reject) => {
+      latest = promise;
+      promise.then(
+        (value) => latest === promise && resolve(value),
+        (error) => latest === promise && reject(error),
+      );
+    });
+}
