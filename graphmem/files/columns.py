@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from graphmem.files.source import Undecided
 from graphmem.model.errors import InvalidInput
@@ -44,6 +44,7 @@ _SUBJECTS = frozenset(["entities", "guid", "events", "text"])
 _ANNOTATION = re.compile(r"\s*(\(.*\)|\[.*\]|#\d+)$")
 
 
+@lru_cache(maxsize=1_024)
 def fold(name: str) -> str:
     """A name without case, spaces or punctuation, so that `Start time` is `start_time`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -73,6 +74,17 @@ class Columns:
         """Whether the names are an observation's own, as a program writes them for graphmem."""
         used = ((field, names) for field, names in self.of.items() if field != IGNORE)
         return all(field in OBSERVATION_FIELDS and names == [field] for field, names in used)
+
+    @cached_property
+    def lists_firings(self) -> bool:
+        """Whether a row has one sensor, a start and an end, and no word on what happened."""
+        sensor = [*self.of.get("entities", ()), *self.of.get("guid", ())]
+        one_sensor = bool(sensor) and not any(map(is_plural, sensor))
+        return one_sensor and "end_time" in self.of and not {"events", "text"} & self.of.keys()
+
+
+def is_plural(column: str) -> bool:
+    return fold(column).endswith("s")
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, list[str]]:
@@ -117,6 +129,10 @@ def choose_columns(names: Sequence[str], mapping: Mapping[str, list[str]], *, co
     for field in _USUAL_NAMES:
         if field not in chosen and (column := _only_candidate(field, free)):
             chosen[field] = [column]
+    # "Name" could be anything's, but beside a state or an entity's id it is the entity's.
+    named = [name for name in free if fold(name) in ("name", "label")]
+    if named and "entities" not in chosen and {"state", "guid"} & chosen.keys():
+        chosen["entities"] = named[:1]
     _settle_by_company(chosen, mapping, coded)
     used = {name for columns in chosen.values() for name in columns}
     return Columns(chosen, [name for name in names if name not in used])

@@ -12,6 +12,7 @@ SNIFFED_LINES = 50
 
 _REMARK = re.compile(r"\s*(//|#|```|$)")
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\ufeff]+|(?://|#|```)[^\n]*\n)*")
+_WRAPPER = re.compile(r'\{\s*"(observations|records|rows|data)"\s*:\s*(?=\[)')
 _OPENING = re.compile(r'\{|\[\s*([\[\]{"]|$)')
 
 
@@ -23,7 +24,7 @@ def is_json(source: Source) -> bool:
 
 def json_rows(source: Source) -> Iterator[Row | BadRow]:
     head = _head(source)
-    spans_lines = bool(head) and (head[0].startswith("[") or head[0] == "{")
+    spans_lines = bool(head) and (head[0].startswith("[") or head[0] == "{" or _WRAPPER.match(head[0]))
     return _Document(source).rows() if spans_lines else json_lines(source)
 
 
@@ -71,11 +72,20 @@ class _Document:
         self._text, self._at, self._line = "", 0, 1
 
     def rows(self) -> Iterator[Row | BadRow]:
-        depth = 0
+        self._next_mark()
+        depth, wrapper = 0, _WRAPPER.match(self._text, self._at)
+        if wrapper:
+            self._advance(wrapper.end())
         while mark := self._next_mark():
             if mark == "[" or (mark == "]" and depth):
                 depth += 1 if mark == "[" else -1
                 self._advance(self._at + 1)
+            elif wrapper and not depth and mark == "}":
+                self._advance(self._at + 1)
+            elif wrapper and not depth:
+                raise self._source.error(
+                    f"only {wrapper[1]!r} can be read; remove what follows it", self._line
+                )
             else:
                 yield _row(self._line, self._value())
         if depth:

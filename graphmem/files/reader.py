@@ -14,6 +14,7 @@ from graphmem.files.columns import (
     count_known,
     find_column,
     fold,
+    is_plural,
     unknown_field,
 )
 from graphmem.files.jsonrows import is_json, json_rows
@@ -163,7 +164,7 @@ class Reader:
         for name, moment in (("time", start), ("end_time", end)):
             if moment:
                 observation[name] = moment.isoformat()
-        return Entry(row.line, start, observation, _lists_firings(columns) and self._state_is_constant)
+        return Entry(row.line, start, observation, columns.lists_firings and self._state_is_constant)
 
     @cached_property
     def _state_is_constant(self) -> bool:
@@ -259,16 +260,6 @@ def _own_fields(record: dict[str, Any], columns: Columns) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in ("time", "end_time", "ignore")}
 
 
-def _lists_firings(columns: Columns) -> bool:
-    sensor = [*columns.of.get("entities", ()), *columns.of.get("guid", ())]
-    one_sensor = bool(sensor) and not any(map(_is_plural, sensor))
-    return one_sensor and "end_time" in columns.of and not {"events", "text"} & columns.of.keys()
-
-
-def _is_plural(column: str) -> bool:
-    return fold(column).endswith("s")
-
-
 def _cell(row: dict[str, Any], columns: Columns, name: str) -> Any:
     return row[columns.of[name][0]] if name in columns.of else None
 
@@ -294,7 +285,7 @@ def _listed(row: dict[str, Any], columns: Columns, name: str) -> list[Any]:
         item
         for column in columns.of.get(name, ())
         if not cells.is_blank(row[column])
-        for item in cells.items(row[column], several=_is_plural(column))
+        for item in cells.items(row[column], several=is_plural(column))
     ]
 
 

@@ -64,7 +64,7 @@ class Table:
         columns = self.columns
         while line := lines.take():
             number, text = line
-            if _DECORATION.match(text):
+            if _DECORATION.match(text) or (text.startswith("# ") and self._is_one_cell(text)):
                 continue
             try:
                 cells = [cell.strip() for cell in self._cut(text, lines)]
@@ -77,6 +77,9 @@ class Table:
                     yield Row(number, self._named(cells, filled))
             except ValueError as error:
                 yield BadRow(number, str(error))
+
+    def _is_one_cell(self, text: str) -> bool:
+        return len(self.names) > 1 and self.separator not in text
 
     def _cut(self, text: str, lines: "_Lines") -> list[str]:
         if self.separator == SPACE:

@@ -25,6 +25,7 @@ _ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d+")
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d[0-5]\d([0-5]\d)?)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _DOTTED_CLOCK = re.compile(r"(?<=[ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
+_WEB_LOG_DATE = re.compile(r"(?<=[a-z]/\d{4}):")
 _CJK_DATE = re.compile(r"(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]")
 # dateutil reads GMT+1 as POSIX does, an hour west, but browsers and people mean east.
 _ZONE_WORDS = re.compile(r"(GMT|UTC)(?=[+-]\d)|\s*\([A-Za-z ]+\)$|(?<=[+-]\d{4}) [A-Z]{3,4}$")
@@ -43,6 +44,7 @@ class Clock:
     ) -> None:
         self._zone, self._survey = zone, survey
         self._day_first, self._unit = day_first, unit
+        self._order_stated = day_first is not None
         self._previous: datetime | None = None
         self._came_forward = True
 
@@ -88,6 +90,7 @@ class Clock:
         try:
             return datetime.fromisoformat(_DOTTED_CLOCK.sub(_with_colons, text))
         except ValueError:
+            text = _WEB_LOG_DATE.sub(" ", text)
             text = _DAY_AND_MONTH.sub(self._iso_date, _CJK_DATE.sub(r"\1-\2-\3 ", text), count=1)
             return self._from_words(_ZONE_WORDS.sub("", _DOTTED_CLOCK.sub(_with_colons, text)))
 
@@ -128,6 +131,11 @@ class Clock:
     def _iso_date(self, date: re.Match[str]) -> str:
         first, second, year = int(date[1]), int(date[3]), int(date[4])
         if len(date[4]) == 2:
+            if date[2] == "-" and not self._order_stated:
+                raise Undecided(
+                    f"in {date[0]} the year could be first or last. If it is last, say --day-first or "
+                    "--month-first; if it is first, write it with four digits"
+                )
             year += 1900 if year >= 69 else 2000  # As POSIX has it.
         if self._day_first is None and first != second and min(first, second) <= 12:
             self._day_first = self._surveyed_order(date[0])

@@ -29,7 +29,8 @@ def fill(mem, word="Mug"):
         )
     mem.remember("Ana prefers tea", id="n1", about=["Ana"])
     mem.facts.add("Ana", "likes", "tea")
-    mem.experiences.save_experiences([{"state": "dark", "action": "switch", "reward": 1.0}])
+    transition = {"state": {"lit": False}, "action": {"flip": 1}, "next_state": {"lit": True}, "reward": 1}
+    mem.experiences.save_experiences([{"agent_id": 1, "timestamp": 0, **transition}])
     for name in ("e1", "e2"):
         edge = {"edge_type": "related_to", "source_id": "n1", "target_id": "o1", "properties": AWKWARD}
         mem.graph.add_edge(graphmem.GraphEdge(edge_id=name, weight=0.1, **edge))
