@@ -3,9 +3,11 @@
 import argparse
 import json
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 from benchmarks.quality import homes, texts
+from benchmarks.quality.ablation import ablate
 from benchmarks.quality.data import scratch_memory, text_sets
 
 Table = dict[str, dict[str, float]]
@@ -22,18 +24,20 @@ def home_table(data: Path, store: str, wanted: list[str]) -> Table:
     return table
 
 
-def text_table(data: Path, store: str, wanted: list[str], minilm: bool, ablate: bool) -> Table:
-    table: Table = defaultdict(dict)
-    for name, collections in text_sets(data).items():
-        if name.partition("/")[0] not in wanted:
-            continue
-        table["BM25"][name] = texts.bm25(collections)
-        for embedder in [None, texts.RememberingMiniLM()] if minilm else [None]:
-            column = f"{name} + minilm" if embedder else name
-            table["tuned, no graph"][column] = texts.no_graph(collections, embedder)
-            for row, score in texts.ours(collections, store, embedder, ablate).items():
-                table[row][column] = score
-    return table
+def text_tables(data: Path, store: str, wanted: list[str], minilm: bool) -> dict[str, Table]:
+    scores: Table = defaultdict(dict)
+    changes: Table = defaultdict(dict)
+    embedders = [None, texts.RememberingMiniLM()] if minilm else [None]
+    for (name, collections), embedder in product(text_sets(data).items(), embedders):
+        column = f"{name} + minilm" if embedder else name
+        if name.partition("/")[0] in wanted:
+            scores["BM25"][name] = texts.bm25(collections)
+            scores["tuned, no graph"][column] = texts.no_graph(collections, embedder)
+            for row, score in texts.ours(collections, store, embedder).items():
+                scores[row][column] = score
+        for row, change in ablate(collections, embedder).items() if "ablation" in wanted else ():
+            changes[f"without {row}"][column] = change
+    return {"text": scores, "ablation": changes}
 
 
 def markdown(table: Table) -> str:
@@ -44,7 +48,7 @@ def markdown(table: Table) -> str:
 
 
 def main() -> None:
-    measures = [*homes.MEASURES, "dialogue", "passages"]
+    measures = [*homes.MEASURES, "dialogue", "passages", "ablation"]
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/quality.md describes")
     parser.add_argument("--only", nargs="+", choices=measures, default=measures)
@@ -52,15 +56,10 @@ def main() -> None:
     parser.add_argument(
         "--no-minilm", action="store_true", help="leave out the runs that need the embed extra"
     )
-    parser.add_argument("--ablate", action="store_true", help="also score text without each ingredient")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
-    if args.ablate and args.store.startswith("http"):
-        parser.error("--ablate changes the ranker in this process, so it needs a store other than a server")
-    tables = {
-        "homes": home_table(args.data, args.store, args.only),
-        "text": text_table(args.data, args.store, args.only, not args.no_minilm, args.ablate),
-    }
+    tables = {"homes": home_table(args.data, args.store, args.only)}
+    tables |= text_tables(args.data, args.store, args.only, not args.no_minilm)
     if not any(tables.values()):
         parser.error(f"{args.data} holds no data for these measures; docs/quality.md gives the layout")
     print(

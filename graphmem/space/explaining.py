@@ -1,6 +1,5 @@
 """The route by which a result was reached, and that route as a path for the caller."""
 
-import re
 from typing import Any, NamedTuple
 
 from graphmem.model.edges import way
@@ -87,6 +86,10 @@ def path_of(route: Route, nodes: list[Any]) -> Path:
 
 def _as_written(name: str, note: Any) -> str:
     """The index knows a name in lower case, or as a stem."""
-    pattern = r"\b" + r"\W+".join(map(re.escape, name.removesuffix("i").split())) + r"\w*"
-    match = re.search(pattern, normal(note.text[:_SEARCHED_CHARACTERS]), re.IGNORECASE)
-    return " ".join(match[0].split()) if match else name
+    written, wanted = words(normal(note.text[:_SEARCHED_CHARACTERS])), name.split()
+    for start, word in enumerate(written):
+        if word[0] != word[0].lower():
+            run = written[start : start + len(wanted)]
+            if [one.lower() for one in run] == wanted or term(word) == name:
+                return " ".join(run)
+    return name

@@ -1,6 +1,5 @@
 """Recall: cue, seeds, spreading activation, ranking, and then one round trip for the winners."""
 
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -174,8 +173,7 @@ class _Retrieval:
         space, frame = self.space, self.request.frame
         assert frame is not None
         start, end = space.micros(frame.start_time), space.micros(frame.end_time)
-        offset = (space.when(start).utcoffset() or timedelta()) // timedelta(microseconds=1)
-        return likeness.likeness(space.index, self.counts, start, end, offset, seqs, scores)
+        return likeness.likeness(space.index, self.counts, start, end, space.zone, seqs, scores)
 
     def _hits_first(self, hits: list[Hit], chosen: Mask, k: int) -> Ranking:
         """What words or a vector found, then what only the spread reached."""

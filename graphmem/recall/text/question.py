@@ -8,7 +8,7 @@ from unicodedata import category
 from graphmem.recall.text.corpus import Corpus
 from graphmem.recall.text.dates import Dated, dates_in
 from graphmem.recall.text.english import ASKS_WHEN, STOP_WORDS, TELLTALES
-from graphmem.recall.text.words import joined, normal, symbols, term, words
+from graphmem.recall.text.words import is_sign, joined, meaningful_signs, normal, symbols, term, words
 
 SHORTEST_SENTENCE = 3  # Fewer words are keywords, for which the notes that hold them come first.
 
@@ -24,7 +24,7 @@ class Actor:
 class Question:
     sequence: list[str]  # the term of every word, in order
     searched: dict[str, str]  # each term to search for, and the word that it came from
-    asides: set[str]  # those of them that are cues already, as an actor or a date
+    asides: set[str]  # those that count for little: an actor or a date, which are cues already
     pairs: set[tuple[str, str]]
     actors: list[Actor]
     dates: list[Dated]
@@ -39,7 +39,9 @@ def understand(text: str, corpus: Corpus, today: date) -> Question:
     written = words(text)
     sequence = [term(word) for word in written]
     topical = _topical(written, corpus.is_english)
-    searched = {sequence[i]: written[i] for i in topical} | {literal: literal for literal in joined(text)}
+    sure_signs, possible_signs = meaningful_signs(text)
+    searched = {sequence[i]: written[i] for i in topical if not is_sign(written[i])}
+    searched |= {literal: literal for literal in (*joined(text), *sure_signs, *possible_signs)}
     searched |= {sign: sign for sign in symbols(text) if not written or category(sign) == "So"}
     actors = [
         Actor(list(numbers), sequence[span.start : span.stop], " ".join(written[span.start : span.stop]))
@@ -51,7 +53,7 @@ def understand(text: str, corpus: Corpus, today: date) -> Question:
     return Question(
         sequence=sequence,
         searched=searched,
-        asides={*relative, *(name for actor in actors for name in actor.terms)},
+        asides={*relative, *possible_signs, *(name for actor in actors for name in actor.terms)},
         pairs={pair for pair in pairwise(sequence) if pair[0] in searched and pair[1] in searched},
         actors=actors,
         dates=dates,

@@ -16,12 +16,12 @@ CHECKED_FOR_PAIRS = 24
 
 
 def best_rows(corpus: Corpus, rows: Rows, scores: Floats, count: int) -> Rows:
-    """The places of the `count` highest scores, best first. Ties break by creation order."""
+    """The places of the `count` highest scores, best first. Of equals, the newest first."""
     scores = scores.round(9)
     places = np.arange(len(rows))
     if len(rows) > count:
         places = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return places[np.lexsort((rows[places], corpus["seq"][rows[places]], -scores[places]))[:count]]
+    return places[np.lexsort((rows[places], -corpus["seq"][rows[places]], -scores[places]))[:count]]
 
 
 def shortlist(search: Search, count: int) -> Rows:

@@ -21,6 +21,9 @@ _CLITIC = r"(?:['’](?:[sdm]|re|ve|ll)\b)?"
 _WORD = re.compile(f"([{_UNSPACED}]|{_LETTERS}{_ENDING}){_CLITIC}")
 _ASCII_WORD = re.compile(f"([A-Za-z0-9]++{_ENDING}){_CLITIC}")  # The same, at twice the speed
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]{{2,}}")
+_SIGN = re.compile(f"[{_UNSPACED}]")
+_LONE_SIGN = re.compile(f"(?<![{_HAN}])[{_HAN}](?![{_HAN}])|(?<![{_UNSPACED}])[{_UNSPACED}](?![{_UNSPACED}])")
+_HAN_RUN = re.compile(f"[{_HAN}]{{3,}}")  # Two characters alone are one word.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
 _COMPOUND = re.compile(r"(?<!\w)\w++(?:[-/.@:&]\w++)+|(?<!\w)[^\W_]++_\w+")
@@ -70,6 +73,16 @@ def joined(text: str) -> list[str]:
     if not text.isascii():
         found += [run[i : i + 2] for run in _UNSPACED_RUN.findall(text) for i in range(len(run) - 1)]
     return found
+
+
+def is_sign(word: str) -> bool:
+    """Whether it is one sign of a script without spaces."""
+    return _SIGN.match(word) is not None
+
+
+def meaningful_signs(text: str) -> tuple[list[str], list[str]]:
+    """The signs that are surely words by themselves, and the Chinese characters that may be."""
+    return _LONE_SIGN.findall(text), [sign for run in _HAN_RUN.findall(text) for sign in run]
 
 
 def symbols(text: str) -> list[str]:

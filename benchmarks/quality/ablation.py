@@ -1,0 +1,70 @@
+"""What each ingredient of the note ranker adds. It runs the ranker alone, with no store."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks.quality.data import Collection, moment
+from benchmarks.quality.texts import evidence_shares
+from graphmem.embedding import Embedder
+from graphmem.recall.text.corpus import Corpus, Text
+from graphmem.recall.text.question import understand
+from graphmem.recall.text.ranking import rank
+from graphmem.recall.text.vectors import quantise
+from graphmem.recall.text.weights import DEFAULT_WEIGHTS
+from graphmem.recall.text.words import parts
+
+# Each ingredient, and the weights that switch it off.
+INGREDIENTS: dict[str, dict[str, float]] = {
+    "words of neighbouring turns": dict.fromkeys(
+        ["to_answer", "to_next", "to_second_next", "to_previous"], 0
+    ),
+    "topic of the turns around": {"topic_decay": 0},
+    "meaning of the turns around": dict.fromkeys(
+        ["meaning_of_question", "meaning_of_second_previous", "meaning_of_topic"], 0
+    ),
+    "actors": {"actor": 0, "other_actor": 0},
+    "dates in the question": {"date": 0},
+    "dates in notes": {"refers_to_date": 0, "says_when": 0, "says_when_asked": 0},
+    "kind of turn": dict.fromkeys(["opens", "answers", "asks", "first_person", "names_something"], 0),
+    "other endings": {"kin": 0},
+    "adjacent words": {"pairs": 0},
+    "`about` named in the question": {"title": 0, "hop_title": 0},
+    "links to `about`": {"names_title": 0},
+    "links by shared names": {"shared_phrase": 0, "shared_name": 0},
+    "words missing from a link's source": {"missing_words": 0},
+    "second link": {"third_hop": 0},
+}
+
+
+def ablate(collections: list[Collection], embedder: Embedder | None) -> dict[str, float]:
+    """The change in score when each ingredient is left out."""
+    variants = {name: replace(DEFAULT_WEIGHTS, **off) for name, off in ({"": {}} | INGREDIENTS).items()}
+    shares: dict[str, list[float]] = {name: [] for name in variants}
+    now = datetime.now(UTC)
+    for collection in collections:
+        corpus, asked = _corpus(collection, embedder, now), [row["question"] for row in collection.questions]
+        vectors = np.array(embedder.embed(asked), np.float64) if embedder else [None] * len(asked)
+        cues = [
+            (understand(text, corpus, now.date()), vector)
+            for text, vector in zip(asked, vectors, strict=True)
+        ]
+        for name, weights in variants.items():
+            found = (rank(corpus, cue, collection.k, vector=vector, weights=weights) for cue, vector in cues)
+            shares[name] += evidence_shares(
+                collection, ([collection.texts[h.seq]["id"] for h in hits] for hits in found)
+            )
+    return {name: fmean(shares[name]) - fmean(shares[""]) for name in INGREDIENTS}
+
+
+def _corpus(collection: Collection, embedder: Embedder | None, now: datetime) -> Corpus:
+    corpus = Corpus()
+    for seq, row in enumerate(collection.texts):
+        time = moment(row["time"]) if "time" in row else now
+        vectors = quantise(embedder.embed(parts(row["text"]))) if embedder else np.empty((0, 0))
+        stream, about = "talk" if collection.is_dialogue else None, tuple(row.get("about", ()))
+        text = Text(seq, row["text"], int(time.timestamp()), time.date(), row.get("actor"), stream, about)
+        corpus.put(replace(text, vectors=vectors.tobytes(), vector_size=vectors.shape[1]))
+    return corpus
