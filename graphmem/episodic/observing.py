@@ -33,10 +33,13 @@ def observe(space: Space, request: Observations) -> StepResult | BatchResult:
         new = [observation for observation in batch if receipts.is_new(observation.id, observation)]
         draft.look_up_ids(o.id for o in new if o.id is not None and o.text is not None)
         outcomes = [_observe(draft, observation) for observation in new]
+        step_id = _step_id(draft, new[-1].stream) if new else None
         if isinstance(request.root, list):
             frozen = sum(len(outcome.frozen) for outcome in outcomes)
-            return BatchResult(observed=len(new), duplicates=len(batch) - len(new), frozen=frozen)
-        return _result(draft, outcomes[0]) if outcomes else _duplicate(request.root)
+            return BatchResult(
+                observed=len(new), duplicates=len(batch) - len(new), frozen=frozen, step_id=step_id
+            )
+        return _result(draft, outcomes[0], step_id) if outcomes else _duplicate(request.root)
 
 
 @handles(FREEZE)
@@ -164,7 +167,14 @@ def _add_note(draft: Draft, stream: Stream, step: Step, observation: Observation
     step.note, step.note_id = note.seq, note.id
 
 
-def _result(draft: Draft, outcome: _Outcome) -> StepResult:
+def _step_id(draft: Draft, stream: str) -> str:
+    """Of the stream's last step. Its time finds its episode once it is frozen."""
+    frame = draft.edit_stream(stream).frame
+    assert frame is not None
+    return f"{frame.steps[-1]}@{draft.step(frame.steps[-1]).time}"
+
+
+def _result(draft: Draft, outcome: _Outcome, step_id: str | None) -> StepResult:
     step = outcome.step
     return StepResult(
         frozen=episode_result(draft, outcome.frozen[-1]) if outcome.frozen else None,
@@ -173,6 +183,7 @@ def _result(draft: Draft, outcome: _Outcome) -> StepResult:
         events=[draft.thing(seq).label for seq in step.noticed],
         note_id=step.note_id,
         duplicate=False,
+        step_id=step_id,
     )
 
 

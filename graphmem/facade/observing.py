@@ -52,7 +52,9 @@ class ObservingMethods(Handle):
             "auto_freeze": auto_freeze,
         }
         observation = Observation._parse({k: v for k, v in fields.items() if v is not None} | other)
-        return cast(StepResult, self._send(OBSERVE, Observations.model_construct(observation)))
+        result = cast(StepResult, self._send(OBSERVE, Observations.model_construct(observation)))
+        self._reached(result.step_id, observation.stream)
+        return result
 
     def observe_many(
         self, observations: Iterable[Mapping[str, Any]], *, auto_freeze: bool = True
@@ -62,13 +64,16 @@ class ObservingMethods(Handle):
         def send(chunk: list[Observation]) -> BatchResult:
             if not auto_freeze:
                 chunk = [observation.model_copy(update={"auto_freeze": False}) for observation in chunk]
-            return cast(BatchResult, self._send(OBSERVE, Observations.model_construct(chunk)))
+            result = cast(BatchResult, self._send(OBSERVE, Observations.model_construct(chunk)))
+            self._reached(result.step_id, chunk[-1].stream)
+            return result
 
         results = in_chunks(observations, Observation, send)
         return BatchResult(
             observed=sum(result.observed for result in results),
             duplicates=sum(result.duplicates for result in results),
             frozen=sum(result.frozen for result in results),
+            step_id=results[-1].step_id if results else None,
         )
 
     def frame(self, stream: str | None = None) -> Frame | None:
@@ -77,4 +82,11 @@ class ObservingMethods(Handle):
 
     def freeze(self, stream: str | None = None) -> Episode | None:
         """Close the open frame now. Returns the episode made from it, or None if it was empty."""
-        return self._call(FREEZE, stream=stream)
+        episode = self._call(FREEZE, stream=stream)
+        if episode is not None and episode.stream == self._scope.latest.stream:
+            self._scope.latest.step_id = None
+        return episode
+
+    def _reached(self, step_id: str | None, stream: str) -> None:
+        if step_id is not None:
+            self._scope.latest.step_id, self._scope.latest.stream = step_id, stream

@@ -1,1 +1,4 @@
 """Facts, and the registry of entities."""
+
+# Importing a module registers its handlers.
+from graphmem.facts import matching, registry, soft, stating, vectors  # noqa: F401

@@ -169,6 +169,9 @@ class StepResult(Model):
     events: list[str] = Field(description="Labels of the changes that graphmem noticed")
     note_id: str | None
     duplicate: bool = Field(description="Its id had been applied before, so nothing was written")
+    step_id: str | None = Field(
+        default=None, repr=False, description="Links an experience to this step's episode"
+    )
 
 
 class BatchResult(Model):
@@ -177,6 +180,9 @@ class BatchResult(Model):
     observed: int
     duplicates: int
     frozen: int = Field(description="How many episodes it closed")
+    step_id: str | None = Field(
+        default=None, repr=False, description="Links an experience to the last step's episode"
+    )
 
 
 OBSERVE: Operation[Observations, StepResult | BatchResult] = Operation(

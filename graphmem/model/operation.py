@@ -1,6 +1,6 @@
 """An operation is declared once. The facade, the HTTP client and the server all derive from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
@@ -48,6 +48,14 @@ class Operation(Generic[Q, R]):
         return self.verb == "GET" and self.path.endswith("{id}")
 
 
+@dataclass
+class LatestStep:
+    """Where a handle's observations have got to, so that an experience can link to its episode."""
+
+    step_id: str | None = None
+    stream: str | None = None
+
+
 @dataclass(frozen=True)
 class Scope:
     """What a handle sends with every call. `timezone` applies to a space that has stored none."""
@@ -55,6 +63,8 @@ class Scope:
     space: str
     settings: Settings
     timezone: str | None = None
+    # It stays with the handle: it is not sent, and a copy for another space starts anew.
+    latest: LatestStep = field(default_factory=LatestStep, init=False, compare=False, repr=False)
 
 
 class Backend(Protocol):

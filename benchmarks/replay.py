@@ -1,0 +1,88 @@
+"""What a sample of 32 costs from 100,000 stored experiences, against 1,000. It fails past 3 times.
+
+python -m benchmarks.replay [STORE]
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+import graphmem
+
+SIZES = (1_000, 100_000)
+BATCH = 32
+ROUNDS, CALLS = 10, 30
+MAX_RATIO = 3
+
+
+@contextmanager
+def scratch_space(store: str | None) -> Iterator[graphmem.Memory]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        graphmem.open(store or f"{folder}/bench.db", f"bench-{uuid.uuid4().hex}") as mem,
+    ):
+        try:
+            yield mem
+        finally:
+            mem.erase()
+
+
+def median_ms(call: Callable[..., object], arguments: Iterable[tuple]) -> float:
+    seconds = []
+    for given in arguments:
+        start = time.perf_counter()
+        call(*given)
+        seconds.append(time.perf_counter() - start)
+    return 1000 * statistics.median(seconds)
+
+
+def filled(mem: graphmem.Memory, size: int) -> graphmem.ExperienceMemory:
+    chance = np.random.default_rng(0)
+    mem.experiences.save_experiences(
+        {
+            "agent_id": 0,
+            "timestamp": tick,
+            "state": {"sensors": chance.random(4)},
+            "action": {"move": tick % 4},
+            "next_state": {"sensors": chance.random(4)},
+            "reward": 0.0,
+            "priority": chance.exponential(),
+        }
+        for tick in range(size)
+    )
+    return graphmem.ExperienceMemory(mem.experiences, seed=0)
+
+
+def sample(memory: graphmem.ExperienceMemory) -> None:
+    memory.sample(0, BATCH)
+
+
+def sample_and_update(memory: graphmem.ExperienceMemory) -> None:
+    samples = memory.sample(0, BATCH)
+    memory.update_priorities(samples, [drawn.weight for drawn in samples])
+
+
+def main(store: str | None = None) -> None:
+    ratios = []
+    with scratch_space(store) as small, scratch_space(store) as large:
+        memories = [filled(mem, size) for mem, size in zip((small, large), SIZES, strict=True)]
+        for work in (sample, sample_and_update):
+            # The sizes take turns, so that a change in the machine's load falls on both.
+            rounds = [[median_ms(work, [(memory,)] * CALLS) for memory in memories] for _ in range(ROUNDS)]
+            few, many = np.median(rounds, axis=0)
+            ratios.append(many / few)
+            print(
+                f"{work.__name__}: {few:.2f} ms from {SIZES[0]:,}, {many:.2f} ms from {SIZES[1]:,}: {ratios[-1]:.2f}×"
+            )
+    if ratios[0] > MAX_RATIO:
+        sys.exit(f"a sample costs more than {MAX_RATIO} times as much from the larger memory")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

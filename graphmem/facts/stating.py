@@ -1,0 +1,123 @@
+"""Stating facts, ending them, and declaring relations."""
+
+from graphmem.facts.patterns import Matcher
+from graphmem.facts.registry import entity_of
+from graphmem.facts.table import FactTable
+from graphmem.facts.timelines import Timelines, declaration_id
+from graphmem.model.errors import InvalidInput, NotFound
+from graphmem.model.facts import (
+    ADD_FACT,
+    ADD_FACTS,
+    DECLARE,
+    RETIRE,
+    AsOf,
+    Declaration,
+    EntityId,
+    Fact,
+    FactRecord,
+    FactsAdded,
+    Literal,
+    NewFact,
+    NewFacts,
+    Retirement,
+    SingleValued,
+    Statement,
+)
+from graphmem.model.records import NOWHERE, Entity
+from graphmem.model.values import fold
+from graphmem.space.access import Space, handles
+from graphmem.space.draft import Draft
+from graphmem.space.fact_results import fact_result
+from graphmem.space.things import obtain
+
+
+@handles(ADD_FACT)
+def add_fact(space: Space, request: NewFact) -> Fact:
+    with space.writing() as draft:
+        return fact_result(draft, _state(draft, Timelines(draft), request, draft.now))
+
+
+@handles(ADD_FACTS)
+def add_facts(space: Space, request: NewFacts) -> FactsAdded:
+    with space.writing() as draft:
+        timelines = Timelines(draft)
+        # A microsecond apart, so that values without a time follow each other as they were listed.
+        ids = [_state(draft, timelines, fact, draft.now + at).id for at, fact in enumerate(request.facts)]
+        for at in range(len(ids)):
+            while ids[at] in timelines.successors:
+                ids[at] = timelines.successors[ids[at]]
+        return FactsAdded(fact_ids=ids)
+
+
+@handles(DECLARE)
+def declare(space: Space, request: Declaration) -> None:
+    with space.writing() as draft:
+        relation = fold(request.relation)
+        record = SingleValued(id=declaration_id(relation))
+        if bool(draft.records(SingleValued, [record.id])) == request.single_valued:
+            return
+        if request.single_valued:
+            draft.put(record)
+        else:
+            draft.discard(record)
+        Timelines(draft).rebuild(draft.view(FactTable).candidates((None, relation, None)))
+
+
+@handles(RETIRE)
+def retire(space: Space, request: Retirement) -> list[Fact]:
+    with space.writing() as draft:
+        time = draft.now if request.at is None else draft.micros(request.at)
+        holding = Matcher(draft, AsOf(at=draft.when(time))).matches(request)
+        if not holding:
+            raise NotFound(f"no fact that matches holds at {draft.when(time)}, so there is none to end")
+        timelines = Timelines(draft)
+        ended = [
+            timelines.state(fact, Statement(time, draft.next_number("statement"), time)) for fact in holding
+        ]
+        return [fact_result(draft, fact) for fact in ended]
+
+
+def _state(draft: Draft, timelines: Timelines, given: NewFact, now: int) -> FactRecord:
+    since = now if given.since is None else draft.micros(given.since)
+    until = None if given.until is None else draft.micros(given.until)
+    if until is not None and until <= since:
+        raise InvalidInput(
+            f"until ({given.until}) must be after since ({draft.when(since)}); "
+            "give an earlier since, or end a stored fact with retire"
+        )
+    proposed = FactRecord(
+        id="",
+        seq=NOWHERE,
+        label="",
+        created_at=draft.now,
+        updated_at=draft.now,
+        subject=_entity(draft, given.subject, since),
+        relation=given.relation,
+        confidence=given.confidence,
+        properties=given.properties or {},
+        statements=[],
+        since=since,
+    )
+    if isinstance(given.object, str | EntityId):
+        proposed.object = _entity(draft, given.object, since)
+    else:
+        proposed.value = given.object.text if isinstance(given.object, Literal) else given.object
+    fact = timelines.state(proposed, Statement(since, draft.next_number("statement"), until))
+    return _enriched(draft, fact, proposed)
+
+
+def _enriched(draft: Draft, fact: FactRecord, repeat: FactRecord) -> FactRecord:
+    """A repeat can raise the confidence, and add properties."""
+    confidence, properties = max(fact.confidence, repeat.confidence), fact.properties | repeat.properties
+    if (confidence, properties) != (fact.confidence, fact.properties):
+        fact = draft.edit(fact, draft.now)
+        fact.confidence, fact.properties = confidence, properties
+    return fact
+
+
+def _entity(draft: Draft, term: str | EntityId, since: int) -> int:
+    if isinstance(term, EntityId):
+        return entity_of(draft, term.entity_id).seq
+    found = draft.named(term, Entity)
+    # A read as of some time shows only the things that were known by then.
+    return (found[0] if len(found) == 1 else obtain(draft, Entity, term, min(since, draft.now))).seq

@@ -1,0 +1,77 @@
+"""Reading experiences: by query, or by drawing them."""
+
+import numpy as np
+
+from graphmem.model.edges import Ints, neighbour_of, node_of
+from graphmem.model.kinds import EdgeType
+from graphmem.model.replay import LOAD_EXPERIENCES, SAMPLE, Draw, Experience, LoadExperiences, Sample
+from graphmem.recall.arrays import least
+from graphmem.replay.agents import Agent, Agents, AgentStates
+from graphmem.space.access import Space, handles
+from graphmem.space.snapshot import Snapshot
+
+
+@handles(LOAD_EXPERIENCES)
+def load_experiences(space: Space, request: LoadExperiences) -> list[Experience]:
+    with space.reading() as now:
+        agent = now.view(Agents).by_id.get(request.agent_id)
+        return (
+            [] if agent is None else list(_experiences(now, agent.seqs[_rows(now, agent, request)]).values())
+        )
+
+
+@handles(SAMPLE)
+def sample(space: Space, request: Draw) -> list[Sample]:
+    with space.reading() as now:
+        agent = now.view(Agents).by_id.get(request.agent_id)
+        if agent is None:
+            return []
+        draws = agent.sampler(request.alpha).draw(
+            request.n, request.beta, np.random.default_rng(request.seed)
+        )
+        seqs = agent.seqs[[row for row, _, _ in draws]]
+        found = _experiences(now, np.unique(seqs))
+        return [
+            Sample(experience=found[seq], probability=probability, weight=weight)
+            for seq, (_, probability, weight) in zip(seqs.tolist(), draws, strict=True)
+            # Another worker may have forgotten it since the index caught up.
+            if seq in found
+        ]
+
+
+def _rows(space: Snapshot, agent: Agent, request: LoadExperiences) -> Ints:
+    rows = np.arange(len(agent.ticks))
+    if request.since is not None:
+        rows = rows[agent.ticks[rows] >= request.since]
+    if request.until is not None:
+        rows = rows[agent.ticks[rows] < request.until]
+    if request.highest is not None:
+        return rows[least(-agent.priorities[rows], request.highest)]
+    if request.like is not None:
+        distances = space.view(AgentStates).by_id[request.agent_id].distances(request.like)
+        return rows[least(distances[rows], request.k)]
+    rows = rows[agent.ticks[rows].argsort(kind="stable")]
+    return rows if request.last is None else rows[max(len(rows) - request.last, 0) :]
+
+
+def _experiences(space: Snapshot, seqs: Ints) -> dict[int, Experience]:
+    keys, _ = space.index.edges.typed(seqs, EdgeType.IN_EPISODE)
+    episode_of = dict(zip(node_of(keys).tolist(), neighbour_of(keys).tolist(), strict=True))
+    episode_ids = {episode.seq: episode.id for episode in space.scan(set(episode_of.values()))}
+    # They were checked when they were saved.
+    return {
+        record.seq: Experience.model_construct(
+            agent_id=record.agent_id,
+            timestamp=record.timestamp,
+            state=record.state,
+            action=record.action,
+            reward=record.reward,
+            next_state=record.next_state,
+            is_terminal=record.is_terminal,
+            priority=record.priority,
+            experience_id=record.id,
+            episode_id=episode_ids.get(episode_of.get(record.seq)),
+            step_id=None,
+        )
+        for record in space.scan(seqs)
+    }
