@@ -98,7 +98,8 @@ class Space:
         with self._indexes.held(name) as slot, self.store.transaction(name, write=True) as transaction:
             draft = Draft(_catch_up(slot, transaction), transaction, self.scope)
             yield draft
-            link_mentions(draft)
+            for finish in _FINISHERS:
+                finish(draft)
             if changes := draft.changeset():
                 update = log.update_of(changes)
                 changes.log_entry = log.log_entry(update)
@@ -128,6 +129,16 @@ def _apply(slot: _Slot, index: Index, update: Update) -> Index:
     index.apply(update)
     slot.index = index
     return index
+
+
+Finisher = Callable[[Draft], None]
+_FINISHERS: list[Finisher] = [link_mentions]
+
+
+def before_commit(finisher: Finisher) -> Finisher:
+    """Registers a function that runs on every draft, to keep a capability in step with what others wrote."""
+    _FINISHERS.append(finisher)
+    return finisher
 
 
 Handler = Callable[[Space, Q], R]

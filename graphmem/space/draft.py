@@ -86,6 +86,15 @@ class Draft(Snapshot):
         self._names.replace(self._named.get(thing.seq), named)
         self._named[thing.seq] = named
 
+    def relabelled(self) -> list[Thing]:
+        """The things that had another label before this draft."""
+        known = self.index.things
+        return [
+            t
+            for seq in self._named
+            if seq in known and (t := self.thing(seq)) and t.label != known[seq].label
+        ]
+
     def remove(self, seq: int) -> None:
         """Remove a node with its edges."""
         for key in self.keys_at(seq):
