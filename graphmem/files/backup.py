@@ -73,7 +73,7 @@ def write_export(send: Send, folder: Path) -> Transferred:
 
 def _is_ours(folder: Path) -> bool:
     try:
-        msgspec.json.decode(_text_of(folder / MANIFEST), type=_Manifest)
+        msgspec.json.decode(_text_of(folder / MANIFEST), type=_Version)
     except (InvalidInput, msgspec.DecodeError):
         return False
     return True

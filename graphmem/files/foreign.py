@@ -94,7 +94,7 @@ class ForeignRun:
             _id(record, "node_id", "id"),
             record.pop("node_type", None) or record.pop("type", None),
         )
-        kind = str(named).lower()
+        kind = str(named).strip().lower()
         if kind == NodeType.EPISODE and self._stands_for_episode(node_id, record):
             return None
         fields = {
@@ -146,7 +146,7 @@ class ForeignRun:
         target = _id(record, "target_node_id", "target_id", "target")
         fields = _take(record, "weight", "created_at", "updated_at")
         properties = _properties(record)
-        kind = next((kind for kind in EdgeType if kind == str(named).lower()), None)
+        kind = next((kind for kind in EdgeType if kind == str(named).strip().lower()), None)
         if kind is None and named is not None:
             properties["edge_type"] = named
         return NewEdge(

@@ -3,12 +3,13 @@ import uuid
 from datetime import datetime
 
 import pytest
+from typer.testing import CliRunner
 
 import graphmem
+from graphmem.cli import app
 from graphmem.files import dumping, lines
 from graphmem.model.kinds import NodeType
 from graphmem.model.transfer import EXPORT, RESTORE
-from tests.serving import run
 
 on_sqlite = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
@@ -117,8 +118,9 @@ def test_erasing_one_space_leaves_the_export_of_another_identical(open_space, ex
 @pytest.mark.parametrize("command", ["export", "import", "ingest"])
 def test_an_empty_space_name_is_refused(command, original, tmp_path):
     graphmem.open(tmp_path / "m.db").close()
-    result = run(command, original, "--store", tmp_path / "m.db", "--space", "")
-    assert (result.returncode, "a space's name is" in result.stderr) == (2, True)
+    words = [command, str(original), "--store", str(tmp_path / "m.db"), "--space", ""]
+    with pytest.raises(graphmem.InvalidInput, match="a space's name is"):
+        CliRunner().invoke(app, words, catch_exceptions=False)
 
 
 def test_an_interrupted_import_hides_the_space_and_then_resumes(mem, original, exported, monkeypatch):
@@ -237,8 +239,7 @@ def test_lines_that_are_no_export_s_are_refused(mem, original, part):
     assert mem.episodes.count() == 0
 
 
-def test_the_commands_move_a_space_between_stores(original, tmp_path):
-    store = ["--store", tmp_path / "m.db", "--space", "home"]
-    assert "Imported" in run("import", original, *store).stdout
-    assert "Exported" in run("export", tmp_path / "out", *store).stdout
+@on_sqlite
+def test_the_commands_restore_and_export_a_space(mem, cli, original, tmp_path):
+    assert cli(mem, "import", original) == cli(mem, "export", tmp_path / "out")
     assert contents(tmp_path / "out") == contents(original)

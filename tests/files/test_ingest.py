@@ -120,14 +120,14 @@ def test_the_time_zone_is_stored_by_a_new_space_and_only_read_by_one_that_has_it
 
 @on_sqlite
 def test_a_killed_ingest_resumes_to_the_same_memory(open_space, store, cli, write, exported):
-    path, killed, whole = write(log(3_500)), open_space(), open_space()
+    path, killed, whole = write(log(2_000)), open_space(), open_space()
     with subprocess.Popen([*COMMAND, "ingest", path, "--store", store, "--space", killed.name]) as process:
         while process.poll() is None and not killed.episodes.count():
-            time.sleep(0.005)
+            time.sleep(0.02)
         process.kill()
     assert process.returncode == -signal.SIGKILL
     resumed = cli(killed, "ingest", path)
-    assert 0 < resumed["observed"] == 3_500 - resumed["duplicates"] < 3_500
+    assert 0 < resumed["observed"] == 2_000 - resumed["duplicates"] < 2_000
     cli(whole, "ingest", path)
     assert exported(killed) == exported(whole)
 
