@@ -14,8 +14,9 @@ from graphmem.recall.daytime import wall_clock
 from graphmem.space.snapshot import Snapshot
 
 UNKNOWN = -1
-# A state or place that an entity is in for this share of the time is its rest, of any length.
-RESTING_SHARE = 0.8
+# A state or place that an entity is in for this share of the time is its rest. Coming back to it is
+# no habit of its own, once that has happened so many times.
+RESTING_SHARE, RESTING_TIMES = 0.8, 5
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def habits(space: Snapshot, steps: list[Step], horizon: int) -> list[Habit]:
     return [_habit(space, seq, spells[seq]) for seq in sorted(spells) if space.thing(seq)]
 
 
-def _changes(space: Snapshot, steps: list[Step], horizon: int) -> _Spells:
+def _changes(space: Snapshot, steps: list[Step], horizon: int) -> dict[int, list[_Spell]]:
     """A change of state or of place lasts until the entity's next one."""
     spells: _Spells = defaultdict(list)
     chains: defaultdict[tuple[int, bool], list[tuple[Event, _Spell]]] = defaultdict(list)
@@ -75,19 +76,16 @@ def _changes(space: Snapshot, steps: list[Step], horizon: int) -> _Spells:
                 chain[-1][1].end, chain[-1][1].unfinished = step.time, False
             spells[event.seq].append(_Spell(step.time, max(horizon, step.time), unfinished=True))
             chain.append((event, spells[event.seq][-1]))
-    for chain in chains.values():
-        _drop_rests(chain)
-    return spells
+    rests = {seq for chain in chains.values() for seq in _returns_to_rest(chain)}
+    return {seq: found for seq, found in spells.items() if seq not in rests or len(found) < RESTING_TIMES}
 
 
-def _drop_rests(chain: list[tuple[Event, _Spell]]) -> None:
+def _returns_to_rest(chain: list[tuple[Event, _Spell]]) -> set[int]:
     spent: defaultdict[str | int | None, float] = defaultdict(float)
     for event, spell in chain[:-1]:
         spent[event.after] += spell.seconds
     least = RESTING_SHARE * sum(spent.values())
-    for event, spell in chain:
-        if spent[event.after] > least:
-            spell.end = None
+    return {event.seq for event, _ in chain if spent[event.after] > least}
 
 
 def _add_visits(spells: _Spells, stream: Iterable[Step]) -> None:

@@ -43,7 +43,8 @@ def moves(draft: Draft, frame: OpenFrame, new: Step) -> Iterator[int]:
         if judge.cuts_at(i):
             judge.begin_at(i)
             yield visit.position
-    if (late := judge.takeover()) is not None:
+    # A silence shows nothing about where the time was spent.
+    if new.time - frame.last < judge.settled and (late := judge.takeover()) is not None:
         yield visits[late].position
 
 
@@ -72,7 +73,9 @@ class _Judge:
             return False
         if just_now:
             return self.new.end - self.new.time >= self.settled
-        undone = any(v.place == before.place and v.first - visit.first < self.settled for v in later)
+        undone = any(
+            v.place in (before.place, self.home) and v.first - visit.first < self.settled for v in later
+        )
         return not undone and min(age, self.new.time - visit.first) >= self.hold
 
     def takeover(self) -> int | None:

@@ -19,7 +19,7 @@ RARE_OFFSET, HOUR_OFFSET, SHORT_OFFSET, MISSED_OFFSET = 0.5, 1.5, -1.0, 2.0
 RARE_SHARE, ROUTINE_SHARE = 0.1, 0.7
 
 # Hours. An earlier occurrence makes its time of day likely, and times further off a little likelier.
-NEAR, FAR, FAR_WEIGHT = 0.5, 2.0, 0.1
+NEAR, FAR, FAR_WEIGHT = 0.35, 2.0, 0.1
 # What it adds that nothing else usually happens at that hour either.
 QUIET_HOUR = 1.0
 
@@ -83,7 +83,7 @@ def _odd_times(earlier: Habit, today: Habit, baseline: Baseline) -> Iterator[Fin
             words = f"happened at {_clock(hour)}, and on only {days} of {total} earlier days"
             words = words if days else f"happened at {_clock(hour)}, and on none of {total} earlier days"
         else:
-            then = len(np.unique(earlier.days[_apart(earlier.hours, hour) <= NEAR]))
+            then = len(np.unique(earlier.days[_apart(earlier.hours, hour) <= 0.5]))
             words = (
                 f"happened at {_clock(hour)}, and within half an hour of that time"
                 f" on {then or 'none'} of {total} earlier days"
@@ -125,10 +125,12 @@ def _missed(earlier: Habit, around: Habit, day: int, until_hour: float, days: In
     if len(same_weekday) >= 2 and not np.isin(same_weekday, active).any():
         return
     total, hours = len(days), (around.days - day) * 24 + around.hours
+    ends = hours + np.maximum(around.seconds, 0) / 3600
+    reach = SLOT + GRACE
     slots = [
         (usual, kept)
         for usual, kept in _slots(earlier, total)
-        if usual + SLOT + GRACE <= until_hour and not (abs(hours - usual) <= SLOT + GRACE).any()
+        if usual + reach <= until_hour and not ((hours <= usual + reach) & (ends >= usual - reach)).any()
     ]
     if not ((hours >= 0) & (hours < until_hour)).any():
         due = earlier.hours[firsts] <= (24 if until_hour >= 24 else until_hour - GRACE)

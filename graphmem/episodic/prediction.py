@@ -22,12 +22,10 @@ from graphmem.space.access import Space, handles
 from graphmem.space.snapshot import Snapshot
 
 # Predicting from the present reads this many of a stream's events and visits, and so many other streams.
-RECENT_ROWS = 10_000
+RECENT_ROWS = 5_000
 OTHER_STREAMS = 20
 # The share of an event's probability that comes from plain counts. The rest is the precedents' vote.
-COUNTS_SHARE = 0.15
-# An event that has never followed the latest one is listed only if it is this likely.
-LEAST_UNPRECEDENTED = 0.05
+COUNTS_SHARE, COUNTS_SHARE_IF_UNSEEN = 0.15, 0.9
 # This long after the latest event, the clock says more about what comes next than that event does.
 STALE = HOUR
 CLOCK_SHARPNESS = 16
@@ -92,12 +90,17 @@ class _Past:
         else:
             voted, counted = shares(*precedents.votes(events, self.space.zone)), shares(known.things)
             # Voters that never saw the latest event know less than counts from further off.
-            share = COUNTS_SHARE if events.things[-1] in events.things[-precedents.VOTERS : -1] else 0.9
+            share = (
+                COUNTS_SHARE
+                if events.things[-1] in events.things[-precedents.VOTERS : -1]
+                else COUNTS_SHARE_IF_UNSEEN
+            )
             chances = {
                 seq: (1 - share) * voted.get(seq, 0) + share * counted.get(seq, 0) for seq in voted | counted
             }
-        least = min(LEAST_UNPRECEDENTED, max(chances.values(), default=0))
+        # An event that has never followed the latest one is listed only if it rivals those that have.
         seen = set(known.things.tolist())
+        least = max((chances.get(seq, 0) for seq in seen), default=0)
         return ranked(self.space, {s: p for s, p in chances.items() if s in seen or p >= least}, known)
 
     def _sequels(self, find: Finder, events: Run, visits: Run, latest: int) -> Sequels:
@@ -124,7 +127,8 @@ class _Past:
 
     def _events_named(self, name: str) -> set[int]:
         """The events with this name or, unless it is a location's, those that involve such an entity."""
-        if (events := self.space.named(name, Event)) or self.space.named(name, Location):
+        events, places = self.space.named(name, Event), self.space.named(name, Location)
+        if events or places:
             return {event.seq for event in events}
         return {
             seq

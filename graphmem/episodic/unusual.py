@@ -87,7 +87,7 @@ def _dated(space: Snapshot, day: int, finding: Finding) -> Finding:
     """What didn't happen is dated when it usually does."""
     if finding.time is not None:
         return finding
-    wall = to_datetime(day * DAY, UTC).replace(tzinfo=None) + timedelta(seconds=int(finding.hour * 3600))
+    wall = to_datetime(day * DAY, UTC).replace(tzinfo=None) + timedelta(seconds=round(finding.hour * 3600))
     return finding._replace(time=space.micros(wall))
 
 

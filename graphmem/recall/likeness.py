@@ -4,11 +4,13 @@ Activation finds the episodes that share most with the frame, but it cannot see 
 So the best of them are compared with the frame as wholes.
 """
 
+from datetime import tzinfo
+
 import numpy as np
 
 from graphmem.model.edges import Floats, Ints, neighbour_of, node_of
 from graphmem.model.kinds import EdgeType
-from graphmem.model.times import SECOND, zone_named
+from graphmem.model.times import SECOND
 from graphmem.recall.daytime import same_hour
 from graphmem.recall.index import Index
 
@@ -18,9 +20,12 @@ CANDIDATES = 300
 # The weight of each likeness, beside 1 for having the same entities and events.
 PLACES = 0.2
 TIME_OF_DAY = 0.25
-LENGTH = 0.05
+LENGTH = 0.04
+SIZE = 0.1
 ACTIVATION = 0.05
 HOUR_SHARPNESS = 4
+# Lengths and sizes that differ by more than e to this power are simply different.
+MAX_LOG_RATIO = 3
 
 
 def frame_seeds(index: Index, counts: dict[int, int]) -> dict[int, float]:
@@ -29,36 +34,42 @@ def frame_seeds(index: Index, counts: dict[int, int]) -> dict[int, float]:
 
 
 def likeness(
-    index: Index, counts: dict[int, int], start: int, end: int, offset: int, episodes: Ints, scores: Floats
+    index: Index, counts: dict[int, int], start: int, end: int, zone: tzinfo, episodes: Ints, scores: Floats
 ) -> Floats:
     """New scores, from 0 to 1, for `episodes`, whose activations are `scores`."""
     if not len(episodes):
         return scores
     places = {seq: count for seq, count in counts.items() if index.things[seq].kind == "location"}
     things = {seq: count for seq, count in counts.items() if seq not in places}
-    content = (
-        _overlap(index, episodes, EdgeType.INVOLVES, things)
-        + PLACES * _overlap(index, episodes, EdgeType.OCCURRED_IN, places)
-        + ACTIVATION * scores / scores.max()
-    ) / (bool(things) + PLACES * bool(places) + ACTIVATION)
+    same_things, sizes = _overlap(index, episodes, EdgeType.INVOLVES, things)
+    same_places, _ = _overlap(index, episodes, EdgeType.OCCURRED_IN, places)
+    content = same_things + PLACES * same_places + ACTIVATION * scores / scores.max()
+    content /= bool(things) + PLACES * bool(places) + ACTIVATION
     starts = index.starts[episodes]
-    lengths = np.log1p((index.ends[episodes] - starts) / SECOND)
-    other_length = np.minimum(abs(lengths - np.log1p(max(end - start, 0) / SECOND)), 3)
-    other_hour = 1 - same_hour(starts, start, zone_named(index.header.timezone), HOUR_SHARPNESS)
-    alike: Floats = content * np.exp(-TIME_OF_DAY * other_hour - LENGTH * other_length)
+    unlike = (
+        TIME_OF_DAY * (1 - same_hour(starts, start, zone, HOUR_SHARPNESS))
+        + LENGTH * _log_ratio((index.ends[episodes] - starts) / SECOND, max(end - start, 0) / SECOND)
+        + SIZE * _log_ratio(sizes, sum(things.values()))
+    )
+    alike: Floats = content * np.exp(-unlike)
     return alike
 
 
-def _overlap(index: Index, episodes: Ints, kind: EdgeType, counts: dict[int, int]) -> Floats:
-    """The Bhattacharyya coefficient of `counts` and each episode's: the cosine of their square roots."""
+def _log_ratio(values: Floats, other: float) -> Floats:
+    ratios: Floats = np.minimum(abs(np.log1p(values) - np.log1p(other)), MAX_LOG_RATIO)
+    return ratios
+
+
+def _overlap(index: Index, episodes: Ints, kind: EdgeType, counts: dict[int, int]) -> tuple[Floats, Floats]:
+    """The cosine of the square roots of `counts` and of each episode's (Bhattacharyya), and its total."""
     if not counts:
-        return np.zeros(len(episodes))
+        return np.zeros(len(episodes)), np.zeros(len(episodes))
     keys, weights = index.edges.typed(episodes, kind)
     order = episodes.argsort()
     rows = order[episodes[order].searchsorted(node_of(keys))]
     cues, cue_counts = np.array(sorted(counts.items())).T
     at = np.minimum(cues.searchsorted(neighbour_of(keys)), len(cues) - 1)
     products = weights * cue_counts[at] * (cues[at] == neighbour_of(keys))
-    norms = np.sqrt(np.bincount(rows, weights, len(episodes)) * cue_counts.sum())
-    overlap: Floats = np.bincount(rows, np.sqrt(products), len(episodes)) / np.where(norms, norms, 1)
-    return overlap
+    totals = np.bincount(rows, weights, len(episodes)).astype(np.float64)
+    norms = np.sqrt(totals * cue_counts.sum())
+    return np.bincount(rows, np.sqrt(products), len(episodes)) / np.where(norms, norms, 1), totals

@@ -68,7 +68,7 @@ class _Retrieval:
         # Words that found notes have made the first hop already.
         self.hops = max(request.hops - 1, 0) if self.found.notes and not situation else request.hops
         self.activation = self._spread(_added(situation, words))
-        self.active = np.flatnonzero(self.activation.scores)
+        self.active = self.activation.nodes
         self.types = space.index.types[self.active]
         # With both kinds of cue, the part of the activation that is the situation's.
         self.situation = self._spread(situation).scores if situation and words else None
@@ -187,10 +187,9 @@ class _Retrieval:
         seqs, scores = seqs[:k], scores[:k]
         if len(seqs) < k:
             more, theirs = self._best(chosen & ~np.isin(self.active, seqs), k - len(seqs))
-            seqs, scores = (
-                np.append(seqs, more),
-                np.append(scores, _of_best(theirs) * BELOW_HITS * scores[-1]),
-            )
+            ceiling = BELOW_HITS * scores[-1]
+            theirs = theirs * min(1 / HIT_SEED, ceiling / theirs[0]) if len(more) else theirs
+            seqs, scores = np.append(seqs, more), np.append(scores, theirs)
         return seqs, scores
 
     def _routes(self, winners: list[int]) -> dict[int, Route]:

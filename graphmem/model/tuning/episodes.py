@@ -22,5 +22,5 @@ class EpisodeSettings(BaseModel):
         default=600, ge=0, le=YEAR_SECONDS, description="A longer jump back in time starts a new episode"
     )
     unusual_threshold: float = Field(
-        default=0.5, ge=0, le=1, description="The least score of what unusual() reports"
+        default=0.55, ge=0, le=1, description="The least score of what unusual() reports"
     )
