@@ -1,6 +1,5 @@
 """Optional meaning: turning text into vectors, above the backend and before any lock."""
 
-from importlib.util import find_spec
 from typing import Any
 
 from graphmem.embedding.backend import EmbeddingBackend
@@ -20,7 +19,7 @@ def with_embedder(
     A space that records minilm is opened with it unasked, where the extra is installed.
     """
     if embedder is None:
-        usable = recorded == MiniLM.name and find_spec("onnxruntime") is not None
+        usable = recorded == MiniLM.name and MiniLM.is_installed()
         return EmbeddingBackend(backend, as_embedder(recorded) if usable else None, implied=True)
     chosen = as_embedder(embedder)
     if recorded not in (None, chosen.name):

@@ -1,13 +1,13 @@
 """A backend that embeds text on its way in, before any lock is taken."""
 
-from contextlib import suppress
+import warnings
 from typing import Any
 
 from pydantic import RootModel
 
+from graphmem.embedding.facts import FACT_OPERATIONS, call_with_meaning
 from graphmem.embedding.protocol import Embedder, embed
 from graphmem.model.embedding import ADD_VECTORS, LIST_UNEMBEDDED, NewVectors, NoteVectors, OfEmbedder
-from graphmem.model.errors import Error
 from graphmem.model.graph import INFO
 from graphmem.model.notes import PART_CHARACTERS
 from graphmem.model.operation import Backend, Nothing, Operation, Q, R, Scope
@@ -43,6 +43,8 @@ class EmbeddingBackend:
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
         name = operation.name
+        if name in FACT_OPERATIONS and (embedder := self.embedder(scope)):
+            return call_with_meaning(self.inner, embedder, operation, scope, request)
         if not (name in _CARRY_TEXT or name in _WRITE_TEXT) or (embedder := self.embedder(scope)) is None:
             return self.inner.call(operation, scope, request)
         is_write = operation.access == "write"
@@ -61,10 +63,11 @@ class EmbeddingBackend:
         if len(self._caught_up) >= _REMEMBERED_SPACES:
             self._caught_up.clear()
         self._caught_up.discard(scope.space)
-        # The caller's write is committed and must not seem to have failed. The next write tries again.
-        with suppress(Error):
+        try:
             if any(not embed_page(self.inner, scope, embedder) for _ in range(_PAGES_ON_THE_SIDE)):
                 self._caught_up.add(scope.space)
+        except Exception as error:  # The caller's write is committed, and must not seem to have failed.
+            warnings.warn(f"some notes have no vector until the next write: {error}", stacklevel=2)
 
 
 def _embedded(request: Any, embedder: Embedder, is_write: bool) -> tuple[Any, bool]:

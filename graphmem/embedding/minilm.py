@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ class MiniLM:
 
     name = "minilm"
 
+    @staticmethod
+    def is_installed() -> bool:
+        return all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers")))
+
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         # One text a run: an int8 model quantises by the range of its whole input, so in a batch a
         # text's vector would depend on its companions.
@@ -37,11 +42,9 @@ class MiniLM:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
-        try:
-            import onnxruntime
-            from tokenizers import Tokenizer, Truncation
-        except ImportError as error:
-            raise InvalidInput('embedder="minilm" needs: pip install "graphmem[embed]"') from error
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
         onnxruntime.disable_telemetry_events()
         tokenizer = Tokenizer.from_file(_fetch(TOKENIZER_FILE))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MAX_TOKENS)

@@ -26,6 +26,8 @@ class Embedder(Protocol):
 @cache
 def _minilm() -> MiniLM:
     """One for the process, so that opening a space doesn't load the model again."""
+    if not MiniLM.is_installed():
+        raise InvalidInput('embedder="minilm" needs an extra: pip install "graphmem[embed]"')
     return MiniLM()
 
 

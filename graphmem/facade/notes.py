@@ -6,6 +6,7 @@ from typing import Any, Literal, cast
 from numpy.typing import ArrayLike
 
 from graphmem.embedding.backend import EmbeddingBackend, embed_page
+from graphmem.embedding.facts import embed_facts
 from graphmem.embedding.protocol import Embedder, as_embedder, embed
 from graphmem.facade.batches import in_chunks
 from graphmem.facade.handle import Handle
@@ -127,7 +128,7 @@ class NoteMethods(Handle):
         )
 
     def reembed(self, embedder: Embedder | str, *, progress: Callable[[int], object] | None = None) -> int:
-        """Make `embedder` the space's, and embed every note that lacks its vector. Returns how many did.
+        """Make `embedder` the space's, and embed every note and fact anew. Returns how many notes.
 
         Recall works throughout. If it is interrupted, call it again. `progress` gets each page's count.
         """
@@ -141,4 +142,5 @@ class NoteMethods(Handle):
             total += count
             if progress:
                 progress(count)
+        embed_facts(self._backend, self._scope, chosen)
         return total

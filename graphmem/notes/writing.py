@@ -17,6 +17,7 @@ from graphmem.space.access import Space, handles
 from graphmem.space.draft import Draft
 from graphmem.space.notes import note_result, packed_vector, rewrite_note, write_note
 from graphmem.space.receipts import Receipts
+from graphmem.space.removal import remove_unused
 from graphmem.space.things import create, obtain
 
 
@@ -70,7 +71,9 @@ def _subjects(draft: Draft, actor: str | None, things: list[int], tags: list[str
 def correct(space: Space, request: Correction) -> Note:
     with space.writing() as draft:
         old = draft.require(request.id, NoteRecord)
+        subjects = set(old.about)
         note = rewrite_note(draft, old, request.text or old.text, _corrected_subjects(draft, old, request))
+        remove_unused(draft, subjects - set(note.about))
         if request.tags is not None:
             note.tags = list(dict.fromkeys(request.tags))
         if request.memory_type is not None:

@@ -42,4 +42,5 @@ def sentence(nouns: list[str], verbs: list[str], matched: str | None = None) -> 
         text = ", which ".join([f"{matched} matches {nouns[0]}", *clauses])
     else:
         text = f"{nouns[0]} {', which '.join(clauses) or 'is the cue'}"
-    return (text[0].upper() + text[1:] if text.startswith("the ") else text) + "."
+    full_stop = "" if text.endswith((".”", "?”", "!”")) else "."
+    return (text[0].upper() + text[1:] if text.startswith("the ") else text) + full_stop

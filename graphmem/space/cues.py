@@ -6,7 +6,7 @@ import numpy as np
 
 from graphmem.model.edges import Ints, Mask, neighbour_of, way, way_of
 from graphmem.model.episodes import Episode, Frame, Item
-from graphmem.model.kinds import LAST_THING_CODE, EdgeType
+from graphmem.model.kinds import LAST_THING_CODE, NODE_CODES, EdgeType
 from graphmem.model.notes import PART_CHARACTERS, NoteRecord
 from graphmem.model.recall import Recall
 from graphmem.model.records import NOWHERE, Entity, Event, Location, Thing
@@ -77,24 +77,29 @@ def allowed_nodes(space: Snapshot, request: Recall) -> Mask | None:
         return None
     index = space.index
     since, until = space.period(request.since, request.until)
-    fits = index.starts >= since
+    fits = (index.starts >= since) | ((index.types == NODE_CODES["fact"]) & (index.ends > since))
     if request.stream is not None:
         stream = space.stream(request.stream)
         fits &= index.stream_numbers == (stream.number if stream else NOWHERE - 1)
     # Things have no time or stream, but one that is first known after `until` must not show.
     allowed: Mask = (fits | (index.types <= LAST_THING_CODE)) & (index.starts < until)
     if request.exclude:
-        things = [thing for name in request.exclude for thing in space.named(name, Thing)]
-        banned = np.array(sorted(parts_of(space, things)), np.int64)
-        keys, _ = index.edges.rows(banned)
-        holders = neighbour_of(keys[np.isin(way_of(keys), _HOLDING)])
-        in_banned_episodes, _ = index.edges.typed(
-            neighbour_of(keys[way_of(keys) == _HOLDING[0]]), EdgeType.IN_EPISODE, incoming=True
-        )
-        by_id = np.array([node.seq for node in space.by_ids(request.exclude).values()], np.int64)
-        allowed[np.concatenate([banned, holders, neighbour_of(in_banned_episodes), by_id])] = False
-        allowed[list(open_notes_at(space, set(banned.tolist())))] = False
+        allowed[_excluded(space, request.exclude)] = False
     return allowed
+
+
+def _excluded(space: Snapshot, names: list[str]) -> Ints:
+    """What the names mean, with its parts, the memories that hold it, and the notes made there."""
+    edges = space.index.edges
+    things = parts_of(space, [thing for name in names for thing in space.named(name, Thing)])
+    banned = np.array(sorted(things), np.int64)
+    by_id = np.array([node.seq for node in space.by_ids(names).values()], np.int64)
+    keys, _ = edges.rows(banned)
+    holders = neighbour_of(keys[np.isin(way_of(keys), _HOLDING)])
+    episodes = np.union1d(neighbour_of(keys[way_of(keys) == _HOLDING[0]]), by_id)
+    within, _ = edges.typed(episodes, EdgeType.IN_EPISODE, incoming=True)
+    still_open = np.array(list(open_notes_at(space, things)), np.int64)
+    return np.concatenate([banned, by_id, holders, neighbour_of(within), still_open])
 
 
 def moment_of(space: Snapshot, request: Recall) -> int:

@@ -180,6 +180,7 @@ def test_facts_are_found_by_their_words_while_they_hold(local):
 
     assert labels() == ["Bakery"]
     assert labels(until="2021-01-01") == ["Observatory"]
+    assert sorted(labels(since="2021-01-01")) == ["Bakery", "Observatory"]
 
 
 def test_a_cue_of_the_wrong_type_is_refused(local):

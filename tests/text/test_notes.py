@@ -95,6 +95,9 @@ def test_a_correction_replaces_words_and_links_but_keeps_the_place(mem):
     assert linked(mem, "a", "next") == ["Thanks"]
     assert ids(mem, "coat", hops=0) == []
     assert ids(mem, "drawer")[0] == "a"
+    mem.notes.correct("a", tags=[])
+    assert mem.graph.get_nodes_by_type("concept") == []
+    assert mem.check().ok
     with pytest.raises(graphmem.NotFound):
         mem.notes.correct("absent", "text")
 
