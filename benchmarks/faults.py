@@ -5,14 +5,14 @@ It starts a Neo4j of its own. Any lost, doubled or half-written observation ends
 
 import argparse
 import json
+import sys
 import tempfile
 import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from tests.neo4j_server import launched_neo4j
-from tests.service.load import Load, kill_neo4j, kill_server
+from tests.service.load import Load, disposable_neo4j, kill_neo4j, kill_server
 from tests.service.processes import Service
 
 
@@ -24,7 +24,7 @@ def report(name, load, faults, started):
         "acknowledged": load.acknowledged,
         "failed_calls": sum((writer.failures for writer in load.writers), Counter()),
         "landed_unanswered": load.landed_unanswered,
-        "slowest_failed_call_s": round(max(writer.slowest_failure for writer in load.writers), 2),
+        "longest_from_fault_to_error_s": round(load.slowest_failure, 2),
         "answers_500": load.service.log.count("status=500"),
         "seconds": round(time.monotonic() - started),
     }
@@ -35,8 +35,9 @@ def endure(name, service, fault, times):
     started = time.monotonic()
     with service:
         load = Load(service, name)
-        for _ in range(times):
+        for number in range(1, times + 1):
             fault(load)
+            print(f"{name} {number}/{times}: {load.acknowledged} acknowledged", file=sys.stderr)
         report(name, load, times, started)
 
 
@@ -63,6 +64,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--small-disk", type=Path, help="a small file system of its own, to be filled up")
+    parser.add_argument("--only", choices=["server", "neo4j"], help="what to kill, if not both")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -70,11 +72,14 @@ def main():
             with tempfile.TemporaryDirectory(dir=disk) as small:
                 service = Service(folder, Path(small, "full.db"))
                 endure("full-disk-sqlite", service, partial(fill_disk, disk=Path(small)), 1)
-        endure("kill-server-sqlite", Service(folder, folder / "killed.db"), kill_server, options.kills)
-        with launched_neo4j() as (neo4j, launch):
-            service = partial(Service, folder, launch.uri, auth=neo4j.auth)
-            endure("kill-server-neo4j", service(), kill_server, options.kills)
-            endure("kill-neo4j", service(), partial(kill_neo4j, neo4j=neo4j), options.kills)
+        if options.only != "neo4j":
+            endure("kill-server-sqlite", Service(folder, folder / "killed.db"), kill_server, options.kills)
+        with disposable_neo4j() as neo4j:
+            service = partial(Service, folder, neo4j.up().uri, auth=neo4j.auth)
+            if options.only != "neo4j":
+                endure("kill-server-neo4j", service(), kill_server, options.kills)
+            if options.only != "server":
+                endure("kill-neo4j", service(), partial(kill_neo4j, neo4j=neo4j), options.kills)
 
 
 if __name__ == "__main__":

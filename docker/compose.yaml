@@ -17,6 +17,8 @@ services:
         default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; font-src 'self' data:;
         base-uri 'none'; object-src 'none'; frame-ancestors 'none';
         connect-src 'self' ws://127.0.0.1:7687 ws://localhost:7687
+      # Drivers give up on a hung server after twice this.
+      NEO4J_server_bolt_connection__keep__alive: 5s
       NEO4J_server_memory_heap_max__size: 1g
       NEO4J_server_memory_pagecache_size: 512m
     ports:

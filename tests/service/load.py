@@ -1,17 +1,22 @@
 """A write load that knows what was acknowledged, the faults to put it through, and the audit afterwards."""
 
 import json
+import os
 import random
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from unittest.mock import patch
 
 import psutil
 
 import graphmem
 from graphmem.model.errors import OutcomeUnknown, StoreUnavailable
+from tests.neo4j_server import launched_neo4j
 from tests.service.processes import eventually
 from tests.serving import run
 
@@ -19,6 +24,8 @@ ROOMS = ("Kitchen", "Hall", "Study")
 STEPS_A_VISIT = 9
 BATCH_SIZES = (1, 1, 1, 5, 25)
 LATEST_FAULT_SECONDS = 0.5
+# A server that lives for seconds spends much of them on optimising code that it will never rerun.
+SHORT_LIVED_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m"
 
 
 def observation(stream, number):
@@ -50,7 +57,10 @@ def assert_exact_counts(mem, sent):
     )
     rooms = mem.graph.get_nodes_by_type("location")
     assert sorted((room.label, room.properties["visit_count"]) for room in rooms) == sorted(visits.items())
-    assert {place.label: place.count for place in mem.where("Cat").usual} == visits
+    (cat,) = (node for node in mem.graph.get_nodes_by_type("entity") if node.label == "Cat")
+    for room in rooms:
+        (typical,) = mem.graph.get_edges_between(cat.id, room.id)
+        assert typical.weight == visits[room.label], f"{typical} against {visits}"
 
 
 @dataclass
@@ -61,18 +71,15 @@ class Writer:
     acknowledged: int = 0
     unanswered: int = 0
     failures: Counter = field(default_factory=Counter)
-    slowest_failure: float = 0
 
     def write(self, mem, chance, stop):
         while not stop.is_set():
             self.unanswered = self.unanswered or chance.choice(BATCH_SIZES)
-            started = time.monotonic()
             try:
                 self.send(mem)
             except (StoreUnavailable, OutcomeUnknown) as error:
                 self.failures[error.code] += 1
                 self.last_failure = error
-                self.slowest_failure = max(self.slowest_failure, time.monotonic() - started)
                 return
 
     def send(self, mem):
@@ -90,6 +97,7 @@ class Load:
         self.mem = graphmem.open(service.url, space)
         self.writers = [Writer(f"robot{number}") for number in range(writers)]
         self.landed_unanswered = 0
+        self.slowest_failure = 0
         self._chance = random.Random(seed)
 
     @property
@@ -110,7 +118,9 @@ class Load:
                 time.sleep(self._chance.uniform(0, LATEST_FAULT_SECONDS))
                 assert not [run.result() for run in runs if run.done()], "a write failed before the fault"
                 fault()
+                struck = time.monotonic()
                 eventually(lambda: all(run.done() for run in runs))
+                self.slowest_failure = max(self.slowest_failure, time.monotonic() - struck)
             finally:
                 stop.set()
         for finished in runs:
@@ -157,6 +167,17 @@ def kill_server(load):
     load.resume()
 
 
+@contextmanager
+def disposable_neo4j(browser=False):
+    """A Neo4j that nothing else relies on. Its `up()` gives the current launch, always on the same ports."""
+    with (
+        patch.dict(os.environ, JAVA_TOOL_OPTIONS=SHORT_LIVED_JAVA),
+        launched_neo4j(browser) as (neo4j, first),
+    ):
+        neo4j.up = partial(neo4j.up, bolt_port=first.bolt_port, browser_port=first.browser_port)
+        yield neo4j
+
+
 def kill_neo4j(load, neo4j):
     """The server is left running."""
     launch = neo4j.up()
@@ -165,7 +186,7 @@ def kill_neo4j(load, neo4j):
     assert (service.status("/healthz"), service.status("/readyz")) == (200, 503)
     assert service.status(f"/v1/spaces/{load.mem.name}/episodes") == 503
     eventually(lambda: launch.process() is None and _is_free(launch.bolt_port))
-    neo4j.up(bolt_port=launch.bolt_port, browser_port=launch.browser_port)
+    neo4j.up()
     load.resume()
 
 

@@ -5,7 +5,6 @@ import os
 import resource
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 
 import httpx
 import neo4j
@@ -14,8 +13,8 @@ import pytest
 
 import graphmem
 from graphmem.model.errors import OutcomeUnknown, StoreUnavailable
-from tests.neo4j_server import NoNeo4j, launched_neo4j
-from tests.service.load import Load, kill_neo4j, kill_server
+from tests.neo4j_server import NoNeo4j
+from tests.service.load import Load, disposable_neo4j, kill_neo4j, kill_server
 from tests.service.processes import Service, eventually
 from tests.serving import run
 
@@ -24,16 +23,13 @@ local_stores = pytest.mark.parametrize("store", ["sqlite", "neo4j"], indirect=Tr
 
 @pytest.fixture(scope="module")
 def own_neo4j():
-    """A Neo4j that no other test relies on. `up()` gives its current launch, on the same ports as ever."""
     with ExitStack() as stack:
         try:
-            server, first = stack.enter_context(launched_neo4j(browser=True))
+            yield stack.enter_context(disposable_neo4j(browser=True))
         except NoNeo4j as reason:
             if os.environ.get("CI"):
                 raise
             pytest.skip(f"NO NEO4J TO KILL, SO THESE TESTS DID NOT RUN: {reason}")
-        server.up = partial(server.up, bolt_port=first.bolt_port, browser_port=first.browser_port)
-        yield server
 
 
 @pytest.fixture
