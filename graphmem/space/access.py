@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from graphmem.model.errors import Conflict
 from graphmem.model.operation import Operation, Q, R, Scope
+from graphmem.model.transfer import IMPORTING
 from graphmem.recall.index import Index, Update
 from graphmem.space import log
 from graphmem.space.draft import Draft
@@ -114,6 +116,8 @@ class Space:
 
 def _catch_up(slot: _Slot, store: Reader) -> Index:
     head, index = store.head(), slot.index
+    if head is not None and IMPORTING in head.counters:
+        raise Conflict("an import into this space is unfinished; run it again, or erase the space")
     if index is not None and log.is_current(index, head):
         return index
     if index is not None and (update := log.missed(index, store, head)):

@@ -3,13 +3,13 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import tzinfo
 
 from pydantic import BaseModel
 
 from graphmem.model.errors import Conflict
 from graphmem.model.records import Receipt
-from graphmem.model.times import to_micros, zone_named
+from graphmem.model.times import to_micros
 from graphmem.space.draft import Draft
 
 # How an input is handled, or what was computed from it, is no part of what it says.
@@ -26,7 +26,7 @@ class Receipts:
         """Issues the receipt if so."""
         if id_ is None:
             return True
-        digest = _digest(content)
+        digest = _digest(content, self._draft.zone)
         if id_ not in self._known:
             self._known[id_] = self._draft.put(Receipt(id=id_, digest=digest))
             return True
@@ -35,14 +35,10 @@ class Receipts:
         return False
 
 
-def _digest(content: BaseModel) -> str:
+def _digest(content: BaseModel, zone: tzinfo) -> str:
     """Of what the caller gave, so that a default of a later release changes no digest."""
     fields = content.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT)
     if "text" in fields:
         fields.pop("vector", None)
-    text = json.dumps(fields, sort_keys=True, separators=(",", ":"), default=_instant)
+    text = json.dumps(fields, sort_keys=True, separators=(",", ":"), default=lambda at: to_micros(at, zone))
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
-
-
-def _instant(moment: datetime) -> str | int:
-    return to_micros(moment, zone_named(None)) if moment.tzinfo else moment.isoformat()
