@@ -28,6 +28,8 @@ def load(mem: Memory) -> None:
     for room in ROOMS:
         _state(mem, room, EdgeType.PART_OF, HOUSE, day=0)
     _state(mem, "alarm rings", EdgeType.CAUSED_BY, "burn the toast", day=3)
+    _add_facts(mem)
+    _add_experiences(mem)
     mem.remember(
         "Ana works at the office on Monday, Wednesday and Friday.",
         id="demo-profile",
@@ -49,6 +51,37 @@ def _claim(mem: Memory) -> None:
         )
     mem.graph.add_node(
         GraphNode(node_id=HOUSE_ID, node_type=NodeType.LOCATION, label=HOUSE, created_at=FIRST_DAY)
+    )
+
+
+def _add_facts(mem: Memory) -> None:
+    changed = FIRST_DAY + timedelta(days=10)
+    facts = [
+        ("Ana", "owns", "Blue coat", FIRST_DAY, None),
+        ("Ana", "lives_with", "Ben", FIRST_DAY, None),
+        ("Ana", "is_reading", "Middlemarch", FIRST_DAY, changed),
+        ("Ana", "is_reading", "Dracula", changed, None),
+        ("Keys", "unlock", "Front door", FIRST_DAY, None),
+        ("Toaster", "was_bought_in", 2019, FIRST_DAY, None),
+    ]
+    fields = ("subject", "relation", "object", "since", "until")
+    mem.facts.add_many(dict(zip(fields, fact, strict=True)) for fact in facts)
+
+
+def _add_experiences(mem: Memory) -> None:
+    """The robot's tries at grasping, made during the frame that is still open."""
+    mem.experiences.save_experiences(
+        {
+            "id": f"demo-grasp-{tick}",
+            "agent_id": 0,
+            "timestamp": tick,
+            "state": {"holding": False},
+            "action": {"force": force},
+            "next_state": {"holding": reward > 0},
+            "reward": reward,
+            "priority": abs(reward),
+        }
+        for tick, (force, reward) in enumerate([(2, -1.0), (3, -0.5), (4, 1.0)])
     )
 
 

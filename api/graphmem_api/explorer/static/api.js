@@ -11,7 +11,7 @@ async function request(path, body) {
     ? { method: "POST", body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } }
     : { headers };
   const response = await fetch(path, { cache: "no-store", ...options }).catch(() => {
-    throw new Error("The server doesn't answer. Is `graphmem serve` still running?");
+    throw Object.assign(new Error("The server doesn't answer. Is `graphmem serve` still running?"), { status: 0 });
   });
   if (response.ok) return response.json();
   const failure = await response.json().catch(() => ({}));
@@ -19,10 +19,7 @@ async function request(path, body) {
   throw Object.assign(new Error(message), { status: response.status, hadKey: Boolean(key) });
 }
 
-export async function listSpaces() {
-  const answer = await request("v1/spaces");
-  return answer.spaces ?? answer;
-}
+export const listSpaces = async () => (await request("v1/spaces")).spaces;
 
 export function spaceApi(space) {
   const base = `v1/spaces/${encodeURIComponent(space)}/`;

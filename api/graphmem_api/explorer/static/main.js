@@ -9,8 +9,8 @@ import { Stage } from "./stage.js";
 
 const FRAME_EVERY_MS = 1_500;
 // Counting a large space takes the server a while, so the rest waits this many times as long as it took.
-const IDLE_FACTOR = 20;
-const MIN_IDLE_MS = 3_000;
+const IDLE_FACTOR = 10;
+const [MIN_IDLE_MS, MAX_IDLE_MS] = [1_500, 10_000];
 const HOURLY_BELOW_DAYS = 4;
 const MAX_LINKED_SPACES = 12;
 
@@ -145,7 +145,11 @@ class Explorer {
   }
 }
 
-addEventListener("unhandledrejection", (event) => report(event.reason));
+addEventListener("unhandledrejection", (event) => {
+  report(event.reason);
+  // A failed call is no fault of the page, so it stays out of the console.
+  if ("status" in event.reason) event.preventDefault();
+});
 addEventListener("submit", () => (byId("problem").hidden = true));
 byId("change-key").addEventListener("click", () => (byId("key-form").hidden ? askForKey("") : location.reload()));
 byId("key-form").addEventListener("submit", (event) => {
@@ -167,5 +171,5 @@ byId("space").addEventListener("change", ({ target }) => spaces.includes(target.
 document.title = `${space} · graphmem`;
 
 const explorer = new Explorer(space, spaces);
-repeat(() => explorer.update(), (took) => Math.max(MIN_IDLE_MS, IDLE_FACTOR * took));
+repeat(() => explorer.update(), (took) => Math.min(MAX_IDLE_MS, Math.max(MIN_IDLE_MS, IDLE_FACTOR * took)));
 repeat(() => explorer.updateFrame(), () => FRAME_EVERY_MS);

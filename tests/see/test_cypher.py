@@ -1,0 +1,179 @@
+"""The pack's queries, as the command writes them, and a recall's Cypher, on a real Neo4j."""
+
+import uuid
+from collections import Counter
+from itertools import groupby, pairwise
+from zipfile import ZipFile
+
+import pytest
+
+import graphmem
+from graphmem.demo import ROOMS, household, load
+from tests.serving import run
+
+OBSERVED = household.observations()
+
+
+@pytest.fixture(scope="module")
+def demo(neo4j_uri):
+    with graphmem.open(neo4j_uri, f"test-{uuid.uuid4().hex}") as mem:
+        load(mem)
+        yield mem
+        mem.erase()
+
+
+@pytest.fixture(scope="module")
+def queries(demo, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pack")
+    assert run("browser-pack", folder, "--space", demo.name).returncode == 0
+    with ZipFile(folder / "graphmem-queries.zip") as archive:
+        return {
+            name.split("_", 1)[1].removesuffix(".cypher"): archive.read(name).decode()
+            for name in archive.namelist()
+        }
+
+
+@pytest.fixture
+def answer(request, queries, cypher):
+    """The rows of the query that the test is marked with."""
+    return cypher(queries[request.param])
+
+
+CHECKED = set()
+
+
+def query(name):
+    CHECKED.add(name)
+    return pytest.mark.parametrize("answer", [name], indirect=True)
+
+
+def triples(rows):
+    return {(a["label"], edge.type, b["label"]) for a, edge, b in rows if edge is not None}
+
+
+def visits():
+    return [(place, list(rows)) for place, rows in groupby(OBSERVED, lambda row: row["location"])]
+
+
+def typical():
+    seen = (
+        {(place, e["label"]) for row in rows for e in row.get("entities", [])} for place, rows in visits()
+    )
+    return Counter(pair for pairs in seen for pair in pairs)
+
+
+def test_every_query_is_commented_keeps_to_its_space_and_is_checked_here(queries, demo):
+    assert set(queries) == CHECKED
+    for text in queries.values():
+        assert text.startswith("// ")
+        assert f"space: '{demo.name}'" in text
+        assert "'demo'" not in text
+
+
+@query("map_of_places")
+def test_the_map_has_every_move_and_every_room_of_the_house(answer):
+    moves = {(a, "LEADS_TO", b) for (a, _), (b, _) in pairwise(visits())}
+    assert triples(answer) == moves | {(room, "PART_OF", "Simulated house") for room in ROOMS}
+
+
+@query("typical_where")
+def test_what_is_typical_agrees_with_a_count_of_visits(answer):
+    assert {
+        (place, entity): count for place, entity, count, _ in answer if entity not in ("Ana", "Ben")
+    } == typical()
+
+
+@query("things_and_places")
+def test_things_are_joined_to_their_places_and_categories(answer):
+    assert triples(answer) >= {(entity, "TYPICAL_IN", place) for place, entity in typical()}
+    assert ("Kettle", "appliance") in {(a, b) for a, _, b in triples(answer)}
+
+
+@query("episode_and_neighbours")
+def test_the_latest_episode_comes_with_its_place_event_and_predecessor(answer, demo):
+    latest, before = demo.episodes.list_recent(2)
+    assert {episode["id"] for episode, _, _ in answer} == {latest.id}
+    assert {(edge.type, other["label"]) for _, edge, other in answer} >= {
+        ("OCCURRED_IN", "Bathroom"),
+        ("INVOLVES", "brush teeth"),
+    }
+    assert [other["id"] for _, edge, other in answer if edge.type == "NEXT"] == [before.id]
+
+
+@query("one_day")
+def test_one_day_lists_the_last_days_episodes_in_order(answer, demo):
+    expected = demo.episodes.list_all(since=household.LAST_DAY)
+    assert [(start.to_native(), place, why) for start, _, place, _, why in answer] == [
+        (episode.start_time, episode.location_label, episode.boundary_reason) for episode in expected
+    ]
+    assert "go out" in answer[0][3]
+
+
+@query("object_history")
+def test_an_objects_history_agrees_with_its_timeline(answer, demo):
+    assert [row[2] for row in answer] == list(dict.fromkeys(o.episode_id for o in demo.timeline("Keys")))
+    assert [row[1] for row in answer[:2]] == ["Hall", "Garden"]
+
+
+@query("causes")
+def test_causes_lead_from_the_alarm_to_the_toast(answer):
+    assert [[node["label"] for node in chain.nodes] for (chain,) in answer] == [
+        ["alarm rings", "burn the toast"]
+    ]
+
+
+@query("what_follows_what")
+def test_a_daily_succession_is_counted_once_a_day(answer):
+    assert max(times for _, _, times in answer) == answer[0][2] >= household.DAYS
+    assert ("take a shower", "Shower on → off", household.DAYS) in answer
+
+
+@query("facts_about_a_thing")
+def test_facts_show_which_are_history(answer):
+    assert {(relation, object_, until is None) for _, relation, object_, _, until in answer} == {
+        ("owns", "Blue coat", True),
+        ("lives_with", "Ben", True),
+        ("is_reading", "Middlemarch", False),
+        ("is_reading", "Dracula", True),
+    }
+
+
+@query("notes_about_a_thing")
+def test_the_note_about_the_coat_leads_to_the_keys(answer):
+    assert ("Yes, and I put the keys in my blue coat.", "Keys") in {
+        (row[2]["text"], row[4]["label"]) for row in answer
+    }
+
+
+@query("lesson_and_evidence")
+def test_the_lesson_rests_on_both_runs(answer):
+    assert {evidence["id"] for lesson, _, evidence in answer if "grasp" in lesson["text"]} == {
+        "demo-run-8",
+        "demo-run-17",
+    }
+
+
+@query("growth_by_day")
+def test_growth_by_day_adds_up_to_the_whole_space(answer, demo):
+    nodes = demo.stats().nodes
+    assert answer[0][0].to_native() == household.FIRST_DAY.date()
+    totals = [sum(row[column] for row in answer) for column in (1, 2, 3)]
+    assert totals == [sum(nodes.values()), nodes["episode"], nodes["entity"]]
+
+
+def test_a_recalls_cypher_draws_exactly_the_nodes_and_hops_of_its_paths(demo, neo4j_uri, cypher):
+    paths = [path.node_ids for path in demo.recall("where are the keys?").why.values()]
+    printed = run("recall", "where are the keys?", "--cypher", "--store", neo4j_uri, "--space", demo.name)
+    rows = cypher(printed.stdout)
+    assert {node["id"] for a, _, b in rows for node in (a, b)} == {id_ for path in paths for id_ in path}
+    assert {(a["id"], b["id"]) for a, edge, b in rows if edge is not None} == {
+        hop for path in paths for hop in pairwise(path)
+    }
+
+
+@pytest.mark.parametrize("store", ["neo4j"], indirect=True)
+def test_ids_stay_text_in_a_recalls_cypher(mem, cypher):
+    ids = ["o'clock", "back\\", "\\u0027 + 1", "\\\\u0027", '"] // $x `y`;', "鍵 🔑", "12"]
+    mem.remember_many({"id": id_, "text": "marker"} for id_ in ids)
+    assert {a["id"] for a, _, _ in cypher(mem.recall("marker").cypher())} == set(ids)
+    assert cypher(mem.recall("nothing").cypher()) == []
