@@ -39,7 +39,7 @@ def main(url: str, name: str) -> None:
         days = enumerate(["sowed beans", "watered the beans", "found slugs", "set traps", "picked beans"] * 2)
         garden.observe_many({"actor": "Ana", "text": f"I {did}.", "time": n * 86400} for n, did in days)
         report = garden.maintain(cycle="hourly", llm=model(max_tokens=100))
-        print(f"summary: {garden.context('beans').relevant[0].text}\nwarning: {report.warning}")
+        print(f"summary: {garden.notes.get(report.summaries[0]).text}\nwarning: {report.warning}")
 
         for space, options in (("free", {}), ("schema", {"response_format": SCHEMA})):
             learned = mem.space(space).reflect("Refund an order", RUN, llm=model(max_tokens=200, **options))

@@ -1,6 +1,7 @@
 """The model-based reflector."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic import ValidationError
 from graphmem.model.runs import Advice, Outcome
 from graphmem.modules.protocol import LLM, MemoryMeta, ModelError
 
+_OBJECT = re.compile(r'\{[^{}]{0,2000}?"(?:reflection|strategy)_text"\s*:')
 _FAILURE = (
     "An agent's run went wrong. Find the root cause, and say what to do differently next time.",
     "what went wrong and why",
@@ -58,8 +60,12 @@ class ReflectorModule:
 def _advice(answer: str) -> Advice:
     """Models wrap JSON in code fences, prose and thoughts."""
     answer = answer.rpartition("</think>")[2]
+    # The prose may hold braces of its own, so the object is found by its keys.
+    start = _OBJECT.search(answer)
+    if start is None:
+        raise ModelError("The model's answer holds no JSON object with a reflection.")
     try:
-        return Advice.model_validate(json.JSONDecoder().raw_decode(answer, answer.index("{"))[0])
+        return Advice.model_validate(json.JSONDecoder().raw_decode(answer, start.start())[0])
     except ValidationError as error:
         first = error.errors()[0]
         raise ModelError(

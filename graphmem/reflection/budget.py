@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from graphmem.model.context import HEADINGS, Context, ContextPart, Section, render
+from graphmem.model.context import HEADINGS, Context, ContextPart, render
 from graphmem.model.learning import LessonSettings
 from graphmem.reflection.trace import calls_of, text_of
 
@@ -35,42 +35,56 @@ def fit(
 ) -> Context:
     """Take the most valuable parts while the whole, as it is written out, is within the budget.
 
-    Memories come best first and messages oldest first. A section ends at its first part that doesn't fit,
-    so nothing is kept in place of something better, and the messages have no gap.
+    Messages come oldest first. A section ends at its first part that doesn't fit, so nothing is kept
+    in place of something better of its kind, and the messages have no gap.
     """
     budget = settings.context_tokens if budget is None else budget
-    recent = [part for part in reversed(parts) if part.section == "recent"]
-    queues: dict[Section, list[ContextPart]] = {
-        "recent": [part.model_copy(update={"score": MESSAGE_DECAY**age}) for age, part in enumerate(recent)]
-    }
-    for part in parts:
-        if part.section != "recent":
-            queues.setdefault(part.section, []).append(part)
-    kept: list[ContextPart] = []
-    dropped = 0
-    while open_queues := [queue for queue in queues.values() if queue]:
-        queue = max(open_queues, key=lambda queue: queue[0].score)
-        part = queue.pop(0)
-        limit = min(budget, settings.parts.lesson_tokens) if part.section == "lessons" else budget
-        if _size([part], count) > limit:
-            part = _clipped(part, limit // 2, count)
-        trial = [part, *kept] if part.section == "recent" else [*kept, part]
-        lessons = [other for other in trial if other.section == "lessons"]
-        if _size(trial, count) <= budget and (part.section != "lessons" or _size(lessons, count) <= limit):
-            kept = trial
-        else:
-            dropped += 1 + len(queue)
-            queue.clear()
+    lessons = _ranked([part for part in parts if part.section == "lessons"])
+    lessons = _take(lessons, min(budget, settings.parts.lesson_tokens), count)
+    kept = _take(_ranked([*lessons, *(part for part in parts if part.section != "lessons")]), budget, count)
+    dropped = len(parts) - len(kept)
     # What was said just now needn't be recalled as well.
     said = {part.text for part in kept if part.section == "recent"}
-    kept = [part for part in kept if part.section != "relevant" or part.text not in said]
-    kept.sort(key=lambda part: list(HEADINGS).index(part.section))
+    kept = _in_order([part for part in kept if part.section != "relevant" or part.text not in said])
     return Context(parts=kept, tokens=count(render(kept)) if kept else 0, dropped=dropped)
+
+
+def _ranked(parts: list[ContextPart]) -> list[ContextPart]:
+    recent = [part for part in reversed(parts) if part.section == "recent"]
+    aged = [part.model_copy(update={"score": MESSAGE_DECAY**age}) for age, part in enumerate(recent)]
+    return sorted(
+        [*aged, *(part for part in parts if part.section != "recent")], key=lambda part: -part.score
+    )
+
+
+def _take(ranked: list[ContextPart], budget: int, count: TokenCounter) -> list[ContextPart]:
+    """Counters aren't additive, so whole texts are counted, and bisection keeps those few."""
+    waiting = [
+        part if _size([part], count) <= budget else _clipped(part, budget // 2, count) for part in ranked
+    ]
+    kept: list[ContextPart] = []
+    while waiting and _size([*kept, *waiting], count) > budget:
+        fits, too_many = 0, len(waiting)
+        while too_many - fits > 1:
+            middle = (fits + too_many) // 2
+            if _size([*kept, *waiting[:middle]], count) <= budget:
+                fits = middle
+            else:
+                too_many = middle
+        kept += waiting[:fits]
+        waiting = [part for part in waiting[fits:] if part.section != waiting[fits].section]
+    return [*kept, *waiting]
+
+
+def _in_order(ranked: list[ContextPart]) -> list[ContextPart]:
+    sections = {name: [part for part in ranked if part.section == name] for name in HEADINGS}
+    sections["recent"].reverse()
+    return [part for own in sections.values() for part in own]
 
 
 def _size(parts: list[ContextPart], count: TokenCounter) -> int:
     """The larger of the two ways to write the parts out."""
-    context = Context.model_construct(parts=parts)
+    context = Context.model_construct(parts=_in_order(parts))
     return max(count(context.text), sum(count(_text(message)) for message in context.as_messages()))
 
 

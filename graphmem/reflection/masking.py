@@ -53,11 +53,14 @@ class Masker:
         self._schema = self._tools | {name.lower() for name in names}
         self._plain = COMMON_WORDS | {part for name in self._tools | names for part in parts(name)}
         values = [value for call in trace.calls for _, value in _leaves(call.arguments)]
-        values += [v for call in trace.calls for key, v in _leaves(call.result) if _NAMING_KEY.search(key)]
+        named = [v for call in trace.calls for key, v in _leaves(call.result) if _NAMING_KEY.search(key)]
+        # A product called "Gift Card" must not mask "gift card", so these count only in their own case.
+        values += [name for name in named if name == name.lower()]
         pieces = {piece for value in (*values, *known) if value for piece in _pieces(value)}
         self._values = {piece for piece in pieces if not self._is_plain(piece)}
         spoken = " . ".join([task, *(text for role, text in trace.said if role == "user")])
         self._proper = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", spoken)}
+        self._proper |= {word.lower() for name in named for word in name.split() if word.istitle()}
         # People also capitalise for emphasis, so a word that the run has in lower case is no name.
         self._proper -= set(re.findall(r"(?<![\w.@])[a-z]+(?= )", " ".join(text for _, text in trace.said)))
 
@@ -102,7 +105,7 @@ class Masker:
         if re.search(r"[_./]|[a-z][A-Z]", token):
             return self._is_schema(token) or token in ("e.g", "i.e", "and/or")
         if token.islower() or self._is_plain(token):
-            return token.lower() not in self._proper or self._is_plain(token)
+            return True
         opens_sentence = not before.strip() or before.rstrip()[-1] in ".!?"
         return opens_sentence and token[1:].islower() and token.lower() not in self._proper
 

@@ -17,6 +17,8 @@ _FAILURE = re.compile(
       | (?:failed|unable)\ to\b | (?:could\ not|couldn't)\ \w+ | an?\ (?:\w+\ )?(?:error|exception)\ occurred
       | (?:[\w.]+\ ){1,3}(?:failed(?:\s*[:.]|$|\ with\b)|timed\ out\b)
       | timed\ out\b | timeout\s*(?::\s*[a-z]|after\b|$)
+      | unknown\ (?:tool|action|function|command)\b | invalid\ [a-z_]+\b(?!:\ \d)
+      | (?:\S+\ ){1,4}not\ found\.?$
       | (?:permission|access)\ denied\b | http(?:/[\d.]+)?\ [45]\d\d\b
       | [45]\d\d\ (?:client\ error|server\ error|bad\ |unauthorized|forbidden|not\ found|too\ many|internal
                     |service\ unavailable|gateway)

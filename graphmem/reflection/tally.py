@@ -20,6 +20,8 @@ T = TypeVar("T")
 class Tally(BaseModel):
     format: Literal[1] = 1
     first: Finding
+    # The most that any one of its runs was worth.
+    start: float = 0.0
     runs: int = 0
     times: int = 0
     recovered: int = 0
@@ -36,6 +38,7 @@ class Tally(BaseModel):
         return tally
 
     def add(self, finding: Finding) -> None:
+        self.start = max(self.start, finding.advice.importance if finding.advice else self._range[0])
         self.runs += 1
         self.times += finding.times
         self.recovered += bool(finding.recovery and finding.recovery.retried)
@@ -47,10 +50,12 @@ class Tally(BaseModel):
 
     @property
     def importance(self) -> float:
-        start, ceiling = FAILURE_IMPORTANCE if self.first.kind == "failure" else SUCCESS_IMPORTANCE
-        if self.advice:
-            start, ceiling = self.advice.importance, max(self.advice.importance, FAILURE_IMPORTANCE[1])
-        return round(ceiling - (ceiling - start) * (1 - GAP_CLOSED_PER_RUN) ** (self.runs - 1), 4)
+        ceiling = max(self.start, (FAILURE_IMPORTANCE if self.advice else self._range)[1])
+        return round(ceiling - (ceiling - self.start) * (1 - GAP_CLOSED_PER_RUN) ** (self.runs - 1), 4)
+
+    @property
+    def _range(self) -> tuple[float, float]:
+        return FAILURE_IMPORTANCE if self.first.kind == "failure" else SUCCESS_IMPORTANCE
 
     @property
     def confidence(self) -> float:

@@ -92,12 +92,13 @@ def test_a_model_words_the_lesson_but_its_values_are_masked(mem):
     learned = mem.reflect(task="Refund", trace=refund_run(), llm=llm)
     assert learned.strategy_text == "Do not use … as the card." and learned.warning is None
     assert (learned.importance, learned.confidence, learned.tags) == (0.8, 0.9, ["refund_order", "refunds"])
-    assert mem.reflect(task="Refund", trace=refund_run("#W5")).id == learned.id
+    again = mem.reflect(task="Refund", trace=refund_run("#W5"), llm=Scripted(ADVICE | {"importance": 0.4}))
+    assert again.id == learned.id and again.importance > 0.8
 
 
 @embedded
 def test_failure_and_success_have_their_own_prompts(mem):
-    llm = Scripted(f"Here it is:\n```json\n{Scripted(ADVICE).generate('')}\n```")
+    llm = Scripted(f"On track({{}}):\n```json\n{Scripted(ADVICE).generate('')}\n```")
     for outcome in ("failure", "failure", "success"):
         assert mem.reflect(task="Track", trace=call("track", "ok"), outcome=outcome, llm=llm).stored
     assert "root cause" in llm.prompts[0] and "what made it work" in llm.prompts[2]

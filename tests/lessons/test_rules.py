@@ -39,6 +39,7 @@ def test_a_lesson_says_which_call_failed_how_how_often_and_what_worked():
         ("Error: GET https://shop.test/u/ada gave HTTP 503", {}, "GET … gave HTTP 503"),
         ("Error: job 9f1c2e3a-77b0-4c1d of ada_okafor died", {}, "job … of … died"),
         ("TypeError: missing argument 'order_id'", {}, "TypeError: missing argument 'order_id'"),
+        ("Order W12 not found", {}, "Order … not found"),
         ("Error: Too Many Requests", {}, "Too Many Requests"),
         ("Error: 用户张伟不存在", {"name": "张伟"}, "用户…不存在"),
         ("Error: сеть для Ивана закрыта", {}, "сеть для … закрыта"),
@@ -49,6 +50,12 @@ def test_a_lesson_says_which_call_failed_how_how_often_and_what_worked():
 )
 def test_a_problem_is_told_without_its_values(message, arguments, problem):
     assert [found.problem for found in findings(call("act", message, **arguments))] == [problem]
+
+
+def test_a_title_elsewhere_in_the_run_does_not_split_a_lesson():
+    failure = call("pay", "Error: gift card is empty")
+    titles = [{"role": "user", "content": "Use my Gift Card"}, *call("item", {"name": "Gift Card"})]
+    assert findings(titles + failure)[0].key == findings(failure)[0].key
 
 
 def test_a_name_from_an_earlier_result_is_masked():
