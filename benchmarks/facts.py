@@ -18,6 +18,7 @@ from benchmarks.replay import median_ms, scratch_space
 K = 10
 QUERIES = 1_000
 TIMED_QUERIES = 200
+CLOCKS = (time.perf_counter, time.process_time)
 
 
 def codex(folder: Path) -> list[tuple]:
@@ -46,7 +47,7 @@ def misspelt(name: str, chance: random.Random) -> str:
 
 
 def recall_at_k(mem: graphmem.Memory, triples: list[tuple], typos: int) -> float:
-    """Of the facts that (subject, relation, ?) matches, the share that the misspelt pattern ranks in the top K.
+    """The share of the matches of (subject, relation, ?) that the misspelt pattern ranks in its top K.
 
     At most K count as relevant. A misspelling that is some entity's name is drawn again.
     """
@@ -63,7 +64,7 @@ def recall_at_k(mem: graphmem.Memory, triples: list[tuple], typos: int) -> float
     return sum(shares) / len(shares)
 
 
-def speeds(mem: graphmem.Memory, triples: list[tuple]) -> dict[str, float]:
+def speeds(mem: graphmem.Memory, triples: list[tuple]) -> dict[str, list[float]]:
     facts, asked = mem.facts, random.Random(0).sample(triples, TIMED_QUERIES)
     modes = {
         "hard, match": lambda s, r, o: facts.match(s, r, "?x"),
@@ -72,7 +73,7 @@ def speeds(mem: graphmem.Memory, triples: list[tuple]) -> dict[str, float]:
         "soft, attend": lambda s, r, o: facts.attend((s, r, "?x")),
         "hybrid": lambda s, r, o: facts.attend(o, where=(s, "?r", "?x")),
     }
-    return {name: median_ms(mode, asked) for name, mode in modes.items()}
+    return {name: [median_ms(mode, asked, clock) for clock in CLOCKS] for name, mode in modes.items()}
 
 
 def main(folder: str, store: str | None = None) -> None:
@@ -81,8 +82,8 @@ def main(folder: str, store: str | None = None) -> None:
         start = time.perf_counter()
         mem.facts.add_many(wikidata + named)
         print(f"{len(wikidata + named):,} facts loaded in {time.perf_counter() - start:.1f} s")
-        for name, milliseconds in speeds(mem, wikidata).items():
-            print(f"{name}: {milliseconds:.2f} ms")
+        for name, (elapsed, cpu) in speeds(mem, wikidata).items():
+            print(f"{name}: {elapsed:.2f} ms, {cpu:.2f} ms of this process's CPU")
         for name, triples, typos in [
             ("countries", named, 1),
             ("countries", named, 2),

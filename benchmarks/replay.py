@@ -33,12 +33,14 @@ def scratch_space(store: str | None) -> Iterator[graphmem.Memory]:
             mem.erase()
 
 
-def median_ms(call: Callable[..., object], arguments: Iterable[tuple]) -> float:
+def median_ms(
+    call: Callable[..., object], arguments: Iterable[tuple], clock: Callable[[], float] = time.perf_counter
+) -> float:
     seconds = []
     for given in arguments:
-        start = time.perf_counter()
+        start = clock()
         call(*given)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return 1000 * statistics.median(seconds)
 
 
@@ -77,9 +79,7 @@ def main(store: str | None = None) -> None:
             rounds = [[median_ms(work, [(memory,)] * CALLS) for memory in memories] for _ in range(ROUNDS)]
             few, many = np.median(rounds, axis=0)
             ratios.append(many / few)
-            print(
-                f"{work.__name__}: {few:.2f} ms from {SIZES[0]:,}, {many:.2f} ms from {SIZES[1]:,}: {ratios[-1]:.2f}×"
-            )
+            print(f"{work.__name__}: {few:.2f} ms, then {many:.2f} ms: {ratios[-1]:.2f}×")
     if ratios[0] > MAX_RATIO:
         sys.exit(f"a sample costs more than {MAX_RATIO} times as much from the larger memory")
 

@@ -101,7 +101,7 @@ class WorkingMemory:
 
     def step(self, rules: Iterable[Rule] | None = None) -> Thought:
         """Run the rules; if a trigger fires, retrieve and run them again. New facts go to both tiers."""
-        rules = self.rules if rules is None else [rules] if callable(rules) else list(rules)
+        rules = self.rules if rules is None else list(rules)
         window = self.facts
         new, retrieved = self._derive(rules, window), []
         trigger, cue = self._triggered(window, new)

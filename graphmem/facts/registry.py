@@ -1,6 +1,5 @@
 """The registry gives the entities that observations and facts make their numbers and names."""
 
-from graphmem.facts.upkeep import relabel_facts
 from graphmem.model.errors import NotFound
 from graphmem.model.graph import GraphNode
 from graphmem.model.records import Entity
@@ -35,7 +34,6 @@ def create_entity(space: Space, request: NewEntity) -> GraphNode:
                 if len(known) == 1
                 else things.obtain(draft, Entity, request.name, draft.now, request.guid)
             )
-            relabel_facts(draft, entity)
         entity = draft.edit(entity)
         entity.stated = True
         return node_result(draft, entity)
@@ -45,7 +43,6 @@ def create_entity(space: Space, request: NewEntity) -> GraphNode:
 def add_name(space: Space, request: NewName) -> GraphNode:
     with space.writing() as draft:
         entity = things.add_name(draft, entity_of(draft, request.entity), request.name, draft.now)
-        relabel_facts(draft, entity)
         entity = draft.edit(entity)
         entity.stated = True
         return node_result(draft, entity)

@@ -8,9 +8,8 @@ import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
-from graphmem.facts.table import FactTable, Triple, rank_of, triple_of
+from graphmem.facts.table import FactTable, Key, Triple, rank_of, triple_of
 from graphmem.model.facts import FactRecord, SingleValued, Statement, sentence
 from graphmem.model.kinds import EdgeType
 from graphmem.model.records import NOWHERE
@@ -46,13 +45,13 @@ class Timelines:
         self._open: dict[Triple, list[int]] = {}
         # Fact id -> the id of the fact that it has become part of.
         self.successors: dict[str, str] = {}
-        self._single = lru_cache(maxsize=None)(
-            lambda relation: bool(draft.records(SingleValued, [declaration_id(relation)]))
-        )
+        self._single: dict[Key, bool] = {}
 
     def key(self, fact: FactRecord) -> Triple:
         subject, relation, target = triple_of(fact)
-        return subject, relation, None if self._single(relation) else target
+        if relation not in self._single:
+            self._single[relation] = bool(self._draft.records(SingleValued, [declaration_id(relation)]))
+        return subject, relation, None if self._single[relation] else target
 
     def fact(self, seq: int) -> FactRecord:
         return self._draft.written.get(seq) or self._table.facts[seq]
@@ -75,7 +74,9 @@ class Timelines:
         following = self._since(seqs[beyond]) if beyond < len(seqs) else None
         facts = self._settle([*said, _Said(statement, fact)], following)
         seqs[first:beyond] = [settled.seq for settled in facts]
-        return next(settled for settled in reversed(facts) if rank_of(settled) <= _rank(statement))
+        return next(
+            self.fact(settled.seq) for settled in reversed(facts) if rank_of(settled) <= _rank(statement)
+        )
 
     def rebuild(self, seqs: Iterable[int]) -> None:
         """Work out anew the timelines that these facts make up. All of each must be among them."""

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 from graphmem.facts.table import FactTable
 from graphmem.facts.timelines import Timelines, label_of
-from graphmem.model.records import Entity
+from graphmem.model.facts import FactRecord
+from graphmem.model.kinds import EdgeType
+from graphmem.model.records import NOWHERE
+from graphmem.space.access import before_commit
 from graphmem.space.draft import Draft
 from graphmem.space.removal import remove_node
 
@@ -20,30 +23,35 @@ def remove_facts(draft: Draft, seqs: Iterable[int]) -> None:
     Timelines(draft).rebuild(seq for pair in pairs for seq in table.timeline(*pair))
 
 
+def mend_facts(draft: Draft) -> None:
+    """After nodes were deleted by hand: a fact goes with either of its entities, and histories close up."""
+    facts = draft.view(FactTable).facts
+    for fact in facts.values():
+        if any(end != NOWHERE and draft.thing(end) is None for end in (fact.subject, fact.object)):
+            remove_node(draft, fact.seq)
+    Timelines(draft).rebuild(facts)
+
+
 def move_facts(draft: Draft, keep: int, other: int) -> None:
     """Have the facts of one entity speak of another, once their edges do. Those that coincide join."""
     table, timelines = draft.view(FactTable), Timelines(draft)
     pairs = set()
-    for seq in _about(table, other):
+    for seq in sorted({*table.candidates((other, None, None)), *table.candidates((None, None, other))}):
         fact = draft.edit(timelines.fact(seq), draft.now)
         pairs.add(table.triples[seq][:2])
         fact.subject = keep if fact.subject == other else fact.subject
         fact.object = keep if fact.object == other else fact.object
         fact.label, fact.vector = label_of(draft, fact), None
         pairs.add((fact.subject, table.triples[seq][1]))
-    relabel_facts(draft, draft.thing(keep))
     timelines.rebuild(seq for pair in pairs for seq in table.timeline(*pair))
 
 
-def relabel_facts(draft: Draft, entity: Entity) -> None:
-    """Rewrite the sentences of its facts, if this draft has changed the entity's first name."""
-    before = draft.index.things.get(entity.seq)
-    if before is not None and before.label != entity.label:
-        table = draft.view(FactTable)
-        for seq in _about(table, entity.seq):
-            fact = draft.edit(table.facts[seq], draft.now)
-            fact.label, fact.vector = label_of(draft, fact), None
-
-
-def _about(table: FactTable, entity: int) -> list[int]:
-    return sorted({*table.candidates((entity, None, None)), *table.candidates((None, None, entity))})
+@before_commit
+def relabel_facts(draft: Draft) -> None:
+    """A fact's sentence follows the first names of its entities, whoever changes them."""
+    for thing in draft.relabelled():
+        for role in (EdgeType.SUBJECT, EdgeType.OBJECT):
+            for fact in draft.scan(draft.neighbours(thing.seq, role, incoming=True)):
+                if isinstance(fact, FactRecord):
+                    fact = draft.edit(fact, draft.now)
+                    fact.label, fact.vector = label_of(draft, fact), None

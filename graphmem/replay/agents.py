@@ -50,7 +50,8 @@ class Agent:
             sampler.set(rows, self._priorities[rows])
 
     def sampler(self, alpha: float) -> Sampler:
-        self._samplers[alpha] = self._samplers.pop(alpha, None) or Sampler(self.priorities, alpha)
+        known = self._samplers.pop(alpha, None)
+        self._samplers[alpha] = Sampler(self.priorities, alpha) if known is None else known
         if len(self._samplers) > KEPT_SAMPLERS:
             del self._samplers[next(iter(self._samplers))]
         return self._samplers[alpha]

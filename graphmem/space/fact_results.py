@@ -1,5 +1,7 @@
 """Facts as callers get them, from `mem.facts` and from recall alike."""
 
+from copy import deepcopy
+
 from graphmem.model.facts import Fact, FactRecord
 from graphmem.model.records import NOWHERE
 from graphmem.space.snapshot import Snapshot
@@ -20,6 +22,7 @@ def fact_result(space: Snapshot, record: FactRecord, score: float | None = None)
         retired=record.retired,
         learned_at=space.when(record.created_at),
         confidence=record.confidence,
-        properties=record.properties,
+        # The record stays in RAM, where a caller's edits must not reach it.
+        properties=deepcopy(record.properties) if record.properties else {},
         score=score,
     )

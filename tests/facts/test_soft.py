@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -48,6 +51,7 @@ def test_an_alias_or_an_id_in_a_pattern_stands_for_the_first_name(mem, facts):
 def test_a_renamed_entity_is_found_by_its_new_name(mem, facts):
     assert facts.similar("Wellington", 1)[0].subject == "Wellington"
     mem.graph.update_node(mem.entities.get("Wellington").id, label="Wellesley")
+    assert [fact.subject for fact in mem.recall("Wellesley", hops=0).facts] == ["Wellesley"]
     assert facts.similar(("Wellesley", "fought_at", "Waterloo"), 1)[0].score == pytest.approx(1, abs=1e-5)
 
 
@@ -120,3 +124,10 @@ def test_an_embedder_gives_meaning_to_facts_stored_before_and_after_it(open_spac
 
     mem.reembed(Topics("other", (("Ney", "marshal"), ("Waterloo", "Belgium"))))
     assert [f.subject for f in mem.facts.similar("a marshal", threshold=0.9)] == ["Ney"]
+
+
+def test_the_example_trains_a_query_that_finds_facts_it_was_never_shown(capsys):
+    pytest.importorskip("autograd")
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "attention_training.py"), run_name="__main__")
+    before, after = capsys.readouterr().out.splitlines()
+    assert ("3 of 3" in before, "3 of 3" in after) == (False, True)

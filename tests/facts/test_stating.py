@@ -247,3 +247,23 @@ def test_the_command_takes_an_object_for_a_name_a_text_or_a_number(tmp_path):
     assert [fact["subject"] for fact in json.loads(printed)] == ["A", "B", "C"]
     table = run("facts", "--like", "D r 7", "--limit", 1, "--store", tmp_path / "f.db").stdout
     assert ("fact-3" in table, "fact-0" in table) == (True, False)
+
+
+def test_facts_and_declarations_survive_an_export_and_import(open_space, tmp_path):
+    mem, copy = open_space(), open_space()
+    mem.facts.declare("level")
+    mem.facts.add_many({"subject": "Tank", "relation": "level", "object": 5, "since": t} for t in (10, 30))
+    mem.export(tmp_path / "backup")
+    copy.import_(tmp_path / "backup")
+    assert copy.facts.match() == mem.facts.match()
+    copy.facts.add("Tank", "level", 6, since=20)
+    assert intervals(copy) == [(5, 10, 20), (6, 20, 30), (5, 30, None)]
+
+
+@pytest.mark.parametrize("store", ["neo4j"], indirect=True)
+def test_a_fact_goes_with_an_entity_that_was_deleted_in_cypher(mem, cypher):
+    mem.facts.declare("in")
+    mem.facts.add_many([("Ana", "in", "Rome"), ("Ana", "in", "Oslo")])
+    cypher("MATCH (e:Entity {space: $space, label: 'Oslo'}) DETACH DELETE e", space=mem.name)
+    mem.refresh()
+    assert [(fact.object, fact.until) for fact in mem.facts.match(history=True)] == [("Rome", None)]
