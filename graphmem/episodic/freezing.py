@@ -65,7 +65,9 @@ def edges_of(steps: list[Step]) -> Iterator[tuple[EdgeType, int, int]]:
 
 def pairs_of(steps: list[Step]) -> Iterator[tuple[int, int]]:
     """CO_OCCURS has no direction, so it is stored once, from the older entity."""
-    return combinations(sorted(entity for entity, _ in entities_in(steps).most_common(MAX_CO_OCCURRING)), 2)
+    counts = entities_in(steps)
+    commonest = sorted(counts, key=counts.__getitem__, reverse=True)[:MAX_CO_OCCURRING]
+    return combinations(sorted(commonest), 2)
 
 
 def _missing(draft: Draft, steps: list[Step], place: int) -> list[int]:

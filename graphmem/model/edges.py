@@ -64,7 +64,7 @@ def mirrored(keys: Keys) -> Keys:
     )
 
 
-class Edge(Struct):
+class Edge(Struct, gc=False):
     key: int
     weight: float
     created_at: int

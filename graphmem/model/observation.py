@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -34,11 +35,19 @@ from graphmem.model.values import (
     plain,
 )
 
+_SHARED_LABELS = 4_096
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
-def _labelled(value: Any) -> Any:
-    return {"label": value} if isinstance(value, str) else value
+def _labelled(kind: type[Request]) -> Callable[[Any], Any]:
+    """Accepts a bare label. A stream repeats its labels, so each is checked once and its object shared."""
+    checked = lru_cache(_SHARED_LABELS)(lambda label: kind.model_validate({"label": label}))
+
+    def from_label(value: Any) -> Any:
+        label = value.get("label") if isinstance(value, dict) and len(value) == 1 else value
+        return checked(label) if isinstance(label, str) else value
+
+    return from_label
 
 
 def _listed(value: Any) -> Any:
@@ -70,6 +79,8 @@ def _or_default(default: str) -> Callable[[Any], Any]:
 
 
 class _Named(Request):
+    model_config = ConfigDict(frozen=True)
+
     label: Label | None = None
     guid: Id | None = None
 
@@ -84,7 +95,7 @@ class Place(_Named):
     pass
 
 
-PlaceLike = Annotated[Place, BeforeValidator(_labelled, json_schema_input_type=Place | Label)]
+PlaceLike = Annotated[Place, BeforeValidator(_labelled(Place), json_schema_input_type=Place | Label)]
 State = Annotated[
     Label | Finite,
     BeforeValidator(_state, json_schema_input_type=Label | float | bool),
@@ -109,6 +120,8 @@ class Sighting(_Named):
 class Happening(Request):
     """One event in an observation."""
 
+    model_config = ConfigDict(frozen=True)
+
     label: Label
     event_type: Label = "event"
 
@@ -120,12 +133,18 @@ class Observation(Request):
     stream: StreamName = DEFAULT_STREAM
     location: PlaceLike | None = None
     entities: Annotated[
-        list[Annotated[Sighting, BeforeValidator(_labelled, json_schema_input_type=Sighting | Label)]],
+        list[
+            Annotated[Sighting, BeforeValidator(_labelled(Sighting), json_schema_input_type=Sighting | Label)]
+        ],
         Field(max_length=MAX_ITEMS),
         BeforeValidator(_listed),
     ] = Field(default_factory=list)
     events: Annotated[
-        list[Annotated[Happening, BeforeValidator(_labelled, json_schema_input_type=Happening | Label)]],
+        list[
+            Annotated[
+                Happening, BeforeValidator(_labelled(Happening), json_schema_input_type=Happening | Label)
+            ]
+        ],
         Field(max_length=MAX_ITEMS),
         BeforeValidator(_listed),
     ] = Field(default_factory=list)

@@ -32,7 +32,8 @@ class Header(Struct, kw_only=True):
     counts_edited: bool = False
 
 
-class Record(Struct, kw_only=True, omit_defaults=True, tag_field="kind"):
+# Records form no cycles, so the garbage collector needn't visit them.
+class Record(Struct, kw_only=True, omit_defaults=True, tag_field="kind", gc=False):
     """Bookkeeping, unless it is a `Node`. A subclass with a `tag` is a kind that stores can hold."""
 
     # Whether every index holds all records of this kind. Their ids are logged, so hold no users' text.
@@ -42,7 +43,7 @@ class Record(Struct, kw_only=True, omit_defaults=True, tag_field="kind"):
 
     @property
     def kind(self) -> str:
-        return str(self.__struct_config__.tag)
+        return kind_of(type(self))
 
     def clone(self) -> Self:
         return _decoder(type(self)).decode(encode(self))  # type: ignore[no-any-return]
@@ -118,7 +119,7 @@ class Concept(Thing, tag="concept", kw_only=True):
     pass
 
 
-class Seen(Struct, omit_defaults=True):
+class Seen(Struct, omit_defaults=True, gc=False):
     """A sighting that was believed, with the `count` of its repeats up to `until`."""
 
     entity: int
@@ -260,12 +261,17 @@ encode = msgspec.json.Encoder().encode
 
 
 @cache
+def kind_of(record_type: type[Record]) -> str:
+    return str(record_type.__struct_config__.tag)
+
+
+@cache
 def record_types() -> dict[str, type[Record]]:
     classes = [Record]
     for cls in classes:
         classes += cls.__subclasses__()
     # msgspec tags a class with its own name unless it was given one.
-    return {str(c.__struct_config__.tag): c for c in classes if c.__struct_config__.tag != c.__name__}
+    return {kind_of(c): c for c in classes if kind_of(c) != c.__name__}
 
 
 @cache

@@ -51,6 +51,8 @@ def zone_named(name: str | None) -> tzinfo:
 
 
 def _from_seconds(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value
     # Left alone, pydantic reads a large number as milliseconds.
     if isinstance(value, bool):
         raise ValueError("a time is a datetime, ISO 8601 text or Unix seconds")

@@ -45,7 +45,7 @@ def _not_blank(text: str) -> str:
 
 
 def _printable(text: str) -> str:
-    if re.search(r"[\x00-\x1f\x7f]", text):
+    if not text.isprintable() and re.search(r"[\x00-\x1f\x7f]", text):
         raise ValueError("must not hold control characters")
     return text
 

@@ -46,7 +46,7 @@ CUE_BUDGET = 40_000
 # How many memories collect exactly.
 COLLECTORS = 300
 # Scores that agree to this many bits are ties, whatever order their sums were taken in.
-_SCORE_BITS = 36
+_SCORE_BITS, _FLOAT_BITS = 36, 53
 
 
 def way_weights(decay: float, overrides: Mapping[EdgeType, float]) -> Floats:
@@ -69,8 +69,7 @@ class Trail(NamedTuple):
     strength: float
 
 
-@dataclass
-class _Hop:
+class _Hop(NamedTuple):
     keys: Ints
     targets: Ints
     # The share of its source's activation that each edge passed on.
@@ -80,130 +79,153 @@ class _Hop:
 @dataclass
 class Activation:
     scores: Floats
-    _seeds: Floats
+    # Those with a score, in order of creation.
+    nodes: Ints
+    _seeds: Mapping[int, float]
     _hops: list[_Hop]
 
     def trails(self, nodes: list[int]) -> dict[int, Trail]:
         """For each node, the path from a cue along which the most activation reached it."""
-        # First backwards, to keep only the edges that can lie on such a path.
+        best = np.zeros(len(self.scores))
+        reached = np.array(list(self._seeds), np.int64)
+        best[reached] = list(self._seeds.values())
+        # For each length of path: the strongest to each of `nodes`, and the last edges of strongest paths.
+        strengths: list[list[float]] = [best[nodes].tolist()]
+        arrivals: list[tuple[Ints, Ints]] = []
+        for keys, targets, shares in self._hops_towards(nodes):
+            carried = rounded(best.take(node_of(keys)) * shares)
+            best[reached] = 0
+            np.maximum.at(best, targets, carried)
+            strongest = np.flatnonzero(carried == best.take(targets))
+            reached = targets[strongest]
+            strengths.append(best[nodes].tolist())
+            arrivals.append((reached, keys[strongest]))
+        return {node: _trail(node, own, arrivals) for node, *own in zip(nodes, *strengths, strict=True)}
+
+    def _hops_towards(self, nodes: list[int]) -> list[_Hop]:
+        """Only the edges that can lie on a path to one of `nodes`."""
         wanted = np.zeros(len(self.scores), np.bool_)
         wanted[nodes] = True
-        useful: list[Ints] = []
+        hops: list[_Hop] = []
         for hop in reversed(self._hops):
-            useful.insert(0, np.flatnonzero(wanted[hop.targets]))
-            wanted[node_of(hop.keys[useful[0]])] = True
-        best = self._seeds
-        levels: list[tuple[Floats, Ints, Ints]] = []
-        for hop, edges in zip(self._hops, useful, strict=True):
-            keys, targets = hop.keys[edges], hop.targets[edges]
-            carried = rounded(best[node_of(keys)] * hop.shares[edges])
-            best = np.zeros(len(best))
-            np.maximum.at(best, targets, carried)
-            strongest = carried == best[targets]
-            levels.append((best, targets[strongest], keys[strongest]))
-        return {node: self._trail(node, levels) for node in nodes}
+            useful = np.flatnonzero(wanted.take(hop.targets))
+            hops.insert(0, _Hop(*(column[useful] for column in hop)))
+            wanted[node_of(hops[0].keys)] = True
+        return hops
 
-    def _trail(self, node: int, levels: list[tuple[Floats, Ints, Ints]]) -> Trail:
-        strengths = [self._seeds.item(node), *(best.item(node) for best, _, _ in levels)]
-        strength = max(strengths)
-        links: list[Link] = []
-        for _, targets, keys in reversed(levels[: strengths.index(strength)]):
-            key = int(keys[targets == node].min())
-            links.insert(0, Link(way_of(key), node))
-            node = node_of(key)
-        return Trail(node, links, strength)
+
+def _trail(node: int, strengths: list[float], arrivals: list[tuple[Ints, Ints]]) -> Trail:
+    strength = max(strengths)
+    links: list[Link] = []
+    for targets, keys in reversed(arrivals[: strengths.index(strength)]):
+        key = min(keys[targets == node].tolist())
+        links.insert(0, Link(way_of(key), node))
+        node = node_of(key)
+    return Trail(node, links, strength)
 
 
 def spread(
-    index: Index,
-    seeds: Mapping[int, float],
-    weights: Floats,
-    hops: int,
-    allowed: Mask | None = None,
-    *,
-    bounded: bool = True,
+    index: Index, seeds: Mapping[int, float], weights: Floats, hops: int, allowed: Mask | None = None
 ) -> Activation:
     """Activation neither reaches nor crosses a node that `allowed` leaves out."""
-    start = np.zeros(index.size)
-    start[list(seeds)] = list(seeds.values())
-    if allowed is not None:
-        start *= allowed
-    scores, level, sent = start.copy(), start, np.zeros(index.size)
+    seeds = {seq: float(seed) for seq, seed in seeds.items() if seed and (allowed is None or allowed[seq])}
+    scores = np.zeros(index.size)
+    scores[list(seeds)] = list(seeds.values())
+    level, active = scores, np.array(sorted(seeds), np.int64)
     followed: list[_Hop] = []
     complete = True
     for hop in range(hops):
-        active = np.flatnonzero(level)
-        firing = _most_to_give(index, active, level) if bounded and hop else active
-        keys, edge_weights = index.edges.rows(firing)
-        complete &= len(firing) == len(active)
-        if allowed is not None:
-            reachable = allowed[neighbour_of(keys)]
-            keys, edge_weights = keys[reachable], edge_weights[reachable]
-        if bounded and len(keys) > CUE_BUDGET:
-            keys, edge_weights = _strongest_and_newest(keys, edge_weights)
-            complete = False
-        targets = neighbour_of(keys)
-        shares = _shares(index, keys, edge_weights, weights[way_of(keys)])
+        if hop:
+            active = np.flatnonzero(level > 0)
+            scores[active] += level[active]
+        firing = _most_to_give(index, active, level) if hop else active
+        keys, edge_weights = _within(allowed, *index.edges.rows(firing))
+        complete &= len(firing) == len(active) and len(keys) <= CUE_BUDGET
+        if len(keys) > CUE_BUDGET:
+            keys, edge_weights = _strongest_and_newest(index, firing, keys, edge_weights)
+        sources, targets = node_of(keys), neighbour_of(keys)
+        shares = _shares(index, sources, targets, edge_weights * weights.take(way_of(keys)))
         followed.append(_Hop(keys, targets, shares))
-        sent += level
-        level = np.bincount(targets, level[node_of(keys)] * shares, index.size).astype(np.float64, copy=False)
-        scores += level
+        level = np.bincount(targets, level.take(sources) * shares, index.size).astype(np.float64, copy=False)
+    # All but the last hop's activation was sent on.
+    sent = scores
+    if hops:
+        scores = np.add(level, sent, out=level)
+    nodes = np.flatnonzero(scores > 0)
     if not complete:
-        _collect(index, scores, start, sent, weights)
-    return Activation(scores, start, followed)
+        _collect(index, nodes, scores, seeds, sent, weights)
+    return Activation(scores, nodes, seeds, followed)
 
 
 def rounded(scores: Floats) -> Floats:
-    fractions, exponents = np.frexp(scores)
-    result: Floats = np.ldexp(np.rint(np.ldexp(fractions, _SCORE_BITS)), exponents - _SCORE_BITS)
+    """To `_SCORE_BITS`, by integer arithmetic on the bits."""
+    unit = 1 << _FLOAT_BITS - _SCORE_BITS
+    result: Floats = (scores.astype(np.float64, copy=False).view(np.int64) + unit // 2 & -unit).view(
+        np.float64
+    )
     return result
 
 
 def top(nodes: Ints, scores: Floats, count: int) -> tuple[Ints, Floats]:
     """The best `count` of `nodes`, whose scores are given in their order. Of equals, the newest first."""
     if len(nodes) > count:
-        close = scores >= np.partition(scores, -count)[-count] * (1 - 2.0 ** (4 - _SCORE_BITS))
+        close = np.flatnonzero(
+            scores >= np.partition(scores, -count)[-count] * (1 - 2.0 ** (4 - _SCORE_BITS))
+        )
         nodes, scores = nodes[close], scores[close]
     scores = rounded(scores)
     order = np.lexsort((nodes, scores))[: -count - 1 : -1]
     return nodes[order], scores[order]
 
 
-def _shares(index: Index, keys: Ints, edge_weights: Floats, type_weights: Floats) -> Floats:
+def _within(allowed: Mask | None, keys: Ints, edge_weights: Floats) -> tuple[Ints, Floats]:
+    if allowed is None:
+        return keys, edge_weights
+    reachable = allowed.take(neighbour_of(keys))
+    return keys[reachable], edge_weights[reachable]
+
+
+def _shares(index: Index, sources: Ints, targets: Ints, weights: Floats) -> Floats:
     strength = index.edges.strength
-    fan = np.maximum(strength[node_of(keys)] * strength[neighbour_of(keys)], 1)
-    return type_weights * edge_weights / np.sqrt(fan)
+    fan = strength.take(sources)
+    fan *= strength.take(targets)
+    shares: Floats = np.divide(weights, np.sqrt(np.maximum(fan, 1, out=fan), out=fan), out=fan)
+    return shares
 
 
 def _most_to_give(index: Index, active: Ints, level: Floats) -> Ints:
-    degrees = index.edges.degree[active]
+    degrees = index.edges.degree.take(active)
     if degrees.sum() <= HOP_BUDGET:
         return active
     # A node that would spend most of the budget alone is left to the collectors.
     active = active[degrees <= HOP_BUDGET // 2]
-    per_edge = level[active] / np.sqrt(np.maximum(index.edges.strength[active], 1))
+    per_edge = level.take(active) / np.sqrt(np.maximum(index.edges.strength.take(active), 1))
     best, _ = top(active, per_edge, HOP_BUDGET // 8)
     return np.sort(best[index.edges.degree[best].cumsum() <= HOP_BUDGET])
 
 
-def _strongest_and_newest(keys: Ints, edge_weights: Floats) -> tuple[Ints, Floats]:
+def _strongest_and_newest(index: Index, cues: Ints, keys: Ints, edge_weights: Floats) -> tuple[Ints, Floats]:
     """Trims the cues that are hubs, and leaves the rare ones whole."""
-    cues, which, degrees = np.unique(node_of(keys), return_inverse=True, return_counts=True)
+    sources = node_of(keys)
+    degrees = np.bincount(sources, minlength=cues[-1] + 1)[cues]
     share = max(CUE_BUDGET // max(int((degrees > CUE_BUDGET // len(cues)).sum()), 1), 1)
-    keep = degrees[which] <= share
-    for hub in np.flatnonzero(degrees > share):
-        own = np.flatnonzero(which == hub)
-        merit = edge_weights[own] + neighbour_of(keys[own]) / (neighbour_of(keys).max() + 1)
-        keep[own[merit >= np.partition(merit, -share)[-share]]] = True
+    keep = np.ones(len(keys), np.bool_)
+    for hub in cues[degrees > share]:
+        own = np.flatnonzero(sources == hub)
+        merit = edge_weights[own] + neighbour_of(keys[own]) / index.size
+        keep[own] = merit >= np.partition(merit, -share)[-share]
     return keys[keep], edge_weights[keep]
 
 
-def _collect(index: Index, scores: Floats, start: Floats, sent: Floats, weights: Floats) -> None:
+def _collect(
+    index: Index, reached: Ints, scores: Floats, seeds: Mapping[int, float], sent: Floats, weights: Floats
+) -> None:
     """The best memories take from every neighbour, including the hubs that didn't fire."""
-    reached = np.flatnonzero((scores > 0) & (index.types > LAST_THING_CODE))
-    collectors = np.sort(top(reached, scores[reached], COLLECTORS)[0])
+    memories = reached[index.types.take(reached) > LAST_THING_CODE]
+    collectors = np.sort(top(memories, scores.take(memories), COLLECTORS)[0])
     keys, edge_weights = index.edges.rows(collectors)
-    taken = sent[neighbour_of(keys)] * _shares(index, keys, edge_weights, weights[way_of(keys) ^ 1])
-    scores[collectors] = start[collectors] + np.bincount(
-        collectors.searchsorted(node_of(keys)), taken, len(collectors)
-    )
+    own, others = node_of(keys), neighbour_of(keys)
+    taken = sent[others] * _shares(index, own, others, edge_weights * weights[way_of(keys) ^ 1])
+    scores[collectors] = np.bincount(collectors.searchsorted(own), taken, len(collectors))
+    for seq in seeds.keys() & collectors.tolist():
+        scores[seq] += seeds[seq]

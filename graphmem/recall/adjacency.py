@@ -25,6 +25,8 @@ ABSENT = -1.0
 _MIN_RECENT = 4_096
 _MIN_PENDING = 20_000
 _PENDING_BYTES = 120
+# Copying so few slices is quicker than listing every position in them.
+_FEW_RANGES = 16
 
 
 class _Run:
@@ -33,10 +35,21 @@ class _Run:
         # Searching a memoryview for one key is several times quicker than asking NumPy.
         self._sequence = keys.data
 
-    def weight(self, key: int) -> float | None:
-        at = bisect_left(self._sequence, key)
-        found = at < len(self._sequence) and self._sequence[at] == key
-        return self.weights.item(at) if found else None
+    def weight(self, key: int, first: int, beyond: int) -> float | None:
+        at = bisect_left(self._sequence, key, first, beyond)
+        return self.weights.item(at) if at < beyond and self._sequence[at] == key else None
+
+    def between(self, firsts: Ints, beyonds: Ints) -> list[tuple[Ints, Floats]]:
+        """The keys and weights at these ranges of positions, in pieces."""
+        if len(firsts) <= _FEW_RANGES:
+            ranges = zip(firsts.tolist(), beyonds.tolist(), strict=True)
+            return [(self.keys[first:beyond], self.weights[first:beyond]) for first, beyond in ranges]
+        at = _ranges(firsts, beyonds)
+        return [(self.keys.take(at), self.weights.take(at))]
+
+    def keyed(self, lowest: Ints, beyond: Ints) -> list[tuple[Ints, Floats]]:
+        """As `between`, for ranges of keys."""
+        return self.between(self.keys.searchsorted(lowest), self.keys.searchsorted(beyond))
 
     def positions(self, keys: Ints) -> tuple[Ints, Ints]:
         """Which of `keys` it holds, and where."""
@@ -46,8 +59,14 @@ class _Run:
         return held, at[held]
 
     def merged(self, keys: Ints, weights: Floats) -> "_Run":
-        at = self.keys.searchsorted(keys)
-        return _Run(np.insert(self.keys, at, keys), np.insert(self.weights, at, weights))
+        """With more keys, which are sorted."""
+        at = self.keys.searchsorted(keys) + np.arange(len(keys))
+        old = np.ones(len(self.keys) + len(keys), np.bool_)
+        old[at] = False
+        run = _Run(np.empty(len(old), np.int64), np.empty(len(old)))
+        run.keys[old], run.weights[old] = self.keys, self.weights
+        run.keys[at], run.weights[at] = keys, weights
+        return run
 
     def without(self, positions: Ints) -> "_Run":
         return _Run(np.delete(self.keys, positions), np.delete(self.weights, positions))
@@ -55,11 +74,13 @@ class _Run:
 
 class Adjacency:
     def __init__(self, size: int, keys: Ints, weights: Floats) -> None:
+        # Sorting keys alone is several times quicker than ordering them, and most weights are 1.
         both = np.concatenate([keys, mirrored(keys)])
-        order = both.argsort()
-        both = both[order]
-        order[order >= len(keys)] -= len(keys)
-        self._base = _Run(both, weights[order])
+        both.sort()
+        self._base = _Run(both, np.ones(len(both)))
+        others = np.flatnonzero(weights != 1)
+        for ends in (keys[others], mirrored(keys[others])):
+            self._base.weights[both.searchsorted(ends)] = weights[others]
         self._recent = _empty()
         self._pending: dict[int, float] = {}
         self._size = size
@@ -71,8 +92,10 @@ class Adjacency:
         weight = self._pending.get(key)
         if weight is not None:
             return None if weight == ABSENT else weight
-        weight = self._recent.weight(key)
-        return self._base.weight(key) if weight is None else weight
+        node, offsets = key >> NODE_SHIFT, self._offsets
+        if 0 <= node < len(offsets) - 1:
+            weight = self._base.weight(key, offsets.item(node), offsets.item(node + 1))
+        return self._recent.weight(key, 0, len(self._recent.keys)) if weight is None else weight
 
     def update(self, size: int, weights: dict[int, float]) -> None:
         """Set the weights of outgoing keys. `ABSENT` removes an edge."""
@@ -96,17 +119,17 @@ class Adjacency:
     def rows(self, nodes: Ints) -> tuple[Ints, Floats]:
         """The keys and weights of all edges at `nodes`, each seen from that node, in no set order."""
         self._settle()
-        last = len(self._offsets) - 1
-        base = _ranges(self._offsets[np.minimum(nodes, last)], self._offsets[np.minimum(nodes + 1, last)])
-        return self._gather(base, nodes << NODE_SHIFT, nodes + 1 << NODE_SHIFT)
+        firsts, beyonds = self._offsets.take(nodes, mode="clip"), self._offsets.take(nodes + 1, mode="clip")
+        grown = nodes[self._degree[nodes] > beyonds - firsts]
+        recent = self._recent.keyed(grown << NODE_SHIFT, grown + 1 << NODE_SHIFT)
+        return _joined(self._base.between(firsts, beyonds) + recent)
 
     def typed(self, nodes: Ints, kind: EdgeType, incoming: bool = False) -> tuple[Ints, Floats]:
         """As `rows`, for the edges of one type and direction."""
         self._settle()
         first = nodes << NODE_SHIFT | way(kind, incoming) << WAY_SHIFT
         beyond = first + (1 << WAY_SHIFT)
-        base = _ranges(self._base.keys.searchsorted(first), self._base.keys.searchsorted(beyond))
-        return self._gather(base, first, beyond)
+        return _joined(self._base.keyed(first, beyond) + self._recent.keyed(first, beyond))
 
     def neighbours(self, node: int, kind: EdgeType, incoming: bool = False) -> tuple[Ints, Floats]:
         """One node's neighbours along one type of edge, in order of creation, and the weights."""
@@ -125,16 +148,6 @@ class Adjacency:
     def nbytes(self) -> int:
         edges = len(self._base.keys) + len(self._recent.keys)
         return 16 * edges + 24 * len(self._degree) + _PENDING_BYTES * len(self._pending)
-
-    def _gather(self, base: Ints, first: Ints, beyond: Ints) -> tuple[Ints, Floats]:
-        keys, weights = self._base.keys[base], self._base.weights[base]
-        if not len(self._recent.keys):
-            return keys, weights
-        recent = _ranges(self._recent.keys.searchsorted(first), self._recent.keys.searchsorted(beyond))
-        return (
-            np.concatenate([keys, self._recent.keys[recent]]),
-            np.concatenate([weights, self._recent.weights[recent]]),
-        )
 
     def _settle(self) -> None:
         if self._size > len(self._degree):
@@ -166,8 +179,9 @@ class Adjacency:
         was, stays = before != ABSENT, weights != ABSENT
         new = stays & ~was
         self._recent = self._recent.merged(keys[new], weights[new])
-        np.add.at(self._degree, node_of(keys), stays.astype(np.int64) - was)
-        np.add.at(self._strength, node_of(keys), weights * stays - before * was)
+        nodes = node_of(keys)
+        np.add.at(self._degree, nodes, stays.astype(np.int64) - was)
+        np.add.at(self._strength, nodes, weights * stays - before * was)
 
     def _rebase(self, run: _Run) -> None:
         self._base = run
@@ -179,6 +193,11 @@ class Adjacency:
 
 def _empty() -> _Run:
     return _Run(np.empty(0, np.int64), np.empty(0))
+
+
+def _joined(pieces: list[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
+    keys, weights = zip(*pieces or [(np.empty(0, np.int64), np.empty(0))], strict=True)
+    return np.concatenate(keys), np.concatenate(weights)
 
 
 def _ranges(starts: Ints, ends: Ints) -> Ints:

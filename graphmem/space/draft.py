@@ -12,11 +12,11 @@ from graphmem.model.edges import MAX_NODES, WAY_SHIFT, Edge, edge_key, mirrored,
 from graphmem.model.errors import Conflict
 from graphmem.model.kinds import COUNTED, NODE_CODES, EdgeType
 from graphmem.model.operation import Scope
-from graphmem.model.records import Node, Record, Step, Stream, Thing
+from graphmem.model.records import Node, Record, Step, Stream, Thing, kind_of
 from graphmem.model.times import now
 from graphmem.recall.directory import Directory
 from graphmem.recall.index import Index
-from graphmem.space.snapshot import B, N, Snapshot, T, kind_of
+from graphmem.space.snapshot import B, N, Snapshot, T
 from graphmem.store.protocol import Changeset, Reader
 
 _GENERATED_ID = re.compile(rf"({'|'.join(NODE_CODES)})-(\d{{1,15}})")
@@ -28,6 +28,7 @@ class Draft(Snapshot):
         old = index.header
         self.header = msgspec.structs.replace(old, counters=dict(old.counters))
         self.now = now()
+        self._stored_nodes = index.size
         # Nodes that this draft made or changed, by seq, and the seqs of those that it removed.
         self.written: dict[int, Any] = {}
         self.removed: set[int] = set()
@@ -109,11 +110,14 @@ class Draft(Snapshot):
         return node if isinstance(node, Thing) else None
 
     def lookup(self, key: Hashable, kind: type[T]) -> list[T]:
-        seqs = self.index.directory.find(key)
-        if self._named:
-            seqs = (*(seq for seq in seqs if seq not in self._named), *self._names.find(key))
-        things = [thing for seq in seqs if isinstance(thing := self.thing(seq), kind)]
-        return sorted(things, key=lambda thing: thing.seq) if len(things) > 1 else things
+        found = []
+        for seq in self.index.directory.find(key):
+            if seq not in self._named and isinstance(thing := self.thing(seq), kind):
+                found.append(thing)
+        if drafted := self._names.find(key):
+            found += [thing for seq in drafted if isinstance(thing := self.thing(seq), kind)]
+            found.sort(key=lambda thing: thing.seq)
+        return found
 
     def nodes(self, seqs: Iterable[int]) -> list[Any]:
         seqs = [seq for seq in seqs if seq not in self.removed]
@@ -146,8 +150,9 @@ class Draft(Snapshot):
     def link(self, source: int, kind: EdgeType, target: int, time: int, weight: float = 1) -> None:
         """Make an edge, unless there is one."""
         key = edge_key(source, kind, target)
-        if (source >= self.index.size and key not in self._edges) or self.weight_at(key) is None:
-            self._make(Edge(key, weight, time, time), source, kind)
+        is_new = source >= self._stored_nodes or target >= self._stored_nodes
+        if key not in self._edges and (is_new or self.weight_at(key) is None):
+            self._make(Edge(key, weight, time, time, 0, kind in COUNTED and self.thing(source) is not None))
 
     def count(
         self, source: int, kind: EdgeType, target: int, time: int, amount: int = 1, micros: int = 0
@@ -159,24 +164,25 @@ class Draft(Snapshot):
             weight = None if key in self._cut else self.index.edges.weight(key)
             if weight is None:
                 if amount > 0:
-                    self._make(Edge(key, amount, time, time, max(micros, 0)), source, kind)
+                    self._make(Edge(key, amount, time, time, max(micros, 0), True))
                 return
             edge = self._edges[key] = Edge(key, weight, time, time, self.index.micros.get(key, 0), True)
             self._recounted.add(key)
         edge.weight += amount
-        edge.micros = max(edge.micros + micros, 0)
         edge.updated_at = time
+        if micros:
+            edge.micros = max(edge.micros + micros, 0)
         if amount < 0 and edge.weight <= 0:
             self.cut(key)
 
     def put_edge(self, edge: Edge) -> None:
         """Make an edge, in place of any that has its key."""
-        source, kind, _, _ = unpack(edge.key)
+        source, kind, _, lane = unpack(edge.key)
         self.cut(edge.key)
-        self._make(edge, source, kind)
+        edge.counted = kind in COUNTED and self.thing(source) is not None and not lane
+        self._make(edge)
 
-    def _make(self, edge: Edge, source: int, kind: EdgeType) -> None:
-        edge.counted = kind in COUNTED and self.thing(source) is not None and not unpack(edge.key)[3]
+    def _make(self, edge: Edge) -> None:
         self._edges[edge.key] = edge
         if self._made_at is not None:
             self._note_ends(self._made_at, edge.key)

@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from graphmem.model.edges import way, way_of
+from graphmem.model.edges import WAY_SHIFT, WAYS, way
 from graphmem.model.kinds import LAST_THING_CODE, EdgeType
 from graphmem.model.records import Header, Node, Record, record_types
 from graphmem.recall.adjacency import ABSENT
@@ -13,7 +13,8 @@ from graphmem.store.protocol import LOG_LENGTH, Changeset, Reader
 
 # A commit that touched more is not listed, and other workers reload.
 _MAX_LISTED = 25_000
-_STAY = way(EdgeType.TYPICAL_IN)
+_WAY_BITS = WAYS - 1 << WAY_SHIFT
+_STAY = way(EdgeType.TYPICAL_IN) << WAY_SHIFT
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -31,10 +32,9 @@ _decode = msgspec.msgpack.Decoder(Entry).decode
 
 def update_of(changes: Changeset) -> Update:
     edges = changes.new_edges + changes.changed_edges
-    weights = dict.fromkeys(changes.removed_edges, ABSENT)
-    weights.update((edge.key, edge.weight) for edge in edges)
-    micros = {key: 0 for key in changes.removed_edges if way_of(key) == _STAY}
-    micros.update((edge.key, edge.micros) for edge in edges if way_of(edge.key) == _STAY)
+    weights = dict.fromkeys(changes.removed_edges, ABSENT) | {edge.key: edge.weight for edge in edges}
+    micros = {key: 0 for key in changes.removed_edges if key & _WAY_BITS == _STAY}
+    micros |= {edge.key: edge.micros for edge in edges if edge.key & _WAY_BITS == _STAY}
     kinds = record_types()
     return Update(
         changes.header,

@@ -17,9 +17,9 @@ def places_in(steps: Iterable[Step]) -> Counter[int]:
     """How many steps were made in each place, or saw something there."""
     places: Counter[int] = Counter()
     for step in steps:
-        for place in dict.fromkeys([step.place, *(seen.place for seen in step.sightings if seen.present)]):
-            places[place] += 1
-    del places[NOWHERE]
+        for place in dict.fromkeys([step.place] + [seen.place for seen in step.sightings if seen.present]):
+            if place != NOWHERE:
+                places[place] = places.get(place, 0) + 1
     return places
 
 
@@ -29,12 +29,16 @@ def entities_in(steps: Iterable[Step]) -> Counter[int]:
     for step in steps:
         for seen in step.sightings:
             if seen.present:
-                entities[seen.entity] += seen.count if step.stated else 1
+                entities[seen.entity] = entities.get(seen.entity, 0) + (seen.count if step.stated else 1)
     return entities
 
 
 def events_in(steps: Iterable[Step]) -> Counter[int]:
-    return Counter(event for step in steps for event in step.events + step.noticed)
+    events: Counter[int] = Counter()
+    for step in steps:
+        for event in step.events + step.noticed:
+            events[event] = events.get(event, 0) + 1
+    return events
 
 
 def main_place(steps: Iterable[Step]) -> int:

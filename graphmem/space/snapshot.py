@@ -8,7 +8,7 @@ from graphmem.model.edges import Edge, edge_key
 from graphmem.model.errors import Ambiguous, NotFound
 from graphmem.model.kinds import NODE_CODES, EdgeType
 from graphmem.model.operation import Scope
-from graphmem.model.records import Header, Node, Record, Step, Stream, Thing
+from graphmem.model.records import Header, Node, Record, Step, Stream, Thing, kind_of
 from graphmem.model.times import EARLIEST, LATEST, to_datetime, to_micros, zone_named
 from graphmem.model.values import fold
 from graphmem.recall.directory import by_guid, by_id
@@ -20,10 +20,6 @@ T = TypeVar("T", bound=Thing)
 B = TypeVar("B", bound=Record)
 
 PAGE = 2_000
-
-
-def kind_of(record_type: type[Record]) -> str:
-    return str(record_type.__struct_config__.tag)
 
 
 class Snapshot:

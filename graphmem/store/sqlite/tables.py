@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from graphmem.model.edges import NEIGHBOUR_SHIFT, NODE_SHIFT, TYPE_SHIFT, Edge, unpack
-from graphmem.model.kinds import EDGE_CODES, EDGE_TYPES, NODE_CODES, NODE_TYPES, EdgeType
+from graphmem.model.edges import MAX_LANES, MAX_NODES, NEIGHBOUR_SHIFT, NODE_SHIFT, TYPE_SHIFT, Edge, Ints
+from graphmem.model.kinds import EDGE_TYPES, NODE_CODES, NODE_TYPES
 from graphmem.model.records import Header, Node, decode, encode
 from graphmem.store.protocol import CENSUS_PERIOD, LOG_LENGTH, Changeset, Outline
 
@@ -28,9 +28,21 @@ SCHEMA = (
 
 _SPACE = "space = (SELECT space FROM spaces WHERE name = ?)"
 _KEY = f"(source << {NODE_SHIFT}) | (type << {TYPE_SHIFT}) | (target << {NEIGHBOUR_SHIFT}) | lane"
-_ENDS = "source = ? AND type = ? AND target = ? AND lane = ?"
+# Binding one key, as the second parameter, and splitting it here is quicker than binding its four parts.
+_PARTS = (
+    f"?2 >> {NODE_SHIFT}, ?2 >> {TYPE_SHIFT} & 15, "
+    f"?2 >> {NEIGHBOUR_SHIFT} & {MAX_NODES}, ?2 & {MAX_LANES - 1}"
+)
+_ENDS = f"(source, type, target, lane) = ({_PARTS})"
 _LISTED = "IN (SELECT value FROM json_each(?))"
+_OUTLINE_NODES = f"""SELECT group_concat(seq), group_concat(type), group_concat(start), group_concat(finish),
+    group_concat(stream) FROM nodes WHERE {_SPACE} AND seq >= ? AND seq < ?"""
+# Text would round a fraction, so the few edges that have one, or time spent, are read again as rows.
+_OUTLINE_EDGES = f"""SELECT group_concat({_KEY}), group_concat(CAST(weight AS INTEGER)),
+    group_concat({_KEY}) FILTER (WHERE micros OR weight <> CAST(weight AS INTEGER))
+    FROM edges WHERE {_SPACE} AND source >= ? AND source < ?"""
 _PAGE = 2_000
+_OUTLINE_PAGE = 20_000
 _SCRUB_MILLISECONDS = 200
 
 _header = msgspec.json.Decoder(Header).decode
@@ -77,9 +89,7 @@ class SqliteSpace:
         columns = "weight, created_at, updated_at, micros, stated, id, properties"
         query = f"SELECT {columns} FROM edges WHERE {_SPACE} AND {_ENDS}"
         with self._connection() as db:
-            rows = [
-                (key, row) for key in keys for row in db.execute(query, (self._name, *_ends(key))).fetchall()
-            ]
+            rows = [(key, row) for key in keys for row in db.execute(query, (self._name, key)).fetchall()]
         return [
             Edge(
                 key,
@@ -96,20 +106,23 @@ class SqliteSpace:
         ]
 
     def outline(self) -> Outline:
-        name = (self._name,)
-        with self._connection() as db:
-            rows = db.execute(f"SELECT seq, type, start, finish, stream FROM nodes WHERE {_SPACE}", name)
-            nodes: Any = np.fromiter(rows, np.dtype((np.int64, 5)))
-            rows = db.execute(f"SELECT {_KEY}, weight FROM edges WHERE {_SPACE}", name)
-            edges = np.fromiter(rows, [("key", np.int64), ("weight", np.float64)])
-            typical = EDGE_CODES[EdgeType.TYPICAL_IN]
-            sources = np.unique(edges["key"][edges["key"] >> TYPE_SHIFT & 15 == typical] >> NODE_SHIFT)
-            micros = db.execute(
-                f"SELECT {_KEY}, micros FROM edges WHERE {_SPACE} AND source {_LISTED} AND type = {typical} "
-                "AND micros",
-                (self._name, encode(sources.tolist()).decode()),
-            )
-            return Outline(nodes, edges["key"], edges["weight"], dict(micros))
+        head = self.head()
+        pages = [(at, at + _OUTLINE_PAGE) for at in range(0, head.next_seq if head else 0, _OUTLINE_PAGE)]
+        nodes = self._columns(_OUTLINE_NODES, pages, 5)
+        keys, whole_weights, detailed = self._columns(_OUTLINE_EDGES, pages, 3)
+        weights, order = whole_weights.astype(np.float64), keys.argsort(kind="stable")
+        edges = self.edges(detailed.tolist())
+        weights[order[keys.searchsorted([e.key for e in edges], sorter=order)]] = [e.weight for e in edges]
+        micros = {edge.key: edge.micros for edge in edges if edge.micros}
+        return Outline(np.column_stack(nodes), keys, weights, micros)
+
+    def _columns(self, query: str, pages: list[tuple[int, int]], count: int) -> list[Ints]:
+        """Each page is one row of texts that list integers, which is far quicker than a row each."""
+        columns: list[list[Ints]] = [[np.empty(0, np.int64)] for _ in range(count)]
+        for page in pages:
+            for column, text in zip(columns, self._rows(query, *page)[0], strict=True):
+                column.append(np.fromstring(text or "", np.int64, sep=","))
+        return [np.concatenate(column) for column in columns]
 
     def census(self) -> list[tuple[str, int, int]]:
         # SQL's remainder has the sign of the time, which is negative before 1970.
@@ -155,16 +168,11 @@ class SqliteSpace:
         db.execute(f"PRAGMA busy_timeout = {patience}")
 
 
-def _ends(key: int) -> tuple[int, int, int, int]:
-    source, kind, target, lane = unpack(key)
-    return source, EDGE_CODES[kind], target, lane
-
-
 def _remove(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
     _each(
         db,
         f"DELETE FROM edges WHERE space = ? AND {_ENDS}",
-        [(space, *_ends(k)) for k in changes.removed_edges],
+        [(space, key) for key in changes.removed_edges],
     )
     _each(
         db, "DELETE FROM nodes WHERE space = ? AND seq = ?", [(space, seq) for seq in changes.removed_nodes]
@@ -191,29 +199,7 @@ def _write(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
         "WHERE space = ? AND seq = ?",
         [(*columns(n), space, n.seq) for n in changes.changed_nodes],
     )
-    _each(
-        db,
-        "INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [
-            (
-                space,
-                *_ends(e.key),
-                e.weight,
-                e.created_at,
-                e.updated_at,
-                e.micros,
-                e.stated,
-                e.id,
-                _json(e.properties),
-            )
-            for e in changes.new_edges
-        ],
-    )
-    _each(
-        db,
-        f"UPDATE edges SET weight = ?, updated_at = ?, micros = ? WHERE space = ? AND {_ENDS}",
-        [(e.weight, e.updated_at, e.micros, space, *_ends(e.key)) for e in changes.changed_edges],
-    )
+    _write_edges(db, space, changes)
     _each(
         db,
         "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)",
@@ -221,8 +207,22 @@ def _write(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
     )
 
 
-def _json(properties: dict[str, Any] | None) -> bytes | None:
-    return encode(properties) if properties else None
+def _write_edges(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
+    # Binding None or a bool is slow, so the common kind of edge has a statement of its own.
+    plain, stated = [], []
+    for e in changes.new_edges:
+        row = space, e.key, e.weight, e.created_at, e.updated_at, e.micros
+        if e.stated or e.id is not None or e.properties:
+            stated.append((*row, e.stated, e.id, encode(e.properties) if e.properties else None))
+        else:
+            plain.append(row)
+    _each(db, f"INSERT INTO edges VALUES (?, {_PARTS}, ?, ?, ?, ?, 0, NULL, NULL)", plain)
+    _each(db, f"INSERT INTO edges VALUES (?, {_PARTS}, ?, ?, ?, ?, ?, ?, ?)", stated)
+    _each(
+        db,
+        f"UPDATE edges SET weight = ?3, updated_at = ?4, micros = ?5 WHERE space = ?1 AND {_ENDS}",
+        [(space, e.key, e.weight, e.updated_at, e.micros) for e in changes.changed_edges],
+    )
 
 
 def _each(db: sqlite3.Connection, statement: str, rows: list[Any]) -> None:
