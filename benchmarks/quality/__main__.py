@@ -33,8 +33,8 @@ def text_tables(data: Path, store: str, wanted: list[str], minilm: bool) -> dict
         if name.partition("/")[0] in wanted:
             scores["BM25"][name] = texts.bm25(collections)
             scores["tuned, no graph"][column] = texts.no_graph(collections, embedder)
-            for row, score in texts.ours(collections, store, embedder).items():
-                scores[row][column] = score
+            scores["graphmem, spreading off"][column] = texts.recalled(collections, store, embedder, hops=0)
+            scores["graphmem"][column] = texts.recalled(collections, store, embedder)
         for row, change in ablate(collections, embedder).items() if "ablation" in wanted else ():
             changes[f"without {row}"][column] = change
     return {"text": scores, "ablation": changes}

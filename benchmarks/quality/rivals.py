@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -16,6 +17,7 @@ from graphmem.recall.text.english import STOP_WORDS
 from graphmem.recall.text.words import term, words
 
 DAYS_AFTER = 7
+LENGTH_PENALTIES = (0.3, 0.75)
 
 
 class BM25:
@@ -52,7 +54,7 @@ def plain_bm25(collection: Collection) -> np.ndarray:
 class Signals:
     """What the flat retriever mixes. Each has a line for a question and a column for a text."""
 
-    own: np.ndarray
+    own: list[np.ndarray]  # one for each of LENGTH_PENALTIES
     window: np.ndarray
     meaning: np.ndarray
     by_actor: np.ndarray
@@ -72,16 +74,20 @@ def signals(collection: Collection, embedder: Embedder | None) -> Signals:
         else _terms(" ".join(row["about"]))
         for i, row in enumerate(texts)
     ]
-    lexical = [_relative(np.array(list(map(BM25(d, k1=0.9, b=0.4).scores, queries)))) for d in (own, wide)]
-    meaning = np.zeros_like(lexical[0])
+
+    def lexical(documents: list[list[str]], b: float) -> np.ndarray:
+        return _relative(np.array(list(map(BM25(documents, k1=1.2, b=b).scores, queries))))
+
+    meaning = np.zeros((len(questions), len(texts)))
     if embedder:
         cosines = _units(embedder, questions) @ _units(embedder, [row["text"] for row in texts]).T
         meaning = _relative(cosines - cosines.mean(axis=1, keepdims=True))
     spoken = [set(re.findall(r"\w+", question)) for question in questions]
     by_actor = np.array([[actor in said for actor in actors] for said in spoken])
     days = np.array([moment(row["time"]).toordinal() if "time" in row else 0 for row in texts])
+    on_date = np.array([_on_date(question, days) for question in questions])
     return Signals(
-        *lexical, meaning, by_actor, np.array([_on_date(question, days) for question in questions])
+        [lexical(own, b) for b in LENGTH_PENALTIES], lexical(wide, 0.4), meaning, by_actor, on_date
     )
 
 
@@ -103,12 +109,10 @@ def _on_date(question: str, days: np.ndarray) -> np.ndarray:
 
 def mixtures() -> Iterator[Callable[[Signals], np.ndarray]]:
     """Every setting of the flat retriever that is tried."""
-    for window, meaning, actor, dated in product((0, 0.3, 1, 2, 4), (0.5, 1, 2, 4), (0.2, 0.5, 1), (0.5, 1)):
+    for setting in product(range(len(LENGTH_PENALTIES)), (0, 0.3, 1, 3), (0.5, 1, 2), (0.1, 0.3), (0.3, 1)):
+        yield partial(_mix, *setting)
 
-        def mix(s: Signals, window=window, meaning=meaning, actor=actor, dated=dated) -> np.ndarray:
-            text = (s.own + window * s.window + meaning * s.meaning) / (
-                1 + window + meaning * s.meaning.any()
-            )
-            return text + 0.5 * actor * s.by_actor + dated * s.on_date
 
-        yield mix
+def _mix(penalty: int, window: float, meaning: float, actor: float, dated: float, s: Signals) -> np.ndarray:
+    text = s.own[penalty] + window * s.window + meaning * s.meaning
+    return text / (1 + window + meaning * s.meaning.any()) + actor * s.by_actor + dated * s.on_date

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-import graphmem
 from benchmarks.quality import rivals
 from benchmarks.quality.data import Collection, scratch_memory
 from graphmem.embedding import Embedder
@@ -47,16 +46,12 @@ def no_graph(collections: list[Collection], embedder: Embedder | None) -> float:
     return max(_score(collections, map(mix, signals)) for mix in rivals.mixtures())
 
 
-def ours(collections: list[Collection], store: str, embedder: Embedder | None) -> dict[str, float]:
-    unspread, whole = [], []
+def recalled(collections: list[Collection], store: str, embedder: Embedder | None, **options: Any) -> float:
+    """graphmem's score. `options` go to `recall`."""
+    shares = []
     for collection in collections:
         with scratch_memory(store, embedder=embedder) as mem:
             (mem.observe_many if collection.is_dialogue else mem.remember_many)(collection.texts)
-            unspread += _ask(mem, collection, hops=0)
-            whole += _ask(mem, collection)
-    return {"graphmem, spreading off": fmean(unspread), "graphmem": fmean(whole)}
-
-
-def _ask(mem: graphmem.Memory, collection: Collection, **options: Any) -> list[float]:
-    found = (mem.recall(asked["question"], k=collection.k, **options) for asked in collection.questions)
-    return evidence_shares(collection, ([note.id for note in one.notes] for one in found))
+            found = (mem.recall(asked["question"], collection.k, **options) for asked in collection.questions)
+            shares += evidence_shares(collection, ([note.id for note in one.notes] for one in found))
+    return fmean(shares)

@@ -47,12 +47,18 @@ class EmbeddingBackend:
             return call_with_meaning(self.inner, embedder, operation, scope, request)
         if not (name in _CARRY_TEXT or name in _WRITE_TEXT) or (embedder := self.embedder(scope)) is None:
             return self.inner.call(operation, scope, request)
+        if name in _WRITE_TEXT:
+            result = self.inner.call(operation, scope, request)
+            self._catch_up(scope, embedder)
+            return result
         is_write = operation.access == "write"
-        request, complete = (
-            _embedded(request, embedder, is_write) if name in _CARRY_TEXT else (request, False)
-        )
+        request, texts = _embedded(request, embedder, is_write)
         result = self.inner.call(operation, scope, request)
-        if is_write and not (complete and scope.space in self._caught_up):
+        if (
+            is_write
+            and texts
+            and (scope.space not in self._caught_up or max(map(len, texts)) > PART_CHARACTERS)
+        ):
             self._catch_up(scope, embedder)
         return result
 
@@ -70,21 +76,27 @@ class EmbeddingBackend:
             warnings.warn(f"some notes have no vector until the next write: {error}", stacklevel=2)
 
 
-def _embedded(request: Any, embedder: Embedder, is_write: bool) -> tuple[Any, bool]:
-    """The request with vectors, and whether that was all: a note of several parts gets its own later."""
+def _embedded(request: Any, embedder: Embedder, is_write: bool) -> tuple[Any, list[str]]:
+    """The request with vectors, and the texts that lacked one. A note of several parts gets its own later."""
     body = request.root if isinstance(request, RootModel) else request
     items = list(body) if isinstance(body, list) else [body]
-    texts = {i: item.text if hasattr(item, "text") else item.query for i, item in enumerate(items)}
-    lacking = [i for i, text in texts.items() if text and text.strip() and items[i].vector is None]
-    short = [i for i in lacking if not is_write or len(texts[i]) <= PART_CHARACTERS]
-    made = embed(embedder, [texts[i][:PART_CHARACTERS] for i in short]) if short else []
-    vectors = dict(zip(short, made, strict=True))
-    for i in lacking:
-        items[i] = items[i].model_copy(update={"embedder": embedder.name, "vector": vectors.get(i)})
+    said = (item.text if hasattr(item, "text") else item.query for item in items)
+    texts = {i: text for i, text in enumerate(said) if text and text.strip() and items[i].embedder is None}
+    lacking = {i: text for i, text in texts.items() if items[i].vector is None}
+    short = {
+        i: text[:PART_CHARACTERS]
+        for i, text in lacking.items()
+        if not is_write or len(text) <= PART_CHARACTERS
+    }
+    vectors = dict(zip(short, embed(embedder, list(short.values())), strict=True)) if short else {}
+    # A vector that comes with a note is taken to be this embedder's, made ahead of time.
+    for i in texts if is_write else lacking:
+        items[i] = items[i].model_copy(
+            update={"embedder": embedder.name, "vector": vectors.get(i, items[i].vector)}
+        )
     body = items if isinstance(body, list) else items[0]
-    return (
-        request.model_copy(update={"root": body}) if isinstance(request, RootModel) else body
-    ), short == lacking
+    request = request.model_copy(update={"root": body}) if isinstance(request, RootModel) else body
+    return request, list(lacking.values())
 
 
 def vector_of(backend: Backend, scope: Scope, text: str) -> list[float] | None:

@@ -10,13 +10,14 @@ from graphmem.model.edges import Mask
 from graphmem.model.kinds import NODE_CODES, EdgeType
 from graphmem.model.recall import Recall
 from graphmem.model.records import Thing
+from graphmem.model.values import MAX_LABEL
 from graphmem.recall.activation import top
 from graphmem.recall.text.corpus import Corpus
 from graphmem.recall.text.evidence import spans
 from graphmem.recall.text.question import Question, understand
 from graphmem.recall.text.ranking import Hit, rank
 from graphmem.recall.text.reasons import Reason
-from graphmem.recall.text.vectors import Floats
+from graphmem.recall.text.vectors import Floats, quantise
 from graphmem.recall.text.views import FactTexts, Features, NoteTexts, ThingNames
 from graphmem.recall.text.weights import DEFAULT_WEIGHTS, Weights
 from graphmem.space import cues
@@ -48,7 +49,7 @@ def find(space: Snapshot, request: Recall, count: int, allowed: Mask | None) -> 
     found, text = Found(), request.text or ""
     if not text.strip() and request.vector is None:
         return found
-    vector = None if request.vector is None else np.array(request.vector)
+    vector = None if request.vector is None else quantise(request.vector).astype(np.float64)
     texts, weights = note_texts(space), _weights(request)
     question = understand(text, texts.corpus, space.when(cues.moment_of(space, request)).date())
     if vector is not None:
@@ -118,8 +119,8 @@ def _name_things(space: Snapshot, text: str, question: Question, corpus: Corpus,
         for seq in seqs:
             found.things[seq] = max(weight, found.things.get(seq, 0.0))
             others = sorted(min(name, key=corpus.words.frequency) for name in names.of[seq] - {said})
-            synonyms.setdefault(said[0], []).extend(term for term in others if term not in said)
-    if exact := space.named(text, Thing):
+            synonyms[said[0]] = sorted({*synonyms.get(said[0], ()), *others} - {*said})
+    if len(text) <= MAX_LABEL and (exact := space.named(text, Thing)):
         found.things = {thing.seq: 1.0 for thing in exact}
     else:
         whole = {question.sequence[place] for place in covered}

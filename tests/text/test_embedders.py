@@ -62,6 +62,24 @@ def test_notes_written_without_the_embedder_get_vectors_with_its_next_write(open
     assert ids(mem, "vehicle") == ["car"]
 
 
+def test_a_vector_made_ahead_of_time_counts_as_the_embedders():
+    with graphmem.open(":memory:", embedder=Topics()) as mem:
+        mem.remember("It is outside", id="car", vector=Topics().embed(["car"])[0])
+        mem.remember("Ana likes tea")
+        assert ids(mem, "vehicle") == ["car"]
+
+
+def test_a_write_that_is_committed_only_warns_if_its_parts_cannot_be_embedded():
+    class Down(Topics):
+        def embed(self, texts):
+            raise ConnectionError("model is down")
+
+    with graphmem.open(":memory:", embedder=Down()) as mem:
+        with pytest.warns(UserWarning, match="model is down"):
+            note = mem.remember("word " * 1000)
+        assert mem.notes.get(note.id) == note
+
+
 def test_the_callers_own_vectors_find_notes_and_episodes(mem):
     episodes = []
     for day, features in enumerate([[1, 0, 0], [0.9, 0.3, 0], [0, 0, 1]], start=1):

@@ -23,6 +23,7 @@ _UNIT = r"(?P<unit>day|weekend|week|month|year)s?"
 _COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)?"
 _SHIFT = rf"(?P<shift>{'|'.join(_SHIFTS)})"
 _WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)}|mon|tues?|wed|thur?s?|fri)"
+_READ_CHARACTERS = 4_000
 _TOKEN = re.compile(r"[a-z]+|\d+")
 
 Days = tuple[date, date]
@@ -41,7 +42,7 @@ class Dated:
 
 def dates_in(text: str, today: date) -> list[Dated]:
     """The dates that `text` names, for someone who says it on `today`."""
-    text = text.lower()
+    text = text[:_READ_CHARACTERS].lower()
     tokens = _CLUES.intersection(_TOKEN.findall(text))
     return list(_scan(text, tokens, today)) if tokens else []
 

@@ -1,5 +1,6 @@
 """A text cue, taken apart into words to search for, actors and dates."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import pairwise
@@ -10,6 +11,8 @@ from graphmem.recall.text.dates import Dated, dates_in
 from graphmem.recall.text.english import ASKS_WHEN, STOP_WORDS, TELLTALES
 from graphmem.recall.text.words import is_sign, joined, meaningful_signs, normal, symbols, term, words
 
+READ_CHARACTERS = 50_000
+MOST_ACTORS = 8
 SHORTEST_SENTENCE = 3  # Fewer words are keywords, for which the notes that hold them come first.
 
 
@@ -35,7 +38,7 @@ class Question:
 
 
 def understand(text: str, corpus: Corpus, today: date) -> Question:
-    text = normal(text)
+    text = normal(text[:READ_CHARACTERS])
     written = words(text)
     sequence = [term(word) for word in written]
     topical = _topical(written, corpus.is_english)
@@ -43,11 +46,7 @@ def understand(text: str, corpus: Corpus, today: date) -> Question:
     searched = {sequence[i]: written[i] for i in topical if not is_sign(written[i])}
     searched |= {literal: literal for literal in (*joined(text), *sure_signs, *possible_signs)}
     searched |= {sign: sign for sign in symbols(text) if not written or category(sign) == "So"}
-    actors = [
-        Actor(list(numbers), sequence[span.start : span.stop], " ".join(written[span.start : span.stop]))
-        for span, numbers in corpus.actors.find(sequence)
-        if any(i in topical for i in span)
-    ]
+    actors = _actors(corpus, written, sequence, topical)
     dates = dates_in(text, today)
     relative = [term(word) for dated in dates if dated.is_relative for word in words(dated.words)]
     return Question(
@@ -60,6 +59,18 @@ def understand(text: str, corpus: Corpus, today: date) -> Question:
         asks_when=ASKS_WHEN.match(text) is not None,
         is_sentence=len(written) >= SHORTEST_SENTENCE,
     )
+
+
+def _actors(corpus: Corpus, written: list[str], sequence: list[str], topical: Container[int]) -> list[Actor]:
+    """The first few actors that are named, each once."""
+    found: dict[tuple[int, ...], Actor] = {}
+    for span, numbers in corpus.actors.find(sequence):
+        if len(found) < MOST_ACTORS and any(place in topical for place in span):
+            name = slice(span.start, span.stop)
+            found.setdefault(
+                tuple(sorted(numbers)), Actor(list(numbers), sequence[name], " ".join(written[name]))
+            )
+    return list(found.values())
 
 
 def _topical(written: list[str], corpus_is_english: bool) -> dict[int, None]:
