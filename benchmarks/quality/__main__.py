@@ -41,7 +41,7 @@ def text_tables(data: Path, store: str, wanted: list[str], minilm: bool) -> dict
 
 
 def markdown(table: Table) -> str:
-    columns = sorted({column for row in table.values() for column in row})
+    columns = list(max(table.values(), key=len))
     lines = [["", *columns], ["---"] * (1 + len(columns))]
     lines += [[name, *(f"{row[c]:.3f}" if c in row else "" for c in columns)] for name, row in table.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

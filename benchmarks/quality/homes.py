@@ -92,16 +92,18 @@ def _activities(folder: Path) -> Iterator[tuple[str, list[Row]]]:
 
 
 def _nearest(bag: Counter[str], past: dict[str, Counter[str]]) -> list[str]:
-    """By the cosine of TF-IDF vectors over events."""
+    """By the cosine of TF-IDF vectors over events. Of equals, the newest first."""
     holders = Counter(event for other in past.values() for event in other)
 
     def unit(counts: Counter[str]) -> dict[str, float]:
-        raw = {event: n * math.log(1 + len(past) / (1 + holders[event])) for event, n in counts.items()}
+        raw = {
+            event: n * (1 + math.log((1 + len(past)) / (1 + holders[event]))) for event, n in counts.items()
+        }
         return {event: value / math.hypot(*raw.values()) for event, value in raw.items()}
 
     cue = unit(bag)
     cosine = {id_: sum(cue.get(e, 0) * v for e, v in unit(other).items()) for id_, other in past.items()}
-    return sorted(cosine, key=cosine.__getitem__, reverse=True)[:SIMILAR_K]
+    return sorted(reversed(cosine), key=lambda id_: -round(cosine[id_], 9))[:SIMILAR_K]
 
 
 def next_place(folder: Path, mem: graphmem.Memory) -> Pair:
