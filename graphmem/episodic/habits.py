@@ -60,8 +60,11 @@ def habits(space: Snapshot, steps: list[Step], horizon: int) -> list[Habit]:
         for seq in {*step.events, *seen}:
             spells[seq].append(_Spell(step.time, step.end if step.timed else None))
     spells.update(_changes(space, steps, horizon))
+    visits: _Spells = defaultdict(list)
     for _, stream in groupby(sorted(steps, key=lambda step: step.stream), lambda step: step.stream):
-        _add_visits(spells, stream)
+        _add_visits(visits, stream)
+    # A location that is known mostly from its sensors' firings has nothing to add to them.
+    spells.update((seq, v) for seq, v in visits.items() if 2 * sum(s.end is None for s in v) <= len(v))
     return [_habit(space, seq, spells[seq]) for seq in sorted(spells) if space.thing(seq)]
 
 
@@ -94,6 +97,7 @@ def _add_visits(spells: _Spells, stream: Iterable[Step]) -> None:
     for steps, following in zip(visits, [*visits[1:], None], strict=False):
         # A sensor's firing tells how long the sensor was on, and not how long anybody stayed.
         if all(step.timed and (step.events or step.sightings) for step in steps):
+            spells[steps[0].place].append(_Spell(steps[0].time))
             continue
         ended = following is not None and not steps[-1].timed
         end = following[0].time if following and ended else max(step.end for step in steps)

@@ -1,6 +1,6 @@
 """What was odd in a period. Each local day is judged against the days before it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, timedelta
 
@@ -24,7 +24,8 @@ LEAST_DAYS = 5
 LIVE = 7 * DAY
 # Evidence of this many nats is a score of a half.
 HALF_ODD = 2.0
-# A day's missed routines tend to have one cause, so each counts this much of the one before it.
+# A day's missed routines tend to have one cause, as do things at one odd hour. Each counts this much of
+# the one before it.
 SHARED_CAUSE = 0.8
 # Of an entity's changes that are about as odd, the first tells the story: "opened", not "closed".
 ABOUT_AS_ODD = 0.8
@@ -63,7 +64,7 @@ def _judged_days(space: Snapshot, chronicle: Chronicle, since: int, until: int) 
         for time in (max(since, chronicle.all.times[0]), max(min(until, present), chronicle.all.times[0]))
     )
     for day in np.unique(np.unique(busy_days)[:, None] + np.arange(LIVE // DAY + 1)).tolist():
-        if not first // DAY <= day <= last // DAY:
+        if not first // DAY <= day <= (last - (until <= present)) // DAY:
             continue
         before = slice(*busy_days.searchsorted([day - BASELINE_DAYS, day]))
         baseline = Baseline(np.unique(busy_days[before]), np.bincount(busy_hours[before], minlength=24))
@@ -98,10 +99,11 @@ def _time(finding: Finding) -> int:
 
 def _oddities(space: Snapshot, found: list[Finding]) -> list[Oddity]:
     oddities = []
-    before: Counter[str] = Counter()
-    for finding in _distinct(space, found):
-        evidence = finding.evidence * (SHARED_CAUSE ** before["missed"] if finding.kind == "missed" else 1)
-        before[finding.kind] += 1
+    distinct = list(_distinct(space, found))
+    for i, finding in enumerate(distinct):
+        evidence = finding.evidence * SHARED_CAUSE ** sum(
+            _same_cause(finding, odder) for odder in distinct[:i]
+        )
         thing = space.thing(finding.seq)
         subject = {"location": "A visit to ", "entity": "A sighting of "}.get(thing.kind, "")
         oddities.append(
@@ -115,6 +117,11 @@ def _oddities(space: Snapshot, found: list[Finding]) -> list[Oddity]:
             )
         )
     return oddities
+
+
+def _same_cause(one: Finding, other: Finding) -> bool:
+    together = one.kind == "time" and abs(one.hour - other.hour) < 0.5
+    return one.kind == other.kind and (together or one.kind == "missed")
 
 
 def _distinct(space: Snapshot, found: list[Finding]) -> Iterator[Finding]:

@@ -136,3 +136,8 @@ def test_the_command_line_reports_oddities_and_warns(tmp_path):
 
 def test_oddities_planted_in_real_homes_rank_in_their_days_top_three(data):
     assert measure(data)["in_top_three"] >= 24
+
+
+def test_a_first_untimed_observation_in_a_room_is_no_first_visit(mem):
+    live(mem, [*routine(14), {"time": at(14, 23, 30), "events": ["smoke alarm"]}])
+    assert summary(mem.unusual(**TODAY)) == [("smoke alarm", "time")]
