@@ -44,8 +44,8 @@ MATCH (a)-[r]->(b) WHERE type(r) = row[1] AND coalesce(r._lane, 0) = row[3]
 EDGES: Final = (
     _EDGES
     + """RETURN collect([row[4], r.weight, r.seconds, r._stated, r.id, r._properties,
-    r.created_at.epochSeconds, r.created_at.microsecond,
-    r.updated_at.epochSeconds, r.updated_at.microsecond])"""
+    r.created_at.epochMillis * 1000 + r.created_at.microsecond % 1000,
+    r.updated_at.epochMillis * 1000 + r.updated_at.microsecond % 1000])"""
 )
 
 _PAGE: Final = """
@@ -70,7 +70,7 @@ CENSUS: Final = (
     + "CALL (n) { RETURN toString(n._outline[1]) AS type, n.created_at AS at UNION ALL "
     + _OUT
     + """RETURN type(r) AS type, coalesce(r.created_at, n.created_at) AS at }
-WITH type, toInteger(floor(at.epochSeconds / toFloat($period))) AS period, count(*) AS made
+WITH type, toInteger(floor(at.epochMillis / (1000.0 * $period))) AS period, count(*) AS made
 RETURN collect([type, period, made])"""
 )
 
@@ -94,43 +94,44 @@ _SET_NODE: Final = """
 def _recount(kind: LiteralString) -> LiteralString:
     return f"""
 CALL () {{
-    UNWIND $counts.{kind} AS row
+    UNWIND $commit.counts.{kind} AS row
     MATCH ()-[r:{kind} {{_key: row[0]}}]->() USING INDEX r:{kind}(_key)
     SET r.weight = row[1], r.seconds = row[2], r.updated_at = $epoch + duration({{microseconds: row[3]}})
     RETURN count(*) AS {kind}
 }}"""
 
 
-# One statement, and so one round trip and one cached plan, whatever the commit holds.
+# One statement, and so one round trip, whatever the commit holds. Planning it takes up to a second, so it
+# is planned once: Neo4j would plan it anew as the graph grows, and for each size of a list outside a map.
 WRITE: Final = (
-    """
-MATCH (s:GraphmemSpace {key: $key}) SET s.head = $head, s.name = $space
+    """CYPHER replan=skip
+MATCH (s:GraphmemSpace {key: $key}) SET s.head = $commit.head, s.name = $space
 WITH s
 CALL () {
-    UNWIND $removed_records AS key
+    UNWIND $commit.removed_records AS key
     MATCH (n:GraphmemRecord {key: key}) USING INDEX n:GraphmemRecord(key)
     DELETE n
 }
 CALL () {
-    UNWIND $records AS row
+    UNWIND $commit.records AS row
     OPTIONAL MATCH (n:GraphmemRecord {key: row[0]}) USING INDEX n:GraphmemRecord(key)
     SET n.body = row[1]
     WITH row WHERE n IS NULL
     CREATE (:GraphmemRecord {key: row[0], body: row[1]})
 }
 CALL () {
-    UNWIND $new_nodes AS row
+    UNWIND $commit.new_nodes AS row
     CREATE (n:Graphmem:$(row[0]))"""
     + _SET_NODE
     + """}
 CALL () {
-    UNWIND $changed_nodes AS row
+    UNWIND $commit.changed_nodes AS row
     MATCH (n:Graphmem {space: $space, _seq: row[1]}) USING INDEX n:Graphmem(space, _seq)"""
     + _SET_NODE
     + """RETURN count(*) AS changed
 }
 CALL () {
-    UNWIND $new_edges AS row
+    UNWIND $commit.new_edges AS row
     MATCH (a:Graphmem {space: $space, _seq: row[0]}) USING INDEX a:Graphmem(space, _seq)
     MATCH (b:Graphmem {space: $space, _seq: row[2]}) USING INDEX b:Graphmem(space, _seq)
     CREATE (a)-[r:$(row[1])]->(b)

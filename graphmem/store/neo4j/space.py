@@ -127,7 +127,7 @@ class Neo4jTransaction(Neo4jReader):
     def commit(self, changes: Changeset) -> None:
         if changes.removed_edges or changes.removed_nodes:
             self.ask(queries.REMOVE, edges=edge_ends(changes.removed_edges), nodes=changes.removed_nodes)
-        (matched,) = self.ask(queries.WRITE, **self._rows(changes))
+        (matched,) = self.ask(queries.WRITE, commit=self._rows(changes), epoch=EPOCH)
         if matched < len(changes.changed_nodes) + len(changes.new_edges) + len(changes.changed_edges):
             raise Conflict(
                 f"a node or edge of space {self.name!r} was deleted outside graphmem; run `graphmem refresh`"
@@ -144,7 +144,6 @@ class Neo4jTransaction(Neo4jReader):
         records.append([self.log_key(version), version.to_bytes(_VERSION_BYTES) + changes.log_entry])
         return {
             "head": encode(changes.header).decode(),
-            "epoch": EPOCH,
             "records": records,
             "removed_records": [self.record_key(*key) for key in changes.removed_records],
             "new_nodes": [node_row(self.name, node) for node in changes.new_nodes],
@@ -166,12 +165,10 @@ def _edge(
     stated: bool | None,
     id_: Any,
     properties: str | None,
-    *times: int | None,
+    created: int | None,
+    updated: int | None,
 ) -> Edge:
     # An edge made by hand has none of our properties until the space is refreshed.
-    created, updated = (
-        (s * SECOND + (part or 0)) if s is not None else None for s, part in (times[:2], times[2:])
-    )
     return Edge(
         key,
         float(weight) if isinstance(weight, int | float) else 1.0,

@@ -1,0 +1,1 @@
+"""Measurements of graphmem. They are no part of the installed package."""

@@ -1,0 +1,1 @@
+"""Latency, throughput and memory, each beside a baseline from the same run."""

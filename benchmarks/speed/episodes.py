@@ -1,0 +1,62 @@
+"""graphmem's own calls on a space of episodes. Each read follows a write."""
+
+from itertools import islice
+from time import perf_counter
+
+from benchmarks.speed import workload
+from benchmarks.speed.measuring import CALLS, WARM_UP, Figures, Stopwatch, peak_megabytes, values
+from benchmarks.speed.sites import Site, upcoming
+
+
+def load(site: Site, size: int) -> Figures:
+    site.empty()
+    with site.open() as mem:
+        start = perf_counter()
+        mem.observe_many(islice(workload.observations(), size + 1))
+        seconds = perf_counter() - start
+        stats = mem.stats()
+    return values(
+        {
+            "load, episodes a second": size / seconds,
+            "load, peak MB": peak_megabytes(),
+            "edges an episode": sum(stats.edges.values()) / stats.nodes["episode"],
+        }
+    )
+
+
+def calls(site: Site) -> Figures:
+    watch, of_hub = Stopwatch(), Stopwatch(WARM_UP // 4)
+    with site.open() as mem:
+        coming = upcoming(mem)
+        for seen in islice(coming, WARM_UP + CALLS):
+            with watch("observe"):
+                mem.observe(**seen)
+            with watch("recall"):
+                found = mem.recall(**workload.cue(seen))
+            assert found.episodes, "an empty answer would be timed as a fast one"
+        for seen in islice(coming, WARM_UP + CALLS):
+            thing = workload.labels(seen)[0]
+            mem.observe(**seen)
+            with watch("where"):
+                mem.where(thing)
+            with watch("predict"):
+                mem.predict()
+            with watch("timeline"):
+                mem.timeline(thing, limit=10)
+        for seen in islice(coming, WARM_UP):
+            mem.observe(**seen)
+            with of_hub("recall of the hub alone"):
+                mem.recall(location=workload.HUB)
+            frame = mem.frame()
+            with of_hub("recall by frame"):
+                mem.recall(frame)
+    return watch.figures() | of_hub.figures() | values({"calls, peak MB": peak_megabytes()})
+
+
+def erase(site: Site) -> Figures:
+    with site.open() as mem:
+        start = perf_counter()
+        mem.erase()
+        seconds = perf_counter() - start
+        assert not mem.episodes.count()
+    return values({"erase, seconds": seconds})

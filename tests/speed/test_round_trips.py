@@ -1,0 +1,119 @@
+"""Round trips are counted on the wire, by a relay in front of the real server."""
+
+import select
+import socket
+import threading
+from contextlib import suppress
+from itertools import islice
+from urllib.parse import urlsplit
+
+import pytest
+
+import graphmem
+from benchmarks.speed import workload
+from graphmem.store.neo4j import engine
+
+
+class Relay:
+    """A round trip begins whenever a client speaks after the server has."""
+
+    def __init__(self, address):
+        parts = urlsplit(address)
+        self.trips = 0
+        self._server = parts.hostname, parts.port
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.address = (
+            f"{parts.scheme.replace('neo4j', 'bolt')}://127.0.0.1:{self._listener.getsockname()[1]}"
+        )
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def count(self, call):
+        before = self.trips
+        call()
+        return self.trips - before
+
+    def close(self):
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._pass_on, args=self._listener.accept()[:1], daemon=True).start()
+
+    def _pass_on(self, client):
+        with client, socket.create_connection(self._server) as server, suppress(OSError):
+            last = server
+            while True:
+                speaker = select.select([client, server], [], [])[0][0]
+                if not (data := speaker.recv(1 << 20)):
+                    return
+                self.trips += speaker is client and last is server
+                last = speaker
+                (server if speaker is client else client).sendall(data)
+
+
+@pytest.fixture
+def relay(store, monkeypatch):
+    # A slow machine must not add the test of an idle connection.
+    monkeypatch.setattr(engine, "IDLE_SECONDS", 3600)
+    relay = Relay(store)
+    yield relay
+    relay.close()
+
+
+@pytest.fixture
+def calls(mem, relay):
+    """Each has been made once already, on a handle whose traffic goes through the relay."""
+    coming = workload.observations()
+    first = next(coming)
+    mem.observe_many([first, *islice(coming, 40)])
+    mem.remember("The keys are in the blue coat")
+    thing = workload.labels(first)[0]
+    with graphmem.open(relay.address, mem.name) as relayed:
+        calls = {
+            "recall": lambda: relayed.recall(**workload.cue(first)),
+            "recall of 40": lambda: relayed.recall(**workload.cue(first), k=40),
+            "recall by text": lambda: relayed.recall("where are the keys?"),
+            "where": lambda: relayed.where(thing),
+            "predict": relayed.predict,
+            "timeline": lambda: relayed.timeline(thing, limit=10),
+            "observe": lambda: relayed.observe(**next(coming)),
+            "observe with an id": lambda: relayed.observe(**(seen := next(coming)), id=str(seen["time"])),
+            "observe 20": lambda: relayed.observe_many(islice(coming, 20)),
+        }
+        for call in calls.values():
+            call()
+        yield calls
+
+
+@pytest.mark.parametrize("store", ["neo4j"], indirect=True)
+def test_a_call_on_neo4j_takes_a_fixed_number_of_round_trips(calls, relay):
+    assert {name: relay.count(call) for name, call in calls.items()} == {
+        "recall": 2,
+        "recall of 40": 2,
+        "recall by text": 2,
+        "where": 1,
+        "predict": 1,
+        "timeline": 2,
+        # Begin, lock, write, commit. An id adds the look for its receipt.
+        "observe": 4,
+        "observe with an id": 5,
+        "observe 20": 4,
+    }
+
+
+@pytest.mark.parametrize("store", ["neo4j"], indirect=True)
+def test_catching_up_costs_the_same_for_one_write_as_for_many(mem, calls, relay):
+    def trips_after(writes):
+        for number in range(writes):
+            mem.observe(location=f"shed {writes} {number}", entities=["Spade"])
+        return relay.count(calls["recall"])
+
+    assert 2 < trips_after(1) == trips_after(6) <= 10
+
+
+@pytest.mark.parametrize("store", ["http"], indirect=True)
+def test_a_call_over_http_takes_one_round_trip(calls, relay):
+    assert {relay.count(call) for call in calls.values()} == {1}
