@@ -13,12 +13,11 @@ import time
 from pathlib import Path
 
 import graphmem
-from benchmarks.replay import median_ms, scratch_space
+from benchmarks.replay import CLOCKS, mean_ms, scratch_space
 
 K = 10
 QUERIES = 1_000
 TIMED_QUERIES = 200
-CLOCKS = (time.perf_counter, time.process_time)
 
 
 def codex(folder: Path) -> list[tuple]:
@@ -73,7 +72,7 @@ def speeds(mem: graphmem.Memory, triples: list[tuple]) -> dict[str, list[float]]
         "soft, attend": lambda s, r, o: facts.attend((s, r, "?x")),
         "hybrid": lambda s, r, o: facts.attend(o, where=(s, "?r", "?x")),
     }
-    return {name: [median_ms(mode, asked, clock) for clock in CLOCKS] for name, mode in modes.items()}
+    return {name: [mean_ms(mode, asked, clock) for clock in CLOCKS.values()] for name, mode in modes.items()}
 
 
 def main(folder: str, store: str | None = None) -> None:

@@ -3,12 +3,11 @@
 python -m benchmarks.replay [STORE]
 """
 
-import statistics
 import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -19,6 +18,8 @@ SIZES = (1_000, 100_000)
 BATCH = 32
 ROUNDS, CALLS = 10, 30
 MAX_RATIO = 3
+# On a busy machine, elapsed time includes other programs' turns. CPU time leaves out a server's work.
+CLOCKS = {"elapsed": time.perf_counter, "CPU": time.process_time}
 
 
 @contextmanager
@@ -33,15 +34,12 @@ def scratch_space(store: str | None) -> Iterator[graphmem.Memory]:
             mem.erase()
 
 
-def median_ms(
-    call: Callable[..., object], arguments: Iterable[tuple], clock: Callable[[], float] = time.perf_counter
-) -> float:
-    seconds = []
+def mean_ms(call: Callable[..., object], arguments: list[tuple], clock: Callable[[], float]) -> float:
+    """The mean, since on a busy machine a median leaps once a call outlasts its turn on the CPU."""
+    start = clock()
     for given in arguments:
-        start = clock()
         call(*given)
-        seconds.append(clock() - start)
-    return 1000 * statistics.median(seconds)
+    return 1000 * (clock() - start) / len(arguments)
 
 
 def filled(mem: graphmem.Memory, size: int) -> graphmem.ExperienceMemory:
@@ -70,17 +68,23 @@ def sample_and_update(memory: graphmem.ExperienceMemory) -> None:
     memory.update_priorities(samples, [drawn.weight for drawn in samples])
 
 
+def ratio(work: Callable[..., None], memories: list[graphmem.ExperienceMemory], clock: str) -> float:
+    for memory in memories:
+        work(memory)
+    # The sizes take turns, so that a change in the machine's load falls on both.
+    rounds = [[mean_ms(work, [(m,)] * CALLS, CLOCKS[clock]) for m in memories] for _ in range(ROUNDS)]
+    few, many = np.mean(rounds, axis=0)
+    print(f"{work.__name__}, {clock}: {few:.2f} ms, then {many:.2f} ms: {many / few:.2f}×", flush=True)
+    return float(many / few)
+
+
 def main(store: str | None = None) -> None:
-    ratios = []
     with scratch_space(store) as small, scratch_space(store) as large:
         memories = [filled(mem, size) for mem, size in zip((small, large), SIZES, strict=True)]
-        for work in (sample, sample_and_update):
-            # The sizes take turns, so that a change in the machine's load falls on both.
-            rounds = [[median_ms(work, [(memory,)] * CALLS) for memory in memories] for _ in range(ROUNDS)]
-            few, many = np.median(rounds, axis=0)
-            ratios.append(many / few)
-            print(f"{work.__name__}: {few:.2f} ms, then {many:.2f} ms: {ratios[-1]:.2f}×")
-    if ratios[0] > MAX_RATIO:
+        ratios = [ratio(sample, memories, clock) for clock in CLOCKS]
+        for clock in CLOCKS:
+            ratio(sample_and_update, memories, clock)
+    if max(ratios) > MAX_RATIO:
         sys.exit(f"a sample costs more than {MAX_RATIO} times as much from the larger memory")
 
 
