@@ -63,8 +63,8 @@ def _print_recall(found: Recollection) -> None:
     ]
     say(f"Recall: {CUE}")
     for id_ in ids:
-        say(f"  {found.scores[id_]:.2f}  {found.why[id_].labels[-1]}")
-        say(f"        why: {found.why[id_]}")
+        say(f"  {found.scores[id_]:.3f}  {found.why[id_].labels[-1]}")
+        say(f"         why: {found.why[id_]}")
     say("")
 
 

@@ -58,11 +58,11 @@ def _add_facts(mem: Memory) -> None:
     changed = FIRST_DAY + timedelta(days=10)
     facts = [
         ("Ana", "owns", "Blue coat", FIRST_DAY, None),
-        ("Ana", "lives_with", "Ben", FIRST_DAY, None),
-        ("Ana", "is_reading", "Middlemarch", FIRST_DAY, changed),
-        ("Ana", "is_reading", "Dracula", changed, None),
+        ("Ana", "lives with", "Ben", FIRST_DAY, None),
+        ("Ana", "is reading", "Middlemarch", FIRST_DAY, changed),
+        ("Ana", "is reading", "Dracula", changed, None),
         ("Keys", "unlock", "Front door", FIRST_DAY, None),
-        ("Toaster", "was_bought_in", 2019, FIRST_DAY, None),
+        ("Toaster", "was bought in", 2019, FIRST_DAY, None),
     ]
     fields = ("subject", "relation", "object", "since", "until")
     mem.facts.add_many(dict(zip(fields, fact, strict=True)) for fact in facts)

@@ -132,9 +132,9 @@ def test_a_daily_succession_is_counted_once_a_day(answer):
 def test_facts_show_which_are_history(answer):
     assert {(relation, object_, until is None) for _, relation, object_, _, until in answer} == {
         ("owns", "Blue coat", True),
-        ("lives_with", "Ben", True),
-        ("is_reading", "Middlemarch", False),
-        ("is_reading", "Dracula", True),
+        ("lives with", "Ben", True),
+        ("is reading", "Middlemarch", False),
+        ("is reading", "Dracula", True),
     }
 
 

@@ -98,6 +98,7 @@ def test_the_timeline_opens_an_episode_and_the_chosen_day_shows_its_oddities(pag
     page.get_by_role("button", name="Garden, 21 Mar 2026, 16:50").click()
     expect(page.locator("#detail")).to_contain_text("Ended by location_change")
     expect(page.locator("#detail")).to_contain_text("lock the shed")
+    assert page.locator(".edge.lit").count() == page.locator(".node").count() - 1
     page.locator("#detail").get_by_role("button", name="What is this like?").click()
     expect(page.locator("#graph-title")).to_have_text("Activation from this episode")
 

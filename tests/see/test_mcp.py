@@ -28,7 +28,7 @@ def converse(store, talk, *arguments, **environment):
 def test_a_client_can_use_all_eight_tools_on_the_configured_space(tmp_path):
     async def talk(client, call):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert list(tools) == ["observe", "remember", "recall", "where", "timeline", "context", "reflect", "forget"]
+        assert " ".join(tools) == "observe remember recall where timeline context reflect forget"
         assert all(len(tool.description) > 60 for tool in tools.values())
         assert not any("space" in tool.input_schema["properties"] for tool in tools.values())
         assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["forget"]

@@ -30,15 +30,15 @@ export function spaceApi(space) {
   };
 }
 
-/** A gate for one part of the page: a promise that a later one has overtaken never settles. */
+export const OVERTAKEN = Object.assign(new Error("A later request has taken its place."), { status: 0 });
+
+/** A gate for one part of the page: a promise that a later one has overtaken rejects with OVERTAKEN. */
 export function latestOnly() {
   let latest;
-  return (promise) =>
-    new Promise((resolve, reject) => {
-      latest = promise;
-      promise.then(
-        (value) => latest === promise && resolve(value),
-        (error) => latest === promise && reject(error),
-      );
+  return (promise) => {
+    latest = promise;
+    return promise.finally(() => {
+      if (latest !== promise) throw OVERTAKEN;
     });
+  };
 }

@@ -4,7 +4,7 @@ import { hourOf, periodOf, wall } from "./clock.js";
 import { counted, dot, html, quiet, shortened } from "./dom.js";
 
 const MAX_CHIPS = 12;
-const MAX_ODDITIES = 8;
+export const MAX_ODDITIES = 8;
 const REASONS = new Map([
   ["location_change", "the observer moved to another place"],
   ["new_activity", "another activity began in the same place"],

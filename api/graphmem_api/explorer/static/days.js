@@ -1,9 +1,9 @@
 // The chosen day: its oddities, and the timeline that ends with it.
 
 import { latestOnly } from "./api.js";
-import { oddityCards } from "./cards.js";
+import { MAX_ODDITIES, oddityCards } from "./cards.js";
 import { DAY, isoDay, isoTime, midnight, wall } from "./clock.js";
-import { byId, counted, fill } from "./dom.js";
+import { byId, counted, fill, quiet } from "./dom.js";
 import { drawTimeline } from "./timeline.js";
 
 // More bars than this can't be told apart. A busier period is shown in parts, newest first.
@@ -20,10 +20,10 @@ export class Days {
 
   constructor(api, stage) {
     Object.assign(this, { api, stage });
-    byId("day").addEventListener("change", ({ target }) => target.value && this.#show(target.valueAsNumber + DAY));
-    byId("span").addEventListener("change", () => this.#show(this.#day + DAY));
-    byId("earlier").addEventListener("click", () => this.#show(this.#view.since));
-    byId("later").addEventListener("click", () => this.#show(Math.min(this.#latest, 2 * this.#until - this.#view.since)));
+    byId("day").addEventListener("change", ({ target }) => target.value && this.#go(target.valueAsNumber + DAY));
+    byId("span").addEventListener("change", () => this.#go(this.#day + DAY));
+    byId("earlier").addEventListener("click", () => this.#go(this.#view.since));
+    byId("later").addEventListener("click", () => this.#go(Math.min(this.#latest, 2 * this.#until - this.#view.since)));
   }
 
   get #day() {
@@ -46,10 +46,20 @@ export class Days {
     drawTimeline(byId("timeline"), { ...this.#view, ...marks }, this.stage.open);
   }
 
+  async #go(until) {
+    await this.#show(until);
+    await this.loadOddities();
+  }
+
   #show(until) {
+    if (midnight(until - 1) !== this.#day) {
+      this.#oddities = [];
+      this.#newestOddities(Promise.resolve());
+      fill(byId("unusual"), quiet("Comparing with earlier days…"));
+    }
     this.#until = until;
     if (byId("day").value !== isoDay(this.#day) && document.activeElement !== byId("day")) byId("day").value = isoDay(this.#day);
-    return Promise.all([this.#loadEpisodes(until), this.#loadOddities(this.#day)]);
+    return this.#loadEpisodes(until);
   }
 
   async #loadEpisodes(until) {
@@ -63,9 +73,10 @@ export class Days {
     this.redraw();
   }
 
-  async #loadOddities(day) {
+  async loadOddities() {
+    const day = this.#day;
     const answer = await this.#newestOddities(this.api.get("unusual", { since: isoTime(day), until: isoTime(day + DAY) }));
-    this.#oddities = answer.items;
+    this.#oddities = answer.items.slice(0, MAX_ODDITIES);
     fill(byId("unusual"), oddityCards(answer));
     this.redraw();
   }

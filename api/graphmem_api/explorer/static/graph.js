@@ -8,6 +8,9 @@ const EDGES_PER_NODE = 2;
 const LINE_HEIGHT = 14;
 const LINE_LENGTH = 22;
 const CHARACTER_WIDTH = 6.6;
+// An edge on a path needs room for an arrow and a name.
+const PATH_LINK = { length: 1.4, across: 150 };
+const PLAIN_LINK = { length: 1, across: 0 };
 // Where every pair is joined, these say least about the picture's shape.
 const WEAK_EDGES = new Set(["co_occurs", "followed_by", "next"]);
 
@@ -19,12 +22,14 @@ const hopsOf = (ids) => ids.slice(1).map((id, at) => [ids[at], id]);
  * Returns a function that traces a recall's path, or marks a single node.
  */
 export function drawGraph(canvas, scene, open) {
-  const onPaths = new Set(scene.paths.flatMap(hopsOf).map((hop) => pair(...hop)));
+  // Without a recall, the one path is the opened node, and every edge at it is drawn.
+  const spokes = ([centre]) => scene.nodes.map((node) => [centre, node.node_id]);
+  const onPaths = new Set(scene.paths.flatMap(scene.light ? hopsOf : spokes).map((hop) => pair(...hop)));
   const cues = new Set(scene.paths.map((path) => path[0]));
   const boxes = scene.nodes.map((node) => boxOf(node, scene.light));
   const at = new Map(boxes.map((box, position) => [box.id, position]));
   const edges = legibleEdges(scene.edges, onPaths);
-  const links = edges.map((edge) => ({ from: at.get(edge.source_id), to: at.get(edge.target_id), length: edge.lit ? 1.25 : 1 }));
+  const links = edges.map((edge) => ({ from: at.get(edge.source_id), to: at.get(edge.target_id), ...(edge.lit && scene.light ? PATH_LINK : PLAIN_LINK) }));
   layOut(boxes, links, canvas.clientWidth, canvas.clientHeight);
 
   const trail = svg("g");

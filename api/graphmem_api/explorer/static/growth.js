@@ -57,6 +57,7 @@ export function drawGrowth(canvas, allRows, of, reading) {
     areas,
     columns,
     svg("text", { x: LEFT, y: height + AXIS - 3 }, when(first)),
+    rows.length > 2 && svg("text", { class: "middle", x: (LEFT + width) / 2, y: height + AXIS - 3 }, when(wall(rows[rows.length >> 1].time))),
     last > first && svg("text", { class: "end", x: width, y: height + AXIS - 3 }, when(last)),
   );
 }

@@ -5,7 +5,7 @@ const STRESS_ROUNDS = 120;
 const SEPARATION_ROUNDS = 200;
 const GOLDEN_ANGLE = 2.39996;
 
-/** Sets `x` and `y` of each box {width, above, below}. A link is {from, to, length}, by position. */
+/** Sets `x` and `y` of each box {width, above, below}. A link is {from, to, length, across}, by position. */
 export function layOut(boxes, links, width, height) {
   boxes.forEach((box, at) => {
     box.x = Math.sqrt(at) * Math.cos(at * GOLDEN_ANGLE);
@@ -17,11 +17,13 @@ export function layOut(boxes, links, width, height) {
   stretch(boxes, "x", width, 60);
   stretch(boxes, "y", height, 36);
   for (let round = 0; round < SEPARATION_ROUNDS; round++) {
+    const widening = round < SEPARATION_ROUNDS / 2;
+    if (widening) for (const { from, to, across } of links) widen(boxes[from], boxes[to], Math.min(across, width / 5));
     for (const box of boxes) {
       box.x = Math.max(box.width / 2, Math.min(width - box.width / 2, box.x));
       box.y = Math.max(box.above, Math.min(height - box.below, box.y));
     }
-    if (!separate(boxes)) break;
+    if (!separate(boxes) && !widening) break;
   }
 }
 
@@ -69,6 +71,12 @@ function stretch(boxes, axis, size, margin) {
     const share = high - low > 0.01 ? ((box[axis] - low) / (high - low) + rank / (boxes.length - 1)) / 2 : 0.5;
     box[axis] = size / 2 + (share - 0.5) * extent;
   });
+}
+
+/** Keeps the ends of a link some way apart sideways, so that it runs beside their captions. */
+function widen(a, b, across) {
+  const push = (Math.max(0, across - Math.abs(b.x - a.x)) / 2) * (Math.sign(b.x - a.x) || 1);
+  [a.x, b.x] = [a.x - push, b.x + push];
 }
 
 /** Pushes overlapping boxes apart the shorter way. Returns whether any overlapped. */

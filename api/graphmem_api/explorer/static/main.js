@@ -1,6 +1,6 @@
 // Opens a space, and keeps the page up to date with it.
 
-import { listSpaces, setKey, spaceApi } from "./api.js";
+import { OVERTAKEN, listSpaces, setKey, spaceApi } from "./api.js";
 import { frameCard } from "./cards.js";
 import { Days } from "./days.js";
 import { byId, dot, fill, html, number, plural } from "./dom.js";
@@ -8,9 +8,10 @@ import { drawGrowth } from "./growth.js";
 import { Stage } from "./stage.js";
 
 const FRAME_EVERY_MS = 1_500;
-// Counting a large space takes the server a while, so the rest waits this many times as long as it took.
-const IDLE_FACTOR = 10;
+// A large space takes the server a while, so other refreshes wait this many times as long as they took.
+const IDLE_FACTOR = 20;
 const [MIN_IDLE_MS, MAX_IDLE_MS] = [1_500, 10_000];
+const SURVEY_CHECK_MS = 200;
 const HOURLY_BELOW_DAYS = 4;
 const MAX_LINKED_SPACES = 12;
 
@@ -28,13 +29,14 @@ function askForKey(reason) {
 }
 
 function report(error) {
+  if (error === OVERTAKEN) return;
   if (error.status === 401) return askForKey(error.hadKey ? error.message : "This server needs one.");
   if (error.status === 403) return askForKey(error.message);
   fill(byId("problem"), error.message).hidden = false;
 }
 
 /** Runs `step` for as long as the page is in view. `idle` gives the pause from the time that it took. */
-async function repeat(step, idle) {
+async function repeat(step, idle, onOutcome = () => {}) {
   for (let failed = false; ; ) {
     const start = performance.now();
     if (!document.hidden && byId("key-form").hidden) {
@@ -43,13 +45,12 @@ async function repeat(step, idle) {
         if (failed) byId("problem").hidden = true;
         failed = false;
       } catch (error) {
-        failed = true;
+        failed = error !== OVERTAKEN;
         report(error);
       }
-      byId("live").classList.toggle("lost", failed);
-      fill(byId("live"), failed ? "offline" : "live");
+      onOutcome(failed);
     }
-    await pause(idle(performance.now() - start));
+    await pause(Math.max(failed ? MIN_IDLE_MS : 0, idle(performance.now() - start)));
   }
 }
 
@@ -57,6 +58,7 @@ class Explorer {
   #seen = { stats: null, frame: null };
   #growth = [];
   #started = false;
+  #surveyIsDue = false;
 
   constructor(space, spaces) {
     Object.assign(this, { space, spaces, api: spaceApi(space) });
@@ -109,7 +111,18 @@ class Explorer {
     if (first) this.stage.ask(new URLSearchParams(location.search).get("cue") ?? "");
     else this.stage.refresh();
     await this.updateFrame();
-    await Promise.all([this.days.refresh(), this.#loadGrowth()]);
+    await this.days.refresh();
+    this.#surveyIsDue = true;
+  }
+
+  /** Growth and oddities read the whole history, so they come last and keep a pace of their own. */
+  async survey() {
+    if (!this.#surveyIsDue) return;
+    this.#surveyIsDue = false;
+    await Promise.all([this.#loadGrowth(), this.days.loadOddities()]).catch((error) => {
+      this.#surveyIsDue = true;
+      throw error;
+    });
   }
 
   #offerStreams(streams) {
@@ -172,4 +185,9 @@ document.title = `${space} · graphmem`;
 
 const explorer = new Explorer(space, spaces);
 repeat(() => explorer.update(), (took) => Math.min(MAX_IDLE_MS, Math.max(MIN_IDLE_MS, IDLE_FACTOR * took)));
-repeat(() => explorer.updateFrame(), () => FRAME_EVERY_MS);
+repeat(() => explorer.survey(), (took) => Math.max(SURVEY_CHECK_MS, IDLE_FACTOR * took));
+repeat(
+  () => explorer.updateFrame(),
+  () => FRAME_EVERY_MS,
+  (failed) => fill(byId("live"), failed ? "offline" : "live").classList.toggle("lost", failed),
+);

@@ -118,14 +118,14 @@ export class Stage {
   }
 
   async #recall(cue, name) {
-    const { results, scene, took } = await this.#newestScene(this.#fetchRecall(cue));
+    const { results, scene } = await this.#newestScene(this.#fetchRecall(cue));
     this.results = results;
     this.close();
     if (!results.length) {
       await this.overview();
       return fill(byId("recall-status"), `Nothing matches ${name}.`);
     }
-    fill(byId("recall-status"), `${counted(results.length, "result")} in ${Math.round(took)} ms`);
+    fill(byId("recall-status"), `${counted(results.length, "result")}. Choose one to see its path.`);
     this.#recalled = [{ ...scene, light: lightOf(results) }, `Activation from ${name}`];
     listResults(byId("results"), results, (result) => this.#select(result));
     this.#select(results[0]);
@@ -163,11 +163,9 @@ export class Stage {
   }
 
   async #fetchRecall(cue) {
-    const start = performance.now();
     const results = resultsOf(await this.api.post("recall", { ...cue, k: RESULTS_PER_KIND }));
-    const took = performance.now() - start;
     const paths = results.map(({ why }) => why.node_ids);
-    return { results, took, scene: results.length && (await this.#fetchScene(paths, NEIGHBOURS.recall)) };
+    return { results, scene: results.length && (await this.#fetchScene(paths, NEIGHBOURS.recall)) };
   }
 
   async #fetchScene(paths, neighbours) {
