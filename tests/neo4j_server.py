@@ -39,9 +39,9 @@ def neo4j_server():
 
 
 @contextmanager
-def launched_neo4j(browser=False):
+def launched_neo4j(browser=False, parent=None):
     """Yield `(server, launch)` of a Neo4j that is the caller's alone, to stop, kill or restart."""
-    with tempfile.TemporaryDirectory(prefix="graphmem-neo4j-") as home:
+    with tempfile.TemporaryDirectory(prefix="graphmem-neo4j-", dir=parent) as home:
         server = LocalNeo4j(Path(home))
         try:
             launch = server.up(

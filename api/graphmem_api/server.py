@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+import warnings
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -148,3 +149,5 @@ def _end_with_parent() -> None:
 def _start_logging() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s pid=%(process)d %(message)s")
     log.setLevel(logging.INFO)
+    # FastAPI causes this one itself and hides it, but not where a model is built on first use, as ours are.
+    warnings.filterwarnings("ignore", "The 'alias' attribute with value")

@@ -168,11 +168,11 @@ def kill_server(load):
 
 
 @contextmanager
-def disposable_neo4j(browser=False):
+def disposable_neo4j(**options):
     """A Neo4j that nothing else relies on. Its `up()` gives the current launch, always on the same ports."""
     with (
         patch.dict(os.environ, JAVA_TOOL_OPTIONS=SHORT_LIVED_JAVA),
-        launched_neo4j(browser) as (neo4j, first),
+        launched_neo4j(**options) as (neo4j, first),
     ):
         neo4j.up = partial(neo4j.up, bolt_port=first.bolt_port, browser_port=first.browser_port)
         yield neo4j

@@ -110,6 +110,8 @@ def test_an_awkward_value_is_stored_or_refused_with_its_whole_batch(service, sha
         ("GET", "/v1/spaces/home/cypher", {}, 404, "openapi.json"),
         ("PUT", "/v1/spaces/home/freeze", {}, 405, "Method"),
         ("GET", "/v1/spaces/a b/episodes", {}, 422, "space's name"),
+        ("GET", "/v1/spaces/home/frame", {"headers": {"Graphmem-Timezone": "../Mars"}}, 422, "zone"),
+        ("GET", "/v1/spaces/home/frame", {"headers": {"Graphmem-Settings": "[" * 2000}}, 422, "JSON object"),
         ("GET", "/v1/spaces/home/episodes/none", {}, 404, "episodes/none"),
         ("POST", "/v1/spaces/home/observations", {"content": "{", "headers": JSON}, 422, "not JSON"),
         ("POST", "/v1/spaces/home/observations", {"content": b'"\xff"', "headers": JSON}, 422, "UTF-8"),
@@ -146,7 +148,10 @@ def test_schemathesis_finds_no_server_error(service, tmp_path):
         service.http.post(
             "/v1/spaces/fuzz/observations", json={"location": room, "entities": ["Mug"], "text": "Hi"}
         )
-    (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.space" = "fuzz"\n')
+    # Random values of these would have nearly every request refused before it reached its operation.
+    pinned = {"path.space": "fuzz", "header.Graphmem-Settings": "{}", "header.Graphmem-Timezone": "UTC"}
+    lines = [f'"{name}" = "{value}"' for name, value in pinned.items()]
+    (tmp_path / "schemathesis.toml").write_text("\n".join(["[parameters]", *lines]))
     options = (
         "--checks not_a_server_error --phases fuzzing --max-examples 8 --seed 1 --suppress-health-check all"
     )
