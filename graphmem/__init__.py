@@ -1,7 +1,11 @@
 """Episodic graph memory for robots, simulated agents, smart homes and LLM agents."""
 
 from graphmem.asynchronous import AsyncMemory, open_async
+from graphmem.embedding import Embedder
+from graphmem.facade.controller import Controller
+from graphmem.facade.experience_memory import ExperienceMemory
 from graphmem.facade.recall import SpreadingActivationRetriever
+from graphmem.facade.working_memory import Belief, WorkingMemory
 from graphmem.memory import Memory, open
 from graphmem.model.episodes import Episode, Frame
 from graphmem.model.errors import (
@@ -14,34 +18,49 @@ from graphmem.model.errors import (
     StoreUnavailable,
     Unauthorized,
 )
+from graphmem.model.facts import EntityId, Fact, Literal
 from graphmem.model.graph import GraphEdge, GraphNode
 from graphmem.model.kinds import EdgeType, NodeType
+from graphmem.model.notes import Note
+from graphmem.model.replay import Experience, ExperienceStorage
 from graphmem.model.settings import Settings
-from graphmem.public.facts import *  # noqa: F403
-from graphmem.public.files import *  # noqa: F403
-from graphmem.public.homes import *  # noqa: F403
-from graphmem.public.lessons import *  # noqa: F403
-from graphmem.public.text import *  # noqa: F403
+from graphmem.modules import DialogueModule, ModelError, OpenAICompatible
+from graphmem.recall.scoring import memory_score
 
 __all__ = [
     "Ambiguous",
     "AsyncMemory",
+    "Belief",
     "Conflict",
+    "Controller",
+    "DialogueModule",
     "EdgeType",
+    "Embedder",
+    "EntityId",
     "Episode",
     "Error",
+    "Experience",
+    "ExperienceMemory",
+    "ExperienceStorage",
+    "Fact",
     "Frame",
     "GraphEdge",
     "GraphNode",
     "InvalidInput",
+    "Literal",
     "Memory",
+    "ModelError",
     "NodeType",
     "NotFound",
+    "Note",
+    "OpenAICompatible",
     "OutcomeUnknown",
     "Settings",
     "SpreadingActivationRetriever",
     "StoreUnavailable",
     "Unauthorized",
+    "WorkingMemory",
+    "memory_score",
     "open",
     "open_async",
 ]

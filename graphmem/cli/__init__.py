@@ -2,12 +2,25 @@
 
 import os
 import sys
-from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
+from graphmem.cli import (
+    demo,
+    facts,
+    files,
+    lessons,
+    neo4j,
+    notes,
+    prediction,
+    recall,
+    service,
+    tools,
+    upkeep,
+    world,
+)
 from graphmem.cli.common import safe
 from graphmem.model.errors import Error, InvalidInput
 
@@ -18,16 +31,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_NAMES = "demo files recall world prediction notes facts lessons upkeep service tools neo4j"
-for _name in _NAMES.split():
-    try:
-        _module = import_module(f"graphmem.cli.{_name}")
-    except ModuleNotFoundError:
-        continue
-    if hasattr(_module, "commands"):
-        app.add_typer(_module.commands)
-    elif _name == "neo4j":
-        app.add_typer(_module.app, name="neo4j")
+for _module in (demo, files, recall, world, prediction, notes, facts, lessons, upkeep, service, tools):
+    app.add_typer(_module.commands)
+app.add_typer(neo4j.app, name="neo4j")
 
 
 def _print_version(asked: bool) -> None:

@@ -100,7 +100,7 @@ def maintain(
     """Expire, summarise, decay and dream, and prune if a limit is given."""
     reports, failures = [], []
     with graphmem.open(store, space) as mem:
-        for name in _spaces(mem) if all_spaces else [space]:
+        for name in mem._backend.spaces() if all_spaces else [space]:
             try:
                 reports.append(
                     mem.space(name).maintain(
@@ -122,11 +122,6 @@ def maintain(
         _print_reports("Would be done" if dry_run else "Done", reports)
     if failures:
         raise Error(f"maintenance failed in {len(failures)} spaces; {failures[0]}")
-
-
-def _spaces(mem: graphmem.Memory) -> list[str]:
-    backend: Any = mem._backend
-    return list(getattr(backend, "inner", backend).spaces())
 
 
 def _read(file: typer.FileBinaryRead | None) -> Any:

@@ -62,6 +62,9 @@ class EmbeddingBackend:
             self._catch_up(scope, embedder)
         return result
 
+    def spaces(self) -> list[str]:
+        return self.inner.spaces()
+
     def close(self) -> None:
         self.inner.close()
 

@@ -72,6 +72,9 @@ class Backend(Protocol):
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R: ...
 
+    def spaces(self) -> list[str]:
+        """Those that hold something."""
+
     def close(self) -> None: ...
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from graphmem.model.errors import Conflict
 from graphmem.model.operation import Operation, Q, R, Scope
+from graphmem.model.records import Header
 from graphmem.model.transfer import IMPORTING
 from graphmem.recall.index import Index, Update
 from graphmem.space import log
@@ -114,10 +115,14 @@ class Space:
             self.store.erase(self.scope.space)
 
 
-def _catch_up(slot: _Slot, store: Reader) -> Index:
-    head, index = store.head(), slot.index
+def refuse_unfinished_import(head: Header | None) -> None:
     if head is not None and IMPORTING in head.counters:
         raise Conflict("an import into this space is unfinished; run it again, or erase the space")
+
+
+def _catch_up(slot: _Slot, store: Reader) -> Index:
+    head, index = store.head(), slot.index
+    refuse_unfinished_import(head)
     if index is not None and log.is_current(index, head):
         return index
     if index is not None and (update := log.missed(index, store, head)):

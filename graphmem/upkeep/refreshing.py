@@ -5,11 +5,12 @@ import secrets
 from msgspec.structs import replace
 
 from graphmem.episodic.chronicle import Chronicle
+from graphmem.facts.upkeep import mend_facts
 from graphmem.model.kinds import NodeType
 from graphmem.model.operation import Nothing
 from graphmem.model.records import NOWHERE, Event, Location, Step
 from graphmem.model.upkeep import REFRESH, Refreshed
-from graphmem.space.access import Space, handles
+from graphmem.space.access import Space, handles, refuse_unfinished_import
 from graphmem.space.draft import Draft
 from graphmem.space.removal import drop_edge_names, remove_node
 from graphmem.store.protocol import Changeset
@@ -22,6 +23,7 @@ from graphmem.upkeep.rewriting import edited, rewrite
 def refresh(space: Space, request: Nothing) -> Refreshed:
     with space.store.transaction(space.scope.space, write=True) as store:
         head = store.head()
+        refuse_unfinished_import(head)
         if head is None:
             return Refreshed(nodes=0, edges=0)
         # The new epoch makes every worker reload.
@@ -66,5 +68,6 @@ def _mend_references(draft: Draft) -> int:
             draft.edit(thing).regulars = [seq for seq in thing.regulars if not is_gone(seq)]
         elif not isinstance(thing, Location) and is_gone(thing.place):
             draft.edit(thing).place = NOWHERE
+    mend_facts(draft)
     drop_edge_names(draft)
     return len(gone)

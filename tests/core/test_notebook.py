@@ -25,7 +25,7 @@ def test_reprs_are_short(mem):
 
 
 def test_results_show_as_tables_in_which_text_stays_text(mem):
-    for result in (mem.recall("Mug"), mem.where("Mug"), mem.timeline()):
+    for result in (mem.recall(location="<script>"), mem.where("Mug"), mem.timeline()):
         assert "<table>" in result._repr_html_()
         assert "&lt;script&gt;" in result._repr_html_()
         assert "<script>" not in result._repr_html_()

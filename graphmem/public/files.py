@@ -1,3 +1,0 @@
-from graphmem.model.transfer import Transferred
-
-__all__ = ["Transferred"]

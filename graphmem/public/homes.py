@@ -1,3 +1,0 @@
-from graphmem.model.prediction import Oddity
-
-__all__ = ["Oddity"]
