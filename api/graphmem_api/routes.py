@@ -1,6 +1,7 @@
 """One typed route for each declared operation. Routes hold no logic."""
 
 import json
+import warnings
 from collections.abc import Callable
 from functools import lru_cache
 from inspect import Parameter, Signature
@@ -19,6 +20,7 @@ from graphmem.model.values import SPACE_PATTERN, space_name
 
 Authorize = Callable[[Request, str, str], None]
 
+_BUSIEST = {"recall", "observe"}
 _SHARED = {
     "http": Request,
     "space": Annotated[str, Path(json_schema_extra={"pattern": f"^{SPACE_PATTERN}$"})],
@@ -41,6 +43,8 @@ _HEADERS = [
 
 def router(backend: Backend, authorize: Authorize, settings: Settings) -> APIRouter:
     """`authorize(request, space, access)` raises if the caller may not go on."""
+    # FastAPI silences this about its own aliases, but our models build their schemas later than it expects.
+    warnings.filterwarnings("ignore", "The 'alias' attribute with value 'fields'")
     routes = APIRouter(prefix="/v1/spaces/{space}")
 
     @lru_cache(maxsize=256)
@@ -48,8 +52,8 @@ def router(backend: Backend, authorize: Authorize, settings: Settings) -> APIRou
         zone_named(timezone)
         return Scope(space_name(space), _with_overrides(settings, overrides), timezone)
 
-    # A path that ends in an id matches anything after it, so those go last.
-    for operation in sorted(OPERATIONS.values(), key=lambda operation: "{id}" in operation.path):
+    # Routes are tried in turn. A path that ends in an id matches anything after it, so those go last.
+    for operation in sorted(OPERATIONS.values(), key=lambda op: ("{id}" in op.path, op.name not in _BUSIEST)):
         routes.add_api_route(
             "/" + operation.path.replace("{id}", "{id:path}"),
             _endpoint(operation, backend, authorize, scope_of),
