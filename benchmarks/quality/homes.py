@@ -103,7 +103,7 @@ def _nearest(bag: Counter[str], past: dict[str, Counter[str]]) -> list[str]:
 
     cue = unit(bag)
     cosine = {id_: sum(cue.get(e, 0) * v for e, v in unit(other).items()) for id_, other in past.items()}
-    return sorted(list(cosine)[::-1], key=lambda id_: -round(cosine[id_], 9))[:SIMILAR_K]
+    return sorted(cosine, key=lambda id_: round(cosine[id_], 9))[: -SIMILAR_K - 1 : -1]
 
 
 def next_place(folder: Path, mem: graphmem.Memory) -> Pair:
