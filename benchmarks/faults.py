@@ -58,9 +58,9 @@ def fill_disk(load, disk, neo4j=None):
     finally:
         ballast.unlink(missing_ok=True)
     print(*{str(writer.last_failure) for writer in load.writers}, sep="\n", file=sys.stderr)
-    if neo4j:  # It stops its database when it can't write the transaction log.
+    if neo4j:  # It stops its database when it can't write the transaction log, and leaves that torn.
         neo4j.down()
-        neo4j.up()
+        neo4j.up(repair_log=True)
     load.resume()
 
 

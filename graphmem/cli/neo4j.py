@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from graphmem.cli.common import AsJson
 from graphmem.store.launcher import USER, LocalNeo4j, default_home
 
 app = typer.Typer(help="Run a local Neo4j with Browser.", no_args_is_help=True)
@@ -21,7 +22,6 @@ Home = Annotated[
         show_default="~/.local/share/graphmem/neo4j",
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
 @app.command()
@@ -34,6 +34,9 @@ def up(
     ] = None,
     heap: Annotated[str, typer.Option(help="The most heap that Java may take.")] = "1g",
     page_cache: Annotated[str, typer.Option(help="Memory for caching the graph.")] = "512m",
+    repair_log: Annotated[
+        bool, typer.Option("--repair-log", help="Drop the end of a transaction log that a full disk tore.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Start Neo4j on loopback, and print how to connect. The output suits a shell's `eval`."""
@@ -45,6 +48,7 @@ def up(
             version=version,
             heap=heap,
             page_cache=page_cache,
+            repair_log=repair_log,
         )
     if as_json:
         facts = {

@@ -22,6 +22,7 @@ USER = "neo4j"
 START_SECONDS = 300
 STOP_SECONDS = 120
 POLL_SECONDS = 0.1
+REPAIR_SETTINGS = {"internal.dbms.tx_log.fail_on_corrupted_log_files": "false"}
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,12 @@ class LocalNeo4j:
         version: str | None = None,
         heap: str = "1g",
         page_cache: str = "512m",
+        repair_log: bool = False,
     ) -> Launch:
         """Return once the server answers. One that runs already is left as it is.
 
         `version` defaults to the one that last ran here, because Neo4j can't open a newer one's data.
+        `repair_log` lets Neo4j cut its transaction log at the first entry that it can't read.
         """
         for size in (heap, page_cache):
             if not re.fullmatch(r"[1-9][0-9]*[mMgG]", size):
@@ -90,7 +93,8 @@ class LocalNeo4j:
             release = Release(version or (last.version if last else DEFAULT_VERSION))
             _require_free(bolt_port, browser_port)
             java = release.java_command()
-            self._configure(release.settings(bolt_port, browser_port, page_cache))
+            settings = release.settings(bolt_port, browser_port, page_cache)
+            self._configure(settings | REPAIR_SETTINGS if repair_log else settings)
             self._set_password(java)
             token = secrets.token_hex(8)
             pid = self._spawn([*java, f"-Xmx{heap}", _marker(token), release.main_class])
@@ -194,7 +198,22 @@ class LocalNeo4j:
                 raise StoreUnavailable(
                     f"Neo4j didn't start in {START_SECONDS} s: {_cause(log)} See {self._log}."
                 )
+        self._require_database()
         return launch
+
+    def _require_database(self) -> None:
+        """Neo4j says "Started." even if its database didn't, which only its debug log tells."""
+        path = self.home / "logs" / "debug.log"
+        log = path.read_text(errors="replace") if path.exists() else ""
+        this_start = log.rpartition("Starting 'DatabaseId{")[2]
+        if "Failed to start DatabaseId" not in this_start:
+            return
+        if "Error reading transaction logs" in this_start:
+            raise StoreUnavailable(
+                f"Neo4j can't read its transaction log, which a full disk can tear. Copy {self.home}, then "
+                "run `graphmem neo4j up --repair-log`, which drops the log from the damage onwards."
+            )
+        raise StoreUnavailable(f"Neo4j's database didn't start: {_cause(this_start)} See {path}.")
 
 
 def _marker(token: str) -> str:

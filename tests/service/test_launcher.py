@@ -77,6 +77,19 @@ def test_a_server_that_dies_while_starting_is_reported_with_its_cause(tmp_path, 
     assert not LocalNeo4j(tmp_path / "neo4j").down()
 
 
+def test_a_server_whose_database_did_not_start_is_stopped_and_the_repair_is_named(tmp_path, machine):
+    (tmp_path / "neo4j/logs").mkdir(parents=True)
+    (tmp_path / "neo4j/logs/debug.log").write_text(
+        "Starting 'DatabaseId{1[neo4j]}'.\nFailed to start DatabaseId{1[neo4j]}\n"
+        "Error reading transaction logs"
+    )
+    machine("21", 'case "$*" in *AdminTool*) ;; *) echo Started.; while /bin/sleep 0.1; do :; done;; esac')
+    program(tmp_path / "bin", "mvn", "")
+    with pytest.raises(StoreUnavailable, match="--repair-log"):
+        up(tmp_path)
+    assert not LocalNeo4j(tmp_path / "neo4j").down()
+
+
 @pytest.mark.parametrize("option", ["bolt_port", "browser_port"])
 def test_a_taken_port_is_named_with_its_option(tmp_path, option):
     with socket.create_server(("127.0.0.1", 0)) as listener:
