@@ -104,6 +104,10 @@ class Plan:
         return Site(uri, "bench", auth)
 
 
+def _read(file: Path) -> Figures:
+    return json.loads(file.read_text())["figures"] if file.exists() else {}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("folder", type=Path, help="for stores, the peers' environments and figures.json")
@@ -117,14 +121,14 @@ def main() -> None:
     folder = args.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     saved = folder / "figures.json"
-    figures: Figures = json.loads(saved.read_text())["figures"] if saved.exists() else {}
     with ExitStack() as servers:
         plan = Plan(folder, args.stores, args.sizes, servers)
         for part in filter(args.only.__contains__, PARTS):
             for name, measure, *arguments in getattr(plan, part)():
                 print(time.strftime("%X"), name, measure.__name__, file=sys.stderr)
-                figures |= under(name, alone(measure, *arguments))
-                saved.write_text(json.dumps({"format": FORMAT, "figures": figures}, indent=1))
+                measured = under(name, alone(measure, *arguments))
+                saved.write_text(json.dumps({"format": FORMAT, "figures": _read(saved) | measured}, indent=1))
+    figures = _read(saved)
     print(report(figures))
     if args.plot:
         from benchmarks.speed.plot import plot

@@ -11,13 +11,10 @@ from benchmarks.speed.sites import Site, upcoming
 def load(site: Site, size: int) -> Figures:
     site.empty()
     with site.open() as mem:
-        start = perf_counter()
         mem.observe_many(islice(workload.observations(), size + 1))
-        seconds = perf_counter() - start
         stats = mem.stats()
     return values(
         {
-            "load, episodes a second": size / seconds,
             "load, peak MB": peak_megabytes(),
             "edges an episode": sum(stats.edges.values()) / stats.nodes["episode"],
         }
@@ -34,6 +31,9 @@ def calls(site: Site) -> Figures:
             with watch("recall"):
                 found = mem.recall(**workload.cue(seen))
             assert found.episodes, "an empty answer would be timed as a fast one"
+        start = perf_counter()
+        mem.where(workload.labels(seen)[0])
+        once = {"first where, seconds": perf_counter() - start}
         for seen in islice(coming, WARM_UP + CALLS):
             thing = workload.labels(seen)[0]
             mem.observe(**seen)
@@ -50,7 +50,7 @@ def calls(site: Site) -> Figures:
             frame = mem.frame()
             with of_hub("recall by frame"):
                 mem.recall(frame)
-    return watch.figures() | of_hub.figures() | values({"calls, peak MB": peak_megabytes()})
+    return watch.figures() | of_hub.figures() | values(once | {"calls, peak MB": peak_megabytes()})
 
 
 def erase(site: Site) -> Figures:

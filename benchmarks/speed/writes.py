@@ -128,7 +128,9 @@ _TIME = "datetime({epochMillis: %s / 1000})"
 _SET_NODE = f"SET n += row[2] FOREACH (time IN row[3] | SET n[time[0]] = {_TIME % 'time[1]'})"
 _BARE_WRITE = f"""CYPHER replan=skip
 CALL () {{ UNWIND $rows.new_nodes AS row CREATE (n:Bare:$(row[1]) {{seq: row[0]}}) {_SET_NODE} }}
-CALL () {{ UNWIND $rows.changed_nodes AS row MATCH (n:Bare {{seq: row[0]}}) USING INDEX n:Bare(seq) {_SET_NODE} }}
+CALL () {{
+    UNWIND $rows.changed_nodes AS row MATCH (n:Bare {{seq: row[0]}}) USING INDEX n:Bare(seq) {_SET_NODE}
+}}
 CALL () {{
     UNWIND $rows.new_edges AS row
     MATCH (a:Bare {{seq: row[0]}}) USING INDEX a:Bare(seq)
