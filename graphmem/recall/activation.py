@@ -109,7 +109,7 @@ class Activation:
         hops: list[_Hop] = []
         for hop in reversed(self._hops):
             useful = np.flatnonzero(wanted.take(hop.targets))
-            hops.insert(0, _Hop(*(column[useful] for column in hop)))
+            hops.insert(0, _Hop(hop.keys[useful], hop.targets[useful], hop.shares[useful]))
             wanted[node_of(hops[0].keys)] = True
         return hops
 
