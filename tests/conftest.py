@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +17,16 @@ settings.load_profile("seeded")
 
 for _name in [name for name in os.environ if name.startswith("GRAPHMEM_")]:
     del os.environ[_name]
+
+
+def pytest_configure(config):
+    """Parallel workers share one Neo4j, through the environment. Without one, `neo4j_uri` says why."""
+    if getattr(config.option, "numprocesses", None) and not hasattr(config, "workerinput"):
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        with suppress(NoNeo4j):
+            uri, (user, password) = stack.enter_context(neo4j_server())
+            os.environ.update(NEO4J_URI=uri, NEO4J_USERNAME=user, NEO4J_PASSWORD=password)
 
 
 @pytest.fixture(scope="session")

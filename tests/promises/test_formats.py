@@ -1,0 +1,59 @@
+"""What users stored with a release opens, whole, in every later one."""
+
+import json
+import shutil
+
+import pytest
+
+import graphmem
+from graphmem.model.records import FORMAT
+from tests.core.households import at
+from tests.promises.formats import FOLDER, RESENT, SPACE, contents, load_graph
+
+
+@pytest.fixture(params=range(1, FORMAT + 1), ids="format_{}".format)
+def kept(request):
+    return FOLDER / f"format_{request.param}"
+
+
+def known_part(found, expected):
+    """`found` without the fields that later releases have added."""
+    if isinstance(found, dict) and isinstance(expected, dict):
+        return {key: known_part(found[key], value) for key, value in expected.items() if key in found}
+    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
+        return list(map(known_part, found, expected))
+    return found
+
+
+def assert_whole_and_usable(mem, kept):
+    expected = json.loads((kept / "contents.json").read_text(encoding="utf-8"))
+    assert {node["node_type"] for node in expected["nodes"].values()} == set(graphmem.NodeType)
+    assert {edge["edge_type"] for edge in expected["edges"].values()} == set(graphmem.EdgeType)
+    assert known_part(contents(mem), expected) == expected
+
+    assert mem.observe(**RESENT).duplicate
+    assert mem.recall("keys in the coat").notes[0].id == "o1"
+    assert mem.recall(vector=[0, 1]).notes[0].id == "n1"
+    mem.facts.add("Ana", "lives_in", "Faro")
+    assert [fact.object for fact in mem.facts.match("Ana", "lives_in")] == ["Faro"]
+    mem.observe(time=at(3, days=30), location="Kitchen", entities=["Crate"], events=["brew"])
+    assert mem.where("b-1").last.location == "Kitchen"
+    mem.forget(note="o1")
+    assert mem.check().problems == []
+
+
+def test_a_sqlite_file_opens_whole(kept, tmp_path):
+    with graphmem.open(shutil.copy(kept / "store.sqlite", tmp_path), SPACE) as mem:
+        assert_whole_and_usable(mem, kept)
+
+
+def test_an_export_imports_whole(kept, mem):
+    mem.import_(kept / "export")
+    assert_whole_and_usable(mem, kept)
+
+
+@pytest.mark.parametrize("store", ["neo4j"], indirect=True)
+def test_a_neo4j_graph_opens_whole(kept, mem, cypher):
+    load_graph(cypher, (kept / "neo4j.jsonl").read_text(encoding="utf-8"), mem.name)
+    assert_whole_and_usable(mem, kept)
+    assert dict(mem.refresh()) == {"nodes": 0, "edges": 0}
