@@ -1,7 +1,6 @@
 """One typed route for each declared operation. Routes hold no logic."""
 
 import json
-import warnings
 from collections.abc import Callable
 from functools import lru_cache
 from inspect import Parameter, Signature
@@ -43,8 +42,6 @@ _HEADERS = [
 
 def router(backend: Backend, authorize: Authorize, settings: Settings) -> APIRouter:
     """`authorize(request, space, access)` raises if the caller may not go on."""
-    # FastAPI silences this about its own aliases, but our models build their schemas later than it expects.
-    warnings.filterwarnings("ignore", "The 'alias' attribute with value 'fields'")
     routes = APIRouter(prefix="/v1/spaces/{space}")
 
     @lru_cache(maxsize=256)

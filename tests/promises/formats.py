@@ -117,7 +117,7 @@ def dump_graph(cypher, space):
     edges = cypher(
         "MATCH (a:Graphmem {space: $s})-[r]->(b) RETURN a.id, type(r), b.id, properties(r)", s=space
     )
-    text = json.dumps([[*row[:-1], typed(row[-1])] for row in nodes + edges], ensure_ascii=False)
+    text = json.dumps([[*row[:-1], typed(row[-1])] for row in map(tuple, nodes + edges)], ensure_ascii=False)
     return json.loads(text.replace(lock_key(space), lock_key(SPACE)).replace(space, SPACE))
 
 
