@@ -92,10 +92,9 @@ def describe(space: Snapshot, *episodes: EpisodeRecord) -> str:
     """The commonest places, entities and events."""
     steps = [step for episode in episodes for step in episode.steps]
     groups = {"Places": places_in(steps), "Seen": entities_in(steps), "Events": events_in(steps)}
+    commonest = {name: Counter(counts).most_common(NAMED_THINGS) for name, counts in groups.items() if counts}
     return " ".join(
-        f"{name}: {', '.join(str(space.label(seq)) for seq, _ in counts.most_common(NAMED_THINGS))}."
-        for name, counts in groups.items()
-        if counts
+        f"{name}: {', '.join(str(space.label(seq)) for seq, _ in best)}." for name, best in commonest.items()
     )
 
 

@@ -1,6 +1,5 @@
 """Records as the public types that callers get."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,9 +12,9 @@ from graphmem.model.times import SECOND
 from graphmem.space.snapshot import Snapshot
 
 
-def places_in(steps: Iterable[Step]) -> Counter[int]:
+def places_in(steps: Iterable[Step]) -> dict[int, int]:
     """How many steps were made in each place, or saw something there."""
-    places: Counter[int] = Counter()
+    places: dict[int, int] = {}
     for step in steps:
         for place in dict.fromkeys([step.place] + [seen.place for seen in step.sightings if seen.present]):
             if place != NOWHERE:
@@ -23,9 +22,9 @@ def places_in(steps: Iterable[Step]) -> Counter[int]:
     return places
 
 
-def entities_in(steps: Iterable[Step]) -> Counter[int]:
+def entities_in(steps: Iterable[Step]) -> dict[int, int]:
     """Repeats that changed nothing don't count, so a camera's frame rate doesn't show."""
-    entities: Counter[int] = Counter()
+    entities: dict[int, int] = {}
     for step in steps:
         for seen in step.sightings:
             if seen.present:
@@ -33,8 +32,8 @@ def entities_in(steps: Iterable[Step]) -> Counter[int]:
     return entities
 
 
-def events_in(steps: Iterable[Step]) -> Counter[int]:
-    events: Counter[int] = Counter()
+def events_in(steps: Iterable[Step]) -> dict[int, int]:
+    events: dict[int, int] = {}
     for step in steps:
         for event in step.events + step.noticed:
             events[event] = events.get(event, 0) + 1
