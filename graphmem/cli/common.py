@@ -2,8 +2,10 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,6 +15,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+import graphmem
 from graphmem.model.base import cell
 
 Store = Annotated[
@@ -30,7 +33,35 @@ STORE, SPACE = "graphmem.db", "default"
 
 # A pipe has no width, and a wrapped row is hard to grep.
 _PIPE_WIDTH = 240
+_SHOWN_SPACES = 5
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
+
+@contextmanager
+def asking(store: str, space: str) -> Iterator[graphmem.Memory]:
+    """Opens a space for a question. It makes no file, and says so if the space is empty, as after a typo."""
+    absent = "://" not in store and store not in ("", ":memory:") and not Path(store).expanduser().exists()
+    with graphmem.open(":memory:" if absent else store, space) as mem:
+
+        def emptiness() -> str | None:
+            return f"there is no store at {store}; name one with --store" if absent else _emptiness(mem)
+
+        try:
+            yield mem
+        except graphmem.NotFound as error:
+            if reason := emptiness():
+                raise graphmem.NotFound(f"{error} ({reason})") from None
+            raise
+        if reason := emptiness():
+            print(f"graphmem: {safe(reason)}", file=sys.stderr)
+
+
+def _emptiness(mem: graphmem.Memory) -> str | None:
+    spaces = mem._backend.spaces()
+    if mem.name in spaces:
+        return None
+    others = ", ".join(spaces[:_SHOWN_SPACES]) + ", …" * (len(spaces) > _SHOWN_SPACES)
+    return f"space {mem.name!r} is empty" + (f"; --space can name {others}" if spaces else "")
 
 
 def console() -> Console:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import graphmem
-from graphmem.cli.common import SPACE, STORE, AsJson, At, Space, Store, print_json, print_table
+from graphmem.cli.common import SPACE, STORE, AsJson, At, Space, Store, asking, print_json, print_table
 from graphmem.model.facts import DEFAULT_K, Fact, Term, is_variable
 
 commands = typer.Typer()
@@ -29,7 +29,7 @@ def facts(
     """Show the facts that match a pattern."""
     count = DEFAULT_K if limit is None and like is not None else limit
     found: list[Fact] = []
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         for term in _readings(target):
             if like is None:
                 found += mem.facts.match(subject, relation, term, at, history=history, limit=count)

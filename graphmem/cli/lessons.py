@@ -7,7 +7,18 @@ from typing import Annotated, Any
 import typer
 
 import graphmem
-from graphmem.cli.common import SPACE, STORE, AsJson, Space, Store, Stream, print_json, print_table, say
+from graphmem.cli.common import (
+    SPACE,
+    STORE,
+    AsJson,
+    Space,
+    Store,
+    Stream,
+    asking,
+    print_json,
+    print_table,
+    say,
+)
 from graphmem.model.errors import Error, InvalidInput
 from graphmem.model.lessons import Lesson
 from graphmem.model.maintenance import Maintained
@@ -47,7 +58,7 @@ def reflect(
 @commands.command()
 def lessons(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
     """List the lessons, the most important first."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.lessons()
     if as_json:
         print_json(found)
@@ -73,7 +84,7 @@ def context(
 ) -> None:
     """Print the context for a prompt."""
     said = _read(messages)
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         shared = None if lessons_from is None else mem.space(lessons_from)
         built = mem.context(
             query, messages=said, pending_call=pending_call, stream=stream, budget=budget, lessons_from=shared

@@ -19,6 +19,7 @@ from graphmem.cli.common import (
     Store,
     Stream,
     Until,
+    asking,
     print_json,
     print_table,
     say,
@@ -77,7 +78,7 @@ def notes(
 ) -> None:
     """List notes, newest first, or show one."""
     filters = {"about": about, "actor": actor, "tag": tag, "memory_type": memory_type, "stream": stream}
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         if id is not None:
             return _show(mem.notes.get(id), id, as_json)
         found = mem.notes.list_all(since, until, order="newest", limit=limit, offset=offset, **filters)

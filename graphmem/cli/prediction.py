@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-import graphmem
 from graphmem.cli.common import (
     SPACE,
     STORE,
@@ -15,6 +14,7 @@ from graphmem.cli.common import (
     Store,
     Stream,
     Until,
+    asking,
     print_json,
     print_table,
     safe,
@@ -34,7 +34,7 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Show the likely next events and locations, and what is expected here."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         likely = mem.predict(after, at=at, stream=stream)
     if as_json:
         print_json(likely)
@@ -55,7 +55,7 @@ def unusual(
     as_json: AsJson = False,
 ) -> None:
     """Show what was odd in a period, oddest first."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem._call(UNUSUAL, since=since, until=until)
     if found.warning:
         typer.echo(f"warning: {safe(found.warning)}", err=True)

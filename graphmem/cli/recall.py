@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-import graphmem
 from graphmem.cli.common import (
     SPACE,
     STORE,
@@ -14,6 +13,7 @@ from graphmem.cli.common import (
     Store,
     Stream,
     Until,
+    asking,
     print_json,
     print_table,
     say,
@@ -48,7 +48,7 @@ def recall(
     """Show what a cue brings to mind, and why."""
     if not (words or location or entity or event or frame):
         raise InvalidInput("give a cue: words, --location, --entity, --event or --frame")
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.recall(
             " ".join(words) if words else None,
             k,

@@ -7,7 +7,19 @@ from typing import Annotated, Literal
 import typer
 
 import graphmem
-from graphmem.cli.common import SPACE, STORE, AsJson, Since, Space, Store, Until, print_json, print_table, say
+from graphmem.cli.common import (
+    SPACE,
+    STORE,
+    AsJson,
+    Since,
+    Space,
+    Store,
+    Until,
+    asking,
+    print_json,
+    print_table,
+    say,
+)
 from graphmem.model.errors import InvalidInput
 from graphmem.model.graph import Growth
 
@@ -17,7 +29,7 @@ commands = typer.Typer()
 @commands.command()
 def stats(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
     """Count a space's nodes and edges."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.stats()
     if as_json:
         print_json(found)
@@ -42,7 +54,7 @@ def growth(
     as_json: AsJson = False,
 ) -> None:
     """Show how the graph has grown."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.growth(every, since=since, until=until)
     if as_json:
         print_json(found)

@@ -16,6 +16,7 @@ from graphmem.cli.common import (
     Store,
     Stream,
     Until,
+    asking,
     print_json,
     print_table,
     say,
@@ -39,7 +40,7 @@ def where(
     as_json: AsJson = False,
 ) -> None:
     """Show where an entity was last seen, where it usually is, and where it may go next."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.where(entity, at, limit=limit)
     if as_json:
         print_json(found)
@@ -79,7 +80,7 @@ def episodes(
 ) -> None:
     """List episodes by their start."""
     filters = {"location": location, "since": since, "until": until, "stream": stream}
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem._call(
             LIST_EPISODES, order="newest" if newest else "oldest", limit=limit, offset=offset, **filters
         )
@@ -112,6 +113,7 @@ def freeze(
 
 @commands.command()
 def timeline(
+    name: Annotated[str | None, typer.Argument(metavar="[ENTITY]", help="The same as --entity.")] = None,
     entity: Annotated[str | None, typer.Option(help="Only of this entity.")] = None,
     event: Annotated[str | None, typer.Option(help="Only of this event.")] = None,
     state: Annotated[str | None, typer.Option(help="Only in this state.")] = None,
@@ -125,9 +127,11 @@ def timeline(
     as_json: AsJson = False,
 ) -> None:
     """List exact occurrences, newest first."""
-    with graphmem.open(store, space) as mem:
+    if name is not None and entity is not None:
+        raise graphmem.InvalidInput("give the entity once, with or without --entity")
+    with asking(store, space) as mem:
         found = mem.timeline(
-            entity,
+            entity if name is None else name,
             event=event,
             state=state,
             location=location,
@@ -150,7 +154,7 @@ def contents(
     location: str, at: At = None, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False
 ) -> None:
     """List what is in a location and its parts."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.contents(location, at)
     if as_json:
         print_json(found)
@@ -168,7 +172,7 @@ def changes(
     as_json: AsJson = False,
 ) -> None:
     """List what appeared, vanished, moved or changed state."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.changes(location, since, until)
     if as_json:
         print_json(found)

@@ -118,8 +118,10 @@ class NoteMethods(Handle):
         note = NewNote._parse({"text": text} | {k: v for k, v in (fields | details).items() if v is not None})
         return cast(Note | None, self._send(REMEMBER, NewNotes.model_construct(note)))
 
-    def remember_many(self, notes: Iterable[Mapping[str, Any]]) -> Remembered:
-        """Each dict holds the arguments of `remember`. All are checked before any is stored."""
+    def remember_many(self, notes: Iterable[str | Mapping[str, Any]]) -> Remembered:
+        """Each is a text, or a dict of the arguments of `remember`. All are checked before any is stored."""
+        if isinstance(notes, Iterable) and not isinstance(notes, str | bytes | Mapping):
+            notes = ({"text": note} if isinstance(note, str) else note for note in notes)
         sent = in_chunks(notes, NewNote, lambda chunk: self._send(REMEMBER, NewNotes.model_construct(chunk)))
         chunks = cast(list[Remembered], sent)
         return Remembered(

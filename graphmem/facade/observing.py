@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from graphmem.facade.batches import in_chunks
 from graphmem.facade.handle import Handle
 from graphmem.model.episodes import FREEZE, GET_FRAME, Episode, Frame
+from graphmem.model.errors import InvalidInput
 from graphmem.model.observation import OBSERVE, BatchResult, Observation, Observations, StepResult
 from graphmem.model.times import TimeLike
 
@@ -60,6 +61,8 @@ class ObservingMethods(Handle):
         self, observations: Iterable[Mapping[str, Any]], *, auto_freeze: bool = True
     ) -> BatchResult:
         """As `observe` for each, and much faster. All are checked before any is written."""
+        if hasattr(observations, "columns"):
+            raise InvalidInput('give a table as its rows: table.to_dict("records")')
 
         def send(chunk: list[Observation]) -> BatchResult:
             if not auto_freeze:

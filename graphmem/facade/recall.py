@@ -38,7 +38,12 @@ class SpreadingActivationRetriever:
             query = {**cue, **query}
         elif cue is not None:
             name = "text" if isinstance(cue, str) else "frame"
-            if not isinstance(cue, Cue) or query.get(name) is not None:
+            if not isinstance(cue, Cue):
+                raise InvalidInput(
+                    f"a cue is words, a frame or an episode, not a {type(cue).__name__}; "
+                    "give labels as location=, entities= or events=, and features as vector="
+                )
+            if query.get(name) is not None:
                 raise InvalidInput("give one cue of each kind: text, a frame, a location, entities, events")
             query[name] = cue
         return self._memory._call(RECALL, **(self._spread | query))

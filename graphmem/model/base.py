@@ -1,21 +1,26 @@
 """The base of every public type: clear errors, short reprs, and tables for notebooks."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from enum import Enum
 from html import escape
 from importlib import import_module
-from typing import Any, ClassVar, Self, TypeVar, get_args
+from typing import Any, ClassVar, Self, SupportsIndex, TypeVar, get_args, overload
 
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
 from pydantic._internal._model_construction import ModelMetaclass
 from pydantic_core import CoreSchema, core_schema
 
 from graphmem.model.errors import InvalidInput
+from graphmem.model.times import zone_named
 
 T = TypeVar("T")
 
 _SHOWN_PROBLEMS = 3
 _SHOWN_ROWS = 20
 _SHOWN_CHARACTERS = 80
+# A notebook wraps its cells, so a whole reason fits.
+_HTML_CHARACTERS = 400
 
 
 def describe_problems(problems: Sequence[Mapping[str, Any]]) -> str:
@@ -25,12 +30,34 @@ def describe_problems(problems: Sequence[Mapping[str, Any]]) -> str:
         field = ".".join(str(part) for part in problem["loc"])
         cause = {
             "extra_forbidden": "unknown field",
+            "model_type": "must be a dict of fields",
             "string_unicode": "holds half a character (a lone surrogate)",
         }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
         parts.append(f"{field}: {cause}" if field else cause)
     more = len(problems) - len(parts)
     line = "; ".join(parts) + (f"; and {more} more" if more else "")
     return line.encode(errors="backslashreplace").decode()
+
+
+def _refusal(kind: type[BaseModel], error: ValidationError) -> InvalidInput:
+    """After an unknown field, it lists the known ones."""
+    problems = error.errors()
+    message = describe_problems(problems)
+    unknown = next((problem for problem in problems if problem["type"] == "extra_forbidden"), None)
+    if unknown and (owner := _model_at(kind, unknown["loc"][:-1])):
+        message += f" (the fields are {', '.join(owner.model_fields)})"
+    return InvalidInput(message)
+
+
+def _model_at(kind: Any, path: Sequence[str | int]) -> type[BaseModel] | None:
+    """The model that `path` leads to from the annotation `kind`, through lists and unions."""
+    if not (isinstance(kind, type) and issubclass(kind, BaseModel)):
+        return next(filter(None, (_model_at(part, path) for part in get_args(kind))), None)
+    names = [part for part in path if isinstance(part, str)]
+    if not names:
+        return kind
+    field = kind.model_fields.get(names[0])
+    return _model_at(field.annotation, names[1:]) if field else None
 
 
 class _Checked(ModelMetaclass):
@@ -44,7 +71,7 @@ class _Checked(ModelMetaclass):
         try:
             return type.__call__(cls, **fields)
         except ValidationError as error:
-            raise InvalidInput(describe_problems(error.errors())) from None
+            raise _refusal(cls, error) from None
 
 
 class Model(BaseModel, metaclass=_Checked):
@@ -59,10 +86,10 @@ class Model(BaseModel, metaclass=_Checked):
         try:
             return cls.model_validate(value)
         except ValidationError as error:
-            raise InvalidInput(describe_problems(error.errors())) from None
+            raise _refusal(cls, error) from None
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
-        for name in self._brief or type(self).model_fields:
+        for name in self._brief or [name for name, field in type(self).model_fields.items() if field.repr]:
             value = getattr(self, name)
             if value is not None and value != [] and value != {}:
                 yield name, _Brief(value)
@@ -84,9 +111,40 @@ class Request(Model):
 class Rows(list[T]):
     """A plain list of results that shows as a table in a notebook."""
 
-    def to_pandas(self) -> Any:
-        """One row a result. It needs pandas, which graphmem doesn't install."""
-        return import_module("pandas").DataFrame([_columns(row, dump=True) for row in self])
+    _kind: Any = None
+
+    @classmethod
+    def _of(cls, kind: Any, rows: Iterable[T]) -> Self:
+        """Rows that know their type, so that their table has its columns even when it is empty."""
+        made = cls(rows)
+        made._kind = kind
+        return made
+
+    def to_pandas(self, timezone: str = "UTC") -> Any:
+        """One row a result, with times in `timezone`. It needs pandas, which graphmem doesn't install.
+
+        Lists of things are lists of labels, and what is nested has columns such as `properties.colour`.
+        """
+        zone, pandas = zone_named(timezone), import_module("pandas")
+        if self:
+            table = pandas.json_normalize([_data(_columns(row)) for row in self])
+        else:
+            table = pandas.DataFrame(columns=list(getattr(self._kind, "model_fields", ())))
+        fields = getattr(type(self[0]) if self else self._kind, "model_fields", {})
+        for name in table.columns.intersection(list(fields)):
+            # Times on both sides of a change of clocks differ in offset, which pandas leaves as objects.
+            if _holds_times(fields[name].annotation):
+                table[name] = pandas.to_datetime(table[name], utc=True).dt.tz_convert(zone)
+        return table
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: SupportsIndex | slice) -> T | Self:
+        if isinstance(index, slice):
+            return self._of(self._kind, super().__getitem__(index))
+        return super().__getitem__(index)
 
     def __repr__(self) -> str:
         more = len(self) - _SHOWN_ROWS
@@ -97,7 +155,9 @@ class Rows(list[T]):
         names = list(dict.fromkeys(n for row in rows for n, v in row.items() if v not in (None, [], {})))
         head = "".join(f"<th>{escape(name)}</th>" for name in names)
         body = "".join(
-            "<tr>" + "".join(f"<td>{escape(cell(row.get(name)))}</td>" for name in names) + "</tr>"
+            "<tr>"
+            + "".join(f"<td>{escape(cell(row.get(name), _HTML_CHARACTERS))}</td>" for name in names)
+            + "</tr>"
             for row in rows
         )
         count = f"{len(rows)} of {len(self)} rows" if len(rows) < len(self) else ""
@@ -105,28 +165,39 @@ class Rows(list[T]):
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        items = core_schema.list_schema(handler.generate_schema(get_args(source)[0]))
-        return core_schema.no_info_after_validator_function(cls, items)
+        (kind,) = get_args(source)
+        items = core_schema.list_schema(handler.generate_schema(kind))
+        return core_schema.no_info_after_validator_function(lambda rows: cls._of(kind, rows), items)
 
 
-def cell(value: Any) -> str:
+def cell(value: Any, width: int = _SHOWN_CHARACTERS) -> str:
     """`value` as the short text of a table's cell."""
     if value is None:
         return ""
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}"
     text = ", ".join(map(cell, value)) if isinstance(value, list) else str(getattr(value, "label", value))
-    return text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def _columns(row: Any, dump: bool = False) -> dict[str, Any]:
-    if isinstance(row, BaseModel):
-        return row.model_dump() if dump else dict(row)
-    return dict(row) if isinstance(row, Mapping) else {"value": row}
+def _columns(row: Any) -> dict[str, Any]:
+    return dict(row) if isinstance(row, BaseModel | Mapping) else {"value": row}
+
+
+def _data(value: Any) -> Any:
+    if isinstance(value, BaseModel | Mapping):
+        return {name: _data(part) for name, part in dict(value).items()}
+    if isinstance(value, list):
+        return [_data(getattr(item, "label", item)) for item in value]
+    return value.value if isinstance(value, Enum) else value
+
+
+def _holds_times(annotation: Any) -> bool:
+    return annotation is datetime or any(map(_holds_times, get_args(annotation)))
 
 
 def _html(value: Any) -> str:
-    return value._repr_html_() if isinstance(value, Rows | Model) else escape(cell(value))
+    return value._repr_html_() if isinstance(value, Rows | Model) else escape(cell(value, _HTML_CHARACTERS))
 
 
 class _Brief:
@@ -139,6 +210,8 @@ class _Brief:
             return repr(value)
         if isinstance(value, str):
             return repr(cell(value))
+        if isinstance(value, dict) and all(type(count) is int for count in value.values()):
+            return cell({name: count for name, count in value.items() if count}, _HTML_CHARACTERS)
         if isinstance(value, Iterable) and not isinstance(value, Mapping):
             labelled = all(isinstance(getattr(item, "label", item), str | float) for item in value)
             return f"[{cell(list(value))}]" if labelled else f"<{len(list(value))}>"
