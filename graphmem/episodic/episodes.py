@@ -114,7 +114,19 @@ def add_episode(draft: Draft, episode: Episode) -> EpisodeRecord:
     if draft.header.clock is None or step.end > draft.header.clock:
         draft.header.clock = step.end
     missing = [_thing(draft, Entity, item, step.time) for item in episode.missing]
-    return write_episode(draft, stream, [step], episode.episode_id, missing=missing, **fields)
+    steps = [step, *_other_places(draft, step, episode)]
+    return write_episode(draft, stream, steps, episode.episode_id, missing=missing, **fields)
+
+
+def _other_places(draft: Draft, step: Step, episode: Episode) -> Iterator[Step]:
+    """Each location but the main one is a step that counts no observation."""
+    places = dict.fromkeys(_thing(draft, Location, item, step.time) for item in episode.locations)
+    for place in (place for place in places if place != step.place):
+        other = Step(
+            id="", time=step.time, end=step.time, stream=step.stream, count=0, place=place, stated=True
+        )
+        frames.number(draft, other)
+        yield other
 
 
 def _is_resend(draft: Draft, known: EpisodeRecord, episode: Episode, step: Step) -> bool:
@@ -123,7 +135,7 @@ def _is_resend(draft: Draft, known: EpisodeRecord, episode: Episode, step: Step)
         episode.boundary_reason,
         episode.source_acf_id,
     )
-    return (same_origin and known.steps == [step]) or dict(episode_result(draft, known)) == dict(episode)
+    return (same_origin and known.steps[0] == step) or dict(episode_result(draft, known)) == dict(episode)
 
 
 def _stated_step(draft: Draft, stream: Stream, episode: Episode) -> Step:

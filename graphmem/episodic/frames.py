@@ -105,7 +105,8 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
         return False
     holder, earlier = found
     unbroken = earlier.until >= frame.last or step.time - earlier.until <= DROPOUT
-    if holder.visit != step.visit or not unbroken:
+    # Forgetting a note or an actor takes its step, which must not hold anyone else's word.
+    if holder.visit != step.visit or not unbroken or holder.note != NOWHERE or holder.actor != step.actor:
         return False
     coarse = scanning and step.time - holder.time < RESOLUTION
     if coarse and isinstance(seen.state, float) and isinstance(earlier.state, float):
@@ -117,6 +118,7 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     earlier = _sighting_of(draft.edit_step(holder.number), seen.entity)
     earlier.until = step.time
     earlier.count += 1
+    earlier.anchor = earlier.anchor or earlier.position
     for detail in ("state", "confidence", "position"):
         if (value := getattr(seen, detail)) is not None:
             setattr(earlier, detail, value)
@@ -128,11 +130,12 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
 def _same_details(earlier: Seen, seen: Seen, tolerance: float) -> bool:
     if seen.properties and not seen.properties.items() <= (earlier.properties or {}).items():
         return False
-    old, new = earlier.position, seen.position
+    old, new = earlier.anchor or earlier.position, seen.position
     return old is None or new is None or (len(old) == len(new) and dist(old, new) <= tolerance)
 
 
 def _absorbs(last: Step, step: Step, scanning: bool) -> bool:
     """An event's step absorbs nothing, since that would stretch the event."""
     same = step.properties in (None, last.properties) and step.vector in (None, last.vector)
-    return not last.deliberate and (same or (scanning and step.time - last.time < RESOLUTION))
+    plain = not last.deliberate and last.actor == step.actor
+    return plain and (same or (scanning and step.time - last.time < RESOLUTION))

@@ -31,7 +31,9 @@ def write_episode(
         draft.count(first, EdgeType.CO_OCCURS, second, time)
     for step in steps:
         for seq in step.attached if step.note == NOWHERE else [step.note, *step.attached]:
-            draft.link(seq, EdgeType.IN_EPISODE, episode.seq, step.time)
+            # An attached node may have been forgotten since.
+            if seq in draft.written or draft.index.types[seq]:
+                draft.link(seq, EdgeType.IN_EPISODE, episode.seq, step.time)
     if stream.last_episode != NOWHERE:
         draft.link(stream.last_episode, EdgeType.NEXT, episode.seq, time)
     stream.last_episode = episode.seq

@@ -5,6 +5,7 @@ from graphmem.model.records import NOWHERE, Entity, Event, Location, Seen, Step,
 from graphmem.model.times import SECOND
 from graphmem.model.values import fold
 from graphmem.recall.directory import by_change
+from graphmem.space.access import before_commit
 from graphmem.space.draft import Draft
 from graphmem.space.things import create, parts_of
 
@@ -35,8 +36,19 @@ def involved(step: Step) -> list[int]:
     return [seen.entity for seen in step.sightings[:MAX_INVOLVED]]
 
 
-def typical_state(counts: dict[str, int]) -> str | None:
-    return max(counts, key=counts.__getitem__, default=None)
+def typical_state(entity: Entity) -> str | None:
+    """The most reported. A sensor that reports only changes ties them, so then the one that lasts longest."""
+    counts = entity.state_counts
+    least = max(counts.values(), default=0) - 1
+    close = [state for state, count in counts.items() if count >= least]
+    return max(
+        close, key=lambda state: (entity.state_micros.get(state, 0) // SECOND, counts[state]), default=None
+    )
+
+
+def credit_state(entity: Entity, micros: int) -> None:
+    if entity.state is not None and entity.state in entity.state_counts and micros > 0:
+        entity.state_micros[entity.state] = entity.state_micros.get(entity.state, 0) + micros
 
 
 def _start_visit(draft: Draft, stream: Stream, step: Step) -> None:
@@ -57,10 +69,14 @@ def _start_visit(draft: Draft, stream: Stream, step: Step) -> None:
 
 def _learn_sighting(draft: Draft, step: Step, seen: Seen) -> None:
     entity: Entity = draft.edit(draft.thing(seen.entity), step.time)
+    if entity.state is not None and entity.seen_at is not None:
+        credit_state(entity, min(step.time - entity.seen_at, round(draft.settings.max_gap_seconds * SECOND)))
     if isinstance(seen.state, str):
         seen.state = _count_state(entity, seen.state)
     if not seen.present:
         seen.place = _gone_from(draft, entity, seen.place)
+        if seen.place != NOWHERE:
+            draft.edit(draft.thing(seen.place)).searched = True
     elif seen.place != NOWHERE:
         _count_visit(draft, entity, step, seen.place)
     if seen.properties:
@@ -87,7 +103,7 @@ def _count_state(entity: Entity, state: str) -> str:
         state = next((known for known in counts if fold(known) == fold(state)), state)
     if state in counts or len(counts) < MAX_STATES:
         counts[state] = counts.get(state, 0) + 1
-        entity.typical_state = typical_state(counts)
+        entity.typical_state = typical_state(entity)
     return state
 
 
@@ -139,6 +155,20 @@ def change_label(
     if kind == MOVE:
         return f"{entity.label} moved from {old} to {new}"
     return f"{entity.label} gone from {old}" if kind == VANISHING else f"{entity.label} back in {new}"
+
+
+@before_commit
+def _rename_changes(draft: Draft) -> None:
+    """A noticed event's label holds the names of its entity and places."""
+    if renamed := {thing.seq for thing in draft.relabelled()}:
+        for event in draft.nodes(draft.index.things):
+            if isinstance(event, Event) and not renamed.isdisjoint(
+                (event.subject, event.before, event.after)
+            ):
+                event = draft.edit(event)
+                change = event.event_type, event.before, event.after
+                event.label = change_label(draft, draft.thing(event.subject), *change)
+                draft.renamed(event)
 
 
 def _notice(

@@ -119,7 +119,9 @@ def _step(
         # A sensor's report of its state says nothing of where the sensor is.
         here = step.place if told or (sighting.state is None and sighting.present) else NOWHERE
         believed = _seen(draft, sighting, here, time)
-        seen[believed.entity] = believed
+        # Naming an entity again, and no more, takes nothing from what was said of it.
+        if believed.entity not in seen or believed != Seen(believed.entity, time, here):
+            seen[believed.entity] = believed
     step.sightings = list(seen.values())
     step.events = [
         obtain(draft, Event, event.label, time, event_type=event.event_type).seq

@@ -8,7 +8,6 @@ from graphmem.episodic.chronicle import NO_STATE, Chronicle
 from graphmem.episodic.next_place import next_places
 from graphmem.episodic.stays import Stays
 from graphmem.model.base import Rows
-from graphmem.model.errors import NotFound
 from graphmem.model.kinds import EdgeType
 from graphmem.model.prediction import Ranked
 from graphmem.model.records import Entity, Location
@@ -59,7 +58,7 @@ def region_named(space: Snapshot, name: str) -> set[int]:
     """The locations with this name, and all their parts."""
     locations = space.named(name, Location)
     if not locations:
-        raise NotFound(f"space {space.name!r} has no location named {name!r}")
+        raise space.unknown(name, Location)
     return parts_of(space, locations)
 
 

@@ -59,9 +59,7 @@ def state_edge(draft: Draft, given: GraphEdge) -> Edge:
         raise Conflict(
             f"edge id {name!r} is taken; change that edge with update_edge_weight, or use another id"
         )
-    key = next((key for key in range(first, first + MAX_LANES) if draft.weight_at(key) is None), None)
-    if key is None:
-        raise InvalidInput(f"two nodes can have at most {MAX_LANES} edges of one type between them")
+    key = free_key(draft, source, given.edge_type, target)
     created = draft.now if given.created_at is None else draft.micros(given.created_at)
     updated = created if given.updated_at is None else draft.micros(given.updated_at)
     edge = Edge(key, given.weight, created, updated, id=name, properties=given.properties or None)
@@ -70,6 +68,14 @@ def state_edge(draft: Draft, given: GraphEdge) -> Edge:
         draft.next_number("edge_name")
         draft.put(EdgeName(id=name, source=source, type=given.edge_type, target=target, lane=unpack(key)[3]))
     return edge
+
+
+def free_key(draft: Draft, source: int, kind: EdgeType, target: int) -> int:
+    first = edge_key(source, kind, target)
+    key = next((key for key in range(first, first + MAX_LANES) if draft.weight_at(key) is None), None)
+    if key is None:
+        raise InvalidInput(f"two nodes can have at most {MAX_LANES} edges of one type between them")
+    return key
 
 
 @handles(LINK)

@@ -18,7 +18,7 @@ from graphmem.model.graph import (
 from graphmem.model.kinds import NodeType
 from graphmem.model.operation import ById
 from graphmem.model.records import Entity, Node, Thing, record_types
-from graphmem.model.values import MAX_ID, MAX_LABEL
+from graphmem.model.values import MAX_ID, MAX_LABEL, fold
 from graphmem.recall.directory import by_guid
 from graphmem.space.access import Space, handles
 from graphmem.space.draft import Draft
@@ -61,8 +61,13 @@ def add_thing(draft: Draft, node: GraphNode) -> Thing:
             return known
         raise Conflict(f"id {node.node_id!r} is taken; change that node with update_node, or use another id")
     time = draft.now if node.created_at is None else draft.micros(node.created_at)
-    thing = create(draft, kind, node.label, time, id=node.node_id, stated=True)
-    thing.updated_at = time if node.updated_at is None else draft.micros(node.updated_at)
+    namesakes = [] if node.node_id or node.properties.get("guid") else draft.lookup(fold(node.label), kind)
+    if len(namesakes) == 1:
+        thing = draft.edit(namesakes[0], time)
+        thing.stated = True
+    else:
+        thing = create(draft, kind, node.label, time, id=node.node_id, stated=True)
+        thing.updated_at = time if node.updated_at is None else draft.micros(node.updated_at)
     _set(draft, thing, node.properties, time)
     return thing
 

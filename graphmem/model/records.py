@@ -80,6 +80,8 @@ class Location(Thing, tag="location", kw_only=True):
     visit_count: int = 0
     # The entities that are seen on most visits, so that their absence can be noticed.
     regulars: list[int] = field(default_factory=list)
+    # Something was looked for here in vain, which leaves no edge and no visit.
+    searched: bool = False
 
 
 class Entity(Thing, tag="entity", kw_only=True):
@@ -93,6 +95,7 @@ class Entity(Thing, tag="entity", kw_only=True):
     category: str | None = None
     typical_state: str | None = None
     state_counts: dict[str, int] = field(default_factory=dict)
+    state_micros: dict[str, int] = field(default_factory=dict)
     # What is believed now, in order of arrival. `seen_from` is where the observer stood.
     state: str | None = None
     place: int = NOWHERE
@@ -129,7 +132,9 @@ class Seen(Struct, omit_defaults=True, gc=False):
     present: bool = True
     count: int = 1
     confidence: float | None = None
+    # The last position, and the first if it has been replaced.
     position: list[float] | None = None
+    anchor: list[float] | None = None
     properties: dict[str, Any] | None = None
 
 

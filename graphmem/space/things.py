@@ -3,7 +3,7 @@
 from typing import Any
 
 from graphmem.model.kinds import EdgeType
-from graphmem.model.records import NOWHERE, Concept, Entity, Event, Thing
+from graphmem.model.records import Concept, Entity, Event
 from graphmem.model.values import fold
 from graphmem.recall.directory import by_guid
 from graphmem.space.draft import Draft
@@ -22,8 +22,8 @@ def find(space: Snapshot, kind: type[T], label: str | None, guid: str | None = N
     unclaimed = [thing for thing in found if thing.guid is None]
     if guid is not None:
         return unclaimed[0] if len(unclaimed) == 1 else None
-    # The changes of two things with one label are distinct events with one label.
-    if len(unclaimed) == 1 or (found and kind is Event):
+    # Without guids they can't be told apart, and neither can the changes of two things with one label.
+    if unclaimed or (found and kind is Event):
         return (unclaimed or found)[0]
     if found:
         raise ambiguous(label, found)
@@ -81,8 +81,3 @@ def parts_of(space: Snapshot, wholes: list[T]) -> set[int]:
         reached |= parts
         queue += parts
     return reached
-
-
-def is_noticed(thing: Thing) -> bool:
-    """Whether it is an event that graphmem derived from a change."""
-    return isinstance(thing, Event) and thing.subject != NOWHERE

@@ -50,7 +50,7 @@ def _take_batch(draft: Draft, targets: Targets, request: Forget) -> bool:
     """Narrows the targets to one batch, and says whether any are left for another."""
     if request.note or request.episode or max(len(targets.steps), len(targets.memories)) <= BATCH:
         return False
-    targets.things, targets.stream = set(), None
+    targets.things, targets.stream, targets.remnants = set(), None, {}
     if targets.steps:
         # Their notes go with them. The other memories wait, so that no step outlives its note.
         targets.steps, targets.memories = set(sorted(targets.steps)[:BATCH]), set()
@@ -61,12 +61,12 @@ def _take_batch(draft: Draft, targets: Targets, request: Forget) -> bool:
 
 def _forget(draft: Draft, targets: Targets) -> dict[str, int]:
     index = draft.index
-    chronicle = draft.view(Chronicle) if targets.steps or targets.things else None
+    chronicle = draft.view(Chronicle) if targets.steps or targets.things or targets.remnants else None
     edits: dict[int, Step | None] = {}
     gone: list[Step] = []
     if chronicle is not None:
         gone = [chronicle.step(number) for number in sorted(targets.steps & set(chronicle.all.steps))]
-        edits = dict.fromkeys(step.number for step in gone)
+        edits = {**dict.fromkeys(step.number for step in gone), **targets.remnants}
         strip(chronicle, edits, targets.things)
         targets.things |= _unfounded_changes(draft, chronicle, gone, edits)
         strip(chronicle, edits, targets.things)

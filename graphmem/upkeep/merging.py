@@ -2,6 +2,7 @@
 
 from graphmem.episodic.chronicle import Chronicle
 from graphmem.episodic.learning import change_label
+from graphmem.graph.edges import free_key
 from graphmem.model.edges import edge_key, unpack
 from graphmem.model.kinds import COUNTED, EdgeType
 from graphmem.model.notes import NoteRecord
@@ -78,16 +79,17 @@ def _redirect_records(draft: Draft, keep: int, other: int) -> None:
 def _move_edges(draft: Draft, old: int, new: int) -> None:
     """Those that no step explains: stated ones, and those of notes and facts."""
     for edge in draft.edges(draft.keys_at(old)):
-        source, kind, target, _ = unpack(edge.key)
+        source, kind, target, lane = unpack(edge.key)
         source, target = (new if end == old else end for end in (source, target))
         draft.cut(edge.key)
         if source == target:
             continue
         edge.key = edge_key(source, kind, target)
-        if edge.id is not None:
-            while draft.weight_at(edge.key) is not None:
-                edge.key += 1
-            draft.put(EdgeName(id=edge.id, source=source, type=kind, target=target, lane=unpack(edge.key)[3]))
+        if edge.id is not None or lane:
+            edge.key = free_key(draft, source, kind, target)
+            if edge.id is not None:
+                lane = unpack(edge.key)[3]
+                draft.put(EdgeName(id=edge.id, source=source, type=kind, target=target, lane=lane))
         elif twin := draft.edges([edge.key]):
             if kind in COUNTED:
                 twin[0].weight += edge.weight

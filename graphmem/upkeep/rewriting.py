@@ -49,13 +49,18 @@ def rewrite(draft: Draft, edits: Edits) -> set[int]:
     for stream in sorted({step.stream for step in old if chronicle.episode(step.number) == NOWHERE}):
         _rewrite_frame(draft, draft.stream_name(stream), edits)
     if touched:
-        numbers, max_gap = sorted(chronicle.all.steps), round(draft.settings.max_gap_seconds * SECOND)
+        numbers, max_gap = sorted(chronicle.all.steps), _max_gap(draft)
         after = Tally(edited(chronicle, numbers, edits), max_gap)
         _correct_counts(draft, Tally(edited(chronicle, numbers, {}), max_gap), after)
         _correct_changes(draft, old, edits)
         _correct_streams(draft, {step.stream for step in old}, after)
         _correct_entities(draft, chronicle, touched, old, edits, after)
+        _correct_places(draft, chronicle, touched, edits)
     return touched
+
+
+def _max_gap(draft: Draft) -> int:
+    return round(draft.settings.max_gap_seconds * SECOND)
 
 
 def _replaced(steps: list[Step], edits: Edits) -> list[Step]:
@@ -105,11 +110,17 @@ def _correct_counts(draft: Draft, before: Tally, after: Tally) -> None:
             draft.edit(thing).visit_count = max(thing.visit_count + change, 0)
         elif change and isinstance(thing, Event):
             draft.edit(thing).pattern_count = max(thing.pattern_count + change, 0)
-    for key in sorted(before.weights.keys() | after.weights.keys()):
+    keys = sorted(before.weights.keys() | after.weights.keys())
+    # An edge that the caller stated stays, even when no observation is left for it.
+    emptied = [
+        key for key in keys if 0 < (draft.weight_at(key) or 0) <= before.weights[key] - after.weights[key]
+    ]
+    stated = {edge.key for edge in draft.edges(emptied) if edge.stated}
+    for key in keys:
         amount, micros = after.weights[key] - before.weights[key], after.micros[key] - before.micros[key]
         source, kind, target, _ = unpack(key)
         if (amount or micros) and draft.thing(source) and draft.thing(target):
-            draft.count(source, kind, target, draft.now, amount, micros)
+            draft.count(source, kind, target, draft.now, 0 if key in stated else amount, micros)
 
 
 def _correct_changes(draft: Draft, old: list[Step], edits: Edits) -> None:
@@ -128,6 +139,15 @@ def _correct_streams(draft: Draft, numbers: set[int], after: Tally) -> None:
         stream.last_event = after.chains.get((number, stream.link), [NOWHERE])[-1]
 
 
+def _correct_places(draft: Draft, chronicle: Chronicle, touched: set[int], edits: Edits) -> None:
+    for seq in touched:
+        if isinstance(place := draft.thing(seq), Location) and place.searched:
+            steps = edited(chronicle, steps_with(chronicle, seq), edits)
+            draft.edit(place).searched = any(
+                s.place == seq and not s.present for t in steps for s in t.sightings
+            )
+
+
 def _correct_entities(
     draft: Draft, chronicle: Chronicle, touched: set[int], old: list[Step], edits: Edits, after: Tally
 ) -> None:
@@ -140,5 +160,5 @@ def _correct_entities(
         if isinstance(entity := draft.thing(seq), Entity):
             numbers = sorted({*steps_with(chronicle, seq), *(step.number for step in lost[seq])})
             entity = draft.edit(entity)
-            believe_anew(entity, lost[seq], list(edited(chronicle, numbers, edits)))
+            believe_anew(entity, lost[seq], list(edited(chronicle, numbers, edits)), _max_gap(draft))
             entity.counted = sorted(mark for mark in after.sighted.get(seq, ()) if mark[:2] in running)

@@ -9,7 +9,7 @@ from graphmem.episodic.chronicle import Chronicle
 from graphmem.model.facts import FactRecord
 from graphmem.model.kinds import NODE_CODES, EdgeType, NodeType
 from graphmem.model.notes import NoteRecord
-from graphmem.model.records import NOWHERE, Entity, EpisodeRecord, Event, Stream
+from graphmem.model.records import NOWHERE, Entity, EpisodeRecord, Event, Step, Stream
 from graphmem.model.times import EARLIEST
 from graphmem.model.upkeep import Forget
 from graphmem.model.values import fold
@@ -25,6 +25,8 @@ class Targets:
     # Things that leave every step that they are in.
     things: set[int] = field(default_factory=set)
     stream: Stream | None = None
+    # What is left of steps whose repeats go on past the target.
+    remnants: dict[int, Step] = field(default_factory=dict)
 
 
 def targets_of(space: Snapshot, request: Forget) -> Targets:
@@ -56,13 +58,12 @@ def _with_notes(targets: Targets, notes: list[NoteRecord]) -> Targets:
 def _of_entity(space: Snapshot, entity: Entity) -> Targets:
     names = "|".join(re.escape(fold(name)) for name in [entity.label, *entity.aliases])
     naming = re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])")
-    events = space.nodes(
-        space.neighbours(entity.seq, EdgeType.INVOLVES, incoming=True).keys() & space.index.things
-    )
+    events = space.index.things.values()
     own = [
         e
         for e in events
-        if isinstance(e, Event) and (e.subject == entity.seq or naming.search(fold(e.label)))
+        if isinstance(e, Event)
+        and (e.subject == entity.seq or (e.subject == NOWHERE and naming.search(fold(e.label))))
     ]
     facts = {
         seq
@@ -103,9 +104,33 @@ def _of_stream(space: Snapshot, stream: Stream | None) -> Targets:
 
 def _before(space: Snapshot, time: int) -> Targets:
     """Facts and experiences go by when they were stored: a fact about 1805 is no old memory."""
-    index, track = space.index, space.view(Chronicle).all
+    index, chronicle = space.index, space.view(Chronicle)
     notes = index.of_type(NodeType.NOTE)
     memories = set(np.extract(index.starts[notes] < time, notes).tolist())
     others = space.scan(index.of_type(NodeType.FACT, NodeType.EXPERIENCE))
     memories.update(node.seq for node in others if node.created_at < time)
-    return Targets(set(track.steps[: track.between(EARLIEST, time).stop]), memories)
+    steps = chronicle.all.steps[: chronicle.all.between(EARLIEST, time).stop]
+    remnants = {number: step for number in steps if (step := _remnant(chronicle.step(number), time))}
+    return Targets(set(steps) - remnants.keys(), memories, remnants=remnants)
+
+
+def _remnant(step: Step, time: int) -> Step | None:
+    """The repeats from `time` on. A parked robot's present is in a step that began long ago."""
+    sightings = [seen for seen in step.sightings if seen.until >= time]
+    repeated = step.end >= time and not step.timed
+    if not (sightings or repeated):
+        return None
+    later = (step.count - 1) * (step.end - time) // (step.end - step.time) + 1 if repeated else 0
+    return Step(
+        id=step.id,
+        time=time,
+        end=step.end if repeated else time,
+        stream=step.stream,
+        count=later,
+        place=step.place,
+        sightings=sightings,
+        actor=step.actor,
+        properties=step.properties if repeated else None,
+        visit=step.visit,
+        idle=step.idle,
+    )

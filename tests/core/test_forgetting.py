@@ -134,9 +134,8 @@ def test_forgetting_the_past_in_batches_leaves_the_counts_of_the_rest(mem, monke
     observations = list(wandering(150, seed=4, streams=("a", "b")))
     mem.observe_many(observations)
     cutoff = observations[80]["time"]
-    kept = {o.time for o in mem.timeline(since=cutoff)}
     mem.forget(before=cutoff)
-    assert {o.time for o in mem.timeline()} <= kept
+    assert min(o.time for o in mem.timeline()) == cutoff
     visits, typical = scanned_counts(observations[80:])
     assert (counts(mem, "location", "visit_count"), weights(mem, "typical_in")) == (visits, typical)
     assert mem.check().problems == []
@@ -175,3 +174,47 @@ def test_the_invariants_hold_through_any_mix_of_forgetting_and_observing(seed, a
             mem.observe_many(observations[30 + 10 * turn :][:10])
             assert mem.check().problems == []
             assert all(change.label for change in mem.changes())
+
+
+def test_forgetting_the_past_keeps_the_present_of_an_unchanged_scene(mem):
+    mem.observe_many({"time": at(60 * n), "location": "Kitchen", "entities": ["Mug"]} for n in range(10))
+    mem.forget(before=at(120))
+    last = mem.where("Mug").last
+    assert (last.since, last.last_seen, mem.frame().step_count) == (at(120), at(540), 8)
+    assert mem.check().problems == []
+
+
+def test_later_sightings_outlive_a_forgotten_note(mem):
+    mem.observe(id="n", time=at(0), location="Kitchen", text="hi", entities=["Mug"])
+    mem.observe(time=at(0, 20), location="Kitchen", entities=["Mug"])
+    mem.forget(note="n")
+    assert mem.where("Mug").last.since == at(0, 20)
+
+
+def test_a_frame_freezes_after_its_experience_is_forgotten(mem):
+    mem.observe(time="2200-01-01", location="Kitchen")
+    experience = graphmem.Experience(agent_id=1, timestamp=0, state={}, action={}, next_state={}, reward=1)
+    mem.experiences.save_experiences([experience])
+    assert mem.forget(before="2100-01-01").experiences == 1
+    assert mem.freeze() is not None
+    assert mem.check().problems == []
+
+
+def test_a_place_that_was_only_searched_stays_as_long_as_the_search(mem):
+    mem.observe(stream="a", entities=[{"label": "Mug", "location": "Shelf", "present": False}])
+    mem.remember("the Shelf is red", id="n")
+    mem.forget(note="n")
+    assert (labels(mem.graph.find("Shelf")), mem.check().problems) == (["Shelf"], [])
+    mem.forget(stream="a")
+    assert mem.graph.find("Shelf") == []
+
+
+def test_a_stated_edge_outlives_its_evidence_and_an_event_goes_with_the_entity_that_it_names(mem):
+    mem.observe(time=at(0), location="Kitchen", entities=["Mug", "Zelda"])
+    mem.observe(time=at(1), stream="b", events=["Zelda arrives", "Zeldas arrive"])
+    mem.graph.link("Mug", "typical_in", "Kitchen")
+    mem.forget(entity="Zelda")
+    mem.forget(stream="default")
+    assert labels(mem.graph.get_nodes_by_type("event")) == ["Zeldas arrive"]
+    assert weights(mem, "typical_in") == {("Mug", "Kitchen"): 1}
+    assert mem.check().problems == []

@@ -102,10 +102,20 @@ def test_episodes_are_listed_paged_and_walked(mem):
 
 
 def test_a_built_episode_is_stored_once_and_recalled(mem):
-    built = Episode("a/../b", at(0), at(5), 12, "Attic", entities=["Trunk"], properties={"mood": "dusty"})
+    built = Episode(
+        "a/../b",
+        at(0),
+        at(5),
+        12,
+        "Attic",
+        locations=["Attic", "Stairs"],
+        entities=["Trunk"],
+        properties={"mood": "dusty"},
+    )
     stored = mem.episodes.store(built)
     assert stored == mem.episodes.store(built) == mem.episodes.store(stored) == mem.episodes.get("a/../b")
     assert (stored.step_count, stored.properties, mem.episodes.count()) == (12, {"mood": "dusty"}, 1)
+    assert labels(stored.locations) == ["Attic", "Stairs"]
     assert mem.recall(entities=["trunk"]).episodes == [stored]
     with pytest.raises(graphmem.Conflict):
         mem.episodes.store(built.model_copy(update={"step_count": 1}))

@@ -201,3 +201,34 @@ def test_erasing_spares_nodes_that_are_not_ours(mem, cypher):
     cypher("MATCH (l:Location {space: $s}) CREATE (:Location {space: $s})-[:NEAR]->(l)", s=mem.name)
     mem.erase()
     assert cypher("MATCH (n:Location {space: $s}) DELETE n RETURN count(*)", s=mem.name) == [(1,)]
+
+
+def test_adding_a_known_label_again_never_makes_it_ambiguous(mem):
+    mem.observe(location="Kitchen")
+    known = mem.graph.add_node(GraphNode(node_type="location", label="kitchen", properties={"floor": 1}))
+    assert known.properties == {"visit_count": 1, "floor": 1}
+    mem.graph.add_node(GraphNode("second", "location", "Kitchen"))
+    mem.observe(location="Kitchen")
+    assert [place.node_id for place in mem.frame().locations] == [known.id]
+
+
+def test_a_sensor_that_reports_only_changes_has_its_longest_state_as_typical(mem):
+    for hour in range(3):
+        for minute, state in [(0, "open"), (1, "shut")]:
+            mem.observe(time=at(60 * hour + minute), entities=[{"label": "Fridge", "state": state}])
+    assert mem.graph.find("Fridge")[0].properties["typical_state"] == "shut"
+
+
+def test_renaming_a_thing_renames_its_changes(mem):
+    for minute, room in [(0, "Kitchen"), (9, "Hall")]:
+        mem.observe(time=at(minute), location=room, entities=["Mug"])
+    mem.graph.update_node(mem.graph.find("Hall")[0].id, label="Porch")
+    assert labels(mem.frame().events) == ["Mug moved from Kitchen to Porch"]
+
+
+def test_merging_keeps_parallel_edges(mem):
+    a, b, c = (mem.graph.add_node(GraphNode(node_type="entity", label=name)).id for name in "abc")
+    for weight in (1, 2):
+        mem.graph.add_edge(GraphEdge(edge_type="related_to", source_id=b, target_id=c, weight=weight))
+    mem.entities.merge("a", "b")
+    assert [edge.weight for edge in mem.graph.get_edges_between(a, c)] == [1, 2]

@@ -145,3 +145,16 @@ def test_a_read_as_of_a_time_shows_nothing_later(mem):
     assert (found.last.last_seen, found.last.until, found.state) == (at(4), None, None)
     assert (labels(found.usual), found.usual[0].seconds, found.next) == (["Kitchen"], 240, [])
     assert [o.end_time for o in mem.timeline(entity="Mug", until=at(4))] == [at(4)]
+
+
+def test_slow_movement_is_not_taken_for_jitter(mem):
+    mem.observe_many(
+        {
+            "time": at(seconds=10 * n),
+            "location": "Hall",
+            "entities": [{"label": "Cart", "position": [n / 5]}, "Cart"],
+        }
+        for n in range(20)
+    )
+    assert mem.where("Cart", at=at(0, 1)).last.position[0] <= mem.settings.position_tolerance
+    assert mem.where("Cart").last.position == [3.8]
