@@ -27,6 +27,8 @@ from graphmem.model.settings import Settings
 from graphmem.modules import DialogueModule, ModelError, OpenAICompatible
 from graphmem.recall.scoring import memory_score
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Ambiguous",
     "AsyncMemory",

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from datetime import tzinfo
 from typing import Any, Self
 
 from graphmem.embedding import with_embedder
@@ -23,7 +24,7 @@ from graphmem.model.errors import Conflict, Forbidden, InvalidInput
 from graphmem.model.graph import INFO
 from graphmem.model.operation import Backend, Nothing, Scope
 from graphmem.model.settings import Settings, settings_from
-from graphmem.model.times import zone_named
+from graphmem.model.times import zone_name
 from graphmem.model.values import space_name
 
 DEFAULT_STORE = "graphmem.db"
@@ -78,9 +79,6 @@ class Memory(
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __repr__(self) -> str:
-        return f"Memory(space={self.name!r})"
-
 
 def open(
     store: str | os.PathLike[str] | None = None,
@@ -88,7 +86,7 @@ def open(
     *,
     auth: tuple[str, str] | None = None,
     api_key: str | None = None,
-    timezone: str | None = None,
+    timezone: str | tzinfo | None = None,
     embedder: Any = None,
     settings: Settings | Mapping[str, Any] | None = None,
 ) -> Memory:
@@ -99,8 +97,7 @@ def open(
     The space stores `timezone` with its first write.
     """
     name = space_name(_given(space, "SPACE", DEFAULT_SPACE))
-    scope = Scope(name, settings_from(settings), _given(timezone, "TIMEZONE"))
-    zone_named(scope.timezone)
+    scope = Scope(name, settings_from(settings), zone_name(_given(timezone, "TIMEZONE")))
     backend = _connect(
         _given(store, "STORE", DEFAULT_STORE), auth, _given(api_key, "API_KEY"), scope.settings
     )

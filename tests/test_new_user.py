@@ -1,7 +1,12 @@
 """What a newcomer tries first: guessed calls, tables in a notebook, and commands with a wrong name."""
 
 import pickle
+import tomllib
+from datetime import UTC, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
 
+import numpy
 import pandas
 import pytest
 from typer.testing import CliRunner
@@ -65,6 +70,9 @@ def test_reprs_leave_out_bookkeeping(home):
         (lambda mem: mem.observe_many(["Hall"]), "item 0: must be a dict"),
         (lambda mem: mem.observe_many(pandas.DataFrame({"location": ["Hall"]})), "to_dict"),
         (lambda mem: mem.recall(["Mug", "Kettle"]), "not a list; give labels as .*entities="),
+        (lambda mem: mem.timeline(since="yesterday"), "ISO 8601 text or Unix seconds"),
+        (lambda mem: mem.timeline(since=timedelta(days=1)), "ISO 8601 text or Unix seconds"),
+        (lambda mem: mem.observe(location="Hall", time=numpy.datetime64("NaT")), "a time is"),
         (lambda mem: mem.remember_many("one text"), "not a str"),
     ],
 )
@@ -76,6 +84,59 @@ def test_a_wrong_guess_is_told_what_to_write(home, call, advice):
 def test_plain_texts_can_be_remembered_together(home):
     assert home.remember_many(["Bins go out on Monday", {"text": "Ana likes tea"}]).remembered == 2
     assert home.recall("bins").notes[0].text == "Bins go out on Monday"
+
+
+def test_a_recollection_is_one_table_with_each_score_and_reason(home):
+    found = home.recall("keys", entities=["Kettle"])
+    table = found.to_pandas().set_index("id")
+    assert table["score"].to_dict() == found.scores
+    assert set(table["kind"]) >= {"note", "episode", "entity"}
+    assert all(f"<td>{path}</td>" in found._repr_html_() for path in found.why.values())
+
+
+def test_a_recollection_of_nothing_is_false(home):
+    assert home.recall("kettle")
+    assert not home.recall("unicorn")
+    assert list(home.recall("unicorn").to_pandas()["why"]) == []
+
+
+def test_a_notebook_shows_a_context_as_its_text(home):
+    home.remember("Ana likes <b>tea</b>", memory_type="profile")
+    assert "# User Profile\n- Ana likes &lt;b&gt;tea" in home.context("tea")._repr_html_()
+
+
+def test_a_misspelt_name_is_told_the_near_one(home):
+    home.entities.create()
+    with pytest.raises(graphmem.NotFound, match="did you mean 'Kettle'"):
+        home.where("ketle")
+    with pytest.raises(graphmem.NotFound, match="did you mean 'Office'"):
+        home.contents("Ofice")
+    with pytest.raises(graphmem.NotFound, match=r"named 'Kitchen'$"):
+        home.where("Kitchen")
+
+
+def test_types_may_be_spelt_as_in_cypher(home):
+    assert home.graph.link("Kettle", "PART_OF", "Kitchen").edge_type == "part_of"
+    assert [node.label for node in home.graph.get_nodes_by_type("Entity")] == ["Mug", "Kettle"]
+
+
+@pytest.mark.parametrize(("zone", "offset"), [(ZoneInfo("Asia/Tokyo"), "+09:00"), (UTC, "+00:00")])
+def test_zones_and_times_may_be_objects(zone, offset):
+    with graphmem.open(":memory:", timezone=zone) as mem:
+        mem.observe(time=numpy.datetime64("2026-02-02T10:00", "ns"), location="Hall")
+        assert mem.frame().start_time.isoformat() == f"2026-02-02T10:00:00{offset}"
+
+
+@pytest.mark.parametrize("form", ["YYYY-MM-DD", "'DD/MM/YYYY'", "HH:MM", "YYYY-MM-DDTHH:MM:SS"])
+def test_a_lesson_keeps_the_format_that_an_error_asks_for(home, form):
+    learned = home.reflect(task="Book a table", error=f"the date 3/4/26 of booking QXZ-MM must be {form}")
+    assert f"the date … of booking … must be {form}" in learned.reflection_text
+
+
+def test_the_package_knows_its_version():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    assert graphmem.__version__ == project["version"]
+    assert CliRunner().invoke(app, "--version").stdout == f"graphmem {project['version']}\n"
 
 
 @pytest.fixture

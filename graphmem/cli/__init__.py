@@ -2,11 +2,11 @@
 
 import os
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
+from graphmem import __version__
 from graphmem.cli import (
     demo,
     facts,
@@ -38,7 +38,7 @@ app.add_typer(neo4j.app, name="neo4j")
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"graphmem {version('graphmem')}")
+        print(f"graphmem {__version__}")
         raise typer.Exit
 
 

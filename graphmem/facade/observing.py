@@ -18,6 +18,7 @@ Named = str | Mapping[str, Any]
 class ObservingMethods(Handle):
     def observe(
         self,
+        /,
         *,
         id: str | None = None,
         time: TimeLike | None = None,

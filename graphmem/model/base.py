@@ -150,8 +150,8 @@ class Rows(list[T]):
         more = len(self) - _SHOWN_ROWS
         return "[" + ",\n ".join([*map(repr, self[:_SHOWN_ROWS]), *[f"… {more} more"] * (more > 0)]) + "]"
 
-    def _repr_html_(self) -> str:
-        rows = [_columns(row) for row in self[:_SHOWN_ROWS]]
+    def _repr_html_(self, most: int = _SHOWN_ROWS) -> str:
+        rows = [_columns(row) for row in self[:most]]
         names = list(dict.fromkeys(n for row in rows for n, v in row.items() if v not in (None, [], {})))
         head = "".join(f"<th>{escape(name)}</th>" for name in names)
         body = "".join(

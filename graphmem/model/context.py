@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from html import escape
 from typing import Annotated, Any, Literal, overload
 
 from pydantic import Field, computed_field
@@ -116,6 +117,9 @@ class Context(Model):
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.text)}</pre>"
 
     def _in(self, section: Section) -> list[ContextPart]:
         return [part for part in self.parts if part.section == section]

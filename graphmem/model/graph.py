@@ -34,7 +34,7 @@ class GraphNode(Model):
 
 
 class GraphEdge(Model):
-    _brief = ("edge_type", "source_id", "target_id", "weight")
+    _brief = ("edge_id", "edge_type", "source_id", "target_id", "weight")
 
     edge_id: Id | None = None
     edge_type: EdgeType

@@ -1,9 +1,18 @@
 """The fixed sets of node and edge types. Stores hold their positions, so only append to them."""
 
 from enum import StrEnum
+from typing import Self
 
 
-class NodeType(StrEnum):
+class _AnyCase(StrEnum):
+    """Also takes Cypher's spellings, such as `Entity` and `PART_OF`."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return cls.__members__.get(value.upper()) if isinstance(value, str) else None
+
+
+class NodeType(_AnyCase):
     LOCATION = "location"
     ENTITY = "entity"
     EVENT = "event"
@@ -14,7 +23,7 @@ class NodeType(StrEnum):
     EXPERIENCE = "experience"
 
 
-class EdgeType(StrEnum):
+class EdgeType(_AnyCase):
     TYPICAL_IN = "typical_in"
     CO_OCCURS = "co_occurs"
     LEADS_TO = "leads_to"

@@ -1,6 +1,6 @@
 """Cues, and what they bring to mind."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -18,6 +18,8 @@ from graphmem.model.values import MAX_HOPS, MAX_K, MAX_TEXT, Id, Label, Labels, 
 DEFAULT_K = 10
 DEFAULT_HOPS = 3
 DEFAULT_DECAY = 0.5
+
+_COLUMNS = ("kind", "id", "label", "score", "why")
 
 
 class Path(Model):
@@ -51,6 +53,27 @@ class Recollection(Model):
     def cypher(self) -> str:
         """A query that draws the results and their paths in Neo4j Browser."""
         return subgraph_cypher(self.space, [path.node_ids for path in self.why.values()])
+
+    def to_pandas(self) -> Any:
+        """One row a result, with its kind, id, label, score and why."""
+        return self._table().to_pandas().reindex(columns=_COLUMNS)
+
+    def __bool__(self) -> bool:
+        return bool(self.scores)
+
+    def _repr_html_(self) -> str:
+        table = self._table()
+        return table._repr_html_(most=len(table))
+
+    def _table(self) -> Rows[dict[str, Any]]:
+        results = [
+            *(("note", note.id, note.text) for note in self.notes),
+            *(("fact", fact.id, f"{fact.subject} {fact.relation} {fact.object}") for fact in self.facts),
+            *(("episode", episode.id, self.why[str(episode.id)].labels[-1]) for episode in self.episodes),
+            *((node.node_type.value, node.id, node.label) for node in self.nodes),
+        ]
+        rows = ((*result, self.scores[str(result[1])], self.why[str(result[1])].text) for result in results)
+        return Rows(dict(zip(_COLUMNS, row, strict=True)) for row in rows)
 
 
 class Recall(Period):

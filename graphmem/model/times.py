@@ -3,7 +3,7 @@
 import time
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from numbers import Real
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BeforeValidator
@@ -50,11 +50,24 @@ def zone_named(name: str | None) -> tzinfo:
         raise InvalidInput(f"unknown time zone {name!r}; use a name such as 'Europe/Madrid'") from None
 
 
+def zone_name(zone: str | tzinfo | None) -> str | None:
+    """A space stores its zone by name, so a fixed offset other than UTC's won't do."""
+    name: Any = "UTC" if zone is UTC else getattr(zone, "key", zone)
+    zone_named(name)
+    return cast(str | None, name)
+
+
 def _from_seconds(value: Any) -> Any:
     if isinstance(value, datetime):
         return value
+    if type(value).__name__ == "datetime64":
+        value = value.astype("datetime64[us]").item()
     # Left alone, pydantic reads a large number as milliseconds.
-    if isinstance(value, bool):
+    if (
+        value is None
+        or isinstance(value, bool | timedelta)
+        or (isinstance(value, str) and value[:1].isalpha())
+    ):
         raise ValueError("a time is a datetime, ISO 8601 text or Unix seconds")
     if isinstance(value, str) and value.removeprefix("-").replace(".", "", 1).isdecimal():
         value = float(value)

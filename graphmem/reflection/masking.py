@@ -27,6 +27,8 @@ _QUOTED = re.compile(
 # Letters of scripts with case. Text in other scripts has no spaces to tell a value from its sentence.
 _LETTER = r"0-9A-Za-z_\u00c0-\u052f"
 _TOKEN = re.compile(rf"[#$€£@]?[{_LETTER}]+(?:(?:[-./]|(?<=\d)[:,](?=\d))[{_LETTER}]+)*%?")
+# "YYYY-MM-DD" and "HH:MM" hold no value, and are the advice in their error.
+_FORMAT = re.compile(r"\b(?:YYYY|YY|MM|DD|HH)(?:[-/.:T]?(?:YYYY|YY|MMM?|DD|HH|SS))+Z?\b", re.IGNORECASE)
 _STATUS = re.compile(r"(?:http|status|code|errno)\W{0,3}$", re.IGNORECASE)
 _EXCEPTION = re.compile(r"[A-Za-z.]*[A-Za-z](?:Error|Exception|Timeout)")
 _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+")
@@ -68,7 +70,9 @@ class Masker:
         """`text` on one line. The arguments of `call` are masked even where they are common words."""
         own = {value.lower() for _, value in _leaves(call.arguments if call else {})}
         values = self._values | (own - FUNCTION_WORDS - self._schema)
-        text = _ADDRESS.sub(MASK, " ".join(text[:MAX_TEXT].split()))
+        text = _ADDRESS.sub(
+            lambda m: m[0] if _FORMAT.fullmatch(m[0].rstrip(".")) else MASK, " ".join(text[:MAX_TEXT].split())
+        )
         lowered = text.lower()
         for value in sorted((v for v in values if v and v in lowered), key=lambda v: (-len(v), v)):
             if not re.search("[0-9]", value) or " " in value:
@@ -88,7 +92,7 @@ class Masker:
 
     def _is_schema(self, name: str) -> bool:
         """Whether it names a tool or an argument, which may be one that the call left out."""
-        if name.lower() in self._schema:
+        if name.lower() in self._schema or _FORMAT.fullmatch(name):
             return True
         return is_argument_name(name) and (self._is_plain(name) or name.endswith(("_id", "_ids", "Id")))
 
@@ -96,7 +100,7 @@ class Masker:
         token, before = match[0], match.string[: match.start()]
         if token.lower() in values or token[0] in "#@":
             return False
-        if token.lower() in self._schema or _EXCEPTION.fullmatch(token):
+        if token.lower() in self._schema or _EXCEPTION.fullmatch(token) or _in_format(match):
             return True
         if token.isdigit():
             return (keep_counts and len(token) == 1) or (len(token) <= 3 and bool(_STATUS.search(before)))
@@ -108,6 +112,10 @@ class Masker:
             return True
         opens_sentence = not before.strip() or before.rstrip()[-1] in ".!?"
         return opens_sentence and token[1:].islower() and token.lower() not in self._proper
+
+
+def _in_format(token: re.Match[str]) -> bool:
+    return any(m.start() <= token.start() and token.end() <= m.end() for m in _FORMAT.finditer(token.string))
 
 
 def _whole(value: str) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from datetime import datetime
+from difflib import get_close_matches
+from itertools import islice
 from typing import Any, TypeVar, cast
 
 from graphmem.model.edges import Edge, edge_key
@@ -19,6 +21,9 @@ N = TypeVar("N", bound=Node)
 T = TypeVar("T", bound=Thing)
 B = TypeVar("B", bound=Record)
 
+# A robot may ask for an unseen thing on every frame, so the search for a near label is bounded.
+_SUGGESTED_AMONG = 500
+_NEAR_ENOUGH = 0.8
 PAGE = 2_000
 
 
@@ -71,11 +76,19 @@ class Snapshot:
     def one(self, name: str, kind: type[T]) -> T:
         found = self.named(name, kind)
         if not found:
-            noun = "node" if kind is Thing else kind_of(kind)
-            raise NotFound(f"space {self.name!r} has no {noun} named {name!r}")
+            raise self.unknown(name, kind)
         if len(found) > 1:
             raise ambiguous(name, found)
         return found[0]
+
+    def unknown(self, name: str, kind: type[T]) -> NotFound:
+        """The error for a name that nothing bears, with the label that was probably meant."""
+        noun = "node" if kind is Thing else kind_of(kind)
+        things = islice(self.index.things.values(), _SUGGESTED_AMONG)
+        labels = {fold(thing.label): thing.label for thing in things if isinstance(thing, kind)}
+        near = get_close_matches(fold(name), labels, 1, _NEAR_ENOUGH)
+        advice = f"; did you mean {labels[near[0]]!r}?" if near else ""
+        return NotFound(f"space {self.name!r} has no {noun} named {name!r}{advice}")
 
     # Other nodes cost a round trip.
 
