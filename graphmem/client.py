@@ -46,7 +46,7 @@ class HttpBackend:
         if "{id}" in path:
             path, in_path = path.replace("{id}", _segment(cast(Any, request).id)), {"id"}
         options: dict[str, Any] = {"headers": _headers(scope)}
-        if operation.verb in ("GET", "DELETE"):
+        if operation.verb == "GET":
             options["params"] = request.model_dump(mode="json", exclude=in_path, exclude_none=True)
         else:
             options["content"] = request.model_dump_json(exclude=in_path, exclude_unset=True)

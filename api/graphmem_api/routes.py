@@ -93,7 +93,7 @@ def _signature(operation: Operation[Any, Any]) -> Signature:
         parameters.append(Parameter("id", Parameter.KEYWORD_ONLY, annotation=str))
         rest: dict[str, Any] = {n: (f.annotation, f) for n, f in model.model_fields.items() if n != "id"}
         model = create_model(f"{model.__name__}Fields", __base__=base.Request, **rest)
-    if operation.verb in ("GET", "DELETE"):
+    if operation.verb == "GET":
         if model.model_fields:
             parameters.append(
                 Parameter("fields", Parameter.KEYWORD_ONLY, annotation=Annotated[model, Query()])

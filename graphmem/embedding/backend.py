@@ -15,7 +15,7 @@ from graphmem.model.operation import Backend, Nothing, Operation, Q, R, Scope
 # Their requests hold `text` or `query`, `vector` and `embedder`.
 _CARRY_TEXT = frozenset({"observe", "remember", "correct_note", "recall", "context"})
 # Their handlers make up the text of notes, which can only be embedded afterwards.
-_WRITE_TEXT = frozenset({"reflect", "maintain", "adopt"})
+_WRITE_TEXT = frozenset({"reflect", "maintain", "import_foreign"})
 # How many pages of older notes one write embeds on the side. `reembed` has no such limit.
 _PAGES_ON_THE_SIDE = 8
 _REMEMBERED_SPACES = 10_000

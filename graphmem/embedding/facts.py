@@ -23,7 +23,7 @@ from graphmem.model.operation import Backend, Operation, Q, R, Scope
 from graphmem.model.registry import RESOLVE, OfEntity
 
 FACT_OPERATIONS = frozenset(
-    {"add_fact", "add_facts", "similar_facts", "attend_facts", "embed_query", "fact_matrix"}
+    {"add_fact", "add_facts", "similar_facts", "attend_facts", "embed_query", "fact_embeddings"}
 )
 
 

@@ -161,7 +161,7 @@ def change_label(
 def _rename_changes(draft: Draft) -> None:
     """A noticed event's label holds the names of its entity and places."""
     if renamed := {thing.seq for thing in draft.relabelled()}:
-        for event in draft.nodes(draft.index.things):
+        for event in draft.nodes(sorted(draft.index.things.keys() | draft.written.keys())):
             if isinstance(event, Event) and not renamed.isdisjoint(
                 (event.subject, event.before, event.after)
             ):

@@ -58,6 +58,10 @@ def write_export(send: Send, folder: Path) -> Transferred:
         staged = Path(name)
         manifest = _download_whole(send, staged)
         manifest.files = {name: _contents(staged / name) for name in FILES}
+        if others and not any(contents.lines for contents in manifest.files.values()):
+            raise InvalidInput(
+                f"the space is empty, so the export in {folder} was kept; check the space's name"
+            )
         (staged / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
         for name in (*FILES, MANIFEST):
             with (staged / name).open("rb+") as file:

@@ -305,10 +305,22 @@ ADD_FACTS: Operation[NewFacts, FactsAdded] = Operation(
     "add_facts", "POST", "facts/batch", NewFacts, FactsAdded, "write", "State facts, in one commit"
 )
 DECLARE: Operation[Declaration, None] = Operation(
-    "declare", "POST", "facts/declare", Declaration, None, "write", "Declare a relation single-valued"
+    "declare_relation",
+    "POST",
+    "facts/declare",
+    Declaration,
+    None,
+    "write",
+    "Declare a relation single-valued",
 )
 RETIRE: Operation[Retirement, list[Fact]] = Operation(
-    "retire", "POST", "facts/retire", Retirement, list[Fact], "write", "End facts, and keep them as history"
+    "retire_facts",
+    "POST",
+    "facts/retire",
+    Retirement,
+    list[Fact],
+    "write",
+    "End facts, and keep them as history",
 )
 GET_FACT: Operation[ById, Fact | None] = Operation(
     "get_fact", "GET", "facts/{id}", ById, Fact, "read", "One fact"
@@ -329,7 +341,7 @@ EMBED: Operation[SoftQuery, list[float]] = Operation(
     "embed_query", "POST", "facts/embed", SoftQuery, list[float], "read", "A query's vector"
 )
 MATRIX: Operation[MatrixRequest, MatrixPage] = Operation(
-    "fact_matrix", "POST", "facts/embeddings", MatrixRequest, MatrixPage, "read", "The embedding matrix"
+    "fact_embeddings", "POST", "facts/embeddings", MatrixRequest, MatrixPage, "read", "The embedding matrix"
 )
 UNEMBEDDED_FACTS: Operation[OfEmbedder, Sentences] = Operation(
     "unembedded_facts", "GET", "unembedded-facts", OfEmbedder, Sentences, "read", "Some facts without vectors"

@@ -23,11 +23,11 @@ SETTINGS_HEADER = "Graphmem-Settings"
 class Operation(Generic[Q, R]):
     """`path` is under /v1/spaces/{space}/, and `{id}` in it is the request's `id`.
 
-    GET and DELETE send the request as query parameters, the other verbs as a JSON body.
+    GET sends the request as query parameters, the other verbs as a JSON body.
     """
 
     name: str
-    verb: Literal["GET", "POST", "PATCH", "DELETE"]
+    verb: Literal["GET", "POST", "PATCH"]
     path: str
     request: type[Q]
     response: Any

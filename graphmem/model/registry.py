@@ -47,11 +47,17 @@ ADD_NAME: Operation[NewName, GraphNode] = Operation(
     "add_name", "POST", "entities/names", NewName, GraphNode, "write", "Learn another name of an entity"
 )
 RESOLVE: Operation[OfEntity, GraphNode | None] = Operation(
-    "resolve", "POST", "entities/resolve", OfEntity, GraphNode | None, "read", "The entity of an id or name"
+    "resolve_entity",
+    "POST",
+    "entities/resolve",
+    OfEntity,
+    GraphNode | None,
+    "read",
+    "The entity of an id or name",
 )
 FIND_ENTITIES: Operation[ByName, list[GraphNode]] = Operation(
     "find_entities", "GET", "entities", ByName, list[GraphNode], "read", "Every entity that has a name"
 )
 MERGE: Operation[Merge, GraphNode] = Operation(
-    "merge", "POST", "entities/merge", Merge, GraphNode, "write", "Join two entities that are one"
+    "merge_entities", "POST", "entities/merge", Merge, GraphNode, "write", "Join two entities that are one"
 )

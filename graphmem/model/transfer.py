@@ -85,11 +85,11 @@ EXPORT: Operation[ExportRequest, ExportPage] = Operation(
     "export", "GET", "export", ExportRequest, ExportPage, "read", "One page of the whole space"
 )
 RESTORE: Operation[Restore, int] = Operation(
-    "restore", "POST", "import", Restore, int, "write", "Restore lines of an export; answers how many are in"
+    "import", "POST", "import", Restore, int, "write", "Restore lines of an export; answers how many are in"
 )
 ADOPT: Operation[Adopt, Transferred] = Operation(
-    "adopt", "POST", "import/foreign", Adopt, Transferred, "write", "Add another program's records"
+    "import_foreign", "POST", "import/foreign", Adopt, Transferred, "write", "Add another program's records"
 )
 APPLIED: Operation[Resend, Applied] = Operation(
-    "applied", "POST", "receipts", Resend, Applied, "write", "Which observations' ids have been applied"
+    "find_receipts", "POST", "receipts", Resend, Applied, "write", "Which observations' ids have been applied"
 )

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from graphmem.model.base import Model, Request
 from graphmem.model.operation import Nothing, Operation
+from graphmem.model.registry import EntityRef
 from graphmem.model.times import Time
 from graphmem.model.values import Id, Label
 
@@ -16,7 +17,7 @@ class Forget(Request):
     note: Id | None = None
     episode: Id | None = None
     fact: Id | None = None
-    entity: Label | None = None
+    entity: EntityRef | None = None
     stream: Id | None = None
     actor: Label | None = None
     before: Time | None = None

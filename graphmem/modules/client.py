@@ -56,11 +56,13 @@ class OpenAICompatible:
             import openai
         except ImportError:
             raise InvalidInput("The language model client needs the extra: install graphmem[llm].") from None
-        self._model, self._options, self._timeout = model, options, timeout
+        self._model, self._options, self._timeout, self._key = model, options, timeout, api_key
         # With no key the SDK would send OPENAI_API_KEY, which is not meant for any other endpoint.
         self._client = openai.OpenAI(
             base_url=base_url, api_key=api_key or "none", timeout=timeout, max_retries=retries
         )
+        if self._client.base_url.host != "api.openai.com":
+            self._client.organization = self._client.project = None
 
     @classmethod
     def from_environment(cls) -> Self | None:
@@ -109,5 +111,7 @@ class OpenAICompatible:
         except openai.APIConnectionError as error:
             raise ModelError(f"The model can't be reached: {error.__cause__ or error}") from None
         except openai.APIStatusError as error:
-            said = error.response.text[:MAX_QUOTED].replace(self._client.api_key, "[key]")
-            raise ModelError(f"The model's endpoint answered {error.status_code}: {said}") from None
+            said = error.response.text.replace(self._key, "[key]") if self._key else error.response.text
+            raise ModelError(
+                f"The model's endpoint answered {error.status_code}: {said[:MAX_QUOTED]}"
+            ) from None

@@ -1,5 +1,7 @@
 """Remembering and correcting."""
 
+from graphmem.model.errors import InvalidInput
+from graphmem.model.layers import MemoryType
 from graphmem.model.notes import (
     CORRECT_NOTE,
     REMEMBER,
@@ -17,7 +19,7 @@ from graphmem.space.access import Space, handles
 from graphmem.space.draft import Draft
 from graphmem.space.notes import note_result, packed_vector, rewrite_note, write_note
 from graphmem.space.receipts import Receipts
-from graphmem.space.removal import remove_unused
+from graphmem.space.removal import derived_from, remove_notes, remove_unused
 from graphmem.space.things import create, obtain
 
 
@@ -72,6 +74,15 @@ def correct(space: Space, request: Correction) -> Note:
     with space.writing() as draft:
         old = draft.require(request.id, NoteRecord)
         subjects = set(old.about)
+        if request.text not in (None, old.text):
+            draft.forgets = True
+            # They quote the old text. Maintenance summarises anew.
+            derived = draft.nodes(sorted(derived_from(draft, [old.seq])))
+            remove_notes(
+                draft, [n.seq for n in derived if getattr(n, "memory_type", None) == MemoryType.SUMMARY]
+            )
+        if old.memory_type == MemoryType.SUMMARY and request.memory_type not in (None, MemoryType.SUMMARY):
+            raise InvalidInput("a summary keeps its type; remember its text as a new note instead")
         note = rewrite_note(draft, old, request.text or old.text, _corrected_subjects(draft, old, request))
         remove_unused(draft, subjects - set(note.about))
         if request.tags is not None:

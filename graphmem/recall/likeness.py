@@ -28,7 +28,7 @@ HOUR_SHARPNESS = 4
 MAX_LOG_RATIO = 3
 
 
-def frame_seeds(index: Index, counts: dict[int, int]) -> dict[int, float]:
+def frame_seeds(counts: dict[int, int]) -> dict[int, float]:
     """`counts` has the frame's places, entities and events, by seq."""
     return {seq: count**0.5 for seq, count in counts.items()}
 

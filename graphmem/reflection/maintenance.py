@@ -56,7 +56,7 @@ def due_summaries(space: Space, request: AsOf) -> list[DueSummary]:
 def _expire(space: Space, request: Maintain, now: int) -> int:
     with space.reading() as snapshot:
         seqs = _expired(snapshot, now)
-    return len(seqs if request.dry_run else _remove(space, seqs))
+    return len(seqs if request.dry_run else _remove(space, seqs, snapshot.header.epoch))
 
 
 def _expired(space: Snapshot, now: int) -> list[int]:
@@ -91,7 +91,8 @@ def _decay(space: Space, request: Maintain, now: int) -> int:
     count = 0
     for page in _pages(old):
         with space.writing() as draft:
-            stale = [n for n in draft.nodes(page) if decayed(n, now, draft.settings.lessons) != n.importance]
+            notes = draft.nodes(page if draft.header.epoch == snapshot.header.epoch else [])
+            stale = [n for n in notes if decayed(n, now, draft.settings.lessons) != n.importance]
             count += len(stale)
             for note in [] if request.dry_run else stale:
                 decay(draft, note, now)
@@ -108,7 +109,10 @@ def _prune(space: Space, request: Maintain, now: int) -> list[str]:
     kept = [seq for _, seq, _, used in reversed(ranked) if oldest is None or used >= oldest]
     spared = set(kept[: request.max_notes])
     doomed = {seq: id_ for _, seq, id_, _ in ranked if seq not in spared}
-    return [doomed[seq] for seq in (doomed if request.dry_run else _remove(space, list(doomed)))]
+    return [
+        doomed[seq]
+        for seq in (doomed if request.dry_run else _remove(space, list(doomed), snapshot.header.epoch))
+    ]
 
 
 def _keeping(space: Snapshot, note: NoteRecord, now: int) -> float:
@@ -128,12 +132,15 @@ def _dream(space: Space, request: Maintain, now: int) -> tuple[list[str], list[s
     return list(strategies), [theme.id for theme in themes]
 
 
-def _remove(space: Space, seqs: list[int]) -> list[int]:
-    """Those that were still there. What was derived from them stays."""
+def _remove(space: Space, seqs: list[int], epoch: str) -> list[int]:
+    """Those that were still there; in another epoch their seqs mean other nodes.
+
+    What was derived from them stays.
+    """
     removed = []
     for page in _pages(seqs):
         with space.writing() as draft:
-            there = [seq for seq in page if seq < draft.index.size and draft.index.types[seq]]
+            there = [seq for seq in page if draft.header.epoch == epoch and draft.index.types[seq]]
             if there:
                 remove_notes(draft, there, cascade=False)
         removed += there

@@ -81,7 +81,10 @@ class Trace:
         if message["role"] in ("tool", "function"):
             flagged = message.get("is_error") or message.get("status") == "error"
             error = (error_in(parsed(text)) or _failed(text)) if flagged else None
-            self._waiting(message.get("tool_call_id"), message.get("name")).answer(text, error)
+            name = message.get("name")
+            self._waiting(message.get("tool_call_id"), name if isinstance(name, str) else None).answer(
+                text, error
+            )
             return
         if text:
             self.said.append((str(message["role"]), text))

@@ -14,8 +14,9 @@ from graphmem.model.transfer import IMPORTING
 from graphmem.recall.index import Index, Update
 from graphmem.space import log
 from graphmem.space.draft import Draft
-from graphmem.space.notes import link_mentions
+from graphmem.space.mentions import link_written_notes
 from graphmem.space.snapshot import Snapshot
+from graphmem.space.uses import store_uses
 from graphmem.store.protocol import Reader, Store
 
 
@@ -141,7 +142,7 @@ def _apply(slot: _Slot, index: Index, update: Update) -> Index:
 
 
 Finisher = Callable[[Draft], None]
-_FINISHERS: list[Finisher] = [link_mentions]
+_FINISHERS: list[Finisher] = [link_written_notes, store_uses]
 
 
 def before_commit(finisher: Finisher) -> Finisher:

@@ -83,6 +83,8 @@ def allowed_nodes(space: Snapshot, request: Recall) -> Mask | None:
         fits &= index.stream_numbers == (stream.number if stream else NOWHERE - 1)
     # Things have no time or stream, but one that is first known after `until` must not show.
     allowed: Mask = (fits | (index.types <= LAST_THING_CODE)) & (index.starts < until)
+    if request.until is not None:
+        allowed &= (index.ends <= until) | (index.types != NODE_CODES["episode"])
     if request.exclude:
         allowed[_excluded(space, request.exclude)] = False
     return allowed
@@ -112,6 +114,9 @@ def facts_hold(space: Snapshot, request: Recall, seqs: Ints) -> Mask:
     if request.since is not None:
         return space.index.ends[seqs] > space.micros(request.since)
     moment = moment_of(space, request)
+    if request.now is None:
+        # As for `facts.match`, the latest state, which a simulation may have put in the future.
+        moment = max(moment, space.header.clock or moment)
     return space.index.ends[seqs] >= (
         moment + 1 if request.until is None else min(moment, space.micros(request.until))
     )

@@ -28,12 +28,15 @@ class Draft(Snapshot):
         old = index.header
         self.header = msgspec.structs.replace(old, counters=dict(old.counters))
         self.now = now()
+        # Set where a user's words are replaced.
+        self.forgets = False
         self._stored_nodes = index.size
         # Nodes that this draft made or changed, by seq, and the seqs of those that it removed.
         self.written: dict[int, Any] = {}
         self.removed: set[int] = set()
         self._ids: dict[str, int] = {}
         self._looked_up: dict[str, Any] = {}
+        self._relabelled: set[int] = set()
         self._names = Directory()
         self._named: dict[int, Thing] = {}
         self._records: dict[tuple[str, str], Any] = {}
@@ -82,19 +85,17 @@ class Draft(Snapshot):
         return own
 
     def renamed(self, thing: Thing) -> None:
+        before = self._named.get(thing.seq) or self.index.things.get(thing.seq)
+        if before is not None and before.label != thing.label:
+            self._relabelled.add(thing.seq)
         # The copy remembers which keys to take back when it is renamed again.
         named = thing.clone()
         self._names.replace(self._named.get(thing.seq), named)
         self._named[thing.seq] = named
 
     def relabelled(self) -> list[Thing]:
-        """The things that had another label before this draft."""
-        known = self.index.things
-        return [
-            t
-            for seq in self._named
-            if seq in known and (t := self.thing(seq)) and t.label != known[seq].label
-        ]
+        """The things whose label this draft has changed."""
+        return [thing for seq in sorted(self._relabelled) if (thing := self.thing(seq))]
 
     def remove(self, seq: int) -> None:
         """Remove a node with its edges."""
@@ -284,6 +285,7 @@ class Draft(Snapshot):
         nodes: list[Node] = [self.written[seq] for seq in sorted(self.written)]
         changes = Changeset(
             self.header,
+            forgets=self.forgets or self.header.rewrites != self.index.header.rewrites,
             new_nodes=[node for node in nodes if node.seq >= size],
             changed_nodes=[n for n in nodes if n.seq < size and n != self.index.things.get(n.seq)],
             removed_nodes=sorted(seq for seq in self.removed if seq < size),

@@ -12,9 +12,7 @@ from graphmem.model.values import fold
 from graphmem.recall.text.vectors import quantise
 from graphmem.recall.text.views import embedding_of
 from graphmem.space.draft import Draft
-from graphmem.space.mentions import link_written_notes
 from graphmem.space.snapshot import Snapshot
-from graphmem.space.uses import store_uses
 
 LABEL_CHARACTERS = 60
 
@@ -84,13 +82,6 @@ def packed_vector(draft: Draft, vector: list[float] | None, embedder: str | None
     draft.header.embedder = draft.header.embedder or embedder or OWN_VECTORS
     draft.header.dimensions = len(vector)
     return quantise(vector).tobytes()
-
-
-def link_mentions(draft: Draft) -> None:
-    """Runs once before every commit."""
-    link_written_notes(draft)
-    if draft.written:
-        store_uses(draft)
 
 
 def note_result(space: Snapshot, record: NoteRecord) -> Note:

@@ -111,7 +111,7 @@ def frame_result(space: Snapshot, stream: Stream | None) -> Frame | None:
 
 
 def node_result(space: Snapshot, node: Node) -> GraphNode:
-    known = {name: value for name in node.shown if (value := getattr(node, name)) or name == "entity_id"}
+    known = {name: value for name in node.shown if (value := getattr(node, name)) is not None and value != []}
     for name in node.shown_times:
         if (time := getattr(node, name)) is not None:
             known[name] = space.when(time).isoformat()

@@ -94,6 +94,8 @@ class _Retrieval:
             for seqs, scores in rankings
         )
         notes = _final_notes(space, self.request, notes)
+        if (self.request.since, self.request.until, self.request.now) == (None, None, None):
+            facts = [(fact, score) for fact, score in facts if not fact.retired]
         if self.counts_uses:
             touch(space, (note.seq for note, _ in notes))
         results = [*episodes, *things, *notes, *facts]
@@ -109,7 +111,7 @@ class _Retrieval:
 
     def _situation_seeds(self) -> dict[int, float]:
         named = cues.named_cues(self.space, self.request)
-        seeds = _added(likeness.frame_seeds(self.space.index, self.counts), named)
+        seeds = _added(likeness.frame_seeds(self.counts), named)
         for note, place in cues.open_notes_at(self.space, named.keys()).items():
             seeds[note] = OPEN_NOTE_SEED
             self.origins[note] = Route(note, [], OPEN_NOTE_SEED, f"the location “{self.space.label(place)}”")

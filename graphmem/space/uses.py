@@ -60,7 +60,9 @@ def with_uses(space: Snapshot, note: NoteRecord) -> NoteRecord:
 def store_uses(draft: Draft, *, everything: bool = False) -> None:
     """Put the counts that are due, or all, into the draft. If its commit fails they are lost."""
     uses = draft.index.built(Uses)
-    if uses is None or not uses.waiting or not (everything or draft.now - uses.since >= WAIT_MICROS):
+    if uses is None or not uses.waiting:
+        return
+    if not (everything or (draft.written and draft.now - uses.since >= WAIT_MICROS)):
         return
     for note in draft.nodes(islice(uses.waiting, None if everything else FLUSHED_AT_ONCE)):
         own = draft.edit(note)

@@ -23,6 +23,8 @@ class Changeset:
     header: Header
     # What the commit touched, for readers to catch up by. Empty if it is too much to list.
     log_entry: bytes = b""
+    # What it replaces must leave the store's files, where the engine can see to that.
+    forgets: bool = False
     new_nodes: list[Node] = field(default_factory=list)
     changed_nodes: list[Node] = field(default_factory=list)
     removed_nodes: list[int] = field(default_factory=list)

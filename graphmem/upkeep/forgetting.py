@@ -87,7 +87,12 @@ def _forget(draft: Draft, targets: Targets) -> dict[str, int]:
     remove_notes(draft, [note.seq for note in unsaved(draft, derived)])
     remove_unused(draft, loose)
     _tidy(draft, targets, loose)
-    return _counts(draft, gone)
+    if chronicle is not None and any(step.end == draft.header.clock for step in gone):
+        # One observation with a mistyped year must not leave the space in the future.
+        left = edited(chronicle, list(chronicle.all.steps), edits)
+        draft.header.clock = max((step.end for step in left), default=None)
+    trimmed = sum(chronicle.step(n).count - left.count for n, left in targets.remnants.items() if chronicle)
+    return _counts(draft) | {"observations": sum(step.count for step in gone) + trimmed}
 
 
 def strip(chronicle: Chronicle, edits: dict[int, Step | None], things: set[int]) -> None:
@@ -149,11 +154,10 @@ def _tidy(draft: Draft, targets: Targets, loose: set[int]) -> None:
     drop_edge_names(draft)
 
 
-def _counts(draft: Draft, gone: list[Step]) -> dict[str, int]:
+def _counts(draft: Draft) -> dict[str, int]:
     codes = Counter(draft.index.types[[seq for seq in draft.removed if seq < draft.index.size]].tolist())
     kinds = (NodeType.EPISODE, NodeType.NOTE, NodeType.FACT, NodeType.EXPERIENCE)
     return {f"{kind}s": codes[NODE_CODES[kind]] for kind in kinds} | {
-        "observations": sum(step.count for step in gone),
         "nodes": sum(count for code, count in codes.items() if code <= LAST_THING_CODE),
         "edges": max(-draft.edge_growth(), 0),
     }

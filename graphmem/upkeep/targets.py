@@ -1,20 +1,27 @@
 """What a request to forget is aimed at."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from graphmem.episodic.chronicle import Chronicle
+from graphmem.facts.registry import entity_of
 from graphmem.model.facts import FactRecord
 from graphmem.model.kinds import NODE_CODES, EdgeType, NodeType
+from graphmem.model.layers import MemoryType
 from graphmem.model.notes import NoteRecord
 from graphmem.model.records import NOWHERE, Entity, EpisodeRecord, Event, Step, Stream
 from graphmem.model.times import EARLIEST
 from graphmem.model.upkeep import Forget
 from graphmem.model.values import fold
+from graphmem.recall.text.names import is_distinct
 from graphmem.space.snapshot import Snapshot
 from graphmem.upkeep.rewriting import steps_with
+
+# The cache of `fold` is for labels, and must not keep texts.
+_fold_text = fold.__wrapped__
 
 
 @dataclass
@@ -39,7 +46,7 @@ def targets_of(space: Snapshot, request: Forget) -> Targets:
         held = space.neighbours(episode.seq, EdgeType.IN_EPISODE, incoming=True)
         return Targets({step.number for step in episode.steps}, {seq for seq in held if not space.thing(seq)})
     if request.entity is not None:
-        return _of_entity(space, space.one(request.entity, Entity))
+        return _of_entity(space, entity_of(space, request.entity))
     if request.actor is not None:
         return _of_actor(space, request.actor)
     if request.stream is not None:
@@ -56,24 +63,53 @@ def _with_notes(targets: Targets, notes: list[NoteRecord]) -> Targets:
 
 
 def _of_entity(space: Snapshot, entity: Entity) -> Targets:
-    names = "|".join(re.escape(fold(name)) for name in [entity.label, *entity.aliases])
-    naming = re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])")
-    events = space.index.things.values()
-    own = [
-        e
-        for e in events
-        if isinstance(e, Event)
-        and (e.subject == entity.seq or (e.subject == NOWHERE and naming.search(fold(e.label))))
-    ]
     facts = {
         seq
         for kind in (EdgeType.SUBJECT, EdgeType.OBJECT)
         for seq in space.neighbours(entity.seq, kind, incoming=True)
         if space.index.types[seq] == NODE_CODES[NodeType.FACT]
     }
-    mentioning = space.scan(space.neighbours(entity.seq, EdgeType.MENTIONS, incoming=True))
-    targets = Targets(memories=facts, things={entity.seq, *(event.seq for event in own)})
-    return _with_notes(targets, [node for node in mentioning if isinstance(node, NoteRecord)])
+    targets = Targets(memories=facts, things={entity.seq, *_events_naming(space, entity)})
+    return _with_notes(targets, _notes_naming(space, entity))
+
+
+def _naming(names: Iterable[str]) -> re.Pattern[str]:
+    """Finds whole names and their plurals. Scripts without spaces have no edges of words."""
+    edged = (rf"(?<![a-zA-Z0-9]){re.escape(name)}s?(?![a-zA-Z0-9])" for name in names)
+    return re.compile("|".join(edged) or "(?!)")
+
+
+def _events_naming(space: Snapshot, entity: Entity) -> Iterator[int]:
+    """Forgetting the door must not take "Front door used", nor what a namesake did."""
+    names = [fold(name) for name in [entity.label, *entity.aliases]]
+    naming = _naming(names)
+    namesakes = {other.seq for name in names for other in space.lookup(name, Entity)} - {entity.seq}
+    for event in space.index.things.values():
+        if isinstance(event, Event) and event.subject == entity.seq:
+            yield event.seq
+        elif isinstance(event, Event) and event.subject == NOWHERE and naming.search(fold(event.label)):
+            involved = space.neighbours(event.seq, EdgeType.INVOLVES).keys()
+            theirs = [space.thing(seq) for seq in involved - {entity.seq}]
+            if not any(o.seq in namesakes or naming.search(fold(o.label)) for o in theirs if o):
+                yield event.seq
+
+
+def _notes_naming(space: Snapshot, entity: Entity) -> list[NoteRecord]:
+    """MENTIONS goes by stems, so it joins Bill to "billing". And it skips a name such as Will."""
+    names = [entity.label, *entity.aliases]
+    folded, common = _naming(map(fold, names)), [name for name in names if not is_distinct(name)]
+    as_written = _naming(common)
+    linked = space.neighbours(entity.seq, EdgeType.MENTIONS, incoming=True)
+    return [
+        note
+        for note in space.scan(space.index.of_type(NodeType.NOTE) if common else linked)
+        if isinstance(note, NoteRecord)
+        and (
+            entity.seq in note.about
+            or (note.seq in linked and folded.search(_fold_text(note.text)))
+            or as_written.search(note.text)
+        )
+    ]
 
 
 def _of_actor(space: Snapshot, actor: str) -> Targets:
@@ -81,8 +117,16 @@ def _of_actor(space: Snapshot, actor: str) -> Targets:
     names = {fold(actor), *(fold(name) for entity in entities for name in [entity.label, *entity.aliases])}
     chronicle = space.view(Chronicle)
     steps = {n for e in entities for n in steps_with(chronicle, e.seq) if chronicle.step(n).actor == e.seq}
-    notes = space.scan(space.index.of_type(NodeType.NOTE))
-    return _with_notes(Targets(steps), [note for note in notes if note.actor and fold(note.actor) in names])
+    naming = _naming(names)
+
+    def is_theirs(note: NoteRecord) -> bool:
+        # A summary outlives its sources when they are pruned, and still quotes them.
+        quotes = note.memory_type == MemoryType.SUMMARY and naming.search(_fold_text(note.text))
+        return bool(quotes or (note.actor and fold(note.actor) in names))
+
+    return _with_notes(
+        Targets(steps), list(filter(is_theirs, space.scan(space.index.of_type(NodeType.NOTE))))
+    )
 
 
 def _of_stream(space: Snapshot, stream: Stream | None) -> Targets:

@@ -125,3 +125,16 @@ def test_recall_adds_no_evidence(mem):
     before = list(mem.graph.to_networkx().edges(data=True))
     mem.recall("Mug")
     assert list(mem.graph.to_networkx().edges(data=True)) == before
+
+
+def test_recall_as_of_a_time_leaves_out_an_episode_that_went_on_past_it(mem):
+    mem.observe_many({"time": at(n), "location": "Hall", "entities": [f"thing {n}"]} for n in range(3))
+    mem.freeze()
+    assert [len(mem.recall(location="Hall", until=at(n)).episodes) for n in (1, 3)] == [0, 1]
+
+
+def test_a_fact_retired_in_simulated_time_is_not_recalled_as_current(mem):
+    mem.facts.declare("lives_in")
+    for year, city in [(2140, "Paris"), (2141, "Rome")]:
+        mem.facts.add("Ana", "lives_in", city, since=f"{year}-01-01")
+    assert [fact.object for fact in mem.recall("where does Ana live?").facts] == ["Rome"]

@@ -178,7 +178,7 @@ def test_the_invariants_hold_through_any_mix_of_forgetting_and_observing(seed, a
 
 def test_forgetting_the_past_keeps_the_present_of_an_unchanged_scene(mem):
     mem.observe_many({"time": at(60 * n), "location": "Kitchen", "entities": ["Mug"]} for n in range(10))
-    mem.forget(before=at(120))
+    assert mem.forget(before=at(120)).observations == 2
     last = mem.where("Mug").last
     assert (last.since, last.last_seen, mem.frame().step_count) == (at(120), at(540), 8)
     assert mem.check().problems == []
@@ -211,10 +211,50 @@ def test_a_place_that_was_only_searched_stays_as_long_as_the_search(mem):
 
 def test_a_stated_edge_outlives_its_evidence_and_an_event_goes_with_the_entity_that_it_names(mem):
     mem.observe(time=at(0), location="Kitchen", entities=["Mug", "Zelda"])
-    mem.observe(time=at(1), stream="b", events=["Zelda arrives", "Zeldas arrive"])
+    mem.observe(time=at(1), stream="b", events=["Zelda arrives", "Zeldan arrives"])
     mem.graph.link("Mug", "typical_in", "Kitchen")
     mem.forget(entity="Zelda")
     mem.forget(stream="default")
-    assert labels(mem.graph.get_nodes_by_type("event")) == ["Zeldas arrive"]
+    assert labels(mem.graph.get_nodes_by_type("event")) == ["Zeldan arrives"]
     assert weights(mem, "typical_in") == {("Mug", "Kitchen"): 1}
     assert mem.check().problems == []
+
+
+def test_an_entity_takes_the_notes_that_name_it_and_no_others(mem):
+    texts = ["Bill's key is lost", "The billing address changed", "Will has a cold", "It will rain"]
+    mem.observe(entities=["Bill", "Will"])
+    mem.remember_many({"text": text} for text in texts)
+    mem.forget(entity="Bill")
+    mem.forget(entity=mem.entities.resolve("Will"))
+    assert [note.text for note in mem.notes.list_all()] == texts[1::2]
+
+
+def test_an_entity_leaves_the_events_of_others_with_a_like_name(mem):
+    for door in ("Door", "Front door"):
+        mem.observe(entities=[door], events=[f"{door} used"])
+    mem.forget(entity="Door")
+    assert labels(mem.graph.get_nodes_by_type("event")) == ["Front door used"]
+
+
+@pytest.mark.parametrize("pruned", [False, True])
+def test_no_summary_goes_on_quoting_what_was_taken_back(mem, traces, pruned):
+    mem.observe_many(
+        {"id": f"m{n}", "time": at(n), "actor": "Ana", "text": f"My code is {MARKER}" if n else "Hello"}
+        for n in range(12)
+    )
+    assert mem.maintain(max_notes=0 if pruned else None).summaries
+    assert MARKER in traces(mem)
+    if pruned:
+        mem.forget(actor="Ana")
+    else:
+        for n in range(1, 12):
+            mem.notes.correct(f"m{n}", "Redacted")
+    assert MARKER not in traces(mem)
+
+
+def test_forgetting_a_mistyped_year_brings_the_space_back_from_the_future(mem):
+    mem.facts.add("Ana", "rents", "Flat", since="2020-01-01", until="2200-01-01")
+    mem.observe(id="typo", time="2262-01-01", text="hello")
+    assert mem.facts.match("Ana") == []
+    mem.forget(note="typo")
+    assert len(mem.facts.match("Ana")) == 1

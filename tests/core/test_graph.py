@@ -232,3 +232,16 @@ def test_merging_keeps_parallel_edges(mem):
         mem.graph.add_edge(GraphEdge(edge_type="related_to", source_id=b, target_id=c, weight=weight))
     mem.entities.merge("a", "b")
     assert [edge.weight for edge in mem.graph.get_edges_between(a, c)] == [1, 2]
+
+
+def test_a_count_of_zero_is_shown(mem):
+    mem.observe(entities=[{"label": "Mug", "location": "Shelf"}])
+    assert mem.graph.find("Shelf")[0].properties == {"visit_count": 0}
+
+
+def test_an_empty_space_never_replaces_a_backup(mem, tmp_path):
+    mem.observe(location="Hall")
+    mem.export(tmp_path / "backup")
+    with pytest.raises(graphmem.InvalidInput, match="empty"):
+        mem.space(mem.name + "typo").export(tmp_path / "backup")
+    assert "Hall" in (tmp_path / "backup/nodes.jsonl").read_text()

@@ -68,3 +68,9 @@ def test_no_worker_serves_an_erased_space(mem, open_space):
     mem.erase()
     mem.observe(location="Hall")
     assert (other.frame().location_label, other.graph.find("Kitchen")) == ("Hall", [])
+
+
+def test_a_name_learned_late_reaches_earlier_changes_in_a_batch_too(mem):
+    sightings = [{"state": "on"}, {"state": "off"}, {"label": "Lamp"}]
+    mem.observe_many({"entities": [{"guid": "d1", **sighting}]} for sighting in sightings)
+    assert [event.label for event in mem.frame().events] == ["Lamp on → off"]

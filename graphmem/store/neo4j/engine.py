@@ -87,11 +87,14 @@ class Neo4jStore:
 
     def _finish_erasing(self, space: str) -> None:
         """Readers already see the space as empty. Whoever gets here first deletes the rest."""
+        erasure = None
         for query in queries.ERASE_STEPS:
             deleted, first = 1, 0
             while deleted:
                 with self._locked(space) as locked:
-                    if not locked.erasing:
+                    # Another worker may have finished this erasure, and begun the next.
+                    erasure = erasure or locked.erasing
+                    if not erasure or locked.erasing != erasure:
                         return
                     deleted, first = locked.ask(query, first=first, limit=ERASE_NODES, edges=ERASE_EDGES)
                     if not deleted and query is queries.ERASE_STEPS[-1]:
@@ -131,6 +134,11 @@ class Neo4jStore:
                 yield session
         except (failures.DriverError, failures.Neo4jError) as error:
             raise self._failed(error, time.monotonic() - started) from error
+        except ValueError as error:
+            # The driver reports some failures to resolve a host's name in this way.
+            if isinstance(error, Error) or not isinstance(error.__cause__, OSError):
+                raise
+            raise StoreUnavailable(f"can't reach Neo4j at {self._uri} ({error}); check its name") from error
 
     def _failed(self, error: Failure, seconds: float) -> Error:
         failure = translated(error, self._uri, self._database)

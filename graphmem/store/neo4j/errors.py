@@ -50,6 +50,8 @@ def translated(error: Failure, uri: str, database: str) -> Error:
         return StoreUnavailable(f"{where} can't do this now ({cause}); retry")
     if isinstance(error, failures.DatabaseError):
         return StoreUnavailable(f"{where} failed ({cause}); check its log and its disk, then retry")
+    if code.endswith(".Security.Forbidden"):
+        return Unauthorized(f"{where} refused ({cause}); graphmem's user needs write access, even to read")
     if code.startswith("Neo.ClientError.Security."):
         return Unauthorized(
             f"{where} refused the user or password ({cause}); "

@@ -147,7 +147,7 @@ CALL () {
     + "\nRETURN changed + made + TYPICAL_IN + CO_OCCURS + LEADS_TO + FOLLOWED_BY + INVOLVES"
 )
 
-HIDE: Final = "MATCH (s:GraphmemSpace {key: $key}) SET s.erasing = true REMOVE s.head, s.name"
+HIDE: Final = "MATCH (s:GraphmemSpace {key: $key}) SET s.erasing = randomUUID() REMOVE s.head, s.name"
 ERASED: Final = "MATCH (s:GraphmemSpace {key: $key}) REMOVE s.erasing"
 
 _SOME_NODES: Final = """

@@ -121,9 +121,11 @@ class SqliteStore:
         return db
 
     def _prepare(self, db: sqlite3.Connection) -> None:
-        if not self._is_empty(db):
-            return
+        empty = self._is_empty(db)
+        # A copy made by VACUUM INTO has lost its write-ahead log.
         _use_wal(db)
+        if not empty:
+            return
         db.execute("BEGIN IMMEDIATE")
         # Another process may have come first.
         if self._is_empty(db):
@@ -176,6 +178,8 @@ def _use_wal(db: sqlite3.Connection) -> None:
             db.execute("PRAGMA journal_mode = WAL")
             return
         except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_READONLY:
+                return
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)

@@ -139,7 +139,7 @@ class SqliteSpace:
             space = self._write_header(db, changes)
             _remove(db, space, changes)
             _write(db, space, changes)
-            if changes.removed_nodes:
+            if changes.removed_nodes or changes.forgets:
                 self.commit_and_scrub(db)
             else:
                 db.execute("COMMIT")
