@@ -18,7 +18,7 @@ from benchmarks.speed.sites import Site, neo4j_server
 from benchmarks.speed.targets import HUGE, LARGE, MEDIUM, SMALL
 
 FORMAT = 1
-PARTS = ("load", "episodes", "writes", "serving", "crowding", "notes", "peers", "erase")
+PARTS = ("load", "episodes", "writes", "serving", "budget", "crowding", "notes", "peers", "erase")
 # The prefix of its figures' names, the function, and its arguments.
 Job = tuple[str, Callable[..., Figures], *tuple[Any, ...]]
 
@@ -67,7 +67,9 @@ class Plan:
         for name, site, _ in self.spaces(LARGE):
             if not site.auth:
                 yield name, serving.over_http, site
-                yield "server", serving.many_spaces, self.site("sqlite", "many")
+
+    def budget(self) -> Iterator[Job]:
+        yield "server", serving.many_spaces, self.site("sqlite", "many")
 
     def crowding(self) -> Iterator[Job]:
         for name, site, _ in self.spaces(LARGE):

@@ -27,7 +27,7 @@ from graphmem.store.protocol import Changeset
 from graphmem.store.sqlite.tables import SqliteSpace
 
 # Episodes in each timed call. A first, smaller call warms up both writers and Neo4j's compiler.
-EPISODES, TURNS, WARM_EPISODES = 10_000, 2, 3_000
+EPISODES, TURNS, WARM_EPISODES = 5_000, 2, 3_000
 
 # Turns a commit into ready rows, and returns the function that writes them.
 Writer = Callable[[Changeset], Callable[[], object]]
