@@ -7,13 +7,12 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from graphmem.model.base import Model
+from graphmem.model.batching import in_batches
 from graphmem.model.errors import Error, InvalidInput
 
 M = TypeVar("M", bound=Model)
 R = TypeVar("R")
 
-CHUNK_ITEMS = 1_000
-CHUNK_BYTES = 2_000_000
 # Items past this much JSON wait in a temporary file.
 HELD_BYTES = 2_000_000
 
@@ -24,7 +23,8 @@ def in_chunks(items: Iterable[Any], kind: type[M], send: Callable[[list[M]], R])
         raise InvalidInput(f"expected a list of dicts, not a {type(items).__name__}")
     results, committed = [], 0
     with ExitStack() as files:
-        for chunk in _chunks(_checked(items, kind, files)):
+        for sized in in_batches(_checked(items, kind, files), lambda pair: pair[1]):
+            chunk = [item for item, _ in sized]
             try:
                 results.append(send(chunk))
             except Error as error:
@@ -55,16 +55,3 @@ def _checked(items: Iterable[Any], kind: type[M], files: ExitStack) -> Iterator[
         return iter(held)
     spool.seek(0)
     return chain(held, ((kind.model_validate_json(line), len(line)) for line in spool))
-
-
-def _chunks(sized: Iterator[tuple[M, int]]) -> Iterator[list[M]]:
-    chunk: list[M] = []
-    total = 0
-    for item, size in sized:
-        if chunk and (len(chunk) == CHUNK_ITEMS or total + size > CHUNK_BYTES):
-            yield chunk
-            chunk, total = [], 0
-        chunk.append(item)
-        total += size
-    if chunk:
-        yield chunk

@@ -15,8 +15,9 @@ import msgspec
 
 from graphmem.files.foreign import ForeignRun
 from graphmem.files.lines import EDGES, EPISODES, FILES, MANIFEST, NODES, RECORDS
-from graphmem.files.sending import Progress, Send, in_batches, unwatched
+from graphmem.files.sending import Progress, Send, unwatched
 from graphmem.files.source import Source
+from graphmem.model.batching import in_batches
 from graphmem.model.errors import Conflict, InvalidInput
 from graphmem.model.transfer import EXPORT, RESTORE, ExportRequest, Restore, Transferred
 from graphmem.store.protocol import refuse_newer

@@ -11,9 +11,10 @@ from typing import Any
 
 from graphmem.files.jsonrows import json_rows
 from graphmem.files.lines import EDGES, EPISODES, NODES
-from graphmem.files.sending import Progress, Send, in_batches
+from graphmem.files.sending import Progress, Send
 from graphmem.files.source import BadRow, Row, Source
 from graphmem.model.base import Model
+from graphmem.model.batching import in_batches
 from graphmem.model.episodes import MAX_STATED_COUNT, NewEpisode
 from graphmem.model.errors import InvalidInput
 from graphmem.model.graph import NewEdge, NewNode

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
-from graphmem.files.sending import Progress, Send, in_batches
+from graphmem.files.sending import Progress, Send
 from graphmem.files.spool import Spool, Spooled
+from graphmem.model.batching import in_batches
 from graphmem.model.errors import Conflict, Error, InvalidInput
 from graphmem.model.observation import OBSERVE, BatchResult, Observation, Observations
 from graphmem.model.transfer import APPLIED, Applied, Resend

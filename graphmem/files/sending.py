@@ -1,14 +1,9 @@
-"""How files reach a space: in batches of a size that suits any store, and a server's limits."""
+"""How files reach a space, and how they report their progress."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol, TypeVar
+from collections.abc import Callable
+from typing import Protocol
 
 from graphmem.model.operation import Operation, Q, R
-
-T = TypeVar("T")
-
-BATCH_ITEMS = 1_000
-BATCH_CHARACTERS = 2_000_000
 
 # How much is done, and of how much.
 Progress = Callable[[int, int], None]
@@ -20,17 +15,3 @@ class Send(Protocol):
 
 def unwatched(done: int, total: int) -> None:
     pass
-
-
-def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
-    batch: list[T] = []
-    room = BATCH_CHARACTERS
-    for item in items:
-        needed = size(item)
-        if len(batch) >= BATCH_ITEMS or (batch and needed > room):
-            yield batch
-            batch, room = [], BATCH_CHARACTERS
-        batch.append(item)
-        room -= needed
-    if batch:
-        yield batch

@@ -126,8 +126,8 @@ def _keys(space: Snapshot, request: ListEdges) -> Ints:
     nodes = space.by_ids(ids)
     if not all(id_ in nodes for id_ in ids):
         return np.empty(0, np.int64)
-    keys, _ = space.index.edges.rows(np.array([nodes[ids[0]].seq]))
-    keys = keys[keys >> WAY_SHIFT & 1 == (request.source_id is None)]
+    both, _ = space.index.edges.rows(np.array([nodes[ids[0]].seq]))
+    keys: Ints = both[both >> WAY_SHIFT & 1 == (request.source_id is None)]
     if len(ids) == 2:
         keys = keys[neighbour_of(keys) == nodes[ids[1]].seq]
     return mirrored(keys) if request.source_id is None else keys

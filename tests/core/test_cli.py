@@ -70,6 +70,8 @@ def test_erasing_needs_the_name_typed_out(store, mem):
 
 
 def test_an_error_is_one_line_and_a_failing_exit(tmp_path):
+    with graphmem.open(tmp_path / "a.db") as mem:
+        mem.observe(location="Hall")
     done = run("where", "Unicorn", "--store", tmp_path / "a.db")
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr == "graphmem: space 'default' has no entity named 'Unicorn'\n"

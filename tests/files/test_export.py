@@ -83,7 +83,7 @@ def test_an_export_has_a_format_and_plain_lines_for_every_kind_of_node(original)
 
 
 def test_export_import_and_export_gives_the_same_bytes_in_any_store(mem, original, exported, monkeypatch):
-    monkeypatch.setattr("graphmem.files.sending.BATCH_ITEMS", 40)
+    monkeypatch.setattr("graphmem.model.batching.BATCH_ITEMS", 40)
     assert mem.import_(original).episodes == mem.episodes.count() > 0
     assert exported(mem) == contents(original)
     assert mem.check().problems == []
@@ -128,7 +128,7 @@ def test_an_interrupted_import_hides_the_space_and_then_resumes(mem, original, e
         if request.position >= 60:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("graphmem.files.sending.BATCH_ITEMS", 30)
+    monkeypatch.setattr("graphmem.model.batching.BATCH_ITEMS", 30)
     before_each(mem, monkeypatch, RESTORE, cut_off)
     with pytest.raises(KeyboardInterrupt):
         mem.import_(original)

@@ -72,7 +72,7 @@ def test_a_better_lookup_file_counts_no_row_again(mem, cli, write):
 
 
 def test_a_taken_id_stops_the_ingest_before_anything_is_written(mem, cli, write, monkeypatch):
-    monkeypatch.setattr("graphmem.files.sending.BATCH_ITEMS", 1)
+    monkeypatch.setattr("graphmem.model.batching.BATCH_ITEMS", 1)
     mem.observe(id="m2", text="first")
     path = write("id,text\nm1,a\nm2,b\nm3,c\n")
     with pytest.raises(graphmem.InvalidInput, match="line 3: the space has other content under the id 'm2'"):

@@ -83,7 +83,7 @@ def test_many_spaces_stay_within_the_index_budget_and_still_answer():
 
 def test_a_longer_batch_takes_no_more_memory(monkeypatch):
     monkeypatch.setattr(batches, "HELD_BYTES", 10_000)
-    monkeypatch.setattr(batches, "CHUNK_ITEMS", 100)
+    monkeypatch.setattr("graphmem.model.batching.BATCH_ITEMS", 100)
 
     def peak(count):
         frames = ({"time": workload.START + n, "location": "Hall", "entities": ["Mug"]} for n in range(count))

@@ -23,15 +23,12 @@ from graphmem.store.neo4j.properties import (
     visible_properties,
     visible_times,
 )
+from graphmem.store.neo4j.queries import PAGE
 
 if TYPE_CHECKING:
     from graphmem.store.neo4j.space import Neo4jReader
 
-_PAGE: Final = """
-MATCH (n:Graphmem) USING INDEX n:Graphmem(space, _seq)
-WHERE n.space = $space AND n._seq >= $first AND n._seq < $last
-"""
-_KNOWN_NODES: Final = _PAGE + "RETURN collect([elementId(n), properties(n)])"
+_KNOWN_NODES: Final = PAGE + "RETURN collect([elementId(n), properties(n)])"
 _NEW_NODES: Final = """
 MATCH (n:Graphmem {space: $space}) WHERE n._seq IS NULL
 RETURN collect([elementId(n), labels(n), properties(n)])"""
@@ -40,7 +37,7 @@ UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]
 SET n = row[1]
 FOREACH (time IN row[2] | SET n[time[0]] = datetime({epochSeconds: time[1], nanosecond: time[2]}))"""
 _ODD_EDGES: Final = (
-    _PAGE
+    PAGE
     + """MATCH (n)-[r]->(m:Graphmem {space: $space})
 WHERE type(r) IN $types AND (r.created_at IS NULL OR any(name IN keys(r) WHERE NOT name IN $usual))
 RETURN collect([elementId(r), n._seq, type(r), m._seq, n._outline[1], properties(r),

@@ -48,16 +48,16 @@ EDGES: Final = (
     r.updated_at.epochMillis * 1000 + r.updated_at.microsecond % 1000])"""
 )
 
-_PAGE: Final = """
+PAGE: Final = """
 MATCH (n:Graphmem) USING INDEX n:Graphmem(space, _seq)
 WHERE n.space = $space AND n._seq >= $first AND n._seq < $last
 """
 _OUT: Final = "MATCH (n)-[r]->(m:Graphmem) WHERE m.space = $space AND type(r) IN keys($types) "
 
-OUTLINE_NODES: Final = _PAGE + "UNWIND n._outline AS value RETURN collect(value)"
+OUTLINE_NODES: Final = PAGE + "UNWIND n._outline AS value RETURN collect(value)"
 
 OUTLINE_EDGES: Final = (
-    _PAGE
+    PAGE
     + _OUT
     + """AND m._seq IS NOT NULL
 WITH n._seq * $node + $types[type(r)] + m._seq * $neighbour + coalesce(r._lane, 0) AS key,
@@ -66,7 +66,7 @@ RETURN collect(key), collect(weight), collect(CASE WHEN seconds > 0 THEN [key, s
 )
 
 CENSUS: Final = (
-    _PAGE
+    PAGE
     + "CALL (n) { RETURN toString(n._outline[1]) AS type, n.created_at AS at UNION ALL "
     + _OUT
     + """RETURN type(r) AS type, coalesce(r.created_at, n.created_at) AS at }
