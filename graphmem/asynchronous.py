@@ -130,6 +130,7 @@ class AsyncMemory(_Awaitable[Memory]):
     erase = _awaited(Memory.erase)
     check = _awaited(Memory.check)
     refresh = _awaited(Memory.refresh)
+    spaces = _awaited(Memory.spaces)
     close = _awaited(Memory.close)
 
     def __init__(self, sync: Memory) -> None:

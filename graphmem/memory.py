@@ -68,6 +68,10 @@ class Memory(
         """A cheap handle on another space. It shares this one's connections, and closes with it."""
         return Memory(self._backend, replace(self._scope, space=space_name(name)))
 
+    def spaces(self) -> list[str]:
+        """The names of the store's spaces that hold something. On a server, those that the key covers."""
+        return self._backend.spaces()
+
     def close(self) -> None:
         """Release the connections. Open frames stay open in the store."""
         if self._owns_backend:
@@ -94,7 +98,7 @@ def open(
 
     An argument that is left out comes from GRAPHMEM_STORE, GRAPHMEM_SPACE, GRAPHMEM_API_KEY,
     GRAPHMEM_TIMEZONE or GRAPHMEM_EMBEDDER, and `auth` from NEO4J_USERNAME and NEO4J_PASSWORD.
-    The space stores `timezone` with its first write.
+    The first write that has a `timezone` stores it in the space.
     """
     name = space_name(_given(space, "SPACE", DEFAULT_SPACE))
     scope = Scope(name, settings_from(settings), zone_name(_given(timezone, "TIMEZONE")))

@@ -16,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 import graphmem
+from graphmem.memory import DEFAULT_SPACE, DEFAULT_STORE
 from graphmem.model.base import cell
 
 Store = Annotated[
@@ -29,7 +30,7 @@ Until = Annotated[str | None, typer.Option(help="Up to, but not including, this 
 At = Annotated[str | None, typer.Option(help="As of this time.", metavar="TIME")]
 Stream = Annotated[str | None, typer.Option(help="Only this stream.")]
 
-STORE, SPACE = "graphmem.db", "default"
+STORE, SPACE = DEFAULT_STORE, DEFAULT_SPACE
 
 # A pipe has no width, and a wrapped row is hard to grep.
 _PIPE_WIDTH = 240
@@ -57,7 +58,7 @@ def asking(store: str, space: str) -> Iterator[graphmem.Memory]:
 
 
 def _emptiness(mem: graphmem.Memory) -> str | None:
-    spaces = mem._backend.spaces()
+    spaces = mem.spaces()
     if mem.name in spaces:
         return None
     others = ", ".join(spaces[:_SHOWN_SPACES]) + ", …" * (len(spaces) > _SHOWN_SPACES)

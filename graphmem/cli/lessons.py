@@ -21,7 +21,7 @@ from graphmem.cli.common import (
 )
 from graphmem.model.errors import Error, InvalidInput
 from graphmem.model.lessons import Lesson
-from graphmem.model.maintenance import Maintained
+from graphmem.model.maintenance import Cycle, Maintained
 
 commands = typer.Typer()
 
@@ -99,7 +99,7 @@ def context(
 @commands.command()
 def maintain(
     all_spaces: Annotated[bool, typer.Option("--all", help="Every space of the store.")] = False,
-    hourly: Annotated[bool, typer.Option("--hourly", help="Only expire and summarise.")] = False,
+    cycle: Annotated[Cycle, typer.Option(help="The hourly one only expires and summarises.")] = "daily",
     max_age_days: Annotated[float | None, typer.Option(help="Prune notes unused for longer.")] = None,
     max_notes: Annotated[int | None, typer.Option(help="Prune the least valuable past this many.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
@@ -111,11 +111,11 @@ def maintain(
     """Expire, summarise, decay and dream, and prune if a limit is given."""
     reports, failures = [], []
     with graphmem.open(store, space) as mem:
-        for name in mem._backend.spaces() if all_spaces else [space]:
+        for name in mem.spaces() if all_spaces else [space]:
             try:
                 reports.append(
                     mem.space(name).maintain(
-                        cycle="hourly" if hourly else "daily",
+                        cycle=cycle,
                         max_age_days=max_age_days,
                         max_notes=max_notes,
                         dry_run=dry_run,

@@ -33,7 +33,9 @@ commands = typer.Typer()
 Text = Annotated[str, typer.Argument(help="The text, or - to read it from standard input.")]
 About = Annotated[list[str] | None, typer.Option(help="A thing that it is about; repeat for more.")]
 Tags = Annotated[list[str] | None, typer.Option(help="A tag; repeat for more.")]
-MemoryType = Annotated[str | None, typer.Option("--type", help="semantic, profile, sensory, episodic, …")]
+MemoryType = Annotated[
+    str | None, typer.Option("--memory-type", help="semantic, profile, sensory, episodic, …")
+]
 Importance = Annotated[float | None, typer.Option(help="From 0 to 1.")]
 
 

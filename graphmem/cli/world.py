@@ -1,7 +1,7 @@
 """Commands that ask exact questions about the world."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,7 +21,7 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
-from graphmem.model.episodes import LIST_EPISODES, Episode
+from graphmem.model.episodes import Episode
 from graphmem.model.world import Stay, Whereabouts
 
 commands = typer.Typer()
@@ -73,16 +73,15 @@ def episodes(
     stream: Stream = None,
     limit: Limit = None,
     offset: Annotated[int, typer.Option(help="Skip this many.")] = 0,
-    newest: Annotated[bool, typer.Option("--newest", help="Newest first.")] = False,
+    order: Annotated[Literal["oldest", "newest"], typer.Option(help="Which come first.")] = "oldest",
     store: Store = STORE,
     space: Space = SPACE,
     as_json: AsJson = False,
 ) -> None:
     """List episodes by their start."""
-    filters = {"location": location, "since": since, "until": until, "stream": stream}
     with asking(store, space) as mem:
-        found = mem._call(
-            LIST_EPISODES, order="newest" if newest else "oldest", limit=limit, offset=offset, **filters
+        found = mem.episodes.list_all(
+            since, until, location=location, stream=stream, order=order, limit=limit, offset=offset
         )
     if as_json:
         print_json(found)

@@ -1,5 +1,7 @@
 """`mem.episodes`."""
 
+from typing import Literal
+
 from graphmem.facade.handle import Handle, fields_of
 from graphmem.model.base import Rows
 from graphmem.model.episodes import (
@@ -33,16 +35,18 @@ class Episodes(Handle):
         *,
         location: str | None = None,
         stream: str | None = None,
+        order: Literal["oldest", "newest"] = "oldest",
         limit: int | None = None,
         offset: int = 0,
     ) -> Rows[Episode]:
-        """Those that start in the period, oldest first."""
+        """Those that start in the period."""
         return self._rows(
             LIST_EPISODES,
             since=since,
             until=until,
             location=location,
             stream=stream,
+            order=order,
             limit=limit,
             offset=offset,
         )

@@ -61,7 +61,7 @@ class ObservingMethods(Handle):
     def observe_many(
         self, observations: Iterable[Mapping[str, Any]], *, auto_freeze: bool = True
     ) -> BatchResult:
-        """As `observe` for each, and much faster. All are checked before any is written."""
+        """As `observe` for each, and much faster. The form of all is checked before any is written."""
         if hasattr(observations, "columns"):
             raise InvalidInput('give a table as its rows: table.to_dict("records")')
 

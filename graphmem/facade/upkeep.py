@@ -29,7 +29,7 @@ class UpkeepMethods(Handle):
         note: str | None = None,
         episode: str | None = None,
         fact: str | None = None,
-        entity: str | None = None,
+        entity: int | str | None = None,
         stream: str | None = None,
         actor: str | None = None,
         before: TimeLike | None = None,

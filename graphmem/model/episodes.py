@@ -1,6 +1,6 @@
 """Frames and episodes, and the operations on them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
@@ -48,7 +48,7 @@ class Frame(Model):
     events: Items
     note_ids: list[Id]
     surprise: float
-    properties: dict[str, Any]
+    properties: Properties
 
     @property
     def id(self) -> str:
@@ -58,7 +58,15 @@ class Frame(Model):
 class Episode(Model):
     """A frozen frame. You can also build one yourself, for `mem.episodes.store`."""
 
-    _brief = ("episode_id", "start_time", "step_count", "location_label", "entities", "boundary_reason")
+    _brief = (
+        "episode_id",
+        "start_time",
+        "step_count",
+        "location_label",
+        "entities",
+        "events",
+        "boundary_reason",
+    )
 
     episode_id: Id | None = None
     start_time: Time

@@ -1,6 +1,7 @@
 """A client for any OpenAI-compatible endpoint."""
 
-from typing import Any, Self
+from functools import lru_cache
+from typing import Any
 
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -65,16 +66,14 @@ class OpenAICompatible:
             self._client.organization = self._client.project = None
 
     @classmethod
-    def from_environment(cls) -> Self | None:
+    def from_environment(cls) -> "OpenAICompatible | None":
         """The model that GRAPHMEM_LLM_URL, _MODEL and _API_KEY name, or None if there is no URL."""
         found = _Environment()
         if found.url is None:
             return None
         if not found.model:
             raise InvalidInput("GRAPHMEM_LLM_URL is set, so set GRAPHMEM_LLM_MODEL to the model's name too.")
-        return cls(
-            found.url, found.model, api_key=found.api_key.get_secret_value() if found.api_key else None
-        )
+        return _shared(found.url, found.model, found.api_key.get_secret_value() if found.api_key else None)
 
     def generate(self, prompt: str) -> str:
         try:
@@ -115,3 +114,9 @@ class OpenAICompatible:
             raise ModelError(
                 f"The model's endpoint answered {error.status_code}: {said[:MAX_QUOTED]}"
             ) from None
+
+
+@lru_cache(maxsize=4)
+def _shared(url: str, model: str, api_key: str | None) -> OpenAICompatible:
+    """Each client has a pool of connections, so every call of `reflect` must not make its own."""
+    return OpenAICompatible(url, model, api_key=api_key)

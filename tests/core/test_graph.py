@@ -170,6 +170,7 @@ def test_spaces_with_the_same_names_share_nothing(mem, open_space):
     other.observe_many(wandering(60, seed=1))
     other.observe(id="n", text="Mug, mug, kettle")
     assert everything() == before
+    assert {mem.name, other.name} <= set(mem.spaces())
     other.erase()
     assert everything() == before
     assert (other.episodes.count(), other.frame(), sum(other.stats().nodes.values())) == (0, None, 0)
