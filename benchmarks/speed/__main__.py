@@ -18,7 +18,7 @@ from benchmarks.speed.sites import Site, neo4j_server
 from benchmarks.speed.targets import HUGE, LARGE, MEDIUM, SMALL
 
 FORMAT = 1
-PARTS = ("load", "episodes", "writes", "serving", "budget", "crowding", "notes", "peers", "erase")
+PARTS = ("load", "writes", "rivals", "episodes", "serving", "budget", "crowding", "notes", "peers", "erase")
 # The prefix of its figures' names, the function, and its arguments.
 Job = tuple[str, Callable[..., Figures], *tuple[Any, ...]]
 
@@ -50,8 +50,11 @@ class Plan:
             yield name, episodes.load, site, size
 
     def episodes(self) -> Iterator[Job]:
-        for name, site, size in self.spaces():
+        for name, site, _ in self.spaces():
             yield name, episodes.calls, site
+
+    def rivals(self) -> Iterator[Job]:
+        for name, site, size in self.spaces():
             if size >= LARGE and not site.auth:
                 yield name, rivals.agreement, site
             if size <= LARGE:

@@ -20,6 +20,7 @@ from graphmem.store.launcher import LocalNeo4j
 
 HEAP, PAGE_CACHE = "1g", "1g"
 SERVER_START_SECONDS = 120
+WARM_SECONDS, LIGHT_CALLS = 40, 10
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,22 @@ def neo4j_server(home: Path) -> Iterator[tuple[str, tuple[str, str]]]:
     server = LocalNeo4j(home)
     launch = server.up(bolt_port=_free_port(), browser_port=None, heap=HEAP, page_cache=PAGE_CACHE)
     try:
+        _warm_up(Site(launch.uri, "warm-up", server.auth))
         yield launch.uri, server.auth
     finally:
         server.down()
+
+
+def _warm_up(site: Site) -> None:
+    """A JVM that has just started answers several times more slowly than one that has been working."""
+    deadline, coming = time.monotonic() + WARM_SECONDS, workload.observations()
+    with site.open() as mem:
+        while time.monotonic() < deadline:
+            mem.observe(**(seen := next(coming)))
+            mem.recall(**workload.cue(seen))
+            for _ in range(LIGHT_CALLS):
+                mem.episodes.count()
+        mem.erase()
 
 
 @contextmanager

@@ -129,19 +129,19 @@ _SET_NODE = f"SET n += row[2] FOREACH (time IN row[3] | SET n[time[0]] = {_TIME 
 _BARE_WRITE = f"""CYPHER replan=skip
 CALL () {{ UNWIND $rows.new_nodes AS row CREATE (n:Bare:$(row[1]) {{seq: row[0]}}) {_SET_NODE} }}
 CALL () {{
-    UNWIND $rows.changed_nodes AS row MATCH (n:Bare {{seq: row[0]}}) USING INDEX n:Bare(seq) {_SET_NODE}
+    UNWIND $rows.changed_nodes AS row MATCH (n:Bare {{seq: row[0]}}) USING INDEX SEEK n:Bare(seq) {_SET_NODE}
 }}
 CALL () {{
     UNWIND $rows.new_edges AS row
-    MATCH (a:Bare {{seq: row[0]}}) USING INDEX a:Bare(seq)
-    MATCH (b:Bare {{seq: row[2]}}) USING INDEX b:Bare(seq)
+    MATCH (a:Bare {{seq: row[0]}}) USING INDEX SEEK a:Bare(seq)
+    MATCH (b:Bare {{seq: row[2]}}) USING INDEX SEEK b:Bare(seq)
     CREATE (a)-[r:$(row[1])]->(b)
     SET r.weight = row[3], r.seconds = row[4], r.created_at = {_TIME % "row[5]"}, r.bare_key = row[6]
 }}""" + "".join(
     f"""
 CALL () {{
     UNWIND $rows.counts.{kind.name} AS row
-    MATCH ()-[r:{kind.name} {{bare_key: row[0]}}]->() USING INDEX r:{kind.name}(bare_key)
+    MATCH ()-[r:{kind.name} {{bare_key: row[0]}}]->() USING INDEX SEEK r:{kind.name}(bare_key)
     SET r.weight = row[1], r.seconds = row[2], r.updated_at = {_TIME % "row[3]"}
 }}"""
     for kind in sorted(COUNTED)
