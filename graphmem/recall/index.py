@@ -13,7 +13,7 @@ from graphmem.recall.adjacency import Adjacency
 from graphmem.recall.directory import Directory
 
 # Measured averages, for the memory budget.
-_EMPTY_BYTES, _THING_BYTES, _RECORD_BYTES = 8_000, 1_100, 900
+_EMPTY_BYTES, _THING_BYTES, _RECORD_BYTES = 8_000, 1_500, 900
 
 
 class View(Protocol):

@@ -15,28 +15,28 @@ SPACES: Final = "MATCH (s:GraphmemSpace) WHERE s.head IS NOT NULL RETURN collect
 
 NODES: Final = """
 UNWIND $seqs AS seq
-MATCH (n:Graphmem {space: $space, _seq: seq}) USING INDEX n:Graphmem(space, _seq)
+MATCH (n:Graphmem {space: $space, _seq: seq}) USING INDEX SEEK n:Graphmem(space, _seq)
 RETURN collect(n._record)"""
 
 NODES_BY_ID: Final = """
 UNWIND $ids AS id
-MATCH (n:Graphmem {space: $space, id: id}) USING INDEX n:Graphmem(space, id)
+MATCH (n:Graphmem {space: $space, id: id}) USING INDEX SEEK n:Graphmem(space, id)
 RETURN collect(n._record)"""
 
 RECORDS: Final = """
 UNWIND $keys AS key
-MATCH (n:GraphmemRecord {key: key}) USING INDEX n:GraphmemRecord(key)
+MATCH (n:GraphmemRecord {key: key}) USING INDEX SEEK n:GraphmemRecord(key)
 RETURN collect(n.body)"""
 
 SCAN: Final = """
-MATCH (n:GraphmemRecord) USING INDEX n:GraphmemRecord(key) WHERE n.key > $after AND n.key < $before
+MATCH (n:GraphmemRecord) USING INDEX SEEK n:GraphmemRecord(key) WHERE n.key > $after AND n.key < $before
 WITH n ORDER BY n.key LIMIT $limit
 RETURN collect(n.body), max(n.key)"""
 
 _EDGES: Final = """
 UNWIND $edges AS row
-MATCH (a:Graphmem {space: $space, _seq: row[0]}) USING INDEX a:Graphmem(space, _seq)
-MATCH (b:Graphmem {space: $space, _seq: row[2]}) USING INDEX b:Graphmem(space, _seq)
+MATCH (a:Graphmem {space: $space, _seq: row[0]}) USING INDEX SEEK a:Graphmem(space, _seq)
+MATCH (b:Graphmem {space: $space, _seq: row[2]}) USING INDEX SEEK b:Graphmem(space, _seq)
 WITH row, a, b
 MATCH (a)-[r]->(b) WHERE type(r) = row[1] AND coalesce(r._lane, 0) = row[3]
 """
@@ -49,7 +49,7 @@ EDGES: Final = (
 )
 
 PAGE: Final = """
-MATCH (n:Graphmem) USING INDEX n:Graphmem(space, _seq)
+MATCH (n:Graphmem) USING INDEX SEEK n:Graphmem(space, _seq)
 WHERE n.space = $space AND n._seq >= $first AND n._seq < $last
 """
 _OUT: Final = "MATCH (n)-[r]->(m:Graphmem) WHERE m.space = $space AND type(r) IN keys($types) "
@@ -80,7 +80,7 @@ REMOVE: Final = (
     + """DELETE r }
 CALL () {
     UNWIND $nodes AS seq
-    MATCH (n:Graphmem {space: $space, _seq: seq}) USING INDEX n:Graphmem(space, _seq)
+    MATCH (n:Graphmem {space: $space, _seq: seq}) USING INDEX SEEK n:Graphmem(space, _seq)
     DETACH DELETE n
 }"""
 )
@@ -95,7 +95,7 @@ def _recount(kind: LiteralString) -> LiteralString:
     return f"""
 CALL () {{
     UNWIND $commit.counts.{kind} AS row
-    MATCH ()-[r:{kind} {{_key: row[0]}}]->() USING INDEX r:{kind}(_key)
+    MATCH ()-[r:{kind} {{_key: row[0]}}]->() USING INDEX SEEK r:{kind}(_key)
     SET r.weight = row[1], r.seconds = row[2], r.updated_at = $epoch + duration({{microseconds: row[3]}})
     RETURN count(*) AS {kind}
 }}"""
@@ -109,12 +109,12 @@ MATCH (s:GraphmemSpace {key: $key}) SET s.head = $commit.head, s.name = $space
 WITH s
 CALL () {
     UNWIND $commit.removed_records AS key
-    MATCH (n:GraphmemRecord {key: key}) USING INDEX n:GraphmemRecord(key)
+    MATCH (n:GraphmemRecord {key: key}) USING INDEX SEEK n:GraphmemRecord(key)
     DELETE n
 }
 CALL () {
     UNWIND $commit.records AS row
-    OPTIONAL MATCH (n:GraphmemRecord {key: row[0]}) USING INDEX n:GraphmemRecord(key)
+    OPTIONAL MATCH (n:GraphmemRecord {key: row[0]}) USING INDEX SEEK n:GraphmemRecord(key)
     SET n.body = row[1]
     WITH row WHERE n IS NULL
     CREATE (:GraphmemRecord {key: row[0], body: row[1]})
@@ -126,14 +126,14 @@ CALL () {
     + """}
 CALL () {
     UNWIND $commit.changed_nodes AS row
-    MATCH (n:Graphmem {space: $space, _seq: row[1]}) USING INDEX n:Graphmem(space, _seq)"""
+    MATCH (n:Graphmem {space: $space, _seq: row[1]}) USING INDEX SEEK n:Graphmem(space, _seq)"""
     + _SET_NODE
     + """RETURN count(*) AS changed
 }
 CALL () {
     UNWIND $commit.new_edges AS row
-    MATCH (a:Graphmem {space: $space, _seq: row[0]}) USING INDEX a:Graphmem(space, _seq)
-    MATCH (b:Graphmem {space: $space, _seq: row[2]}) USING INDEX b:Graphmem(space, _seq)
+    MATCH (a:Graphmem {space: $space, _seq: row[0]}) USING INDEX SEEK a:Graphmem(space, _seq)
+    MATCH (b:Graphmem {space: $space, _seq: row[2]}) USING INDEX SEEK b:Graphmem(space, _seq)
     CREATE (a)-[r:$(row[1])]->(b)
     SET r = row[3], r.created_at = $epoch + duration({microseconds: row[4]}),
         r.updated_at = CASE WHEN row[5] <> row[4] THEN $epoch + duration({microseconds: row[5]}) END
@@ -151,7 +151,7 @@ HIDE: Final = "MATCH (s:GraphmemSpace {key: $key}) SET s.erasing = randomUUID() 
 ERASED: Final = "MATCH (s:GraphmemSpace {key: $key}) REMOVE s.erasing"
 
 _SOME_NODES: Final = """
-MATCH (n:Graphmem) USING INDEX n:Graphmem(space, _seq) WHERE n.space = $space AND n._seq >= $first
+MATCH (n:Graphmem) USING INDEX SEEK n:Graphmem(space, _seq) WHERE n.space = $space AND n._seq >= $first
 WITH n ORDER BY n._seq LIMIT $limit
 """
 
@@ -164,7 +164,7 @@ CALL (nodes) { UNWIND nodes AS n MATCH (n)-[r]->() WITH r LIMIT $edges DELETE r 
 RETURN size(nodes), CASE WHEN cut < $edges THEN nodes[-1]._seq + 1 ELSE $first END""",
     _SOME_NODES + "WITH n, n._seq AS seq DETACH DELETE n RETURN count(*), max(seq)",
     """
-MATCH (n:GraphmemRecord) USING INDEX n:GraphmemRecord(key) WHERE n.key STARTS WITH $space + '/'
+MATCH (n:GraphmemRecord) USING INDEX SEEK n:GraphmemRecord(key) WHERE n.key STARTS WITH $space + '/'
 WITH n LIMIT $limit DELETE n RETURN count(*), max(0)""",
 )
 
