@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmem.model.edges import WAYS, Floats, Ints, Mask, neighbour_of, node_of, way, way_of
+from graphmem.model.edges import MAX_NODES, WAYS, Floats, Ints, Mask, neighbour_of, node_of, way, way_of
 from graphmem.model.kinds import LAST_THING_CODE, EdgeType
 from graphmem.recall.index import Index
 
@@ -129,16 +129,15 @@ def spread(
 ) -> Activation:
     """Activation neither reaches nor crosses a node that `allowed` leaves out."""
     seeds = {seq: float(seed) for seq, seed in seeds.items() if seed and (allowed is None or allowed[seq])}
-    scores = np.zeros(index.size)
-    scores[list(seeds)] = list(seeds.values())
-    level, active = scores, np.array(sorted(seeds), np.int64)
-    followed: list[_Hop] = []
-    complete = True
+    # Both are read and written only where activation goes, so the work doesn't grow with the space.
+    scores, level = np.zeros(index.size), np.zeros(index.size)
+    active = np.array(sorted(seeds), np.int64)
+    level[active] = [seeds[seq] for seq in active.tolist()]
+    reached, followed, complete = [active], list[_Hop](), True
     for hop in range(hops):
-        if hop:
-            active = np.flatnonzero(level > 0)
-            scores[active] += level[active]
-        firing = _most_to_give(index, active, level) if hop else active
+        levels = level.take(active)
+        np.add.at(scores, active, levels)
+        firing = _most_to_give(index, active, levels) if hop else active
         keys, edge_weights = _within(allowed, *index.edges.rows(firing))
         complete &= len(firing) == len(active) and len(keys) <= CUE_BUDGET
         if len(keys) > CUE_BUDGET:
@@ -146,15 +145,27 @@ def spread(
         sources, targets = node_of(keys), neighbour_of(keys)
         shares = _shares(index, sources, targets, edge_weights * weights.take(way_of(keys)))
         followed.append(_Hop(keys, targets, shares))
-        level = np.bincount(targets, level.take(sources) * shares, index.size).astype(np.float64, copy=False)
-    # All but the last hop's activation was sent on.
-    sent = scores
-    if hops:
-        scores = np.add(level, sent, out=level)
-    nodes = np.flatnonzero(scores > 0)
-    if not complete:
-        _collect(index, nodes, scores, seeds, sent, weights)
+        passed = level.take(sources) * shares
+        level[active] = 0
+        np.add.at(level, targets, passed)
+        active = _distinct([targets if passed.all() else targets[passed > 0]])
+        reached.append(active)
+    nodes = _distinct(reached)
+    # So far `scores` holds what was sent on, which is all but the last hop's activation.
+    collected = None if complete else _collected(index, nodes, scores, level, seeds, weights)
+    np.add.at(scores, active, level.take(active))
+    if collected:
+        scores.put(*collected)
     return Activation(scores, nodes, seeds, followed)
+
+
+def _distinct(groups: list[Ints]) -> Ints:
+    """As `np.unique`, but several times quicker."""
+    nodes = np.concatenate(groups, dtype=np.int32, casting="same_kind")
+    nodes.sort()
+    first = np.ones(len(nodes), np.bool_)
+    np.not_equal(nodes[1:], nodes[:-1], out=first[1:])
+    return nodes.compress(first).astype(np.int64)
 
 
 def rounded(scores: Floats) -> Floats:
@@ -193,15 +204,28 @@ def _shares(index: Index, sources: Ints, targets: Ints, weights: Floats) -> Floa
     return shares
 
 
-def _most_to_give(index: Index, active: Ints, level: Floats) -> Ints:
-    degrees = index.edges.degree.take(active)
+def _most_to_give(index: Index, active: Ints, levels: Floats) -> Ints:
+    degree = index.edges.degree
+    degrees = degree.take(active)
     if degrees.sum() <= HOP_BUDGET:
         return active
+    fan = index.edges.strength.take(active)
+    per_edge = np.divide(levels, np.sqrt(np.maximum(fan, 1, out=fan), out=fan), out=fan)
     # A node that would spend most of the budget alone is left to the collectors.
-    active = active[degrees <= HOP_BUDGET // 2]
-    per_edge = level.take(active) / np.sqrt(np.maximum(index.edges.strength.take(active), 1))
-    best, _ = top(active, per_edge, HOP_BUDGET // 8)
-    return np.sort(best[index.edges.degree[best].cumsum() <= HOP_BUDGET])
+    per_edge[degrees > HOP_BUDGET // 2] = 0
+    best = _leaders(active, per_edge, HOP_BUDGET // 8)
+    return np.sort(best[: degree.take(best).cumsum().searchsorted(HOP_BUDGET, "right")])
+
+
+def _leaders(nodes: Ints, scores: Floats, count: int) -> Ints:
+    """As `top`, more coarsely and far quicker: a node and its score's leading bits sort as one integer."""
+    keys = scores.view(np.int64) + MAX_NODES // 2
+    keys &= ~MAX_NODES
+    keys |= nodes
+    if len(keys) > count:
+        keys.partition(-count)
+    best = np.sort(keys[-count:])[::-1]
+    return best[best > MAX_NODES] & MAX_NODES
 
 
 def _strongest_and_newest(index: Index, cues: Ints, keys: Ints, edge_weights: Floats) -> tuple[Ints, Floats]:
@@ -217,15 +241,16 @@ def _strongest_and_newest(index: Index, cues: Ints, keys: Ints, edge_weights: Fl
     return keys[keep], edge_weights[keep]
 
 
-def _collect(
-    index: Index, reached: Ints, scores: Floats, seeds: Mapping[int, float], sent: Floats, weights: Floats
-) -> None:
-    """The best memories take from every neighbour, including the hubs that didn't fire."""
+def _collected(
+    index: Index, reached: Ints, sent: Floats, last: Floats, seeds: Mapping[int, float], weights: Floats
+) -> tuple[Ints, Floats]:
+    """The best memories, and what they take from every neighbour, including the hubs that didn't fire."""
     memories = reached[index.types.take(reached) > LAST_THING_CODE]
-    collectors = np.sort(top(memories, scores.take(memories), COLLECTORS)[0])
+    collectors = np.sort(_leaders(memories, sent.take(memories) + last.take(memories), COLLECTORS))
     keys, edge_weights = index.edges.rows(collectors)
     own, others = node_of(keys), neighbour_of(keys)
-    taken = sent[others] * _shares(index, own, others, edge_weights * weights[way_of(keys) ^ 1])
-    scores[collectors] = np.bincount(collectors.searchsorted(own), taken, len(collectors))
+    taken = sent.take(others) * _shares(index, own, others, edge_weights * weights.take(way_of(keys) ^ 1))
+    scores = np.bincount(collectors.searchsorted(own), taken, len(collectors)).astype(np.float64, copy=False)
     for seq in seeds.keys() & collectors.tolist():
-        scores[seq] += seeds[seq]
+        scores[collectors.searchsorted(seq)] += seeds[seq]
+    return collectors, scores

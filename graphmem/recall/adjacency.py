@@ -162,7 +162,8 @@ class Adjacency:
         self._write(keys[order], np.concatenate([weights, weights])[order])
         self._pending = {}
         if len(self._recent.keys) > max(_MIN_RECENT, 8 * isqrt(len(self._base.keys))):
-            self._rebase(self._base.merged(self._recent.keys, self._recent.weights))
+            self._base = self._base.merged(self._recent.keys, self._recent.weights)
+            self._offsets = np.concatenate([[0], self._degree[: self._size].cumsum()])
             self._recent = _empty()
 
     def _write(self, keys: Ints, weights: Floats) -> None:

@@ -12,8 +12,8 @@ from graphmem.model.records import Header, Node, Record, Step, Stream, Thing
 from graphmem.recall.adjacency import Adjacency
 from graphmem.recall.directory import Directory
 
-# Measured averages, for the memory budget.
-_EMPTY_BYTES, _THING_BYTES, _RECORD_BYTES = 8_000, 1_500, 900
+# For the memory budget: measured averages, rounded up for the gaps that the allocator leaves.
+_EMPTY_BYTES, _THING_BYTES, _RECORD_BYTES = 10_000, 1_700, 1_000
 
 
 class View(Protocol):

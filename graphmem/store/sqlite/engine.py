@@ -15,7 +15,6 @@ from graphmem.store.sqlite.tables import SCHEMA, TABLES, SqliteSpace
 
 APPLICATION_ID = 0x67726D6D
 BUSY_SECONDS = 30
-CACHE_KIB = 16_000
 # The write-ahead log would otherwise stay as large as the largest transaction.
 KEPT_LOG_BYTES = 16 * 2**20
 # The first with RETURNING.
@@ -114,7 +113,6 @@ class SqliteStore:
             db.execute(f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}")
             # What is forgotten must leave the file too.
             db.execute("PRAGMA secure_delete = ON")
-            db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
         except sqlite3.Error:
             db.close()
             raise
