@@ -13,6 +13,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from graphmem.model.errors import InvalidInput
 from graphmem.model.times import zone_named
+from graphmem.model.values import PATTERN_RULES
 
 T = TypeVar("T")
 
@@ -31,6 +32,9 @@ def describe_problems(problems: Sequence[Mapping[str, Any]]) -> str:
         cause = {
             "extra_forbidden": "unknown field",
             "model_type": "must be a dict of fields",
+            "string_pattern_mismatch": PATTERN_RULES.get(
+                problem.get("ctx", {}).get("pattern"), problem["msg"]
+            ),
             "string_unicode": "holds half a character (a lone surrogate)",
         }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
         parts.append(f"{field}: {cause}" if field else cause)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from graphmem.model.errors import InvalidInput
 
@@ -25,6 +25,11 @@ MAX_HOPS = 6
 DEFAULT_STREAM = "default"
 SPACE_PATTERN = r"[A-Za-z0-9_.:-]{1,128}"
 
+# Pydantic checks a pattern without calling Python, which matters for a type that every result holds many of.
+_NOT_BLANK = r"[^\s\x1c-\x1f]"
+_PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
+PATTERN_RULES = {_NOT_BLANK: "must not be blank", _PRINTABLE: "must not hold control characters"}
+
 
 @lru_cache(maxsize=8_192)
 def fold(label: str) -> str:
@@ -36,18 +41,6 @@ def space_name(name: object) -> str:
     if not isinstance(name, str) or not re.fullmatch(SPACE_PATTERN, name):
         raise InvalidInput(f"a space's name is 1 to 128 of letters, digits and _ . : -, not {name!r:.140}")
     return name
-
-
-def _not_blank(text: str) -> str:
-    if text.isspace():
-        raise ValueError("must not be blank")
-    return text
-
-
-def _printable(text: str) -> str:
-    if not text.isprintable() and re.search(r"[\x00-\x1f\x7f]", text):
-        raise ValueError("must not hold control characters")
-    return text
 
 
 def _whole_characters(text: str) -> str:
@@ -62,6 +55,8 @@ def plain(value: Any, depth: int = 0) -> Any:
     """`value` as plain JSON data. NumPy values and tuples are converted; anything else is refused."""
     if depth > MAX_DEPTH:
         raise ValueError(f"is nested more than {MAX_DEPTH} deep")
+    if type(value) is dict and not value:
+        return {}
     if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None or isinstance(value, bool):
@@ -93,14 +88,14 @@ def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Label = Annotated[str, StringConstraints(min_length=1, max_length=MAX_LABEL), AfterValidator(_not_blank)]
+Label = Annotated[str, StringConstraints(min_length=1, max_length=MAX_LABEL, pattern=_NOT_BLANK)]
 Labels = Annotated[
     list[Label],
     Field(max_length=MAX_ITEMS),
     BeforeValidator(_one_or_many, json_schema_input_type=list[Label] | Label),
 ]
-Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID), AfterValidator(_printable)]
-Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_TEXT), AfterValidator(_not_blank)]
+Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID, pattern=_PRINTABLE)]
+Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_TEXT, pattern=_NOT_BLANK)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, le=2**53)]
