@@ -15,7 +15,7 @@ from graphmem.space.things import parts_of
 
 @handles(TIMELINE)
 def timeline(space: Space, request: Timeline) -> list[Occurrence]:
-    with space.reading() as now:
+    def occurrences(now: Snapshot) -> list[Occurrence]:
         chronicle, wanted = now.view(Chronicle), _Filter(now, request)
         since, until = now.period(request.since, request.until)
         steps = map(chronicle.step, _newest_first(wanted.tracks(chronicle), since, until))
@@ -26,6 +26,8 @@ def timeline(space: Space, request: Timeline) -> list[Occurrence]:
             _occurrence(now, step, seen, wanted.events, episodes.get(chronicle.episode(step.number)), until)
             for step, seen in found
         ]
+
+    return space.read(occurrences)
 
 
 class _Filter:

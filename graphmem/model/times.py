@@ -16,7 +16,7 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 EARLIEST, LATEST = -(2**62), 2**62
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 TimeLike = datetime | date | str | float
@@ -28,12 +28,12 @@ def now() -> int:
 
 def to_micros(moment: datetime, zone: tzinfo) -> int:
     """`moment` on the inner scale. Without a zone of its own it is in `zone`."""
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=zone)) - _EPOCH) // _MICROSECOND
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=zone)) - EPOCH) // _MICROSECOND
 
 
 def to_datetime(micros: int, zone: tzinfo = UTC) -> datetime:
     """Local time with a fixed offset: two datetimes of one `ZoneInfo` compare by wall clock."""
-    moment = _EPOCH + _MICROSECOND * micros
+    moment = EPOCH + _MICROSECOND * micros
     if zone is UTC:
         return moment
     local = moment.astimezone(zone)
@@ -58,7 +58,7 @@ def zone_name(zone: str | tzinfo | None) -> str | None:
 
 
 def _from_seconds(value: Any) -> Any:
-    if isinstance(value, datetime):
+    if isinstance(value, datetime) or (type(value) is str and value[4:5] == "-" and value[0].isdigit()):
         return value
     if type(value).__name__ == "datetime64":
         value = value.astype("datetime64[us]").item()
@@ -74,7 +74,7 @@ def _from_seconds(value: Any) -> Any:
     if not isinstance(value, Real):
         return value
     try:
-        return _EPOCH + timedelta(seconds=float(value))
+        return EPOCH + timedelta(seconds=float(value))
     except (OverflowError, ValueError):
         raise ValueError(f"{value} is out of range: a number is Unix seconds, not milliseconds") from None
 

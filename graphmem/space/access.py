@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,9 +15,13 @@ from graphmem.recall.index import Index, Update
 from graphmem.space import log
 from graphmem.space.draft import Draft
 from graphmem.space.mentions import link_written_notes
+from graphmem.space.presuming import Stale, presuming
 from graphmem.space.snapshot import Snapshot
 from graphmem.space.uses import store_uses
 from graphmem.store.protocol import Reader, Store
+
+# An answer from a stale index is wasted, so this many reads after another worker's write presume nothing.
+WARY_READS = 8
 
 
 @dataclass
@@ -27,6 +31,8 @@ class _Slot:
     index: Index | None = None
     nbytes: int = 0
     users: int = 0
+    # How many more reads ask first whether another worker has written.
+    wary: int = 0
 
 
 class Indexes:
@@ -86,14 +92,28 @@ class Space:
     @contextmanager
     def reading(self) -> Iterator[Snapshot]:
         """Costs one round trip, unless another worker has written."""
-        name = self.scope.space
-        reader = self.store.reader(name)
-        with self._indexes.held(name) as slot:
-            if slot.index is None or not log.is_current(slot.index, reader.head()):
-                with self.store.transaction(name, write=False) as transaction:
-                    _catch_up(slot, transaction)
-            assert slot.index is not None
-            yield Snapshot(slot.index, reader, self.scope)
+        with self._indexes.held(self.scope.space) as slot:
+            yield self._latest(slot)
+
+    def read(self, answer: Callable[[Snapshot], R]) -> R:
+        """As `reading`, but loading the answer's nodes costs no second round trip.
+
+        `answer` may be run twice, and must change nothing before it has loaded nodes.
+        """
+        with self._indexes.held(self.scope.space) as slot:
+            if slot.index is not None and not slot.wary:
+                with suppress(Stale):
+                    return presuming(slot.index, self.store.reader(self.scope.space), self.scope, answer)
+            return answer(self._latest(slot))
+
+    def _latest(self, slot: _Slot) -> Snapshot:
+        reader = self.store.reader(self.scope.space)
+        if slot.index is not None and log.is_current(slot.index, reader.head()):
+            slot.wary = max(slot.wary - 1, 0)
+            return Snapshot(slot.index, reader, self.scope)
+        slot.wary = 0 if slot.index is None else WARY_READS
+        with self.store.transaction(self.scope.space, write=False) as transaction:
+            return Snapshot(_catch_up(slot, transaction), reader, self.scope)
 
     @contextmanager
     def writing(self) -> Iterator[Draft]:

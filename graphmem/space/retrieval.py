@@ -40,8 +40,7 @@ Ranking = tuple[Ints, Floats]
 
 @handles(RECALL)
 def recall(space: Space, request: Recall) -> Recollection:
-    with space.reading() as now:
-        return _Retrieval(now, request, None, counts_uses=True).recollection()
+    return space.read(lambda now: _Retrieval(now, request, None, counts_uses=True).recollection())
 
 
 def retrieve(space: Snapshot, request: Recall, allowed: Mask | None = None) -> Recollection:

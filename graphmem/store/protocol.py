@@ -58,6 +58,9 @@ class Reader(Protocol):
 
     def nodes(self, seqs: Sequence[int]) -> list[Any]: ...
 
+    def head_and_nodes(self, seqs: Sequence[int]) -> tuple[Header | None, list[Any]]:
+        """Both in one round trip."""
+
     def get(self, kind: str | None, ids: Sequence[str]) -> list[Any]:
         """Bookkeeping records of one kind, or nodes if `kind` is None."""
 

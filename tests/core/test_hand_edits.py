@@ -46,6 +46,18 @@ def test_new_nodes_and_edges_are_adopted(mem, edit):
     assert mem.check().ok
 
 
+def test_an_edge_out_of_the_space_or_of_another_type_is_no_part_of_it(mem, open_space, edit):
+    other, before = open_space(), mem.stats().edges
+    other.observe(location="Shed")
+    edit(
+        f"""MATCH (k:Location {{space: $s, label: 'Kitchen'}}), (h:Location {{space: $s, label: 'Hall'}})
+        MATCH (far:Location {{space: '{other.name}'}})
+        CREATE (k)-[:TYPICAL_IN {{seconds: 5}}]->(far), (k)-[:SMELLS_LIKE]->(h)"""
+    )
+    assert mem.refresh().edges == 0
+    assert (mem.stats().edges, mem.check().ok) == (before, True)
+
+
 @pytest.mark.parametrize("doomed", ["Entity {label: 'Mug'}", "Location {label: 'Hall'}", "Event", "Episode"])
 def test_deleted_nodes_leave_everything_that_held_them(mem, edit, doomed):
     edit(f"MATCH (n:{doomed}) WHERE n.space = $s DETACH DELETE n")

@@ -60,12 +60,15 @@ def road(engine, space):
 def test_an_unused_space_is_empty(engine, space):
     reader = engine.reader(space)
     assert (reader.head(), reader.nodes([0]), reader.get(None, ["p0"]), reader.census()) == (None, [], [], [])
+    assert reader.head_and_nodes([0]) == (None, [])
     assert space not in engine.spaces()
 
 
 def test_what_is_committed_reads_back(engine, space, road):
     assert road.head().version == 1
     assert road.nodes([1, 9]) == road.get(None, ["p1", "none"]) == [place(1)]
+    assert road.head_and_nodes([1, 9]) == (road.head(), [place(1)])
+    assert road.head_and_nodes([9]) == (road.head(), [])
     assert road.get("receipt", ["r/é"]) == list(road.scan("receipt")) == [Receipt(id="r/é", digest="d")]
     assert road.edges([ROAD, ROAD + 1]) == [Edge(ROAD, 2, 5, 7)]
     assert space in engine.spaces()

@@ -11,7 +11,8 @@ from graphmem.store.neo4j import queries
 
 pytestmark = pytest.mark.parametrize("store", ["neo4j"], indirect=True)
 
-HOT = ["HEAD", "LOCK", "WRITE", "NODES", "NODES_BY_ID", "RECORDS", "SCAN", "EDGES", "REMOVE", "OUTLINE_EDGES"]
+HOT = ["HEAD", "LOCK", "WRITE", "NODES", "NODES_BY_ID", "RECORDS", "SCAN", "EDGES", "REMOVE"]
+HOT += ["HEAD_AND_NODES", "OUTLINE_NODES", "OUTLINE_EDGES"]
 
 
 @pytest.fixture
@@ -56,7 +57,8 @@ def test_no_query_of_a_working_day_scans(open_space, statements, session):
     seen = list(islice(workload.observations(), 20))
     writer.observe_many(seen[:-1])
     reader = open_space(writer.name)
-    reader.recall(**workload.cue(seen[0]))
+    for observation in seen[:2]:
+        reader.recall(**workload.cue(observation))
     writer.observe(**seen[-1], id="said", text="The keys are here")
     reader.recall("keys")
     reader.where(workload.labels(seen[0])[0])

@@ -11,6 +11,7 @@ import pytest
 
 import graphmem
 from benchmarks.speed import workload
+from graphmem.space import access
 from graphmem.store.neo4j import engine
 
 
@@ -91,12 +92,12 @@ def calls(mem, relay):
 @pytest.mark.parametrize("store", ["neo4j"], indirect=True)
 def test_a_call_on_neo4j_takes_a_fixed_number_of_round_trips(calls, relay):
     assert {name: relay.count(call) for name, call in calls.items()} == {
-        "recall": 2,
-        "recall of 40": 2,
-        "recall by text": 2,
+        "recall": 1,
+        "recall of 40": 1,
+        "recall by text": 1,
         "where": 1,
         "predict": 1,
-        "timeline": 2,
+        "timeline": 1,
         # Begin, lock, write, commit. An id adds the look for its receipt.
         "observe": 4,
         "observe with an id": 5,
@@ -111,7 +112,10 @@ def test_catching_up_costs_the_same_for_one_write_as_for_many(mem, calls, relay)
             mem.observe(location=f"shed {writes} {number}", entities=["Spade"])
         return relay.count(calls["recall"])
 
-    assert 2 < trips_after(1) == trips_after(6) <= 10
+    # The first recall finds out only as it loads its results. The next ones ask beforehand.
+    assert trips_after(1) - 1 == trips_after(1) == trips_after(6) <= 10
+    quiet = [relay.count(calls["recall"]) for _ in range(access.WARY_READS + 1)]
+    assert quiet == [2] * access.WARY_READS + [1]
 
 
 @pytest.mark.parametrize("store", ["http"], indirect=True)

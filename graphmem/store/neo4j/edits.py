@@ -11,7 +11,7 @@ from graphmem.model.edges import MAX_LANES, Edge, edge_key
 from graphmem.model.errors import InvalidInput
 from graphmem.model.kinds import COUNTED, LAST_THING_CODE, NODE_CODES, EdgeType
 from graphmem.model.records import Entity, Header, Node, decode, record_types
-from graphmem.model.times import SECOND, now, to_micros, zone_named
+from graphmem.model.times import EPOCH, SECOND, now, to_micros, zone_named
 from graphmem.model.values import plain
 from graphmem.store.neo4j.properties import (
     EDGE_NAMES,
@@ -23,7 +23,7 @@ from graphmem.store.neo4j.properties import (
     visible_properties,
     visible_times,
 )
-from graphmem.store.neo4j.queries import PAGE
+from graphmem.store.neo4j.queries import PAGE, SET_NODE
 
 if TYPE_CHECKING:
     from graphmem.store.neo4j.space import Neo4jReader
@@ -32,10 +32,7 @@ _KNOWN_NODES: Final = PAGE + "RETURN collect([elementId(n), properties(n)])"
 _NEW_NODES: Final = """
 MATCH (n:Graphmem {space: $space}) WHERE n._seq IS NULL
 RETURN collect([elementId(n), labels(n), properties(n)])"""
-_SET_NODES: Final = """
-UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]
-SET n = row[1]
-FOREACH (time IN row[2] | SET n[time[0]] = datetime({epochSeconds: time[1], nanosecond: time[2]}))"""
+_SET_NODES: Final = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]" + SET_NODE
 _ODD_EDGES: Final = (
     PAGE
     + """MATCH (n)-[r]->(m:Graphmem {space: $space})
@@ -71,11 +68,8 @@ def adopt_edits(space: "Neo4jReader", header: Header) -> tuple[int, int]:
 
 
 def _write(space: "Neo4jReader", nodes: list[tuple[str, Node]]) -> int:
-    rows = []
-    for element, node in nodes:
-        times = [[name, at // SECOND, at % SECOND * 1000] for name, at in visible_times(node).items()]
-        rows.append([element, node_row(space.name, node)[2], times])
-    space.ask(_SET_NODES, rows=rows)
+    rows = [[element, *node_row(space.name, node)[1:]] for element, node in nodes]
+    space.ask(_SET_NODES, rows=rows, epoch=EPOCH)
     return len(rows)
 
 

@@ -13,10 +13,19 @@ LOCK: Final = "MERGE (s:GraphmemSpace {key: $key}) SET s.locked = true RETURN s.
 
 SPACES: Final = "MATCH (s:GraphmemSpace) WHERE s.head IS NOT NULL RETURN collect(s.name)"
 
-NODES: Final = """
+_NODES: Final = """
 UNWIND $seqs AS seq
 MATCH (n:Graphmem {space: $space, _seq: seq}) USING INDEX SEEK n:Graphmem(space, _seq)
-RETURN collect(n._record)"""
+"""
+
+NODES: Final = _NODES + "RETURN collect(n._record)"
+
+HEAD_AND_NODES: Final = (
+    _NODES
+    + """WITH collect(n._record) AS records
+OPTIONAL MATCH (s:GraphmemSpace {key: $key}) USING INDEX SEEK s:GraphmemSpace(key)
+RETURN s.head, records"""
+)
 
 NODES_BY_ID: Final = """
 UNWIND $ids AS id
@@ -52,24 +61,29 @@ PAGE: Final = """
 MATCH (n:Graphmem) USING INDEX SEEK n:Graphmem(space, _seq)
 WHERE n.space = $space AND n._seq >= $first AND n._seq < $last
 """
-_OUT: Final = "MATCH (n)-[r]->(m:Graphmem) WHERE m.space = $space AND type(r) IN keys($types) "
 
-OUTLINE_NODES: Final = PAGE + "UNWIND n._outline AS value RETURN collect(value)"
+# Edges name their targets by id(), because reading two properties of each target takes twice as long.
+# That function is deprecated, but stays in Cypher 5, and its numbers hold while the space is locked.
+OUTLINE_NODES: Final = "CYPHER 5" + PAGE + "UNWIND [id(n)] + n._outline AS value RETURN collect(value)"
 
 OUTLINE_EDGES: Final = (
-    PAGE
-    + _OUT
-    + """AND m._seq IS NOT NULL
-WITH n._seq * $node + $types[type(r)] + m._seq * $neighbour + coalesce(r._lane, 0) AS key,
-    coalesce(toFloatOrNull(r.weight), 1.0) AS weight, r.seconds AS seconds
-RETURN collect(key), collect(weight), collect(CASE WHEN seconds > 0 THEN [key, seconds] END)"""
+    "CYPHER 5"
+    + PAGE
+    + """WITH n, n._seq * $node AS source
+MATCH (n)-[r]->(m)
+WITH r, id(m) AS target, source + $types[type(r)] + coalesce(r._lane, 0) AS key WHERE key IS NOT NULL
+RETURN collect(key), collect(target), collect(coalesce(toFloatOrNull(r.weight), 1.0)),
+    collect(CASE WHEN type(r) = 'TYPICAL_IN' AND r.seconds > 0 THEN [key, target, r.seconds] END)"""
 )
 
 CENSUS: Final = (
     PAGE
-    + "CALL (n) { RETURN toString(n._outline[1]) AS type, n.created_at AS at UNION ALL "
-    + _OUT
-    + """RETURN type(r) AS type, coalesce(r.created_at, n.created_at) AS at }
+    + """CALL (n) {
+    RETURN toString(n._outline[1]) AS type, n.created_at AS at
+    UNION ALL
+    MATCH (n)-[r]->(m:Graphmem) WHERE m.space = $space AND type(r) IN keys($types)
+    RETURN type(r) AS type, coalesce(r.created_at, n.created_at) AS at
+}
 WITH type, toInteger(floor(at.epochMillis / (1000.0 * $period))) AS period, count(*) AS made
 RETURN collect([type, period, made])"""
 )
@@ -85,7 +99,8 @@ CALL () {
 }"""
 )
 
-_SET_NODE: Final = """
+# For a `row` as `node_row` makes it.
+SET_NODE: Final = """
     SET n = row[2]
     FOREACH (time IN row[3] | SET n[time[0]] = $epoch + duration({microseconds: time[1]}))
 """
@@ -122,12 +137,12 @@ CALL () {
 CALL () {
     UNWIND $commit.new_nodes AS row
     CREATE (n:Graphmem:$(row[0]))"""
-    + _SET_NODE
+    + SET_NODE
     + """}
 CALL () {
     UNWIND $commit.changed_nodes AS row
     MATCH (n:Graphmem {space: $space, _seq: row[1]}) USING INDEX SEEK n:Graphmem(space, _seq)"""
-    + _SET_NODE
+    + SET_NODE
     + """RETURN count(*) AS changed
 }
 CALL () {

@@ -2,25 +2,22 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
 from typing import Any, LiteralString
 
 import msgspec
-import numpy as np
 
-from graphmem.model.edges import NEIGHBOUR_SHIFT, NODE_SHIFT, Edge, edge_key, unpack
+from graphmem.model.edges import Edge, unpack
 from graphmem.model.errors import Conflict
-from graphmem.model.kinds import COUNTED, NODE_TYPES, EdgeType
+from graphmem.model.kinds import COUNTED, NODE_TYPES
 from graphmem.model.records import Header, decode, encode
-from graphmem.model.times import SECOND
+from graphmem.model.times import EPOCH, SECOND
 from graphmem.store.neo4j import queries
+from graphmem.store.neo4j.outline import TYPE_BITS, read_outline
 from graphmem.store.neo4j.properties import count_row, edge_row, node_row
 from graphmem.store.protocol import CENSUS_PERIOD, LOG_LENGTH, Changeset, Outline
 
 Run = Callable[[LiteralString, dict[str, Any]], list[Any]]
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-TYPE_BITS = {kind.name: edge_key(0, kind, 0) for kind in EdgeType}
 _NODES_A_PAGE = 10_000
 _RECORDS_A_PAGE = 2_000
 _VERSION_BYTES = 8
@@ -53,6 +50,10 @@ class Neo4jReader:
     def nodes(self, seqs: Sequence[int]) -> list[Any]:
         return [decode(body) for body in self.ask(queries.NODES, seqs=list(seqs))[0]]
 
+    def head_and_nodes(self, seqs: Sequence[int]) -> tuple[Header | None, list[Any]]:
+        head, bodies = self.ask(queries.HEAD_AND_NODES, seqs=list(seqs))
+        return _header(head) if head else None, [decode(body) for body in bodies]
+
     def get(self, kind: str | None, ids: Sequence[str]) -> list[Any]:
         if kind is None:
             (bodies,) = self.ask(queries.NODES_BY_ID, ids=list(set(ids)))
@@ -75,18 +76,7 @@ class Neo4jReader:
         return [_edge(*row) for row in rows]
 
     def outline(self) -> Outline:
-        nodes, keys, weights = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0)]
-        micros = {}
-        layout = {"types": TYPE_BITS, "node": 1 << NODE_SHIFT, "neighbour": 1 << NEIGHBOUR_SHIFT}
-        for page in self.pages():
-            nodes.append(np.array(self.ask(queries.OUTLINE_NODES, **page)[0], np.int64))
-            page_keys, page_weights, seconds = self.ask(queries.OUTLINE_EDGES, **page, **layout)
-            keys.append(np.array(page_keys, np.int64))
-            weights.append(np.array(page_weights, np.float64))
-            micros.update({key: round(spent * SECOND) for key, spent in seconds})
-        return Outline(
-            np.concatenate(nodes).reshape(-1, 5), np.concatenate(keys), np.concatenate(weights), micros
-        )
+        return read_outline(self.ask, list(self.pages()))
 
     def census(self) -> list[tuple[str, int, int]]:
         return [

@@ -3,15 +3,17 @@
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from graphmem.model.edges import MAX_LANES, MAX_NODES, NEIGHBOUR_SHIFT, NODE_SHIFT, TYPE_SHIFT, Edge, Ints
 from graphmem.model.kinds import EDGE_TYPES, NODE_CODES, NODE_TYPES
-from graphmem.model.records import Header, Node, decode, encode
+from graphmem.model.records import Header, decode, encode
 from graphmem.store.protocol import CENSUS_PERIOD, LOG_LENGTH, Changeset, Outline
+
+T = TypeVar("T")
 
 TABLES = ("nodes", "edges", "records", "log", "spaces")
 SCHEMA = (
@@ -68,6 +70,10 @@ class SqliteSpace:
 
     def nodes(self, seqs: Sequence[int]) -> list[Any]:
         return self._bodies(f"nodes WHERE {_SPACE} AND seq {_LISTED}", encode(seqs).decode())
+
+    def head_and_nodes(self, seqs: Sequence[int]) -> tuple[Header | None, list[Any]]:
+        nodes = self.nodes(seqs)
+        return self.head(), nodes
 
     def get(self, kind: str | None, ids: Sequence[str]) -> list[Any]:
         listed = encode(ids).decode()
@@ -169,62 +175,65 @@ class SqliteSpace:
 
 
 def _remove(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
-    _each(
-        db,
-        f"DELETE FROM edges WHERE space = ? AND {_ENDS}",
-        [(space, key) for key in changes.removed_edges],
-    )
-    _each(
-        db, "DELETE FROM nodes WHERE space = ? AND seq = ?", [(space, seq) for seq in changes.removed_nodes]
-    )
+    _each(db, f"DELETE FROM edges WHERE space = ? AND {_ENDS}", changes.removed_edges, lambda k: (space, k))
+    _each(db, "DELETE FROM nodes WHERE space = ? AND seq = ?", changes.removed_nodes, lambda n: (space, n))
     _each(
         db,
         "DELETE FROM records WHERE space = ? AND kind = ? AND id = ?",
-        [(space, *key) for key in changes.removed_records],
+        changes.removed_records,
+        lambda key: (space, *key),
     )
 
 
 def _write(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
-    def columns(node: Node) -> tuple[Any, ...]:
-        return *node.span(), node.created_at, encode(node)
-
     _each(
         db,
         "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(space, n.seq, n.id, NODE_CODES[n.kind], *columns(n)) for n in changes.new_nodes],
+        changes.new_nodes,
+        lambda n: (space, n.seq, n.id, NODE_CODES[n.kind], *n.span(), n.created_at, encode(n)),
     )
     _each(
         db,
         "UPDATE nodes SET start = ?, finish = ?, stream = ?, created_at = ?, body = ? "
         "WHERE space = ? AND seq = ?",
-        [(*columns(n), space, n.seq) for n in changes.changed_nodes],
+        changes.changed_nodes,
+        lambda n: (*n.span(), n.created_at, encode(n), space, n.seq),
     )
     _write_edges(db, space, changes)
     _each(
         db,
         "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)",
-        [(space, record.kind, record.id, encode(record)) for record in changes.records],
+        changes.records,
+        lambda record: (space, record.kind, record.id, encode(record)),
     )
 
 
 def _write_edges(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
+    def common(e: Edge) -> tuple[Any, ...]:
+        return space, e.key, e.weight, e.created_at, e.updated_at, e.micros
+
     # Binding None or a bool is slow, so the common kind of edge has a statement of its own.
-    plain, stated = [], []
-    for e in changes.new_edges:
-        row = space, e.key, e.weight, e.created_at, e.updated_at, e.micros
-        if e.stated or e.id is not None or e.properties:
-            stated.append((*row, e.stated, e.id, encode(e.properties) if e.properties else None))
-        else:
-            plain.append(row)
-    _each(db, f"INSERT INTO edges VALUES (?, {_PARTS}, ?, ?, ?, ?, 0, NULL, NULL)", plain)
-    _each(db, f"INSERT INTO edges VALUES (?, {_PARTS}, ?, ?, ?, ?, ?, ?, ?)", stated)
+    plain, stated = list[Edge](), list[Edge]()
+    for edge in changes.new_edges:
+        (stated if edge.stated or edge.id is not None or edge.properties else plain).append(edge)
+    _each(db, f"INSERT INTO edges VALUES (?, {_PARTS}, ?, ?, ?, ?, 0, NULL, NULL)", plain, common)
+    _each(
+        db,
+        f"INSERT INTO edges VALUES (?, {_PARTS}, ?, ?, ?, ?, ?, ?, ?)",
+        stated,
+        lambda e: (*common(e), e.stated, e.id, encode(e.properties) if e.properties else None),
+    )
     _each(
         db,
         f"UPDATE edges SET weight = ?3, updated_at = ?4, micros = ?5 WHERE space = ?1 AND {_ENDS}",
-        [(space, e.key, e.weight, e.updated_at, e.micros) for e in changes.changed_edges],
+        changes.changed_edges,
+        lambda e: (space, e.key, e.weight, e.updated_at, e.micros),
     )
 
 
-def _each(db: sqlite3.Connection, statement: str, rows: list[Any]) -> None:
-    if rows:
-        db.executemany(statement, rows)
+def _each(
+    db: sqlite3.Connection, statement: str, items: list[T], row: Callable[[T], tuple[Any, ...]]
+) -> None:
+    """Rows are made one at a time, because thousands at once would set off the garbage collector."""
+    if items:
+        db.executemany(statement, map(row, items))
