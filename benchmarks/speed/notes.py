@@ -68,13 +68,16 @@ def text_recall(site: Site, folder: Path, size: int, with_vectors: bool) -> Figu
         start = perf_counter()
         mem.remember_many(islice(coming, size))
         rate = size / (perf_counter() - start)
+        start = perf_counter()
+        mem.recall(lookup.questions[0])
+        once = {"load, notes a second": rate, "first recall, seconds": perf_counter() - start}
         for question, note in zip(lookup.questions, coming, strict=False):
             with watch("remember"):
                 mem.remember(**note)
             with watch("recall"):
                 found = mem.recall(question)
             assert found.notes, "an empty answer would be timed as a fast one"
-    figures = watch.figures() | values({"load, notes a second": rate, "peak MB": peak_megabytes()})
+    figures = watch.figures() | values(once | {"peak MB": peak_megabytes()})
     site.empty()
     return figures
 

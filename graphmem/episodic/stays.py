@@ -25,9 +25,10 @@ class Stays:
         self.chronicle, self.entity = chronicle, entity
         self.track = track = chronicle.entities.get(entity.seq) or Sightings()
         known = bisect_right(track.times, at)
-        self.places: Ints = np.array(track.places[:known], np.int64)
-        self.times: Ints = np.array(track.times[:known], np.int64)
-        self.untils: Ints = np.array(track.untils[:known], np.int64)
+        # A slice of a track's column is a copy already.
+        self.places: Ints = np.asarray(track.places[:known], np.int64)
+        self.times: Ints = np.asarray(track.times[:known], np.int64)
+        self.untils: Ints = np.asarray(track.untils[:known], np.int64)
         self.rows: Ints = np.arange(known)
         if known and self.places.min() < 0:
             self._take(np.flatnonzero(self.places != NOWHERE))
@@ -36,7 +37,9 @@ class Stays:
         np.minimum(self.untils, at, out=self.untils)
         if len(self.places) and self.places.min() < 0:
             self._drop_idle_absences()
-        self.starts: Ints = np.flatnonzero(np.diff(self.places, prepend=NOWHERE))
+        arrives = np.ones(len(self.places), np.bool_)
+        np.not_equal(self.places[1:], self.places[:-1], out=arrives[1:])
+        self.starts: Ints = np.flatnonzero(arrives)
 
     def _take(self, rows: Ints) -> None:
         self.places, self.times = self.places[rows], self.times[rows]
@@ -75,8 +78,10 @@ class Stays:
         """Each stay's place and microseconds. An unobserved gap counts for `max_gap` at most."""
         if not len(self.times):
             return self.places, np.empty(0)
-        following = np.append(self.times[1:], max(horizon, self.untils[-1]))
-        spent = np.minimum(following - self.times, self.untils - self.times + max_gap)
+        spent = self.untils + max_gap
+        np.minimum(spent[:-1], self.times[1:], out=spent[:-1])
+        spent[-1] = min(spent[-1], max(horizon, self.untils[-1]))
+        spent -= self.times
         stays = self.run_places >= 0
         return self.run_places[stays], np.add.reduceat(spent, self.starts)[stays].astype(np.float64)
 

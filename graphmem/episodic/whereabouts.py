@@ -99,5 +99,5 @@ def _usual(space: Snapshot, stays: Stays, horizon: int) -> list[Ranked]:
 
 def _state(stays: Stays, at: int) -> str | float | None:
     track = stays.track
-    told = np.flatnonzero(np.array(track.states[: bisect_right(track.times, at)]) != NO_STATE)
+    told = np.flatnonzero(np.asarray(track.states[: bisect_right(track.times, at)]) != NO_STATE)
     return stays.chronicle.sighting(track.steps[told[-1]], stays.entity.seq).state if len(told) else None
