@@ -6,6 +6,7 @@ from graphmem.model.base import Rows
 from graphmem.model.context import Context, ContextPart
 from graphmem.model.episodes import Item
 from graphmem.model.graph import Growth, Stats
+from graphmem.model.layers import Layer, MemoryType
 from graphmem.model.lessons import Lesson, Reflection
 from graphmem.model.maintenance import Maintained
 from graphmem.model.notes import Remembered
@@ -13,6 +14,7 @@ from graphmem.model.observation import BatchResult, StepResult
 from graphmem.model.prediction import Oddity, Prediction, Ranked
 from graphmem.model.recall import Path, Recollection
 from graphmem.model.replay import Sample
+from graphmem.model.runs import Outcome
 from graphmem.model.transfer import Transferred
 from graphmem.model.upkeep import Checked, Forgotten, Refreshed
 from graphmem.model.world import Change, Occurrence, Stay, Whereabouts
@@ -30,11 +32,14 @@ __all__ = [
     "Forgotten",
     "Growth",
     "Item",
+    "Layer",
     "Lesson",
     "Maintained",
     "MemoryScore",
+    "MemoryType",
     "Occurrence",
     "Oddity",
+    "Outcome",
     "Path",
     "Prediction",
     "Ranked",

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 import graphmem
+from graphmem import Conflict, Forbidden, InvalidInput, NotFound, Unauthorized
 from graphmem.client import HttpBackend
-from graphmem.model.errors import Conflict, Forbidden, InvalidInput, NotFound, Unauthorized
 from graphmem_api.keys import KeyFile
 from tests.neo4j_server import free_port
 from tests.service.processes import Service, eventually

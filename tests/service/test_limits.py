@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphmem.model.errors import RateLimited
+from graphmem import RateLimited
 from graphmem_api.limits import RateLimit, nests_deeper
 
 tricky_text = st.text('[]{}"\\é', max_size=6)
