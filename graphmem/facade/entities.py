@@ -1,6 +1,7 @@
 """`mem.entities`: the registry."""
 
 from typing import overload
+from uuid import UUID
 
 from graphmem.facade.handle import Handle
 from graphmem.model.graph import GraphNode
@@ -10,7 +11,7 @@ from graphmem.model.registry import ADD_NAME, CREATE_ENTITY, FIND_ENTITIES, MERG
 class Entities(Handle):
     """The entities that observations and facts make. Each has a permanent id, counted from 0."""
 
-    def create(self, name: str | None = None, *, guid: str | None = None) -> int:
+    def create(self, name: str | None = None, *, guid: str | int | UUID | None = None) -> int:
         """The id of a new entity, or of the one that already has this guid or name."""
         return _number(self._call(CREATE_ENTITY, name=name, guid=guid))
 

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from graphmem.model.base import Model, Request
 from graphmem.model.operation import ById, Nothing, Operation
 from graphmem.model.times import Time
-from graphmem.model.values import DEFAULT_STREAM, MAX_ITEMS, Count, Finite, Id, Label, Properties
+from graphmem.model.values import DEFAULT_STREAM, MAX_ITEMS, Count, Finite, Guid, Id, Label, Properties
 
 MAX_STATED_COUNT = 1_000
 
@@ -20,7 +20,7 @@ class Item(Model):
     # Ours can be longer than a caller's: the label of a move holds three names.
     label: Annotated[str, Field(min_length=1, max_length=4_000)]
     node_id: Id | None = None
-    guid: Id | None = None
+    guid: Guid | None = None
     count: Annotated[int, Field(ge=1, le=2**53)] = 1
     state: Label | Finite | None = Field(default=None, description="An entity's last state in the episode")
 

@@ -26,6 +26,7 @@ from graphmem.model.values import (
     MAX_BATCH,
     MAX_ITEMS,
     Finite,
+    Guid,
     Id,
     Label,
     Properties,
@@ -82,7 +83,7 @@ class _Named(Request):
     model_config = ConfigDict(frozen=True)
 
     label: Label | None = None
-    guid: Id | None = None
+    guid: Guid | None = None
 
     @model_validator(mode="after")
     def _has_a_name(self) -> Self:

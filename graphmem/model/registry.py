@@ -7,14 +7,14 @@ from pydantic import BeforeValidator, Field
 from graphmem.model.base import Request
 from graphmem.model.graph import GraphNode
 from graphmem.model.operation import Operation
-from graphmem.model.values import Count, Id, Label, plain
+from graphmem.model.values import Count, Guid, Label, plain
 
 EntityRef = Annotated[Annotated[Count, Field(strict=True)] | Label, BeforeValidator(plain)]
 
 
 class NewEntity(Request):
     name: Label | None = None
-    guid: Id | None = Field(default=None, description="Tells apart entities that share a name")
+    guid: Guid | None = Field(default=None, description="Tells apart entities that share a name")
 
 
 class OfEntity(Request):

@@ -5,7 +5,9 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
+from numbers import Integral
 from typing import Annotated, Any
+from uuid import UUID
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
@@ -22,6 +24,7 @@ MAX_DIMENSIONS = 8_192
 MAX_K = 1_000
 MAX_HOPS = 6
 
+DEFAULT_K = 10
 DEFAULT_STREAM = "default"
 SPACE_PATTERN = r"[A-Za-z0-9_.:-]{1,128}"
 
@@ -93,6 +96,13 @@ def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _as_text(guid: Any) -> Any:
+    """Trackers number their objects."""
+    if isinstance(guid, str | bool):
+        return guid
+    return str(guid) if isinstance(guid, Integral | UUID) else guid
+
+
 Label = Annotated[str, StringConstraints(min_length=1, max_length=MAX_LABEL), AfterValidator(_not_blank)]
 Labels = Annotated[
     list[Label],
@@ -100,6 +110,7 @@ Labels = Annotated[
     BeforeValidator(_one_or_many, json_schema_input_type=list[Label] | Label),
 ]
 Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID), AfterValidator(_printable)]
+Guid = Annotated[Id, BeforeValidator(_as_text, json_schema_input_type=Id | int)]
 Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_TEXT), AfterValidator(_not_blank)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]

@@ -1,3 +1,5 @@
+from uuid import UUID
+
 import numpy as np
 import pytest
 
@@ -76,3 +78,16 @@ def test_a_merge_joins_equal_facts_and_interleaves_histories(mem):
     assert facts.query(("?x", "knows", "?x")) == [{"?x": "Ann"}]
     assert facts.similar("Ann lives_in Oslo", 1, history=True)[0].subject == "Ann"
     assert mem.check().problems == []
+
+
+@pytest.mark.parametrize("guid", [0, np.int64(7), UUID(int=7)], ids=["int", "numpy", "uuid"])
+def test_a_number_or_a_uuid_is_the_same_guid_as_its_text(mem, guid):
+    mem.observe(location={"label": "Hall", "guid": guid}, entities=[{"label": "Chair", "guid": guid}])
+    assert mem.where(str(guid)).last.location == "Hall"
+    assert mem.entities.create(guid=guid) == mem.entities.create(guid=str(guid)) == 0
+
+
+@pytest.mark.parametrize("guid", [True, 7.0])
+def test_other_values_are_no_guids(mem, guid):
+    with pytest.raises(graphmem.InvalidInput, match="guid"):
+        mem.observe(entities=[{"label": "Chair", "guid": guid}])
