@@ -7,7 +7,7 @@ from pydantic import RootModel
 
 from graphmem.embedding.facts import FACT_OPERATIONS, call_with_meaning
 from graphmem.embedding.protocol import Embedder, embed
-from graphmem.model.embedding import ADD_VECTORS, LIST_UNEMBEDDED, NewVectors, NoteVectors, OfEmbedder
+from graphmem.model.embedding import ADD_NOTE_VECTORS, UNEMBEDDED_NOTES, NewVectors, NoteVectors, OfEmbedder
 from graphmem.model.graph import INFO
 from graphmem.model.notes import PART_CHARACTERS
 from graphmem.model.operation import Backend, Nothing, Operation, Q, R, Scope
@@ -112,8 +112,8 @@ def embed_page(backend: Backend, scope: Scope, embedder: Embedder) -> int:
     """Give vectors to a page of the notes that lack them, newest first. Returns how many there were."""
     notes = [
         NoteVectors(note_id=note.note_id, digest=note.digest, vectors=embed(embedder, note.parts))
-        for note in backend.call(LIST_UNEMBEDDED, scope, OfEmbedder(embedder=embedder.name))
+        for note in backend.call(UNEMBEDDED_NOTES, scope, OfEmbedder(embedder=embedder.name))
     ]
     if notes:
-        backend.call(ADD_VECTORS, scope, NewVectors(embedder=embedder.name, notes=notes))
+        backend.call(ADD_NOTE_VECTORS, scope, NewVectors(embedder=embedder.name, notes=notes))
     return len(notes)

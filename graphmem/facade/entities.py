@@ -38,7 +38,7 @@ class Entities(Handle):
 
     def find(self, label: str) -> list[int]:
         """The id of every entity that has this name or alias, oldest first."""
-        return [_number(entity) for entity in self._call(FIND_ENTITIES, name=label)]
+        return [_number(entity) for entity in self._call(FIND_ENTITIES, label=label)]
 
     def merge(self, keep: int | str, other: int | str) -> int:
         """Join two entities that are one. Returns the id of `keep`, to which both ids now lead."""

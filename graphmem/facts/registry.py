@@ -8,7 +8,7 @@ from graphmem.model.registry import (
     CREATE_ENTITY,
     FIND_ENTITIES,
     RESOLVE,
-    ByName,
+    ByLabel,
     NewEntity,
     NewName,
     OfEntity,
@@ -58,9 +58,9 @@ def resolve(space: Space, request: OfEntity) -> GraphNode | None:
 
 
 @handles(FIND_ENTITIES)
-def find_entities(space: Space, request: ByName) -> list[GraphNode]:
+def find_entities(space: Space, request: ByLabel) -> list[GraphNode]:
     with space.reading() as now:
-        return [node_result(now, entity) for entity in now.named(request.name, Entity)]
+        return [node_result(now, entity) for entity in now.named(request.label, Entity)]
 
 
 def entity_of(space: Snapshot, reference: int | str) -> Entity:

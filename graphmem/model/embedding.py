@@ -51,9 +51,15 @@ class NewVectors(OfEmbedder):
 SET_EMBEDDER: Operation[EmbedderChoice, None] = Operation(
     "set_embedder", "POST", "embedder", EmbedderChoice, None, "write", "Change embedder, and void the vectors"
 )
-LIST_UNEMBEDDED: Operation[OfEmbedder, list[Unembedded]] = Operation(
-    "list_unembedded", "GET", "unembedded", OfEmbedder, list[Unembedded], "read", "Some notes without vectors"
+UNEMBEDDED_NOTES: Operation[OfEmbedder, list[Unembedded]] = Operation(
+    "unembedded_notes",
+    "POST",
+    "notes/unembedded",
+    OfEmbedder,
+    list[Unembedded],
+    "read",
+    "Some notes without vectors",
 )
-ADD_VECTORS: Operation[NewVectors, int] = Operation(
-    "add_vectors", "POST", "vectors", NewVectors, int, "write", "Give notes their vectors"
+ADD_NOTE_VECTORS: Operation[NewVectors, int] = Operation(
+    "add_note_vectors", "POST", "notes/vectors", NewVectors, int, "write", "Give notes their vectors"
 )

@@ -136,12 +136,12 @@ GET_EPISODE: Operation[ById, Episode | None] = Operation(
     "get_episode", "GET", "episodes/{id}", ById, Episode | None, "read", "One episode"
 )
 COUNT_EPISODES: Operation[Nothing, int] = Operation(
-    "count_episodes", "GET", "episode-count", Nothing, int, "read", "How many episodes there are"
+    "count_episodes", "POST", "episodes/count", Nothing, int, "read", "How many episodes there are"
 )
 ADJACENT_EPISODE: Operation[Adjacent, Episode | None] = Operation(
     "adjacent_episode",
-    "GET",
-    "adjacent-episode",
+    "POST",
+    "episodes/adjacent",
     Adjacent,
     Episode | None,
     "read",

@@ -131,7 +131,7 @@ ADD_EDGE: Operation[NewEdge, GraphEdge] = Operation(
     "add_edge", "POST", "edges", NewEdge, GraphEdge, "write", "Add an edge between two node ids"
 )
 LINK: Operation[Link, GraphEdge] = Operation(
-    "link", "POST", "links", Link, GraphEdge, "write", "State an edge between two named things, once"
+    "link", "POST", "edges/link", Link, GraphEdge, "write", "State an edge between two named things, once"
 )
 LIST_EDGES: Operation[ListEdges, list[GraphEdge]] = Operation(
     "list_edges", "GET", "edges", ListEdges, list[GraphEdge], "read", "Edges from, to or between nodes"

@@ -50,7 +50,7 @@ MAINTAIN: Operation[Maintain, Maintained] = Operation(
 )
 DUE_SUMMARIES: Operation[AsOf, list[DueSummary]] = Operation(
     "due_summaries",
-    "GET",
+    "POST",
     "summaries/due",
     AsOf,
     list[DueSummary],

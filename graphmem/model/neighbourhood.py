@@ -46,7 +46,7 @@ class Neighbourhood(Model):
 NEIGHBOURHOOD: Operation[Around, Neighbourhood] = Operation(
     "neighbourhood",
     "POST",
-    "neighbourhood",
+    "nodes/neighbourhood",
     Around,
     Neighbourhood,
     "read",

@@ -23,7 +23,8 @@ SETTINGS_HEADER = "Graphmem-Settings"
 class Operation(Generic[Q, R]):
     """`path` is under /v1/spaces/{space}/, and `{id}` in it is the request's `id`.
 
-    GET sends the request as query parameters, the other verbs as a JSON body.
+    GET sends the request as query parameters, the other verbs as a JSON body. An id may be any text, so
+    `subject/action` is always a POST, and `subject/{id}` never is.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Operation(Generic[Q, R]):
 
     def __post_init__(self) -> None:
         assert self.name not in OPERATIONS, f"{self.name} is declared twice"
+        assert "/" not in self.path or (self.verb == "POST") != ("{id}" in self.path), "an id could hide it"
         OPERATIONS[self.name] = self
 
     @cached_property

@@ -25,8 +25,8 @@ class NewName(OfEntity):
     name: Label
 
 
-class ByName(Request):
-    name: Label
+class ByLabel(Request):
+    label: Label
 
 
 class Merge(Request):
@@ -55,8 +55,8 @@ RESOLVE: Operation[OfEntity, GraphNode | None] = Operation(
     "read",
     "The entity of an id or name",
 )
-FIND_ENTITIES: Operation[ByName, list[GraphNode]] = Operation(
-    "find_entities", "GET", "entities", ByName, list[GraphNode], "read", "Every entity that has a name"
+FIND_ENTITIES: Operation[ByLabel, list[GraphNode]] = Operation(
+    "find_entities", "GET", "entities", ByLabel, list[GraphNode], "read", "Those with a label or alias"
 )
 MERGE: Operation[Merge, GraphNode] = Operation(
     "merge_entities", "POST", "entities/merge", Merge, GraphNode, "write", "Join two entities that are one"

@@ -91,5 +91,11 @@ ADOPT: Operation[Adopt, Transferred] = Operation(
     "import_foreign", "POST", "import/foreign", Adopt, Transferred, "write", "Add another program's records"
 )
 APPLIED: Operation[Resend, Applied] = Operation(
-    "find_receipts", "POST", "receipts", Resend, Applied, "write", "Which observations' ids have been applied"
+    "find_receipts",
+    "POST",
+    "observations/receipts",
+    Resend,
+    Applied,
+    "write",
+    "Which observations' ids have been applied",
 )

@@ -4,9 +4,9 @@ import hashlib
 from itertools import islice
 
 from graphmem.model.embedding import (
-    ADD_VECTORS,
-    LIST_UNEMBEDDED,
+    ADD_NOTE_VECTORS,
     SET_EMBEDDER,
+    UNEMBEDDED_NOTES,
     EmbedderChoice,
     NewVectors,
     OfEmbedder,
@@ -31,8 +31,8 @@ def set_embedder(space: Space, request: EmbedderChoice) -> None:
             draft.next_number(EMBEDDING)
 
 
-@handles(LIST_UNEMBEDDED)
-def list_unembedded(space: Space, request: OfEmbedder) -> list[Unembedded]:
+@handles(UNEMBEDDED_NOTES)
+def unembedded_notes(space: Space, request: OfEmbedder) -> list[Unembedded]:
     with space.reading() as now:
         check_embedder(now, request.embedder)
         page: list[Unembedded] = []
@@ -46,8 +46,8 @@ def list_unembedded(space: Space, request: OfEmbedder) -> list[Unembedded]:
         return page
 
 
-@handles(ADD_VECTORS)
-def add_vectors(space: Space, request: NewVectors) -> int:
+@handles(ADD_NOTE_VECTORS)
+def add_note_vectors(space: Space, request: NewVectors) -> int:
     with space.writing() as draft:
         held, added = draft.by_ids(given.note_id for given in request.notes), 0
         for given in request.notes:

@@ -4,7 +4,9 @@ import pytest
 
 @pytest.fixture
 def around(server_url, served_demo):
-    return lambda **body: httpx.post(f"{server_url}/v1/spaces/{served_demo.name}/neighbourhood", json=body)
+    return lambda **body: httpx.post(
+        f"{server_url}/v1/spaces/{served_demo.name}/nodes/neighbourhood", json=body
+    )
 
 
 def test_a_hubs_neighbourhood_is_bounded_and_has_the_graphs_own_edges(around, served_demo):

@@ -169,7 +169,7 @@ export class Stage {
   }
 
   async #fetchScene(paths, neighbours) {
-    return { ...(await this.api.post("neighbourhood", { paths, neighbours })), paths };
+    return { ...(await this.api.post("nodes/neighbourhood", { paths, neighbours })), paths };
   }
 
   async #fetchDetail(id) {
