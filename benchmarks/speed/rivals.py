@@ -15,9 +15,10 @@ from graphmem.backend import LocalBackend
 from graphmem.model.edges import mirrored, neighbour_of, node_of, way_of
 from graphmem.model.kinds import LAST_THING_CODE, NODE_CODES
 from graphmem.model.operation import Scope
-from graphmem.model.recall import DEFAULT_DECAY, DEFAULT_HOPS, DEFAULT_K
+from graphmem.model.recall import DEFAULT_DECAY, DEFAULT_HOPS
 from graphmem.model.records import Thing
 from graphmem.model.settings import Settings
+from graphmem.model.values import DEFAULT_K
 from graphmem.recall.activation import way_weights
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot

@@ -8,7 +8,8 @@ import typer
 
 import graphmem
 from graphmem.cli.common import SPACE, STORE, AsJson, At, Space, Store, asking, print_json, print_table
-from graphmem.model.facts import DEFAULT_K, Fact, Term, is_variable
+from graphmem.model.facts import Fact, Term, is_variable
+from graphmem.model.values import DEFAULT_K
 
 commands = typer.Typer()
 

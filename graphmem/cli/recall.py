@@ -20,7 +20,8 @@ from graphmem.cli.common import (
 )
 from graphmem.model.base import cell
 from graphmem.model.errors import InvalidInput
-from graphmem.model.recall import DEFAULT_K, Recollection
+from graphmem.model.recall import Recollection
+from graphmem.model.values import DEFAULT_K
 
 commands = typer.Typer()
 

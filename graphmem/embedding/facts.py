@@ -22,9 +22,7 @@ from graphmem.model.facts import (
 from graphmem.model.operation import Backend, Operation, Q, R, Scope
 from graphmem.model.registry import RESOLVE, OfEntity
 
-FACT_OPERATIONS = frozenset(
-    {"add_fact", "add_facts", "similar_facts", "attend_facts", "embed_query", "fact_embeddings"}
-)
+FACT_OPERATIONS = frozenset({"add_facts", "similar_facts", "attend_facts", "embed_query", "fact_embeddings"})
 
 
 def call_with_meaning(

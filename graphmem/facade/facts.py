@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,9 @@ from graphmem.facade.entities import Entities
 from graphmem.facade.handle import Handle
 from graphmem.model.base import Rows
 from graphmem.model.facts import (
-    ADD_FACT,
     ADD_FACTS,
     ATTEND,
     DECLARE,
-    DEFAULT_K,
     EMBED,
     GET_FACT,
     JOIN,
@@ -26,12 +24,14 @@ from graphmem.model.facts import (
     SIMILAR,
     EntityId,
     Fact,
+    FactsAdded,
     NewFact,
     NewFacts,
     Scalar,
     Term,
 )
 from graphmem.model.times import TimeLike
+from graphmem.model.values import DEFAULT_K
 
 PatternLike = Sequence[Term | None]
 Query = str | PatternLike | Sequence[float] | NDArray[Any]
@@ -82,8 +82,7 @@ class Facts(Handle):
         properties: Mapping[str, Any] | None = None,
     ) -> Fact:
         """State a fact, which holds from `since`, by default now. One that already holds is not doubled."""
-        return self._call(
-            ADD_FACT,
+        fact = NewFact(
             subject=subject,
             relation=relation,
             object=object,
@@ -92,11 +91,14 @@ class Facts(Handle):
             confidence=confidence,
             properties=properties,
         )
+        return cast(Fact, self._send(ADD_FACTS, NewFacts.model_construct(fact)))
 
     def add_many(self, facts: Iterable[Sequence[Term] | Mapping[str, Any]]) -> list[str]:
         """As `add` for each triple, or dict of its arguments, and much faster. Returns their fact ids."""
-        added = in_chunks(facts, NewFact, lambda chunk: self._send(ADD_FACTS, NewFacts(facts=chunk)))
-        return [id_ for chunk in added for id_ in chunk.fact_ids]
+        added = in_chunks(
+            facts, NewFact, lambda chunk: self._send(ADD_FACTS, NewFacts.model_construct(chunk))
+        )
+        return [id_ for chunk in added for id_ in cast(FactsAdded, chunk).fact_ids]
 
     def declare(self, relation: str, *, single_valued: bool = True) -> None:
         """A new value of a single-valued relation retires the older. It applies to stored facts too."""
@@ -108,8 +110,8 @@ class Facts(Handle):
         """End the matching facts at a time, by default now, and keep them as history."""
         return self._rows(RETIRE, subject=subject, relation=relation, object=object, at=at)
 
-    def get(self, fact_id: str) -> Fact | None:
-        return self._call(GET_FACT, id=fact_id)
+    def get(self, id: str) -> Fact | None:
+        return self._call(GET_FACT, id=id)
 
     def match(
         self,

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from graphmem.facade.handle import Handle
 from graphmem.model.episodes import Episode, Frame
 from graphmem.model.errors import InvalidInput
-from graphmem.model.recall import DEFAULT_DECAY, DEFAULT_HOPS, DEFAULT_K, RECALL, Recollection
+from graphmem.model.recall import DEFAULT_DECAY, DEFAULT_HOPS, RECALL, Recollection
 from graphmem.model.times import TimeLike
+from graphmem.model.values import DEFAULT_K
 
 Cue = str | Frame | Episode
 

@@ -6,7 +6,6 @@ from graphmem.facts.table import FactTable
 from graphmem.facts.timelines import Timelines, declaration_id
 from graphmem.model.errors import InvalidInput, NotFound
 from graphmem.model.facts import (
-    ADD_FACT,
     ADD_FACTS,
     DECLARE,
     RETIRE,
@@ -31,18 +30,14 @@ from graphmem.space.fact_results import fact_result
 from graphmem.space.things import obtain
 
 
-@handles(ADD_FACT)
-def add_fact(space: Space, request: NewFact) -> Fact:
-    with space.writing() as draft:
-        return fact_result(draft, _state(draft, Timelines(draft), request, draft.now))
-
-
 @handles(ADD_FACTS)
-def add_facts(space: Space, request: NewFacts) -> FactsAdded:
+def add_facts(space: Space, request: NewFacts) -> Fact | FactsAdded:
     with space.writing() as draft:
         timelines = Timelines(draft)
+        if not isinstance(request.root, list):
+            return fact_result(draft, _state(draft, timelines, request.root, draft.now))
         # A microsecond apart, so that values without a time follow each other as they were listed.
-        ids = [_state(draft, timelines, fact, draft.now + at).id for at, fact in enumerate(request.facts)]
+        ids = [_state(draft, timelines, fact, draft.now + at).id for at, fact in enumerate(request.root)]
         for at in range(len(ids)):
             while ids[at] in timelines.successors:
                 ids[at] = timelines.successors[ids[at]]

@@ -5,15 +5,16 @@ from datetime import datetime
 from typing import Annotated, Any, Self
 
 from msgspec import Struct
-from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, StrictInt, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, RootModel, StrictBool, StrictInt, model_validator
 
 from graphmem.model.base import Model, Request, Rows
+from graphmem.model.batching import one_or_list
 from graphmem.model.embedding import OfEmbedder
 from graphmem.model.operation import ById, Operation
 from graphmem.model.records import NOWHERE, Node, Record
 from graphmem.model.times import LATEST, Time
 from graphmem.model.values import (
-    MAX_BATCH,
+    DEFAULT_K,
     MAX_ITEMS,
     MAX_K,
     Count,
@@ -27,7 +28,6 @@ from graphmem.model.values import (
     plain,
 )
 
-DEFAULT_K = 10
 MAX_PATTERNS = 16
 MAX_QUERY = 20_000
 MATRIX_PAGE = 4_000
@@ -198,8 +198,10 @@ def sentence(*terms: object) -> str:
     return " ".join(map(str, terms))
 
 
-class NewFacts(Request):
-    facts: Annotated[list[NewFact], Field(max_length=MAX_BATCH)]
+class NewFacts(RootModel[Annotated[NewFact | list[NewFact], one_or_list(NewFact, "fact")]]):
+    """One fact, or a list that is committed whole."""
+
+    model_config = ConfigDict(defer_build=True)
 
 
 class FactsAdded(Model):
@@ -298,11 +300,8 @@ class FactVectors(OfEmbedder):
 
 Bindings = list[dict[str, Scalar]]
 
-ADD_FACT: Operation[NewFact, Fact] = Operation(
-    "add_fact", "POST", "facts", NewFact, Fact, "write", "State a fact"
-)
-ADD_FACTS: Operation[NewFacts, FactsAdded] = Operation(
-    "add_facts", "POST", "facts/batch", NewFacts, FactsAdded, "write", "State facts, in one commit"
+ADD_FACTS: Operation[NewFacts, Fact | FactsAdded] = Operation(
+    "add_facts", "POST", "facts", NewFacts, Fact | FactsAdded, "write", "State facts"
 )
 DECLARE: Operation[Declaration, None] = Operation(
     "declare_relation",
@@ -344,7 +343,13 @@ MATRIX: Operation[MatrixRequest, MatrixPage] = Operation(
     "fact_embeddings", "POST", "facts/embeddings", MatrixRequest, MatrixPage, "read", "The embedding matrix"
 )
 UNEMBEDDED_FACTS: Operation[OfEmbedder, Sentences] = Operation(
-    "unembedded_facts", "GET", "unembedded-facts", OfEmbedder, Sentences, "read", "Some facts without vectors"
+    "unembedded_facts",
+    "POST",
+    "facts/unembedded",
+    OfEmbedder,
+    Sentences,
+    "read",
+    "Some facts without vectors",
 )
 ADD_FACT_VECTORS: Operation[FactVectors, int] = Operation(
     "add_fact_vectors", "POST", "facts/vectors", FactVectors, int, "write", "Give facts their vectors"

@@ -4,15 +4,16 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import field
-from pydantic import ConfigDict, Discriminator, Field, RootModel, Tag
+from pydantic import ConfigDict, Field, RootModel
 
 from graphmem.model.base import Model, Request
+from graphmem.model.batching import one_or_list
 from graphmem.model.episodes import Period
 from graphmem.model.layers import Layer, MemoryType, layer_of
 from graphmem.model.operation import ById, Operation
 from graphmem.model.records import NOWHERE, Node
 from graphmem.model.times import Time
-from graphmem.model.values import MAX_BATCH, Count, Id, Label, Labels, Properties, Share, Text, Vector
+from graphmem.model.values import Count, Id, Label, Labels, Properties, Share, Text, Vector
 
 # A longer note is indexed in overlapping parts of this size, which is about what a sentence embedder reads.
 # Stored vectors follow the parts, so a change here needs every space re-embedded.
@@ -93,15 +94,7 @@ class NewNote(Request):
     embedder: Label | None = Field(default=None, description="The name of what made `vector`")
 
 
-class NewNotes(
-    RootModel[
-        Annotated[
-            Annotated[NewNote, Tag("note")]
-            | Annotated[list[NewNote], Field(max_length=MAX_BATCH), Tag("notes")],
-            Discriminator(lambda body: "notes" if isinstance(body, list) else "note"),
-        ]
-    ]
-):
+class NewNotes(RootModel[Annotated[NewNote | list[NewNote], one_or_list(NewNote, "note")]]):
     """One note, or a list that is committed whole."""
 
     model_config = ConfigDict(defer_build=True)

@@ -10,20 +10,18 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     ConfigDict,
-    Discriminator,
     Field,
     RootModel,
-    Tag,
     model_validator,
 )
 
 from graphmem.model.base import Model, Request
+from graphmem.model.batching import one_or_list
 from graphmem.model.episodes import Episode
 from graphmem.model.operation import Operation
 from graphmem.model.times import Time
 from graphmem.model.values import (
     DEFAULT_STREAM,
-    MAX_BATCH,
     MAX_ITEMS,
     Finite,
     Guid,
@@ -167,13 +165,7 @@ class Observation(Request):
 
 
 class Observations(
-    RootModel[
-        Annotated[
-            Annotated[Observation, Tag("observation")]
-            | Annotated[list[Observation], Field(max_length=MAX_BATCH), Tag("observations")],
-            Discriminator(lambda body: "observations" if isinstance(body, list) else "observation"),
-        ]
-    ]
+    RootModel[Annotated[Observation | list[Observation], one_or_list(Observation, "observation")]]
 ):
     """One observation, or a list that is committed whole."""
 

@@ -13,9 +13,8 @@ from graphmem.model.notes import Note
 from graphmem.model.operation import Operation
 from graphmem.model.subgraph import subgraph_cypher
 from graphmem.model.times import Time
-from graphmem.model.values import MAX_HOPS, MAX_K, MAX_TEXT, Id, Label, Labels, Share, Vector
+from graphmem.model.values import DEFAULT_K, MAX_HOPS, MAX_K, MAX_TEXT, Id, Label, Labels, Share, Vector
 
-DEFAULT_K = 10
 DEFAULT_HOPS = 3
 DEFAULT_DECAY = 0.5
 

@@ -4,9 +4,11 @@ import json
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 
 import pytest
 
+from graphmem.model.operation import OPERATIONS
 from graphmem.model.values import MAX_BATCH, MAX_HOPS, MAX_K, MAX_TEXT
 from graphmem_api.limits import MAX_BODY_BYTES
 from tests.service.processes import Service, eventually
@@ -137,8 +139,8 @@ def test_a_request_has_an_id_that_finds_it_in_the_log_which_holds_no_text(servic
 
 def test_metrics_count_requests_by_route_and_name_no_space(service):
     for _ in range(3):
-        service.http.get("/v1/spaces/private/episode-count")
-    line = 'graphmem_requests_total{method="GET",route="/v1/spaces/{space}/episode-count",status="200"} 3.0'
+        service.http.get("/v1/spaces/private/lessons")
+    line = 'graphmem_requests_total{method="GET",route="/v1/spaces/{space}/lessons",status="200"} 3.0'
     eventually(lambda: line in service.http.get("/metrics").text)
     assert "private" not in service.http.get("/metrics").text
 
@@ -167,3 +169,15 @@ def test_schemathesis_finds_no_server_error(service, tmp_path):
     assert fuzzed.returncode == 0, fuzzed.stdout[-5000:] + fuzzed.stderr[-2000:]
     assert service.log.count("space=fuzz") > 100
     assert "status=500" not in service.log
+
+
+@pytest.mark.parametrize("id_", ["vectors", "unembedded", "vectors/1"])
+def test_no_route_hides_an_id(service, id_):
+    notes = "/v1/spaces/ids/notes"
+    service.http.post(notes, json={"id": id_, "text": "Hello"}).raise_for_status()
+    assert service.http.get(f"{notes}/{id_}").json()["note_id"] == id_
+
+
+def test_the_manual_lists_every_route():
+    manual = (Path(__file__).parents[2] / "docs" / "http.md").read_text()
+    assert [op.path for op in OPERATIONS.values() if f"`{op.path}`" not in manual] == []
