@@ -8,7 +8,7 @@ Any OpenAI-compatible server will do. The last reflection asks it to hold the an
 import sys
 
 import graphmem
-from graphmem.model.runs import Advice
+from graphmem.results import Advice
 
 TURNS = [
     ("2026-02-02T10:00", "The CPU alert threshold is 80 percent."),

@@ -14,13 +14,14 @@ from graphmem.model.observation import BatchResult, StepResult
 from graphmem.model.prediction import Oddity, Prediction, Ranked
 from graphmem.model.recall import Path, Recollection
 from graphmem.model.replay import Sample
-from graphmem.model.runs import Outcome
+from graphmem.model.runs import Advice, Outcome
 from graphmem.model.transfer import Transferred
 from graphmem.model.upkeep import Checked, Forgotten, Refreshed
 from graphmem.model.world import Change, Occurrence, Stay, Whereabouts
 from graphmem.recall.scoring import MemoryScore
 
 __all__ = [
+    "Advice",
     "Attention",
     "BatchResult",
     "Binding",
