@@ -1,9 +1,9 @@
 """A note's type, and the layer that follows from it and decides how long it is kept."""
 
-from datetime import datetime
 from enum import StrEnum
 
 from graphmem.model.learning import LessonSettings
+from graphmem.model.times import HOUR
 
 
 class MemoryType(StrEnum):
@@ -39,6 +39,6 @@ def layer_of(memory_type: str) -> Layer:
     return _LAYERS[MemoryType(memory_type)]
 
 
-def expired(memory_type: str, time: datetime, now: datetime, settings: LessonSettings) -> bool:
-    """Only short-term notes expire."""
-    return memory_type == MemoryType.SENSORY and (now - time).total_seconds() >= settings.sensory_hours * 3600
+def expired_until(now: int, settings: LessonSettings) -> int:
+    """Sensory notes up to and including this time have expired. No other type expires."""
+    return now - round(settings.sensory_hours * HOUR)

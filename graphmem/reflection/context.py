@@ -17,7 +17,7 @@ from graphmem.model.context import (
     one_line,
 )
 from graphmem.model.kinds import EdgeType
-from graphmem.model.layers import Layer, MemoryType, expired
+from graphmem.model.layers import Layer, MemoryType, expired_until
 from graphmem.model.notes import NoteRecord
 from graphmem.model.recall import Recall
 from graphmem.model.records import NOWHERE, EpisodeRecord
@@ -171,11 +171,12 @@ def _stored_messages(space: Snapshot, request: BuildContext, now: int) -> list[C
     seqs = np.setdiff1d(index.of_type("note"), derived, assume_unique=True)
     seqs = seqs[index.stream_numbers[seqs] == stream.number]
     latest = seqs[index.starts[seqs].argsort(kind="stable")][-MAX_STORED_MESSAGES:]
+    cutoff = expired_until(now, space.settings.lessons)
     return [
         _message(space, note)
         for note in space.scan(latest)
         if (note.step != NOWHERE or note.actor)
-        and not expired(note.memory_type, space.when(note.time), space.when(now), space.settings.lessons)
+        and (note.memory_type != MemoryType.SENSORY or note.time > cutoff)
     ]
 
 

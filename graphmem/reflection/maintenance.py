@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from graphmem.model.layers import Layer, MemoryType, expired
+from graphmem.model.layers import Layer, MemoryType, expired_until
 from graphmem.model.maintenance import DUE_SUMMARIES, MAINTAIN, AsOf, DueSummary, Maintain, Maintained
 from graphmem.model.notes import NoteRecord
 from graphmem.model.times import DAY
@@ -60,11 +60,8 @@ def _expire(space: Space, request: Maintain, now: int) -> int:
 
 
 def _expired(space: Snapshot, now: int) -> list[int]:
-    times = {
-        seq: space.when(int(space.index.starts[seq])) for seq in space.view(Shelf).seqs(MemoryType.SENSORY)
-    }
-    moment, settings = space.when(now), space.settings.lessons
-    return [seq for seq, time in times.items() if expired(MemoryType.SENSORY, time, moment, settings)]
+    cutoff = expired_until(now, space.settings.lessons)
+    return [seq for seq in space.view(Shelf).seqs(MemoryType.SENSORY) if space.index.starts[seq] <= cutoff]
 
 
 def _summarise(space: Space, request: Maintain, now: int) -> list[str]:
