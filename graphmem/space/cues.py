@@ -7,6 +7,7 @@ import numpy as np
 from graphmem.model.edges import Ints, Mask, neighbour_of, way, way_of
 from graphmem.model.episodes import Episode, Frame, Item
 from graphmem.model.kinds import LAST_THING_CODE, NODE_CODES, EdgeType
+from graphmem.model.layers import expired_until
 from graphmem.model.notes import PART_CHARACTERS, NoteRecord
 from graphmem.model.recall import Recall
 from graphmem.model.records import NOWHERE, Entity, Event, Location, Thing
@@ -124,4 +125,4 @@ def facts_hold(space: Snapshot, request: Recall, seqs: Ints) -> Mask:
 
 def expired_before(space: Snapshot, request: Recall) -> int:
     """Sensory notes up to this time have expired, whether or not upkeep has removed them yet."""
-    return moment_of(space, request) - round(space.settings.lessons.sensory_hours * 3600 * 1_000_000)
+    return expired_until(moment_of(space, request), space.settings.lessons)
