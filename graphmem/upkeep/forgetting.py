@@ -1,8 +1,9 @@
 """Forgetting: remove the targets and what derives from them, and correct the graph."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from graphmem.episodic.chronicle import Chronicle
 from graphmem.facts.upkeep import remove_facts
@@ -59,40 +60,60 @@ def _take_batch(draft: Draft, targets: Targets, request: Forget) -> bool:
     return True
 
 
-def _forget(draft: Draft, targets: Targets) -> dict[str, int]:
-    index = draft.index
-    chronicle = draft.view(Chronicle) if targets.steps or targets.things or targets.remnants else None
-    edits: dict[int, Step | None] = {}
-    gone: list[Step] = []
-    if chronicle is not None:
-        gone = [chronicle.step(number) for number in sorted(targets.steps & set(chronicle.all.steps))]
-        edits = {**dict.fromkeys(step.number for step in gone), **targets.remnants}
-        strip(chronicle, edits, targets.things)
-        targets.things |= _unfounded_changes(draft, chronicle, gone, edits)
-        strip(chronicle, edits, targets.things)
-    memories = targets.memories | {step.note for step in gone if step.note != NOWHERE}
-    episodes = {chronicle.episode(number) for number in edits if chronicle} - {NOWHERE}
-    derived = derived_from(draft, [*episodes, *targets.things])
+@dataclass
+class _Aftermath:
+    """What forgetting steps leaves for the other memories."""
 
-    loose = rewrite(draft, edits)
-    by_type: dict[NodeType, list[int]] = {}
-    for seq in sorted(memories):
-        if index.types[seq]:
-            by_type.setdefault(NODE_TYPES[index.types.item(seq)], []).append(seq)
-    loose.update(thing for seq in by_type.get(NodeType.FACT, []) for thing in _ends(draft, seq))
-    remove_facts(draft, by_type.get(NodeType.FACT, []))
-    for seq in [*by_type.get(NodeType.EXPERIENCE, []), *sorted(targets.things)]:
-        loose |= remove_node(draft, seq)
-    remove_notes(draft, _sources_first(draft, by_type.get(NodeType.NOTE, []), targets))
-    remove_notes(draft, [note.seq for note in unsaved(draft, derived)])
+    observations: int = 0
+    notes: set[int] = field(default_factory=set)
+    # What derives from the episodes that changed.
+    derived: set[int] = field(default_factory=set)
+    # Things that may now be unused.
+    loose: set[int] = field(default_factory=set)
+
+
+def _forget(draft: Draft, targets: Targets) -> dict[str, int]:
+    in_steps = targets.steps or targets.things or targets.remnants
+    after = _forget_steps(draft, targets) if in_steps else _Aftermath()
+    loose = after.loose | _forget_memories(draft, targets, after)
     remove_unused(draft, loose)
     _tidy(draft, targets, loose)
-    if chronicle is not None and any(step.end == draft.header.clock for step in gone):
+    return _counts(draft) | {"observations": after.observations}
+
+
+def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
+    """Adds to `targets.things` the changes that lose their evidence."""
+    chronicle = draft.view(Chronicle)
+    gone = [chronicle.step(number) for number in sorted(targets.steps & set(chronicle.all.steps))]
+    edits: dict[int, Step | None] = {**dict.fromkeys(step.number for step in gone), **targets.remnants}
+    strip(chronicle, edits, targets.things)
+    targets.things |= _unfounded_changes(draft, chronicle, gone, edits)
+    strip(chronicle, edits, targets.things)
+    episodes = set(map(chronicle.episode, edits)) - {NOWHERE}
+    derived = derived_from(draft, [*episodes, *targets.things])
+    loose = rewrite(draft, edits)
+    if any(step.end == draft.header.clock for step in gone):
         # One observation with a mistyped year must not leave the space in the future.
         left = edited(chronicle, list(chronicle.all.steps), edits)
         draft.header.clock = max((step.end for step in left), default=None)
-    trimmed = sum(chronicle.step(n).count - left.count for n, left in targets.remnants.items() if chronicle)
-    return _counts(draft) | {"observations": sum(step.count for step in gone) + trimmed}
+    trimmed = sum(chronicle.step(number).count - rest.count for number, rest in targets.remnants.items())
+    notes = {step.note for step in gone} - {NOWHERE}
+    return _Aftermath(sum(step.count for step in gone) + trimmed, notes, derived, loose)
+
+
+def _forget_memories(draft: Draft, targets: Targets, after: _Aftermath) -> set[int]:
+    """Removes facts, experiences, things and notes. Returns the things that may now be unused."""
+    by_type: defaultdict[NodeType, list[int]] = defaultdict(list)
+    for seq in sorted(targets.memories | after.notes):
+        if code := draft.index.types.item(seq):
+            by_type[NODE_TYPES[code]].append(seq)
+    loose = {thing for seq in by_type[NodeType.FACT] for thing in _ends(draft, seq)}
+    remove_facts(draft, by_type[NodeType.FACT])
+    for seq in [*by_type[NodeType.EXPERIENCE], *sorted(targets.things)]:
+        loose |= remove_node(draft, seq)
+    remove_notes(draft, _sources_first(draft, by_type[NodeType.NOTE], targets))
+    remove_notes(draft, [note.seq for note in unsaved(draft, after.derived)])
+    return loose
 
 
 def strip(chronicle: Chronicle, edits: dict[int, Step | None], things: set[int]) -> None:
