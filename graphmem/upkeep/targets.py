@@ -22,6 +22,9 @@ from graphmem.upkeep.rewriting import steps_with
 
 # The cache of `fold` is for labels, and must not keep texts.
 _fold_text = fold.__wrapped__
+# What goes on with a word: digits, and the letters and accents of Latin, Greek, Cyrillic and Armenian.
+# Most other scripts put no space between words, or join particles to a name.
+_LETTER = "[0-9a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u0556\u0561-\u0587\u1e00-\u1fbc]"
 
 
 @dataclass
@@ -74,8 +77,8 @@ def _of_entity(space: Snapshot, entity: Entity) -> Targets:
 
 
 def _naming(names: Iterable[str]) -> re.Pattern[str]:
-    """Finds whole names and their plurals. Scripts without spaces have no edges of words."""
-    edged = (rf"(?<![a-zA-Z0-9]){re.escape(name)}s?(?![a-zA-Z0-9])" for name in names)
+    """Finds whole names only: Bill is not in "bills", nor Ana in "Anaïs"."""
+    edged = (rf"(?<!{_LETTER}){re.escape(name)}(?!{_LETTER})" for name in names)
     return re.compile("|".join(edged) or "(?!)")
 
 

@@ -258,3 +258,22 @@ def test_forgetting_a_mistyped_year_brings_the_space_back_from_the_future(mem):
     assert mem.facts.match("Ana") == []
     mem.forget(note="typo")
     assert len(mem.facts.match("Ana")) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "naming", "near"),
+    [
+        ("Bill", "Bill's key is lost", "Pay the bills"),
+        ("Will", "Will has a cold", "Wills are read"),
+        ("Ana", "Ask Ana, please", "Anaïs arrives"),
+        ("Иван", "Иван пришёл", "Иванов пришёл"),
+        ("小明", "小明来了", "小红来了"),
+    ],
+)
+def test_an_entity_takes_no_plural_or_longer_name(mem, name, naming, near):
+    mem.observe(entities=[name])
+    for text in (naming, near):
+        mem.observe(text=text, events=[text])
+    mem.forget(entity=name)
+    assert [note.text for note in mem.notes.list_all()] == [near]
+    assert labels(mem.graph.get_nodes_by_type("event")) == [near]
