@@ -16,7 +16,7 @@ from graphmem.model.kinds import EdgeType
 from graphmem.model.prediction import PREDICT, Predict, Prediction, Ranked
 from graphmem.model.records import NOWHERE, Entity, Event, Location
 from graphmem.model.times import HOUR
-from graphmem.model.values import DEFAULT_STREAM
+from graphmem.model.values import DEFAULT_STREAM, fold
 from graphmem.recall.daytime import same_hour
 from graphmem.space.access import Space, handles
 from graphmem.space.snapshot import Snapshot
@@ -98,10 +98,24 @@ class _Past:
             chances = {
                 seq: (1 - share) * voted.get(seq, 0) + share * counted.get(seq, 0) for seq in voted | counted
             }
+        chances = {seq: chance for seq, chance in chances.items() if self._can_happen(seq)}
         # An event that has never followed the latest one is listed only if it rivals those that have.
         seen = set(known.things.tolist())
         least = max((chances.get(seq, 0) for seq in seen), default=0)
         return ranked(self.space, {s: p for s, p in chances.items() if s in seen or p >= least}, known)
+
+    def _can_happen(self, seq: int) -> bool:
+        """A change can't start from a state or place that its subject has left."""
+        event = self.space.thing(seq)
+        track = self.chronicle.entities.get(event.subject) if event else None
+        if track is None or event.before is None:
+            return True
+        if isinstance(event.before, str):
+            column, start = track.states, self.chronicle.state_codes.get(fold(event.before))
+        else:
+            column, start = track.places, event.before
+        rows = reversed(range(len(track) if self.at is None else bisect_right(track.times, self.at)))
+        return next((column[row] for row in rows if column[row] >= 0), start) == start
 
     def _sequels(self, find: Finder, events: Run, visits: Run, latest: int) -> Sequels:
         """From the stream's own history, or from other streams where that has no precedent."""

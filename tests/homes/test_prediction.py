@@ -120,3 +120,12 @@ def test_the_command_line_predicts(tmp_path):
         mem.observe_many(routines(3))
     assert "shower" in run("predict", "--after", "get up", "--store", store).stdout
     assert json.loads(run("predict", "--json", "--store", store).stdout)["events"][0]["label"] == "get up"
+
+
+@pytest.mark.parametrize("field", ["location", "state"])
+def test_a_change_is_predicted_only_from_where_its_entity_is(mem, field):
+    for hour, value in enumerate(["a", "b", "a", "b", "a", "b", "c"]):
+        mem.observe(time=at(0, hour), entities=[{"label": "Mug", field: value}])
+    assert mem.predict().events == mem.predict(at=at(1, 1)).events == []
+    back = "Mug moved from b to a" if field == "location" else "Mug b → a"
+    assert labels(mem.predict(at=at(0, 5)).events) == [back]
