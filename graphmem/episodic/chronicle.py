@@ -14,7 +14,7 @@ from graphmem.model.values import fold
 from graphmem.recall.index import Index
 
 NO_STATE, READING = -1, -2
-_STEP_BYTES, _ROW_BYTES, _TRACK_BYTES = 70, 22, 450
+_STEP_BYTES, _ROW_BYTES, _TRACK_BYTES = 78, 22, 450
 
 _decode = msgspec.json.Decoder(Step).decode
 
@@ -22,6 +22,28 @@ _decode = msgspec.json.Decoder(Step).decode
 def absent_from(place: int) -> int:
     """A track's code for "gone from `place`". It is its own inverse."""
     return -2 - place
+
+
+def remnant(step: Step, time: int) -> Step | None:
+    """The repeats from `time` on. A parked robot's present is in a step that began long ago."""
+    sightings = [seen for seen in step.sightings if seen.until >= time]
+    repeated = step.end >= time and not step.timed
+    if not (sightings or repeated):
+        return None
+    later = (step.count - 1) * (step.end - time) // (step.end - step.time) + 1 if repeated else 0
+    return Step(
+        id=step.id,
+        time=time,
+        end=step.end if repeated else time,
+        stream=step.stream,
+        count=later,
+        place=step.place,
+        sightings=sightings,
+        actor=step.actor,
+        properties=step.properties if repeated else None,
+        visit=step.visit,
+        idle=step.idle,
+    )
 
 
 class Track:
@@ -81,6 +103,9 @@ class Chronicle:
         # By step number: the step as JSON, which is a quarter of its size as objects, and its episode.
         self._bodies: list[bytes] = []
         self._episodes = array("i")
+        # When each step or a sighting in it was last repeated, and the longest that any went on.
+        self._repeated_until = array("q")
+        self._longest_repeat = 0
         self._bytes = 0
 
     def step(self, number: int) -> Step:
@@ -89,6 +114,11 @@ class Chronicle:
     def episode(self, number: int) -> int:
         """The seq of a step's episode, or NOWHERE while its frame is open."""
         return self._episodes[number]
+
+    def going_on(self, track: Track, time: int) -> list[int]:
+        """The track's steps that began before `time`, and were still being repeated then or later."""
+        rows = track.between(time - self._longest_repeat, time)
+        return [n for n in track.steps[rows.start : rows.stop] if self._repeated_until[n] >= time]
 
     def sighting(self, number: int, entity: int) -> Seen:
         return next(seen for seen in self.step(number).sightings if seen.entity == entity)
@@ -113,10 +143,16 @@ class Chronicle:
         if (short := number + 1 - len(self._bodies)) > 0:
             self._bodies += [b""] * short
             self._episodes.extend([NOWHERE] * short)
+            self._repeated_until.extend([0] * short)
         known = self._bodies[number]
         # The encoder's buffer is larger than what it holds.
         self._bodies[number] = body = bytes(memoryview(encode(step)))
         self._episodes[number] = episode
+        until = step.time if step.timed else step.end
+        for seen in step.sightings:
+            until = max(until, seen.until)
+        self._repeated_until[number] = until
+        self._longest_repeat = max(self._longest_repeat, until - step.time)
         self._bytes += len(body) - len(known)
         if not known:
             self._add(step, number)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from heapq import merge
 from itertools import groupby, islice
 
-from graphmem.episodic.chronicle import Chronicle, Track
+from graphmem.episodic.chronicle import Chronicle, Track, remnant
 from graphmem.model.records import NOWHERE, Entity, Event, Location, Seen, Step, Thing
 from graphmem.model.values import fold
 from graphmem.model.world import TIMELINE, Occurrence, Timeline
@@ -18,9 +18,7 @@ def timeline(space: Space, request: Timeline) -> list[Occurrence]:
     with space.reading() as now:
         chronicle, wanted = now.view(Chronicle), _Filter(now, request)
         since, until = now.period(request.since, request.until)
-        steps = map(chronicle.step, _newest_first(wanted.tracks(chronicle), since, until))
-        matches = ((step, seen) for step in steps if (seen := wanted.match(step)) is not None)
-        found = list(islice(matches, request.limit))
+        found = list(islice(_matches(chronicle, wanted, since, until), request.limit))
         episodes = {e.seq: e.id for e in now.scan({chronicle.episode(step.number) for step, _ in found})}
         return [
             _occurrence(now, step, seen, wanted.events, episodes.get(chronicle.episode(step.number)), until)
@@ -78,6 +76,22 @@ class _Filter:
 
 def _folded(state: str | float | None) -> str | float | None:
     return fold(state) if isinstance(state, str) else state
+
+
+def _matches(
+    chronicle: Chronicle, wanted: _Filter, since: int, until: int
+) -> Iterator[tuple[Step, list[Seen]]]:
+    """The steps that begin in the period, and then what is left of those whose repeats reach into it."""
+    tracks = wanted.tracks(chronicle)
+    for step in map(chronicle.step, _newest_first(tracks, since, until)):
+        if (seen := wanted.match(step)) is not None:
+            yield step, seen
+    earlier = {number for track in tracks if since < until for number in chronicle.going_on(track, since)}
+    for number in sorted(earlier, reverse=True):
+        rest = remnant(chronicle.step(number), since)
+        # Sightings can go on after their step has ended. They count only if they were asked about.
+        if rest and (seen := wanted.match(rest)) is not None and (seen or rest.count):
+            yield rest, seen
 
 
 def _newest_first(tracks: list[Track], since: int, until: int) -> Iterator[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphmem.episodic.chronicle import Chronicle
+from graphmem.episodic.chronicle import Chronicle, remnant
 from graphmem.facts.registry import entity_of
 from graphmem.model.facts import FactRecord
 from graphmem.model.kinds import NODE_CODES, EdgeType, NodeType
@@ -37,6 +37,8 @@ class Targets:
     stream: Stream | None = None
     # What is left of steps whose repeats go on past the target.
     remnants: dict[int, Step] = field(default_factory=dict)
+    # They go for being old, not for what they say.
+    by_age: bool = False
 
 
 def targets_of(space: Snapshot, request: Forget) -> Targets:
@@ -157,27 +159,5 @@ def _before(space: Snapshot, time: int) -> Targets:
     others = space.scan(index.of_type(NodeType.FACT, NodeType.EXPERIENCE))
     memories.update(node.seq for node in others if node.created_at < time)
     steps = chronicle.all.steps[: chronicle.all.between(EARLIEST, time).stop]
-    remnants = {number: step for number in steps if (step := _remnant(chronicle.step(number), time))}
-    return Targets(set(steps) - remnants.keys(), memories, remnants=remnants)
-
-
-def _remnant(step: Step, time: int) -> Step | None:
-    """The repeats from `time` on. A parked robot's present is in a step that began long ago."""
-    sightings = [seen for seen in step.sightings if seen.until >= time]
-    repeated = step.end >= time and not step.timed
-    if not (sightings or repeated):
-        return None
-    later = (step.count - 1) * (step.end - time) // (step.end - step.time) + 1 if repeated else 0
-    return Step(
-        id=step.id,
-        time=time,
-        end=step.end if repeated else time,
-        stream=step.stream,
-        count=later,
-        place=step.place,
-        sightings=sightings,
-        actor=step.actor,
-        properties=step.properties if repeated else None,
-        visit=step.visit,
-        idle=step.idle,
-    )
+    remnants = {number: step for number in steps if (step := remnant(chronicle.step(number), time))}
+    return Targets(set(steps) - remnants.keys(), memories, remnants=remnants, by_age=True)

@@ -147,6 +147,24 @@ def test_a_read_as_of_a_time_shows_nothing_later(mem):
     assert [o.end_time for o in mem.timeline(entity="Mug", until=at(4))] == [at(4)]
 
 
+def test_a_period_holds_the_repeats_that_reach_into_it(mem):
+    mem.observe(time=at(0), location="Kitchen", entities=["Mug"], events=["brew"])
+    mem.observe_many({"time": at(n), "location": "Kitchen", "entities": ["Mug"]} for n in range(1, 10))
+    for filters in ({}, {"entity": "Mug"}, {"location": "Kitchen"}, {"stream": "default"}):
+        (found,) = mem.timeline(**filters, since=at(4), until=at(7))
+        assert (found.time, found.end_time, found.events) == (at(4), at(7), [])
+        assert mem.timeline(**filters, since=at(9, 1)) == []
+        assert mem.timeline(**filters, since=at(4), until=at(4)) == []
+    assert mem.timeline(event="brew", since=at(4)) == []
+
+
+def test_a_period_holds_a_sighting_that_goes_on_while_others_change(mem):
+    for n, state in enumerate(["on", "off", "on"]):
+        mem.observe(time=at(n), location="Kitchen", entities=["Mug", {"label": "Lamp", "state": state}])
+    assert [(o.time, o.end_time) for o in mem.timeline("Mug", since=at(1))] == [(at(1), at(2))]
+    assert [o.time for o in mem.timeline(since=at(1))] == [at(2), at(1)]
+
+
 def test_slow_movement_is_not_taken_for_jitter(mem):
     mem.observe_many(
         {
