@@ -107,6 +107,8 @@ def update_node(space: Space, request: UpdateNode) -> GraphNode:
             if not _is_name(label, MAX_LABEL):
                 raise InvalidInput(f"label must be text of 1 to {MAX_LABEL} characters")
             node.label = label
+        if "aliases" in node.shown and properties.get("aliases") == []:
+            node.aliases = properties.pop("aliases")
         _set(draft, node, properties, draft.now)
         return node_result(draft, node)
 

@@ -277,3 +277,32 @@ def test_an_entity_takes_no_plural_or_longer_name(mem, name, naming, near):
     mem.forget(entity=name)
     assert [note.text for note in mem.notes.list_all()] == [near]
     assert labels(mem.graph.get_nodes_by_type("event")) == [near]
+
+
+@pytest.mark.parametrize("earlier", [None, "Crockery"])
+def test_a_category_goes_with_the_observation_that_gave_it(mem, traces, earlier):
+    mem.observe(time=at(0), location="Kitchen", entities=[{"label": "Mug", "category": earlier}])
+    mem.observe(id="m1", time=at(1), text="Look", entities=[{"label": "Mug", "category": MARKER}])
+    mem.observe(time=at(2), entities=["Mug"])
+    mem.forget(note="m1")
+    assert MARKER not in traces(mem)
+    assert mem.entities.get("Mug").properties.get("category") == earlier
+    assert mem.check().problems == []
+
+
+def test_a_category_outlives_other_observations_and_old_age(mem):
+    for n in range(3):
+        mem.observe(id=f"m{n}", time=at(n), text="Look", entities=[{"label": "Mug", "category": "Crockery"}])
+    mem.facts.add("Mug", "is", graphmem.Literal("blue"))
+    mem.forget(note="m1")
+    mem.forget(before=at(1))
+    assert mem.entities.get("Mug").properties["category"] == "Crockery"
+    assert mem.check().problems == []
+
+
+def test_an_entitys_last_alias_can_be_taken_back(mem):
+    for label in ("Mug", MARKER):
+        mem.observe(entities=[{"guid": "m", "label": label}])
+    mem.graph.update_node(mem.entities.get("m").id, aliases=[])
+    assert MARKER not in str(mem.entities.get("m").properties)
+    assert mem.entities.find(MARKER) == []
