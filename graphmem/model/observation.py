@@ -10,22 +10,21 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     ConfigDict,
-    Discriminator,
     Field,
     RootModel,
-    Tag,
     model_validator,
 )
 
 from graphmem.model.base import Model, Request
+from graphmem.model.batching import one_or_list
 from graphmem.model.episodes import Episode
 from graphmem.model.operation import Operation
 from graphmem.model.times import Time
 from graphmem.model.values import (
     DEFAULT_STREAM,
-    MAX_BATCH,
     MAX_ITEMS,
     Finite,
+    Guid,
     Id,
     Label,
     Properties,
@@ -82,7 +81,7 @@ class _Named(Request):
     model_config = ConfigDict(frozen=True)
 
     label: Label | None = None
-    guid: Id | None = None
+    guid: Guid | None = None
 
     @model_validator(mode="after")
     def _has_a_name(self) -> Self:
@@ -166,13 +165,7 @@ class Observation(Request):
 
 
 class Observations(
-    RootModel[
-        Annotated[
-            Annotated[Observation, Tag("observation")]
-            | Annotated[list[Observation], Field(max_length=MAX_BATCH), Tag("observations")],
-            Discriminator(lambda body: "observations" if isinstance(body, list) else "observation"),
-        ]
-    ]
+    RootModel[Annotated[Observation | list[Observation], one_or_list(Observation, "observation")]]
 ):
     """One observation, or a list that is committed whole."""
 

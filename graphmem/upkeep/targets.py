@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphmem.episodic.chronicle import Chronicle
+from graphmem.episodic.chronicle import Chronicle, remnant
 from graphmem.facts.registry import entity_of
 from graphmem.model.facts import FactRecord
 from graphmem.model.kinds import NODE_CODES, EdgeType, NodeType
@@ -22,6 +22,9 @@ from graphmem.upkeep.rewriting import steps_with
 
 # The cache of `fold` is for labels, and must not keep texts.
 _fold_text = fold.__wrapped__
+# What goes on with a word: digits, and the letters and accents of Latin, Greek, Cyrillic and Armenian.
+# Most other scripts put no space between words, or join particles to a name.
+_LETTER = "[0-9a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u0556\u0561-\u0587\u1e00-\u1fbc]"
 
 
 @dataclass
@@ -34,6 +37,8 @@ class Targets:
     stream: Stream | None = None
     # What is left of steps whose repeats go on past the target.
     remnants: dict[int, Step] = field(default_factory=dict)
+    # They go for being old, not for what they say.
+    by_age: bool = False
 
 
 def targets_of(space: Snapshot, request: Forget) -> Targets:
@@ -74,8 +79,8 @@ def _of_entity(space: Snapshot, entity: Entity) -> Targets:
 
 
 def _naming(names: Iterable[str]) -> re.Pattern[str]:
-    """Finds whole names and their plurals. Scripts without spaces have no edges of words."""
-    edged = (rf"(?<![a-zA-Z0-9]){re.escape(name)}s?(?![a-zA-Z0-9])" for name in names)
+    """Finds whole names only: Bill is not in "bills", nor Ana in "Anaïs"."""
+    edged = (rf"(?<!{_LETTER}){re.escape(name)}(?!{_LETTER})" for name in names)
     return re.compile("|".join(edged) or "(?!)")
 
 
@@ -154,27 +159,5 @@ def _before(space: Snapshot, time: int) -> Targets:
     others = space.scan(index.of_type(NodeType.FACT, NodeType.EXPERIENCE))
     memories.update(node.seq for node in others if node.created_at < time)
     steps = chronicle.all.steps[: chronicle.all.between(EARLIEST, time).stop]
-    remnants = {number: step for number in steps if (step := _remnant(chronicle.step(number), time))}
-    return Targets(set(steps) - remnants.keys(), memories, remnants=remnants)
-
-
-def _remnant(step: Step, time: int) -> Step | None:
-    """The repeats from `time` on. A parked robot's present is in a step that began long ago."""
-    sightings = [seen for seen in step.sightings if seen.until >= time]
-    repeated = step.end >= time and not step.timed
-    if not (sightings or repeated):
-        return None
-    later = (step.count - 1) * (step.end - time) // (step.end - step.time) + 1 if repeated else 0
-    return Step(
-        id=step.id,
-        time=time,
-        end=step.end if repeated else time,
-        stream=step.stream,
-        count=later,
-        place=step.place,
-        sightings=sightings,
-        actor=step.actor,
-        properties=step.properties if repeated else None,
-        visit=step.visit,
-        idle=step.idle,
-    )
+    remnants = {number: step for number in steps if (step := remnant(chronicle.step(number), time))}
+    return Targets(set(steps) - remnants.keys(), memories, remnants=remnants, by_age=True)
