@@ -1,6 +1,7 @@
 """Identity: the guid where one is given, else the folded label. Finds a thing, or makes it."""
 
 from typing import Any
+from zlib import crc32
 
 from graphmem.model.kinds import EdgeType
 from graphmem.model.records import Concept, Entity, Event
@@ -42,8 +43,15 @@ def obtain(
         thing.guid = guid
         draft.renamed(thing)
     if guid is not None and label is not None and label != thing.label:
+        known = len(thing.aliases)
         thing = add_name(draft, thing, label, time)
+        if len(thing.aliases) > known:
+            thing.named_at[name_digest(label)] = time
     return thing
+
+
+def name_digest(name: str) -> int:
+    return crc32(fold(name).encode())
 
 
 def create(draft: Draft, kind: type[T], label: str, time: int, **fields: Any) -> T:

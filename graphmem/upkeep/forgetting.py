@@ -20,7 +20,7 @@ from graphmem.space.removal import (
     remove_unused,
     unsaved,
 )
-from graphmem.upkeep.categories import uncategorise
+from graphmem.upkeep.descriptions import uncategorise, unname
 from graphmem.upkeep.rewriting import edited, rewrite, steps_with
 from graphmem.upkeep.targets import Targets, targets_of
 
@@ -94,6 +94,8 @@ def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
     derived = derived_from(draft, [*episodes, *targets.things])
     loose = rewrite(draft, edits)
     loose |= uncategorise(draft, gone, spare_sighted=targets.by_age)
+    if not targets.by_age:
+        unname(draft, gone)
     if any(step.end == draft.header.clock for step in gone):
         # One observation with a mistyped year must not leave the space in the future.
         left = edited(chronicle, list(chronicle.all.steps), edits)

@@ -306,3 +306,16 @@ def test_an_entitys_last_alias_can_be_taken_back(mem):
     mem.graph.update_node(mem.entities.get("m").id, aliases=[])
     assert MARKER not in str(mem.entities.get("m").properties)
     assert mem.entities.find(MARKER) == []
+
+
+def test_an_alias_goes_with_the_observation_that_gave_it(mem, traces):
+    for n, name in enumerate(["Mug", "Cup", MARKER, "Mug"]):
+        place = {"guid": "k", "label": f"{name} room"}
+        mem.observe(
+            id=f"m{n}", time=at(n), text="Look", location=place, entities=[{"guid": "m", "label": name}]
+        )
+    mem.forget(note="m2")
+    mem.forget(before=at(2))
+    assert MARKER not in traces(mem)
+    assert mem.entities.get("m").properties["aliases"] == ["Cup"]
+    assert (mem.entities.find(MARKER), mem.check().problems) == ([], [])

@@ -1,4 +1,4 @@
-"""Taking back the categories that forgotten observations gave."""
+"""Taking back the categories and aliases that forgotten observations gave."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,21 @@ from graphmem.model.kinds import EdgeType
 from graphmem.model.records import Concept, Step
 from graphmem.model.values import fold
 from graphmem.space.draft import Draft
+from graphmem.space.things import name_digest
+
+
+def unname(draft: Draft, gone: list[Step]) -> None:
+    """An alias goes with the step that first gave it. Whether a later step repeated it is unknown."""
+    named = {(step.place, step.time) for step in gone}
+    named |= {
+        (seq, step.time) for step in gone for seen in step.sightings for seq in (seen.entity, seen.place)
+    }
+    for seq, time in sorted(named):
+        if (thing := draft.thing(seq)) and time in thing.named_at.values():
+            thing = draft.edit(thing)
+            thing.aliases = [name for name in thing.aliases if thing.named_at.get(name_digest(name)) != time]
+            thing.named_at = {digest: at for digest, at in thing.named_at.items() if at != time}
+            draft.renamed(thing)
 
 
 def uncategorise(draft: Draft, gone: list[Step], *, spare_sighted: bool) -> set[int]:
