@@ -1,9 +1,10 @@
 """Connections, locking, the schema and errors of the Neo4j store."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, LiteralString, cast
 from urllib.parse import urlsplit
 
@@ -14,7 +15,7 @@ from graphmem.model.errors import Error, InvalidInput, StoreUnavailable
 from graphmem.model.records import FORMAT
 from graphmem.store.cypher_files import cypher_folder
 from graphmem.store.neo4j import queries
-from graphmem.store.neo4j.errors import Failure, may_have_landed, outcome_unknown, translated, unreachable
+from graphmem.store.neo4j.errors import is_lost, may_have_landed, outcome_unknown, translated, unreachable
 from graphmem.store.neo4j.space import Neo4jReader, Neo4jTransaction
 from graphmem.store.protocol import Reader, Transaction, refuse_newer
 
@@ -28,6 +29,8 @@ SCHEMA_ATTEMPTS = 20
 ERASE_NODES, ERASE_EDGES = 2_000, 20_000
 
 _FAILURES = (failures.DriverError, failures.Neo4jError, OSError)
+# Drivers from before a fork. Closing or collecting one would say goodbye on the parent's connections.
+_inherited: list[neo4j.Driver] = []
 
 
 class Neo4jStore:
@@ -36,20 +39,12 @@ class Neo4jStore:
             raise InvalidInput(
                 "put Neo4j's user and password in auth=, or in NEO4J_USERNAME and NEO4J_PASSWORD"
             )
-        self._uri, self._database = uri, database
+        self._uri, self._auth, self._database = uri, auth, database
         self._closed = False
         self._silence = 0.0, ""
         try:
             urlsplit(uri).port  # noqa: B018 - raises for a bad port
-            self._driver = neo4j.GraphDatabase.driver(
-                uri,
-                auth=auth,
-                connection_timeout=CONNECT_SECONDS,
-                connection_acquisition_timeout=POOL_WAIT_SECONDS,
-                liveness_check_timeout=IDLE_SECONDS,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
+            self._driver, self._process = self._new_driver(), os.getpid()
         except (failures.ConfigurationError, ValueError) as error:
             raise InvalidInput(f"bad Neo4j address or auth for {uri}: {error}") from None
         try:
@@ -83,7 +78,25 @@ class Neo4jStore:
 
     def close(self) -> None:
         self._closed = True
-        self._driver.close()
+        self._own_driver().close()
+
+    def _new_driver(self) -> neo4j.Driver:
+        return neo4j.GraphDatabase.driver(
+            self._uri,
+            auth=self._auth,
+            connection_timeout=CONNECT_SECONDS,
+            connection_acquisition_timeout=POOL_WAIT_SECONDS,
+            liveness_check_timeout=IDLE_SECONDS,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+
+    def _own_driver(self) -> neo4j.Driver:
+        """Two processes on one connection would read each other's answers."""
+        if self._process != os.getpid():
+            _inherited.append(self._driver)
+            self._driver, self._process = self._new_driver(), os.getpid()
+        return self._driver
 
     def _finish_erasing(self, space: str) -> None:
         """Readers already see the space as empty. Whoever gets here first deletes the rest."""
@@ -113,8 +126,11 @@ class Neo4jStore:
                 )
             finally:
                 # A failed rollback means a lost connection, and the server rolls back by itself.
-                with suppress(*_FAILURES):
+                started = time.monotonic()
+                try:
                     transaction.close()
+                except _FAILURES as error:
+                    self._note_silence(error, started)
 
     def _run(self, query: LiteralString, parameters: dict[str, Any]) -> list[Any]:
         with self._session() as session:
@@ -130,27 +146,28 @@ class Neo4jStore:
             raise StoreUnavailable(message)
         try:
             # Even reads go to a cluster's leader, so that they see every worker's writes.
-            with self._driver.session(database=self._database) as session:
+            with self._own_driver().session(database=self._database) as session:
                 yield session
         except (failures.DriverError, failures.Neo4jError) as error:
-            raise self._failed(error, time.monotonic() - started) from error
+            self._note_silence(error, started)
+            raise translated(error, self._uri, self._database) from error
         except ValueError as error:
             # The driver reports some failures to resolve a host's name in this way.
             if isinstance(error, Error) or not isinstance(error.__cause__, OSError):
                 raise
             raise StoreUnavailable(f"can't reach Neo4j at {self._uri} ({error}); check its name") from error
 
-    def _failed(self, error: Failure, seconds: float) -> Error:
-        failure = translated(error, self._uri, self._database)
-        if isinstance(error, failures.DriverError) and seconds >= CONNECT_SECONDS:
-            # Calls on one space queue, and each would otherwise wait out a timeout of its own.
+    def _note_silence(self, error: Exception, started: float) -> None:
+        """Calls on one space queue, and each would otherwise wait out a timeout of its own."""
+        if is_lost(error) and time.monotonic() - started >= CONNECT_SECONDS:
             self._silence = time.monotonic() + FAIL_FAST_SECONDS, unreachable(error, self._uri)
-        return failure
 
     def _commit(self, transaction: neo4j.Transaction) -> None:
+        started = time.monotonic()
         try:
             transaction.commit()
         except (failures.DriverError, failures.Neo4jError) as error:
+            self._note_silence(error, started)
             if may_have_landed(error):
                 raise outcome_unknown(error, self._uri) from error
             raise

@@ -1,0 +1,52 @@
+"""A TCP relay in front of the tests' Neo4j, which can fall silent as a hung server does."""
+
+import re
+import select
+import socket
+import threading
+from contextlib import suppress
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from urllib.parse import urlsplit
+
+# Bolt's messages, each as one chunk.
+COMMIT, ROLLBACK = b"\x00\x02\xb0\x12\x00\x00", b"\x00\x02\xb0\x13\x00\x00"
+_PATIENCE = re.compile(rb"(connection\.recv_timeout_seconds)[\x01-\x7f]")
+
+
+class Relay(ThreadingTCPServer):
+    """`patience` replaces the seconds for which the server tells the driver to wait for an answer."""
+
+    daemon_threads = True
+
+    def __init__(self, uri, patience):
+        super().__init__(("127.0.0.1", 0), _Connection)
+        self.target = urlsplit(uri).hostname, urlsplit(uri).port or 7687
+        self.uri, self.patience = f"bolt://127.0.0.1:{self.server_address[1]}", patience
+        self.hung = False
+        self.hang_after = None
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,)).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+
+class _Connection(BaseRequestHandler):
+    def handle(self):
+        relay, client = self.server, self.request
+        with suppress(OSError), socket.create_connection(relay.target) as server:
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(2**16)):
+                    return
+                if relay.hung:
+                    continue
+                if source is server:
+                    client.sendall(_PATIENCE.sub(lambda hint: hint[1] + bytes([relay.patience]), data))
+                    continue
+                if relay.hang_after and relay.hang_after in data:
+                    relay.hung, relay.hang_after = True, None
+                server.sendall(data)
