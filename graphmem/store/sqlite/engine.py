@@ -1,10 +1,12 @@
 """Connections, locking, the schema and errors of the embedded store."""
 
+import os
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +20,19 @@ BUSY_SECONDS = 30
 CACHE_KIB = 16_000
 # The write-ahead log would otherwise stay as large as the largest transaction.
 KEPT_LOG_BYTES = 16 * 2**20
+# After a write has given up on another process's lock, those queued behind it don't wait again.
+IMPATIENT_SECONDS = 1
 # The first with RETURNING.
 OLDEST_SQLITE = (3, 35)
 
 # The log may already hold the whole transaction, which recovery would then apply.
-_AFTER_THE_COMMIT_RECORD = (sqlite3.SQLITE_IOERR_FSYNC, sqlite3.SQLITE_IOERR_SHMSIZE)
+_AFTER_THE_COMMIT_RECORD = (
+    sqlite3.SQLITE_IOERR_FSYNC,
+    sqlite3.SQLITE_IOERR_SHMSIZE,
+    sqlite3.SQLITE_IOERR_SHMMAP,
+)
+
+_file_stores: "weakref.WeakSet[SqliteStore]" = weakref.WeakSet()
 
 
 class SqliteStore:
@@ -39,10 +49,13 @@ class SqliteStore:
         self._path = address if self._in_memory else str(Path(address).expanduser().absolute())
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
+        self._impatient_until = 0.0
         # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
         self._writing = threading.RLock()
         # A database in memory has one connection, so its readers queue too.
         self._reading: AbstractContextManager[Any] = self._writing if self._in_memory else nullcontext()
+        if not self._in_memory:
+            _file_stores.add(self)
         try:
             with self._connection() as db:
                 self._prepare(db)
@@ -72,21 +85,44 @@ class SqliteStore:
     def close(self) -> None:
         with self._writing:
             self._closed = True
-            while self._idle:
+            self.disconnect()
+
+    def disconnect(self) -> None:
+        """Close the connections that no call is using."""
+        with suppress(IndexError):
+            while True:
                 self._idle.pop().close()
 
     @contextmanager
     def _transaction(self, write: bool) -> Iterator[sqlite3.Connection]:
-        with self._writing if write else self._reading, self._connection() as db:
-            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with self._writing if write else self._reading, self._connection(write) as db:
             try:
+                if write:
+                    self._lock(db)
+                else:
+                    db.execute("BEGIN")
                 yield db
             finally:
                 if db.in_transaction:
                     db.execute("ROLLBACK")
 
+    def _lock(self, db: sqlite3.Connection) -> None:
+        impatient = time.monotonic() < self._impatient_until
+        try:
+            if impatient:
+                db.execute("PRAGMA busy_timeout = 0")
+            db.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if not impatient and error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+                self._impatient_until = time.monotonic() + IMPATIENT_SECONDS
+            raise
+        finally:
+            if impatient:
+                db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+        self._impatient_until = 0.0
+
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _connection(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         with self._reading:
             if self._closed:
                 raise InvalidInput("the store is closed; call graphmem.open again")
@@ -100,7 +136,7 @@ class SqliteStore:
                     else:
                         self._idle.append(db)
             except sqlite3.Error as error:
-                raise self._translated(error) from error
+                raise self._translated(error, write) from error
 
     def _take(self) -> sqlite3.Connection:
         try:
@@ -145,9 +181,9 @@ class SqliteStore:
         refuse_newer(version, self._path)
         return not tables
 
-    def _translated(self, error: sqlite3.Error) -> Error:
+    def _translated(self, error: sqlite3.Error, write: bool) -> Error:
         extended = getattr(error, "sqlite_errorcode", 0)
-        if extended in _AFTER_THE_COMMIT_RECORD:
+        if write and extended in _AFTER_THE_COMMIT_RECORD:
             return OutcomeUnknown(
                 f"the disk failed or filled up while committing to {self._path} ({error}); "
                 "check it, then resend with the same id"
@@ -155,6 +191,8 @@ class SqliteStore:
         code = extended & 0xFF
         if code == sqlite3.SQLITE_NOTADB:
             return InvalidInput(f"{self._path} is not a graphmem store; name a different file")
+        if code == sqlite3.SQLITE_CORRUPT:
+            return Error(f"{self._path} is damaged ({error}); restore it from an export")
         advice = {
             sqlite3.SQLITE_BUSY: f"another process has been writing for {BUSY_SECONDS} s; retry",
             sqlite3.SQLITE_PROTOCOL: "processes raced for its write-ahead log; retry",
@@ -163,7 +201,6 @@ class SqliteStore:
             sqlite3.SQLITE_IOERR: "the disk failed or is full; check it and retry",
             sqlite3.SQLITE_CANTOPEN: "check that its folder exists and that you may write there",
             sqlite3.SQLITE_READONLY: "check that you may write to the file and its folder",
-            sqlite3.SQLITE_CORRUPT: "restore it from an export",
         }.get(code)
         if advice is None:
             return Error(f"SQLite failed on {self._path}: {error}")
@@ -183,3 +220,17 @@ def _use_wal(db: sqlite3.Connection) -> None:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
+
+
+def _before_fork() -> None:
+    """A child inherits SQLite's record of a file's locks, but not the locks.
+
+    Even its new connections would take none, so the parent, on closing, would delete the log that the
+    child still writes to.
+    """
+    for store in list(_file_stores):
+        store.disconnect()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork)
