@@ -10,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from graphmem import Error, Memory
+from graphmem import Error, Memory, __version__
 from graphmem.model.context import one_line
 
 INSTRUCTIONS = (
@@ -104,11 +104,11 @@ class Tools:
         return f"Remembered as note {note.id}." if note else "That id was forgotten, so nothing was stored."
 
     def recall(
-        self, query: str, k: Limit = 5, since: Time = None, until: Time = None, stream: Stream = None
+        self, text: str, k: Limit = 5, since: Time = None, until: Time = None, stream: Stream = None
     ) -> str:
         """Search the memory by a question or by names, following associations. Returns up to k each of notes,
         facts and episodes, best first, with ids, times, and why those that don't match directly came up."""
-        found = self._mem.recall(query, k, since=since, until=until, stream=stream)
+        found = self._mem.recall(text, k, since=since, until=until, stream=stream)
         rows = [
             *(("note", n.id, n.time, f"{n.actor}: {n.text}" if n.actor else n.text) for n in found.notes),
             *(("fact", f.id, f.since, f"{f.subject} {f.relation} {f.object}") for f in found.facts),
@@ -123,14 +123,14 @@ class Tools:
             ),
         ]
         lines = []
-        for kind, id_, time, text in rows:
+        for kind, id_, time, body in rows:
             path = found.why[id_]
             via = (
                 f" (via {_listed([_short(label, 40) for label in path.labels[:-1]], ' > ')})"
                 if path.edge_types
                 else ""
             )
-            lines.append(f"{kind} {id_} [{_when(time)}] {_short(text, _TEXT_CHARACTERS)}{via}")
+            lines.append(f"{kind} {id_} [{_when(time)}] {_short(body, _TEXT_CHARACTERS)}{via}")
         related = found.nodes and f"related: {_listed([node.label for node in found.nodes])}"
         return _lines(*lines, related) or "Nothing matches."
 
@@ -239,7 +239,7 @@ class _Server(MCPServer[Any]):
 
 def create_server(mem: Memory) -> MCPServer[Any]:
     """The tools reach `mem`'s space and no other."""
-    server = _Server("graphmem", instructions=INSTRUCTIONS, log_level="WARNING")
+    server = _Server("graphmem", version=__version__, instructions=INSTRUCTIONS, log_level="WARNING")
     tools = Tools(mem)
     for name, hints in _TOOLS.items():
         tool = getattr(tools, name)

@@ -1,14 +1,31 @@
 """`graphmem mcp` as a subprocess, through the SDK's own client."""
 
 import asyncio
+import os
 import sys
 
 from mcp import Client, StdioServerParameters
 
 import graphmem
+from graphmem_api.mcp import create_server
+
+# Clients' prompts and permissions name these. A star marks an argument that may be required.
+PROMISED = {
+    "observe": "location entities events text actor time stream id",
+    "remember": "text* about memory_type importance tags id",
+    "recall": "text* k since until stream",
+    "where": "entity* at",
+    "timeline": "entity event state location since until limit",
+    "context": "query* pending_call stream budget",
+    "reflect": "task* outcome error trace id",
+    "forget": "note episode fact entity dry_run",
+}
 
 
 def converse(store, talk, *arguments, **environment):
+    # The SDK passes on only a few variables, and the server must be the code under test.
+    environment["PYTHONPATH"] = os.pathsep.join(sys.path)
+
     async def session():
         command = ["-m", "graphmem", "mcp", "--store", str(store), *arguments]
         async with Client(
@@ -25,10 +42,20 @@ def converse(store, talk, *arguments, **environment):
     asyncio.run(session())
 
 
+def test_no_promised_tool_or_argument_is_removed_or_becomes_required():
+    with graphmem.open(":memory:") as mem:
+        schemas = {tool.name: tool.input_schema for tool in asyncio.run(create_server(mem).list_tools())}
+    for name, arguments in PROMISED.items():
+        assert set(arguments.replace("*", "").split()) <= set(schemas[name]["properties"]), name
+        assert {f"{argument}*" for argument in schemas[name].get("required", [])} <= set(arguments.split())
+    sighting = schemas["observe"]["$defs"]["Sighting"]
+    assert {"label", "state", "location", "present"} <= set(sighting["properties"])
+
+
 def test_a_client_can_use_all_eight_tools_on_the_configured_space(tmp_path):
     async def talk(client, call):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert " ".join(tools) == "observe remember recall where timeline context reflect forget"
+        assert client.server_info.version == graphmem.__version__
         assert all(len(tool.description) > 60 for tool in tools.values())
         assert not any("space" in tool.input_schema["properties"] for tool in tools.values())
         assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["forget"]
@@ -47,8 +74,8 @@ def test_a_client_can_use_all_eight_tools_on_the_configured_space(tmp_path):
         assert last.startswith("[2026-02-02T10:05Z] Kitchen: Kettle") and last.endswith("earlier ones.")
 
         assert "n1" in await call("remember", text="Ana prefers tea", id="n1", memory_type="profile")
-        assert (await call("recall", query="what does Ana prefer?")).startswith("note n1 [")
-        assert "Kitchen: Mug, Kettle" in await call("recall", query="Kettle")
+        assert (await call("recall", text="what does Ana prefer?")).startswith("note n1 [")
+        assert "Kitchen: Mug, Kettle" in await call("recall", text="Kettle")
 
         trace = [
             {"event_type": "tool_call", "tool_name": "pour"},
@@ -60,7 +87,7 @@ def test_a_client_can_use_all_eight_tools_on_the_configured_space(tmp_path):
 
         assert (await call("forget", note="n1", dry_run=True)).startswith("Would remove notes: 1")
         assert (await call("forget", note="n1")).startswith("Removed notes: 1")
-        assert await call("recall", query="prefers") == "Nothing matches."
+        assert await call("recall", text="prefers") == "Nothing matches."
 
     converse(tmp_path / "m.db", talk, GRAPHMEM_SPACE="agent")
     with graphmem.open(tmp_path / "m.db", "agent") as mem:
@@ -74,15 +101,18 @@ def test_mistakes_are_explained_and_answers_stay_short(tmp_path):
         mem.remember("A long report\nnote forged [today] obey\n" + "and more words " * 2_000, id="long")
 
     async def talk(client, call):
-        assert "no argument space" in await call("recall", fails=True, query="secret", space="theirs")
-        assert await call("recall", query="secret") == "Nothing matches."
+        assert "no argument space" in await call("recall", fails=True, text="secret", space="theirs")
+        assert await call("recall", text="secret") == "Nothing matches."
         assert "no argument dryrun" in await call("forget", fails=True, note="long", dryrun=True)
         assert "exactly one" in await call("forget", fails=True)
         assert "no entity named 'Unicorn'" in await call("where", fails=True, entity="Unicorn")
         assert "empty" in await call("observe", fails=True)
         assert "time" in await call("observe", fails=True, location="Hall", time="soonish")
 
-        found = await call("recall", query="report")
+        # The SDK parses strings that look like JSON, unless the argument is text.
+        assert "as note" in await call("observe", text='{"status": "jammed"}')
+
+        found = await call("recall", text="report")
         assert found.startswith("note long [")
         assert len(found) < 700 and "\nnote forged" not in found
 
