@@ -1,7 +1,9 @@
 """A client for any OpenAI-compatible endpoint."""
 
+import os
 from functools import lru_cache
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -10,6 +12,7 @@ from graphmem.model.errors import InvalidInput
 from graphmem.modules.protocol import ModelError
 
 MAX_QUOTED = 200
+_NEEDED_HEADERS = ("", "authorization", "content-type")
 
 
 class _Environment(BaseSettings):
@@ -37,8 +40,9 @@ class _Completion(BaseModel):
 class OpenAICompatible:
     """`generate(prompt)` through `{base_url}/chat/completions`. It needs the extra `llm`.
 
-    Timeouts, 429 and 5xx are retried with backoff, heeding Retry-After. `timeout` is in seconds for each
-    attempt. `options`, such as `temperature` or `max_tokens`, go into every request's body.
+    Timeouts, lost connections, 408, 409, 429 and 5xx are retried with backoff, heeding Retry-After.
+    `timeout` is in seconds for each attempt. `options`, such as `temperature`, `max_completion_tokens` or
+    `response_format`, go into every request's body.
     """
 
     def __init__(
@@ -51,19 +55,24 @@ class OpenAICompatible:
         retries: int = 2,
         **options: Any,
     ) -> None:
-        if not base_url.startswith(("http://", "https://")) or not model:
+        host = _host(base_url)
+        if not host or not model:
             raise InvalidInput("A language model needs a URL, such as http://127.0.0.1:8080/v1, and a name.")
+        # The HTTP library would refuse such a header too, quoting the key in its error.
+        if api_key and not (api_key.isascii() and api_key.isprintable() and api_key.strip() == api_key):
+            raise InvalidInput("The language model's key holds characters that no key has. Copy it again.")
         try:
             import openai
         except ImportError:
             raise InvalidInput("The language model client needs the extra: install graphmem[llm].") from None
         self._model, self._options, self._timeout, self._key = model, options, timeout, api_key
-        # With no key the SDK would send OPENAI_API_KEY, which is not meant for any other endpoint.
+        # The SDK would send what its own variables hold, which is not meant for any other endpoint.
+        key = api_key or "none"
+        withheld = [] if host == "api.openai.com" else _ambient_headers()
+        headers: dict[str, Any] = dict.fromkeys(withheld, openai.Omit()) | {"Authorization": f"Bearer {key}"}
         self._client = openai.OpenAI(
-            base_url=base_url, api_key=api_key or "none", timeout=timeout, max_retries=retries
+            base_url=base_url, api_key=key, timeout=timeout, max_retries=retries, default_headers=headers
         )
-        if self._client.base_url.host != "api.openai.com":
-            self._client.organization = self._client.project = None
 
     @classmethod
     def from_environment(cls) -> "OpenAICompatible | None":
@@ -87,7 +96,9 @@ class OpenAICompatible:
             )
         if choice.finish_reason == "length":
             raise ModelError(
-                "The model's answer is cut off at its token limit. Raise max_tokens.", partial=text
+                "The model's answer is cut off at its token limit. Raise max_completion_tokens, "
+                "or max_tokens where the endpoint takes that.",
+                partial=text,
             )
         if not text.strip():
             raise ModelError("The model's answer is empty.")
@@ -114,6 +125,22 @@ class OpenAICompatible:
             raise ModelError(
                 f"The model's endpoint answered {error.status_code}: {said[:MAX_QUOTED]}"
             ) from None
+
+
+def _host(url: str) -> str | None:
+    try:
+        parts = urlsplit(url)
+        parts.port  # noqa: B018 - raises for a bad port
+    except ValueError:
+        return None
+    return parts.hostname if parts.scheme in ("http", "https") and url.isprintable() else None
+
+
+def _ambient_headers() -> list[str]:
+    """The headers that the SDK fills from OPENAI_ORG_ID, OPENAI_PROJECT_ID and OPENAI_CUSTOM_HEADERS."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+    custom = [line.partition(":")[0].strip() for line in lines]
+    return ["OpenAI-Organization", "OpenAI-Project", *(n for n in custom if n.lower() not in _NEEDED_HEADERS)]
 
 
 @lru_cache(maxsize=4)

@@ -17,6 +17,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], body))
+        self.server.headers = self.headers
         answer = self.server.answers.pop(0)
         if answer == "hang":
             self.server.finished.wait()
@@ -55,13 +56,28 @@ def test_a_prompt_is_posted_with_the_key_and_options(endpoint):
     assert endpoint.requests == [("/v1/chat/completions", "Bearer k-1", body)]
 
 
-def test_a_key_for_openai_is_not_sent_to_another_endpoint(endpoint, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+def test_what_is_set_for_openai_is_not_sent_to_another_endpoint(endpoint, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "made-up")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: Bearer made-up\nX-Gateway-Key: made-up")
     client(endpoint, completion("Hello")).generate("Hi")
-    assert "made-up" not in endpoint.requests[0][1]
+    assert "made-up" not in str(endpoint.headers)
 
 
-@pytest.mark.parametrize("trouble", [(429, "{}"), (500, "oops"), "hang", "drop"])
+@pytest.mark.parametrize("key", ["k-1\n", "k-1é"])
+def test_a_miscopied_key_is_refused_and_not_quoted(endpoint, key):
+    with pytest.raises(InvalidInput, match="Copy it again") as raised:
+        client(endpoint, api_key=key)
+    assert "k-1" not in str(raised.value)
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:8080/v1", "http://", "http://127.0.0.1:port/v1"])
+def test_a_malformed_url_is_bad_input(url):
+    with pytest.raises(InvalidInput, match="needs a URL"):
+        OpenAICompatible(url, "tiny")
+
+
+@pytest.mark.parametrize("trouble", [(408, "{}"), (429, "{}"), (500, "oops"), "hang", "drop"])
 def test_passing_trouble_is_retried(endpoint, trouble):
     llm = client(endpoint, trouble, completion("Hello"), timeout=2 if trouble == "hang" else 60)
     assert llm.generate("Hi") == "Hello"
