@@ -13,10 +13,15 @@ from numpy.typing import NDArray
 from graphmem.model.errors import InvalidInput
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+# A space records only the embedder's name, so the weights behind that name must never change.
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 MODEL_FILE = "onnx/model_quantized.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 FOLDER_VARIABLE = "GRAPHMEM_MINILM_PATH"
 MAX_TOKENS = 256  # The length that the model was trained on.
+# Both libraries report usage by default, and read these as they load. ONNX Runtime sends an event and
+# stores a device id before its own switch can be called.
+_NO_TELEMETRY = ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY")
 
 
 class MiniLM:
@@ -42,6 +47,8 @@ class MiniLM:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
+        for variable in _NO_TELEMETRY:
+            os.environ.setdefault(variable, "1")
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
@@ -65,10 +72,10 @@ def _fetch(name: str) -> str:
         return str(path)
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str):
         return cached
     try:
-        return str(hf_hub_download(REPOSITORY, name))
+        return str(hf_hub_download(REPOSITORY, name, revision=REVISION))
     except Exception as error:  # The hub's client raises errors of several unrelated families.
         raise InvalidInput(
             f"could not download {name} of {REPOSITORY} from huggingface.co ({type(error).__name__}); "

@@ -1,11 +1,14 @@
 """Meaning: embedders, the caller's own vectors, and re-embedding."""
 
 import json
+import os
+import sys
 
 import numpy as np
 import pytest
 
 import graphmem
+from graphmem.embedding.minilm import MiniLM
 from tests.serving import run
 from tests.text.asking import ids, store_notes
 from tests.text.embedders import Mirrored, Topics
@@ -115,13 +118,31 @@ def test_what_is_no_embedder_is_refused_at_once():
 
 
 def test_minilm_knows_meaning_and_a_space_that_records_it_uses_it_unasked(tmp_path):
-    pytest.importorskip("onnxruntime")
+    if not MiniLM.is_installed():
+        pytest.skip("needs the extra `embed`")
     with graphmem.open(tmp_path / "m.db", embedder="minilm") as mem:
         store_notes(mem, vet="The puppy had its vaccinations", tax="The invoice is overdue", sky="It rains")
     with graphmem.open(tmp_path / "m.db") as mem:
         assert ids(mem, "took a dog to a vet") == ["vet"]
         assert ids(mem, "unpaid bill")[0] == "tax"
         assert ids(mem, "zyxwv") == []
+
+
+def test_minilm_switches_telemetry_off_before_its_runtime_loads(monkeypatch):
+    class Loading(Exception):
+        pass
+
+    class Finder:
+        def find_spec(self, name, *rest):
+            if name == "onnxruntime":
+                raise Loading
+
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.delitem(sys.modules, "onnxruntime", raising=False)
+    monkeypatch.setattr(sys, "meta_path", [Finder(), *sys.meta_path])
+    with pytest.raises(Loading):
+        MiniLM().embed(["hello"])
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == os.environ["HF_HUB_DISABLE_TELEMETRY"] == "1"
 
 
 def test_the_commands_remember_list_correct_and_reembed(tmp_path):
