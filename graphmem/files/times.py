@@ -74,15 +74,17 @@ class Clock:
         return moment.replace(fold=int(went_back or previous.fold))
 
     def _read(self, value: Any) -> datetime:
+        detail = ""
         try:
             if isinstance(value, str):
                 return self._from_text(" ".join(value.split()))
             if isinstance(value, int | float) and not isinstance(value, bool):
                 return _from_number(value, self._unit)
-        except (ValueError, ArithmeticError) as error:
-            detail = f": {error}" if type(error) is _Explained else ""
-            raise ValueError(f"{str(value)[:60]!r} is not a date and time{detail}") from None
-        raise ValueError(f"{str(value)[:60]!r} is not a date and time")
+        except _Explained as error:
+            detail = f": {error}"
+        except (ValueError, ArithmeticError):
+            pass
+        raise ValueError(f"{str(value)[:60]!r} is not a date and time{detail}")
 
     def _from_text(self, text: str) -> datetime:
         if _NUMBER.fullmatch(text):

@@ -16,7 +16,10 @@ const REASONS = new Map([
   ["stored", "the caller stored it whole"],
 ]);
 
-export const button = (text, click) => html("button", { type: "button", click }, text);
+const button = (text, click) => html("button", { type: "button", click }, text);
+
+/** Of a frame or an episode. */
+export const placeOf = (item) => item.location_label ?? "No place";
 
 export function chip(kind, label, click, state) {
   const attributes = { type: "button", class: "chip", title: shortened(label, 200), click };
@@ -36,7 +39,7 @@ function chips(groups, open) {
 /** Of a frame or an episode. */
 function contents(item, open) {
   return [
-    html("p", { class: "lead" }, item.location_label ?? "No place"),
+    html("p", { class: "lead" }, placeOf(item)),
     quiet(`${periodOf(item)} · ${counted(item.step_count, "step")}`),
     chips([["entity", item.entities], ["event", item.events]], open),
   ];

@@ -1,12 +1,13 @@
 // A recall as a list of results with their scores.
 
+import { placeOf } from "./cards.js";
 import { momentOf } from "./clock.js";
 import { dot, fill, html, roving, shortened } from "./dom.js";
 
 const GROUPS = [
   ["Notes", "notes", (note) => [note.note_id, "note", note.actor ? `${note.actor}: ${note.text}` : note.text]],
   ["Facts", "facts", (fact) => [fact.fact_id, "fact", null]],
-  ["Episodes", "episodes", (e) => [e.episode_id, "episode", `${e.location_label ?? "No place"}, ${momentOf(e.start_time)}`]],
+  ["Episodes", "episodes", (e) => [e.episode_id, "episode", `${placeOf(e)}, ${momentOf(e.start_time)}`]],
   ["Places, things and events", "nodes", (node) => [node.node_id, node.node_type, node.label]],
 ];
 

@@ -1,5 +1,6 @@
 // Episodes as bars, with a lane for each place.
 
+import { placeOf } from "./cards.js";
 import { DAY, HOUR, dayOf, hourOf, periodOf, wall, weekdayOf } from "./clock.js";
 import { fill, keepingFocus, roving, shortened, svg } from "./dom.js";
 
@@ -26,7 +27,7 @@ export function drawTimeline(canvas, view, open) {
 
   const bars = view.episodes.map((episode) => {
     const id = episode.episode_id;
-    const name = `${episode.location_label ?? "No place"}, ${periodOf(episode)}`;
+    const name = `${placeOf(episode)}, ${periodOf(episode)}`;
     const marks = { class: view.recalled.has(id) ? "span recalled" : "span", "aria-current": id === view.selected };
     return svg("rect", { ...box(episode), ...marks, role: "button", "aria-label": name, "data-id": id, click: () => open(id) }, svg("title", {}, name));
   });
@@ -54,7 +55,6 @@ export function drawTimeline(canvas, view, open) {
 
 /** The busiest places by name, and one lane for all the rest. */
 function lanesOf(items) {
-  const placeOf = (item) => item.location_label ?? "No place";
   const counts = new Map();
   for (const place of items.map(placeOf)) counts.set(place, (counts.get(place) ?? 0) + 1);
   const busiest = [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a));
