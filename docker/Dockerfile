@@ -15,7 +15,8 @@ COPY --from=build /opt/graphmem /opt/graphmem
 ENV PATH=/opt/graphmem/bin:$PATH \
     GRAPHMEM_STORE=/data/graphmem.db \
     GRAPHMEM_KEYS=/data/keys.json \
-    HF_HUB_DISABLE_TELEMETRY=1
+    HF_HUB_DISABLE_TELEMETRY=1 \
+    ORT_DISABLE_TELEMETRY=1
 USER 10001
 WORKDIR /data
 VOLUME /data

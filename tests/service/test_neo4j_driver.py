@@ -13,8 +13,8 @@ from neo4j import exceptions as failures
 import graphmem
 from graphmem.store.neo4j import engine
 from graphmem.store.neo4j.errors import translated
+from tests.relay import COMMIT, ROLLBACK, Relay
 from tests.service.processes import eventually
-from tests.service.relay import COMMIT, ROLLBACK, Relay
 
 PATIENCE = 2
 on_neo4j = pytest.mark.parametrize("store", ["neo4j"], indirect=True)

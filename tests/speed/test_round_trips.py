@@ -1,11 +1,6 @@
 """Round trips are counted on the wire, by a relay in front of the real server."""
 
-import select
-import socket
-import threading
-from contextlib import suppress
 from itertools import islice
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -13,55 +8,15 @@ import graphmem
 from benchmarks.speed import workload
 from graphmem.space import access
 from graphmem.store.neo4j import engine
-
-
-class Relay:
-    """A round trip begins whenever a client speaks after the server has."""
-
-    def __init__(self, address):
-        parts = urlsplit(address)
-        self.trips = 0
-        self._server = parts.hostname, parts.port
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.address = (
-            f"{parts.scheme.replace('neo4j', 'bolt')}://127.0.0.1:{self._listener.getsockname()[1]}"
-        )
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def count(self, call):
-        before = self.trips
-        call()
-        return self.trips - before
-
-    def close(self):
-        with suppress(OSError):
-            self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                threading.Thread(target=self._pass_on, args=self._listener.accept()[:1], daemon=True).start()
-
-    def _pass_on(self, client):
-        with client, socket.create_connection(self._server) as server, suppress(OSError):
-            last = server
-            while True:
-                speaker = select.select([client, server], [], [])[0][0]
-                if not (data := speaker.recv(1 << 20)):
-                    return
-                self.trips += speaker is client and last is server
-                last = speaker
-                (server if speaker is client else client).sendall(data)
+from tests.relay import Relay
 
 
 @pytest.fixture
 def relay(store, monkeypatch):
     # A slow machine must not add the test of an idle connection.
     monkeypatch.setattr(engine, "IDLE_SECONDS", 3600)
-    relay = Relay(store)
-    yield relay
-    relay.close()
+    with Relay(store) as relay:
+        yield relay
 
 
 @pytest.fixture
@@ -72,7 +27,7 @@ def calls(mem, relay):
     mem.observe_many([first, *islice(coming, 40)])
     mem.remember("The keys are in the blue coat")
     thing = workload.labels(first)[0]
-    with graphmem.open(relay.address, mem.name) as relayed:
+    with graphmem.open(relay.uri, mem.name) as relayed:
         calls = {
             "recall": lambda: relayed.recall(**workload.cue(first)),
             "recall of 40": lambda: relayed.recall(**workload.cue(first), k=40),

@@ -1,4 +1,4 @@
-"""A TCP relay in front of the tests' Neo4j, which can fall silent as a hung server does."""
+"""A TCP relay in front of a server of the tests, which counts round trips and can fall silent."""
 
 import re
 import select
@@ -18,12 +18,20 @@ class Relay(ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self, uri, patience):
+    def __init__(self, uri, patience=None):
         super().__init__(("127.0.0.1", 0), _Connection)
-        self.target = urlsplit(uri).hostname, urlsplit(uri).port or 7687
-        self.uri, self.patience = f"bolt://127.0.0.1:{self.server_address[1]}", patience
+        parts = urlsplit(uri)
+        self.target = parts.hostname, parts.port or 7687
+        self.uri = f"{parts.scheme.replace('neo4j', 'bolt')}://127.0.0.1:{self.server_address[1]}"
+        self.patience, self.trips = patience, 0
         self.hung = False
         self.hang_after = None
+
+    def count(self, call):
+        """A round trip begins whenever a client speaks after the server has."""
+        before = self.trips
+        call()
+        return self.trips - before
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,)).start()
@@ -38,14 +46,19 @@ class _Connection(BaseRequestHandler):
     def handle(self):
         relay, client = self.server, self.request
         with suppress(OSError), socket.create_connection(relay.target) as server:
+            last = server
             while True:
                 source = select.select([client, server], [], [])[0][0]
                 if not (data := source.recv(2**16)):
                     return
                 if relay.hung:
                     continue
+                relay.trips += source is client and last is server
+                last = source
                 if source is server:
-                    client.sendall(_PATIENCE.sub(lambda hint: hint[1] + bytes([relay.patience]), data))
+                    if relay.patience:
+                        data = _PATIENCE.sub(lambda hint: hint[1] + bytes([relay.patience]), data)
+                    client.sendall(data)
                     continue
                 if relay.hang_after and relay.hang_after in data:
                     relay.hung, relay.hang_after = True, None
