@@ -36,7 +36,8 @@ def fill(mem):
     mem.observe(**RESENT)
     box = {"guid": "b-1", "label": "Box", "category": "Storage", "position": [1, 2], "confidence": 0.9}
     sightings = [
-        box | {"properties": {"big": 2**70}},
+        box,
+        box | {"label": "Crate", "properties": {"big": 2**70}},
         {"label": "Meter", "state": 1.5},
         {"label": "Mug", "present": False},
     ]
