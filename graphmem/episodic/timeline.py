@@ -91,8 +91,10 @@ def _matches(
     earlier = {number for track in tracks if since < until for number in chronicle.going_on(track, since)}
     for number in sorted(earlier, reverse=True):
         rest = remnant(chronicle.step(number), since)
-        # Sightings can go on after their step has ended. They count only if they were asked about.
-        if rest and (seen := wanted.match(rest)) is not None and (seen or rest.count):
+        if rest is None or (seen := wanted.match(rest)) is None:
+            continue
+        # Sightings can go on after their step has ended. They count only if the match was by them.
+        if rest.count or seen or (wanted.places is not None and rest.place not in wanted.places):
             yield rest, seen
 
 

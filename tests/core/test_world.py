@@ -165,6 +165,13 @@ def test_a_period_holds_a_sighting_that_goes_on_while_others_change(mem):
     assert [o.time for o in mem.timeline(since=at(1))] == [at(2), at(1)]
 
 
+def test_a_period_holds_a_place_in_which_a_sighting_from_elsewhere_goes_on(mem):
+    mug = {"label": "Mug", "location": "Kitchen"}
+    mem.observe(time=at(0), location="Hall", entities=[mug])
+    mem.observe(time=at(2), location="Hall", entities=[mug, "Cat"])
+    assert [(o.time, o.entities) for o in mem.timeline(location="Kitchen", since=at(1))] == [(at(1), ["Mug"])]
+
+
 def test_slow_movement_is_not_taken_for_jitter(mem):
     mem.observe_many(
         {
