@@ -33,7 +33,9 @@ def changes_nothing(draft: Draft, stream: Stream, step: Step) -> bool:
 
 def extend(draft: Draft, stream: Stream, step: Step, scanning: bool) -> None:
     frame = stream.frame
-    if frame is not None and not step.deliberate and step.time >= frame.last:
+    # A new alias or category is forgotten by its step's time, so what gave it is no mere repeat.
+    may_repeat = not step.deliberate and step.place not in draft.described
+    if frame is not None and may_repeat and step.time >= frame.last:
         last = draft.step(frame.steps[-1])
         if (last.place, last.visit) == (step.place, step.visit):
             step.sightings = [
@@ -102,6 +104,8 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     """Adds `seen` to the sighting that it merely repeats, if there is one."""
     found = _latest(draft, frame, seen.entity)
     if found is None or any(draft.thing(event).subject == seen.entity for event in step.noticed):
+        return False
+    if seen.entity in draft.described or seen.place in draft.described:
         return False
     holder, earlier = found
     unbroken = earlier.until >= frame.last or step.time - earlier.until <= DROPOUT

@@ -98,6 +98,7 @@ def _step(
     draft: Draft, stream: Stream, observation: Observation, sightings: list[Sighting], time: int, end: int
 ) -> Step:
     """The observation with every name turned into a node, which is made if it is new."""
+    draft.described.clear()
     step = Step(
         id="",
         time=time,

@@ -23,7 +23,7 @@ from graphmem.recall.directory import by_guid
 from graphmem.space.access import Space, handles
 from graphmem.space.draft import Draft
 from graphmem.space.results import node_result
-from graphmem.space.things import categorise, create
+from graphmem.space.things import categorise, create, set_aliases
 
 _MADE_BY = {
     NodeType.EPISODE: "mem.episodes.store",
@@ -108,7 +108,7 @@ def update_node(space: Space, request: UpdateNode) -> GraphNode:
                 raise InvalidInput(f"label must be text of 1 to {MAX_LABEL} characters")
             node.label = label
         if "aliases" in node.shown and properties.get("aliases") == []:
-            node.aliases = properties.pop("aliases")
+            set_aliases(node, properties.pop("aliases"))
         _set(draft, node, properties, draft.now)
         return node_result(draft, node)
 
@@ -125,6 +125,8 @@ def _set(draft: Draft, thing: Thing, properties: dict[str, Any], time: int) -> N
             raise Conflict(f"another {thing.kind} has guid {value!r}")
         if name == "category" and isinstance(thing, Entity):
             categorise(draft, thing, value, time)
+        elif name == "aliases":
+            set_aliases(thing, value)
         setattr(thing, name, value)
         # `check` can't expect a count that the caller set to match the observations.
         thing.stated |= name.endswith("_count")

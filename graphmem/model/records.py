@@ -71,7 +71,7 @@ class Thing(Node, kw_only=True):
     guid: str | None = None
     aliases: list[str] = field(default_factory=list)
     # By `name_digest`, the time of the observation that first gave an alias, so that they go together.
-    named_at: dict[int, int] = field(default_factory=dict)
+    named_at: dict[str, int] = field(default_factory=dict)
     # Made by the caller directly, so it stays when no memory refers to it any more.
     stated: bool = False
 

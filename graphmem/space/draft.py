@@ -30,6 +30,8 @@ class Draft(Snapshot):
         self.now = now()
         # Set where a user's words are replaced.
         self.forgets = False
+        # The things that the observation in hand gave a new alias or category.
+        self.described: set[int] = set()
         self._stored_nodes = index.size
         # Nodes that this draft made or changed, by seq, and the seqs of those that it removed.
         self.written: dict[int, Any] = {}

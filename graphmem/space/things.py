@@ -4,7 +4,7 @@ from typing import Any
 from zlib import crc32
 
 from graphmem.model.kinds import EdgeType
-from graphmem.model.records import Concept, Entity, Event
+from graphmem.model.records import Concept, Entity, Event, Thing
 from graphmem.model.values import fold
 from graphmem.recall.directory import by_guid
 from graphmem.space.draft import Draft
@@ -47,11 +47,19 @@ def obtain(
         thing = add_name(draft, thing, label, time)
         if len(thing.aliases) > known:
             thing.named_at[name_digest(label)] = time
+            draft.described.add(thing.seq)
     return thing
 
 
-def name_digest(name: str) -> int:
-    return crc32(fold(name).encode())
+def name_digest(name: str) -> str:
+    return str(crc32(fold(name).encode()))
+
+
+def set_aliases(thing: Thing, aliases: list[str]) -> None:
+    """One that is dropped loses its tie to the observation that gave it."""
+    kept = set(map(name_digest, aliases))
+    thing.aliases = aliases
+    thing.named_at = {digest: time for digest, time in thing.named_at.items() if digest in kept}
 
 
 def create(draft: Draft, kind: type[T], label: str, time: int, **fields: Any) -> T:
@@ -77,7 +85,10 @@ def categorise(draft: Draft, entity: Entity, category: str, time: int) -> None:
     """A category is a concept, which its entities are related to."""
     if entity.category is None or fold(entity.category) != fold(category):
         draft.edit(entity, time).category = category
-        draft.link(entity.seq, EdgeType.RELATED_TO, obtain(draft, Concept, category, time).seq, time)
+        concept = obtain(draft, Concept, category, time)
+        if not draft.weight(entity.seq, EdgeType.RELATED_TO, concept.seq):
+            draft.link(entity.seq, EdgeType.RELATED_TO, concept.seq, time)
+            draft.described.add(entity.seq)
 
 
 def parts_of(space: Snapshot, wholes: list[T]) -> set[int]:

@@ -7,7 +7,7 @@ from graphmem.model.kinds import EdgeType
 from graphmem.model.records import Concept, Step
 from graphmem.model.values import fold
 from graphmem.space.draft import Draft
-from graphmem.space.things import name_digest
+from graphmem.space.things import name_digest, set_aliases
 
 
 def unname(draft: Draft, gone: list[Step]) -> None:
@@ -19,8 +19,7 @@ def unname(draft: Draft, gone: list[Step]) -> None:
     for seq, time in sorted(named):
         if (thing := draft.thing(seq)) and time in thing.named_at.values():
             thing = draft.edit(thing)
-            thing.aliases = [name for name in thing.aliases if thing.named_at.get(name_digest(name)) != time]
-            thing.named_at = {digest: at for digest, at in thing.named_at.items() if at != time}
+            set_aliases(thing, [a for a in thing.aliases if thing.named_at.get(name_digest(a)) != time])
             draft.renamed(thing)
 
 

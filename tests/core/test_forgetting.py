@@ -319,3 +319,44 @@ def test_an_alias_goes_with_the_observation_that_gave_it(mem, traces):
     assert MARKER not in traces(mem)
     assert mem.entities.get("m").properties["aliases"] == ["Cup"]
     assert (mem.entities.find(MARKER), mem.check().problems) == ([], [])
+
+
+def test_an_alias_still_goes_with_its_observation_after_export_and_import(mem, open_space, tmp_path):
+    for n, name in enumerate(["Mug", MARKER]):
+        mem.observe(id=f"m{n}", time=at(n), text="Look", entities=[{"guid": "m", "label": name}])
+    mem.export(tmp_path / "export")
+    restored = open_space()
+    restored.import_(tmp_path / "export")
+    assert restored.entities.find(MARKER) == [0]
+    restored.forget(note="m1")
+    assert (restored.entities.find(MARKER), restored.check().problems) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "repeat",
+    [
+        {"entities": [{"guid": "m", "label": MARKER}]},
+        {"entities": [{"guid": "m", "category": MARKER}]},
+        {"entities": [{"guid": "m", "location": {"guid": "k", "label": MARKER}}]},
+        {"location": {"guid": "k", "label": MARKER}},
+    ],
+)
+def test_what_a_repeat_first_called_a_thing_goes_with_it(mem, traces, repeat):
+    scene = {"location": {"guid": "k", "label": "Kitchen"}, "entities": [{"guid": "m", "label": "Mug"}]}
+    mem.observe(time=at(0), **scene)
+    mem.observe(time=at(1), stream="guest", **scene)
+    mem.observe_many({"time": at(n), "stream": "guest", **scene, **repeat} for n in range(2, 6))
+    assert len(mem.timeline(stream="guest")) == 2
+    mem.forget(stream="guest")
+    assert MARKER not in traces(mem)
+    assert mem.check().problems == []
+
+
+@pytest.mark.parametrize("between", [[], ["Beaker"]])
+def test_an_alias_that_the_caller_gave_anew_outlives_the_observation(mem, between):
+    for n, name in enumerate(["Mug", "Cup"]):
+        mem.observe(id=f"m{n}", time=at(n), text="Look", entities=[{"guid": "m", "label": name}])
+    mem.graph.update_node(mem.entities.get("m").id, aliases=between)
+    mem.entities.add_name("m", "Cup")
+    mem.forget(note="m1")
+    assert mem.entities.get("m").properties["aliases"] == [*between, "Cup"]
