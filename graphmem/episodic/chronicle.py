@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -106,6 +106,8 @@ class Chronicle:
         # When each step or a sighting in it was last repeated, and the longest that any went on.
         self._repeated_until = array("q")
         self._longest_repeat = 0
+        # By entity and column: the rows that `last_told` has read, the last of their steps, and its answer.
+        self._told: dict[tuple[int, str], tuple[int, int, int | None]] = {}
         self._bytes = 0
 
     def step(self, number: int) -> Step:
@@ -119,6 +121,23 @@ class Chronicle:
         """The track's steps that began before `time`, and were still being repeated then or later."""
         rows = track.between(time - self._longest_repeat, time)
         return [n for n in track.steps[rows.start : rows.stop] if self._repeated_until[n] >= time]
+
+    def last_told(self, entity: int, column: Literal["places", "states"], at: int | None) -> int | None:
+        """The entity's last code up to `at` that names a place or a state.
+
+        Any number of sightings may name none, so each call reads on from where the last one stopped.
+        """
+        track = self.entities.get(entity)
+        if track is None or not (end := len(track) if at is None else bisect_right(track.times, at)):
+            return None
+        read, step, code = self._told.get((entity, column), (0, NOWHERE, None))
+        # A late sighting moves the rows after it.
+        if read > end or track.steps[read - 1] != step:
+            read, code = 0, None
+        codes = getattr(track, column)
+        code = next((codes[row] for row in reversed(range(read, end)) if codes[row] >= 0), code)
+        self._told[entity, column] = end, track.steps[end - 1], code
+        return code
 
     def sighting(self, number: int, entity: int) -> Seen:
         return next(seen for seen in self.step(number).sightings if seen.entity == entity)

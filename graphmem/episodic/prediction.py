@@ -107,15 +107,12 @@ class _Past:
     def _can_happen(self, seq: int) -> bool:
         """A change can't start from a state or place that its subject has left."""
         event = self.space.thing(seq)
-        track = self.chronicle.entities.get(event.subject) if event else None
-        if track is None or event.before is None:
+        if event is None or event.before is None:
             return True
         if isinstance(event.before, str):
-            column, start = track.states, self.chronicle.state_codes.get(fold(event.before))
-        else:
-            column, start = track.places, event.before
-        rows = reversed(range(len(track) if self.at is None else bisect_right(track.times, self.at)))
-        return next((column[row] for row in rows if column[row] >= 0), start) == start
+            state = self.chronicle.last_told(event.subject, "states", self.at)
+            return state in (None, self.chronicle.state_codes.get(fold(event.before)))
+        return self.chronicle.last_told(event.subject, "places", self.at) in (None, event.before)
 
     def _sequels(self, find: Finder, events: Run, visits: Run, latest: int) -> Sequels:
         """From the stream's own history, or from other streams where that has no precedent."""

@@ -129,3 +129,18 @@ def test_a_change_is_predicted_only_from_where_its_entity_is(mem, field):
     assert mem.predict().events == mem.predict(at=at(1, 1)).events == []
     back = "Mug moved from b to a" if field == "location" else "Mug b → a"
     assert labels(mem.predict(at=at(0, 5)).events) == [back]
+
+
+def test_a_state_holds_through_readings_until_a_late_report_replaces_it(mem):
+    def report(hour, state):
+        mem.observe(time=at(0, hour), entities=[{"label": "Mug", "state": state}])
+
+    for hour, state in enumerate("ababab"):
+        report(hour, state)
+    for hour in (8, 9):
+        report(hour, float(hour))
+        assert labels(mem.predict().events) == ["Mug b → a"]
+    assert labels(mem.predict(at=at(0, 4)).events) == ["Mug a → b"]
+    assert labels(mem.predict().events) == ["Mug b → a"]
+    report(7, "c")
+    assert mem.predict().events == []
