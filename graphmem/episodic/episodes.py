@@ -68,14 +68,8 @@ def adjacent_episode(space: Space, request: Adjacent) -> Episode | None:
 @handles(LIST_EPISODES)
 def list_episodes(space: Space, request: ListEpisodes) -> list[Episode]:
     with space.reading() as now:
-        index = now.index
-        seqs = index.of_type(NodeType.EPISODE)
-        since, until = now.period(request.since, request.until)
-        seqs = seqs[(index.starts[seqs] >= since) & (index.starts[seqs] < until)]
-        if request.stream is not None:
-            stream = now.stream(request.stream)
-            seqs = seqs[index.stream_numbers[seqs] == (stream.number if stream else NOWHERE)]
-        seqs = seqs[index.starts[seqs].argsort(kind="stable")][:: 1 if request.order == "oldest" else -1]
+        seqs = now.in_order(NodeType.EPISODE, request.since, request.until, request.stream)
+        seqs = seqs[::-1] if request.order == "newest" else seqs
         end = None if request.limit is None else request.offset + request.limit
         if request.location is None:
             records = now.scan(seqs[request.offset : end])

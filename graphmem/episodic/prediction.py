@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from graphmem.episodic import precedents, sequels, unusual  # noqa: F401 (unusual registers its handler)
+from graphmem.episodic import precedents, sequels
 from graphmem.episodic.chronicle import Chronicle
 from graphmem.episodic.sequels import MAX_RANKED, Finder, Sequels, joined, ranked, shares
 from graphmem.episodic.succession import Run, Succession

@@ -7,13 +7,13 @@ import numpy as np
 from graphmem.model.edges import (
     MAX_LANES,
     MAX_NODES,
-    TYPE_SHIFT,
     WAY_SHIFT,
     Edge,
     Ints,
     edge_key,
     mirrored,
     neighbour_of,
+    type_of,
     unpack,
 )
 from graphmem.model.errors import Conflict, InvalidInput, NotFound
@@ -111,7 +111,7 @@ def list_edges(space: Space, request: ListEdges) -> list[GraphEdge]:
     with space.reading() as now:
         keys = _keys(now, request)
         if request.edge_type is not None:
-            keys = keys[keys >> TYPE_SHIFT & 15 == EDGE_CODES[request.edge_type]]
+            keys = keys[type_of(keys) == EDGE_CODES[request.edge_type]]
         wanted = np.sort(keys)[request.offset :][: request.limit].tolist()
         edges = [
             edge for first in range(0, len(wanted), PAGE) for edge in now.edges(wanted[first : first + PAGE])

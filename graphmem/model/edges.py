@@ -42,6 +42,11 @@ def node_of(keys: Keys) -> Keys:
     return keys >> NODE_SHIFT
 
 
+def type_of(keys: Keys) -> Keys:
+    """The codes of their edge types."""
+    return keys >> TYPE_SHIFT & 15
+
+
 def way_of(keys: Keys) -> Keys:
     return keys >> WAY_SHIFT & WAYS - 1
 

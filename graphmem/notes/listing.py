@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from graphmem.model.edges import Ints, neighbour_of
-from graphmem.model.kinds import EdgeType
+from graphmem.model.kinds import EdgeType, NodeType
 from graphmem.model.notes import GET_NOTE, LIST_NOTES, ListNotes, Note, NoteRecord
 from graphmem.model.operation import ById
 from graphmem.model.records import Thing
@@ -37,18 +37,11 @@ def list_notes(space: Space, request: ListNotes) -> list[Note]:
 
 def _candidates(space: Snapshot, request: ListNotes) -> Ints:
     """In order, the notes that pass every filter that the index can judge."""
-    index = space.index
-    seqs = index.of_type("note")
-    since, until = space.period(request.since, request.until)
-    seqs = seqs[(index.starts[seqs] >= since) & (index.starts[seqs] < until)]
-    if request.stream is not None:
-        stream = space.stream(request.stream)
-        seqs = seqs[index.stream_numbers[seqs] == stream.number] if stream else seqs[:0]
+    seqs = space.in_order(NodeType.NOTE, request.since, request.until, request.stream)
     if request.about is not None:
         things = np.array([thing.seq for thing in space.named(request.about, Thing)], np.int64)
-        keys, _ = index.edges.typed(things, EdgeType.MENTIONS, incoming=True)
+        keys, _ = space.index.edges.typed(things, EdgeType.MENTIONS, incoming=True)
         seqs = seqs[np.isin(seqs, neighbour_of(keys))]
-    seqs = seqs[np.argsort(index.starts[seqs], kind="stable")]
     return seqs[::-1] if request.order == "newest" else seqs
 
 

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Any, TypeVar, cast
 
-from graphmem.model.edges import Edge, edge_key
+from graphmem.model.edges import Edge, Ints, edge_key
 from graphmem.model.errors import Ambiguous, NotFound
 from graphmem.model.kinds import NODE_CODES, EdgeType
 from graphmem.model.operation import Scope
@@ -46,9 +46,18 @@ class Snapshot:
         return to_datetime(micros, self.zone)
 
     def period(self, since: datetime | None, until: datetime | None) -> tuple[int, int]:
-        return EARLIEST if since is None else self.micros(since), LATEST if until is None else self.micros(
-            until
-        )
+        start = EARLIEST if since is None else self.micros(since)
+        return start, LATEST if until is None else self.micros(until)
+
+    def in_order(self, kind: str, since: datetime | None, until: datetime | None, stream: str | None) -> Ints:
+        """The seqs of one type's nodes that start in the period and belong to the stream, oldest first."""
+        index, (start, end) = self.index, self.period(since, until)
+        seqs = index.of_type(kind)
+        seqs = seqs[(index.starts[seqs] >= start) & (index.starts[seqs] < end)]
+        if stream is not None:
+            known = self.stream(stream)
+            seqs = seqs[index.stream_numbers[seqs] == known.number] if known else seqs[:0]
+        return seqs[index.starts[seqs].argsort(kind="stable")]
 
     # Things are all in RAM.
 

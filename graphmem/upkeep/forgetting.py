@@ -41,14 +41,14 @@ def forget(space: Space, request: Forget) -> Forgotten:
         while more:
             with space.writing() as draft:
                 targets = targets_of(draft, request)
-                more = not request.dry_run and _take_batch(draft, targets, request)
+                more = not request.dry_run and _take_batch(targets, request)
                 counts.update(_forget(draft, targets))
                 if request.dry_run:
                     raise _DryRun
     return Forgotten(**counts, dry_run=request.dry_run)
 
 
-def _take_batch(draft: Draft, targets: Targets, request: Forget) -> bool:
+def _take_batch(targets: Targets, request: Forget) -> bool:
     """Narrows the targets to one batch, and says whether any are left for another."""
     if request.note or request.episode or max(len(targets.steps), len(targets.memories)) <= BATCH:
         return False

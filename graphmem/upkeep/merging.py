@@ -2,21 +2,34 @@
 
 from graphmem.episodic.chronicle import Chronicle
 from graphmem.episodic.learning import change_label
+from graphmem.facts.registry import entity_of
+from graphmem.facts.upkeep import move_facts
 from graphmem.graph.edges import free_key
 from graphmem.model.edges import edge_key, unpack
+from graphmem.model.graph import GraphNode
 from graphmem.model.kinds import COUNTED, EdgeType
 from graphmem.model.notes import NoteRecord
 from graphmem.model.records import EdgeName, Entity, EpisodeRecord, Event, Location, Step
+from graphmem.model.registry import MERGE, Merge
 from graphmem.recall.directory import by_change
+from graphmem.space.access import Space, handles
 from graphmem.space.draft import Draft
+from graphmem.space.results import node_result
 from graphmem.space.things import add_name
 from graphmem.upkeep.rewriting import edited, rewrite, steps_with
 
 
-def merge_entities(draft: Draft, keep: Entity, other: Entity) -> Entity:
-    """`keep` takes over every name, id, sighting and edge of `other`, which goes."""
-    if keep.seq == other.seq:
-        return keep
+@handles(MERGE)
+def merge(space: Space, request: Merge) -> GraphNode:
+    with space.writing() as draft:
+        keep, other = entity_of(draft, request.keep), entity_of(draft, request.other)
+        if keep.seq != other.seq:
+            _take_over(draft, keep, other)
+        return node_result(draft, draft.thing(keep.seq))
+
+
+def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
+    """`keep` gets every name, id, sighting, edge and fact of `other`, which goes."""
     successors = {other.seq: keep.seq} | _merge_changes(draft, keep, other)
     chronicle = draft.view(Chronicle)
     steps = edited(chronicle, steps_with(chronicle, other.seq), {})
@@ -26,7 +39,8 @@ def merge_entities(draft: Draft, keep: Entity, other: Entity) -> Entity:
     for old, new in successors.items():
         _move_edges(draft, old, new)
         draft.remove(old)
-    return _take_names(draft, keep, other)
+    _take_names(draft, keep, other)
+    move_facts(draft, keep.seq, other.seq)
 
 
 def _merge_changes(draft: Draft, keep: Entity, other: Entity) -> dict[int, int]:
@@ -100,7 +114,7 @@ def _move_edges(draft: Draft, old: int, new: int) -> None:
         draft.put_edge(edge)
 
 
-def _take_names(draft: Draft, keep: Entity, other: Entity) -> Entity:
+def _take_names(draft: Draft, keep: Entity, other: Entity) -> None:
     keep = draft.edit(keep, draft.now)
     keep.former_ids += [other.entity_id, *other.former_ids]
     guids = [guid for guid in (keep.guid, other.guid) if guid is not None]
@@ -114,4 +128,3 @@ def _take_names(draft: Draft, keep: Entity, other: Entity) -> Entity:
     for name in [other.label, *other.aliases]:
         if name not in (other.id, other.guid):
             add_name(draft, keep, name, draft.now)
-    return keep
