@@ -11,7 +11,7 @@ from graphmem.model.layers import MemoryType
 from graphmem.model.notes import NoteRecord
 from graphmem.model.recall import RECALL, Recall, Recollection
 from graphmem.recall import likeness
-from graphmem.recall.activation import Activation, spread, top, way_weights
+from graphmem.recall.activation import Activation, rounded, spread, top, way_weights
 from graphmem.recall.scoring import memory_score
 from graphmem.recall.text.ranking import SCORE_POWER, Hit
 from graphmem.space import cues, worded
@@ -182,7 +182,7 @@ class _Retrieval:
             return self._best(chosen, k)
         seqs, scores = np.array([hit.seq for hit in hits]), np.array([hit.score for hit in hits])
         if self.situation is not None:
-            scores = scores * (1 + _of_best(self.situation[seqs])) / 2
+            scores = scores * (1 + _of_best(rounded(self.situation[seqs]))) / 2
             order = np.argsort(-scores.round(9), kind="stable")
             seqs, scores = seqs[order], scores[order]
         seqs, scores = seqs[:k], scores[:k]
