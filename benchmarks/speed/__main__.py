@@ -50,8 +50,10 @@ class Plan:
             yield name, episodes.load, site, size
 
     def episodes(self) -> Iterator[Job]:
-        for name, site, _ in self.spaces():
+        for name, site, size in self.spaces():
             yield name, episodes.calls, site
+            if size == LARGE:
+                yield name, episodes.whole_history, site
 
     def rivals(self) -> Iterator[Job]:
         for name, site, size in self.spaces():

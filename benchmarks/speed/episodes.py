@@ -53,6 +53,22 @@ def calls(site: Site) -> Figures:
     return watch.figures() | of_hub.figures() | values(once | {"calls, peak MB": peak_megabytes()})
 
 
+def whole_history(site: Site) -> Figures:
+    """The calls that read all of a space, once its index and chronicle are built."""
+    seconds = {}
+    with site.open() as mem:
+        today = mem.timeline(limit=1)[0].time.date()
+        for name, call in (
+            ("growth", mem.growth),
+            ("unusual", lambda: mem.unusual(today)),
+            ("check", mem.check),
+        ):
+            start = perf_counter()
+            call()
+            seconds[f"{name}, seconds"] = perf_counter() - start
+    return values(seconds)
+
+
 def erase(site: Site) -> Figures:
     with site.open() as mem:
         start = perf_counter()
