@@ -7,6 +7,7 @@ from typing import Any
 
 from graphmem.model.context import HEADINGS, Context, ContextPart, render
 from graphmem.model.learning import LessonSettings
+from graphmem.reflection.dialects import as_chat
 from graphmem.reflection.trace import calls_of, text_of
 
 TokenCounter = Callable[[str], int]
@@ -25,7 +26,7 @@ def message_parts(messages: list[dict[str, Any]]) -> list[ContextPart]:
     """The caller's messages, without the instructions, which are the caller's to place."""
     return [
         ContextPart(id=None, section="recent", label=_speaker(message), text=_text(message), message=message)
-        for message in messages
+        for _, message in as_chat(messages)
         if message.get("role") not in (None, "system", "developer")
     ]
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from graphmem.model.errors import InvalidInput
 from graphmem.model.runs import RunError, TraceStep
+from graphmem.reflection.dialects import as_chat
 from graphmem.reflection.results import error_in, parsed
 
 _MAX_PARALLEL_CALLS = 128
@@ -113,9 +114,14 @@ class Trace:
 
 
 def read_trace(items: Iterable[Any], name: str = "trace") -> Trace:
-    """Read OpenAI-style messages, steps, or a mix."""
+    """Read messages, steps, or a mix."""
     trace = Trace()
-    for position, item in enumerate(as_dicts(items, name)):
+    for position, item in as_chat(as_dicts(items, name)):
+        # Read as an empty message, it would pass for a run in which nothing failed.
+        if "role" in item and "parts" in item and "content" not in item:
+            raise InvalidInput(
+                f"{name}[{position}] has parts, not content. Give OpenAI's or Anthropic's messages, or steps."
+            )
         try:
             if "role" in item:
                 trace._add_message(item)
