@@ -164,3 +164,15 @@ def test_timeline_takes_its_entity_as_where_does(run):
     assert "Kitchen" in shown
     assert "Office" not in shown
     assert isinstance(run("timeline Mug --entity Pen").exception, graphmem.InvalidInput)
+
+
+def test_the_empty_cells_of_a_table_are_fields_left_out():
+    rows = [
+        {"time": "2026-02-02T08:00", "location": "Hall", "end_time": pandas.Timestamp("2026-02-02T08:01")},
+        {"time": "2026-02-02T08:02", "entities": ["Mug"], "text": "Found it"},
+    ]
+    with graphmem.open(":memory:") as mem:
+        assert mem.observe_many(pandas.DataFrame(rows).to_dict("records")).observed == 2
+        assert mem.where("Mug").last.location == "Hall"
+        with pytest.raises(graphmem.InvalidInput, match="item 2: time"):
+            mem.observe_many(pandas.DataFrame([*rows, {"location": "Attic"}]).to_dict("records"))

@@ -17,11 +17,17 @@ R = TypeVar("R")
 HELD_BYTES = 2_000_000
 
 
-def in_chunks(items: Iterable[Any], kind: type[M], send: Callable[[list[M]], R]) -> list[R]:
+def in_chunks(
+    items: Iterable[Any],
+    kind: type[M],
+    send: Callable[[list[M]], R],
+    tidy: Callable[[Any], Any] | None = None,
+) -> list[R]:
     """An error from `send` says how many items were committed before it."""
     if isinstance(items, str | bytes | Mapping | Model) or not isinstance(items, Iterable):
         raise InvalidInput(f"expected a list of dicts, not a {type(items).__name__}")
     results, committed = [], 0
+    items = map(tidy, items) if tidy else items
     with ExitStack() as files:
         for sized in in_batches(_checked(items, kind, files), lambda pair: pair[1]):
             chunk = [item for item, _ in sized]

@@ -1,6 +1,7 @@
 """Reporting what the agent observes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, cast
 
 from numpy.typing import ArrayLike
@@ -13,6 +14,7 @@ from graphmem.model.observation import OBSERVE, BatchResult, Observation, Observ
 from graphmem.model.times import TimeLike
 
 Named = str | Mapping[str, Any]
+_MAY_BE_GAPS = (float, datetime)
 
 
 class ObservingMethods(Handle):
@@ -72,7 +74,7 @@ class ObservingMethods(Handle):
             self._reached(result.step_id, chunk[-1].stream)
             return result
 
-        results = in_chunks(observations, Observation, send)
+        results = in_chunks(observations, Observation, send, _without_gaps)
         return BatchResult(
             observed=sum(result.observed for result in results),
             duplicates=sum(result.duplicates for result in results),
@@ -94,3 +96,11 @@ class ObservingMethods(Handle):
     def _reached(self, step_id: str | None, stream: str) -> None:
         if step_id is not None:
             self._scope.latest.step_id, self._scope.latest.stream = step_id, stream
+
+
+def _without_gaps(row: Any) -> Any:
+    """pandas spells an empty cell NaN or NaT. An empty time stays an error, since it would mean now."""
+    if not isinstance(row, dict):
+        return row
+    gaps = [name for name, value in row.items() if isinstance(value, _MAY_BE_GAPS) and value != value]
+    return {name: value for name, value in row.items() if name not in gaps or name == "time"} if gaps else row
