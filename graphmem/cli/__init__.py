@@ -1,5 +1,6 @@
 """The `graphmem` command."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -50,6 +51,9 @@ def _options(
 
 
 def main() -> None:
+    # Labels hold arrows, which the encoding of a pipe on Windows lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="graphmem")
     except BrokenPipeError:

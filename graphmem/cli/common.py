@@ -39,22 +39,32 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
 @contextmanager
-def asking(store: str, space: str) -> Iterator[graphmem.Memory]:
-    """Opens a space for a question. It makes no file, and says so if the space is empty, as after a typo."""
+def asking(store: str, space: str | None) -> Iterator[graphmem.Memory]:
+    """Opens a space that should hold something, or without one the store.
+
+    It makes no file, and says so if there was nothing, as after a typo.
+    """
     absent = "://" not in store and store not in ("", ":memory:") and not Path(store).expanduser().exists()
     with graphmem.open(":memory:" if absent else store, space) as mem:
-
-        def emptiness() -> str | None:
-            return f"there is no store at {store}; name one with --store" if absent else _emptiness(mem)
-
+        reason = (
+            f"there is no store at {store}; name one with --store" if absent else space and _emptiness(mem)
+        )
         try:
             yield mem
         except graphmem.NotFound as error:
-            if reason := emptiness():
+            if reason:
                 raise graphmem.NotFound(f"{error} ({reason})") from None
             raise
-        if reason := emptiness():
-            print(f"graphmem: {safe(reason)}", file=sys.stderr)
+        if reason:
+            remark(reason)
+
+
+def remark(text: str) -> None:
+    print(f"graphmem: {safe(text)}", file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _emptiness(mem: graphmem.Memory) -> str | None:

@@ -13,7 +13,18 @@ import typer
 from rich.console import Console
 
 import graphmem
-from graphmem.cli.common import SPACE, STORE, AsJson, Space, Store, print_json, print_table, safe, say
+from graphmem.cli.common import (
+    SPACE,
+    STORE,
+    AsJson,
+    Space,
+    Store,
+    counted,
+    print_json,
+    print_table,
+    safe,
+    say,
+)
 from graphmem.memory import Memory
 from graphmem.model.errors import InvalidInput
 from graphmem.model.graph import INFO
@@ -144,9 +155,10 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
         print_json(counts | _findings(batch))
     else:
         say(
-            f"Stored {tally.observed:,} observations in space {mem.name}, closing {tally.frozen:,} episodes."
+            f"Stored {counted(tally.observed, 'observation')} in space {mem.name}, "
+            f"closing {counted(tally.frozen, 'episode')}."
             + (f" {tally.duplicates:,} were there already." if tally.duplicates else "")
-            + (f" Skipped {skipped:,} bad rows." if skipped else "")
+            + (f" Skipped {counted(skipped, 'bad row')}." if skipped else "")
         )
 
 
@@ -191,7 +203,7 @@ def _show_reading(batch: "Batch", zone: tzinfo, as_json: bool) -> None:
         (_preview(observation, zone) for observation in first),
     )
     period = f" from {since:%Y-%m-%d %H:%M} to {until:%Y-%m-%d %H:%M}" if since and until else ""
-    say(f"{count:,} observations{period}. This was a dry run, so nothing was written.")
+    say(f"{counted(count, 'observation')}{period}. This was a dry run, so nothing was written.")
 
 
 def _preview(fields: dict[str, Any], zone: tzinfo) -> list[Any]:

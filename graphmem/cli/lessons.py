@@ -110,7 +110,7 @@ def maintain(
 ) -> None:
     """Expire, summarise, decay and dream, and prune if a limit is given."""
     reports, failures = [], []
-    with graphmem.open(store, space) as mem:
+    with asking(store, None if all_spaces else space) as mem:
         for name in mem.spaces() if all_spaces else [space]:
             try:
                 reports.append(

@@ -105,7 +105,7 @@ def correct(
     as_json: AsJson = False,
 ) -> None:
     """Change a note in place."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         note = mem.notes.correct(
             id, text and _read(text), about=about, tags=tag, memory_type=memory_type, importance=importance
         )

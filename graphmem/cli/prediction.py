@@ -1,5 +1,6 @@
 """Commands that ask what usually happens, and what was odd."""
 
+from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -17,8 +18,10 @@ from graphmem.cli.common import (
     asking,
     print_json,
     print_table,
+    remark,
     safe,
 )
+from graphmem.cli.spelling import unknown_name
 from graphmem.model.prediction import UNUSUAL
 
 commands = typer.Typer()
@@ -36,12 +39,14 @@ def predict(
     """Show the likely next events and locations, and what is expected here."""
     with asking(store, space) as mem:
         likely = mem.predict(after, at=at, stream=stream)
+        if not (likely.events or likely.locations) and (doubt := unknown_name(mem, other=after)):
+            remark(doubt)
     if as_json:
         print_json(likely)
         return
     for title, items in (("Next events", likely.events), ("Next locations", likely.locations)):
-        rows = [(item.label, f"{item.probability:.0%}", item.count, item.seconds) for item in items]
-        print_table(title, ["label", "chance", "times", "delay in seconds"], rows)
+        rows = [(item.label, f"{item.probability:.0%}", item.count, _delay(item.seconds)) for item in items]
+        print_table(title, ["label", "chance", "times", "delay"], rows)
     here = [(item.label, f"{item.probability:.0%}", item.count) for item in likely.entities]
     print_table("Expected here", ["label", "chance", "visits"], here)
 
@@ -64,3 +69,7 @@ def unusual(
     else:
         rows = [(item.time, f"{item.score:.2f}", item.reason) for item in found.items]
         print_table("Unusual", ["time", "score", "reason"], rows)
+
+
+def _delay(seconds: float | None) -> timedelta | None:
+    return None if seconds is None else timedelta(seconds=round(seconds))

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 import typer
 
-import graphmem
 from graphmem.cli.common import (
     SPACE,
     STORE,
@@ -84,7 +83,7 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Forget a memory and what derives from it."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         gone = mem.forget(
             note=note,
             episode=episode,
@@ -122,7 +121,7 @@ def erase(
         name = sys.stdin.readline().strip()
     if not name or space not in (None, name):
         raise InvalidInput(f"nothing was erased; type the name out, as in `graphmem erase {space or 'NAME'}`")
-    with graphmem.open(store, name) as mem:
+    with asking(store, name) as mem:
         mem.erase()
     if as_json:
         print_json({"erased": name})
@@ -133,7 +132,7 @@ def erase(
 @commands.command()
 def check(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
     """Check the graph's invariants. Exits with 1 if any is broken."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.check()
     if as_json:
         print_json(found)
@@ -150,7 +149,7 @@ def check(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -
 @commands.command()
 def refresh(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
     """Take in edits that were made with Cypher, in Neo4j Browser or elsewhere."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         found = mem.refresh()
     if as_json:
         print_json(found)

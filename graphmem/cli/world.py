@@ -19,8 +19,10 @@ from graphmem.cli.common import (
     asking,
     print_json,
     print_table,
+    remark,
     say,
 )
+from graphmem.cli.spelling import unknown_name
 from graphmem.model.episodes import Episode
 from graphmem.model.world import Stay, Whereabouts
 
@@ -46,6 +48,8 @@ def where(
         print_json(found)
         return
     say(describe_last(found))
+    if found.state is not None:
+        say(f"State: {found.state}")
     _print_stays("History", found.history)
     usual = [
         (r.label, f"{r.probability:.0%}", round((r.seconds or 0) / 3600, 1), r.count) for r in found.usual
@@ -102,7 +106,7 @@ def freeze(
     stream: Stream = None, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False
 ) -> None:
     """Close the open frame, so that it becomes an episode."""
-    with graphmem.open(store, space) as mem:
+    with asking(store, space) as mem:
         episode = mem.freeze(stream)
     if as_json:
         print_json(episode)
@@ -128,9 +132,10 @@ def timeline(
     """List exact occurrences, newest first."""
     if name is not None and entity is not None:
         raise graphmem.InvalidInput("give the entity once, with or without --entity")
+    entity = entity if name is None else name
     with asking(store, space) as mem:
         found = mem.timeline(
-            entity if name is None else name,
+            entity,
             event=event,
             state=state,
             location=location,
@@ -139,6 +144,8 @@ def timeline(
             until=until,
             limit=limit,
         )
+        if not found and (doubt := unknown_name(mem, entity=entity, location=location, other=event)):
+            remark(doubt)
     if as_json:
         print_json(found)
         return

@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -118,3 +119,42 @@ def test_importing_loads_no_heavy_library():
     heavy = {"scipy", "fastapi", "neo4j", "networkx", "httpx", "openai", "onnxruntime"}
     code = f"import sys, graphmem, graphmem.cli; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    "command", ["check", "freeze", "refresh", "maintain", "maintain --all", "erase flat", "forget --stream a"]
+)
+def test_upkeep_of_a_misspelt_store_says_so_and_makes_no_file(tmp_path, command):
+    done = run(*command.split(), "--store", tmp_path / "hmoe.db")
+    assert "there is no store at" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def flat(tmp_path):
+    with graphmem.open(tmp_path / "flat.db") as mem:
+        for minute, state in enumerate(["off", "on", "off", "on"]):
+            mem.observe(time=at(minute), location="Kitchen", entities=[{"label": "Kettle", "state": state}])
+    return lambda command, **options: run(*command.split(), "--store", tmp_path / "flat.db", **options)
+
+
+def test_erasing_a_misspelt_space_names_the_real_one(flat):
+    assert "'defualt' is empty; --space can name default" in flat("erase defualt").stderr
+    assert flat("erase default").stderr == ""
+
+
+def test_output_survives_an_encoding_that_has_no_arrow(flat):
+    done = flat("timeline", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert done.returncode == 0 and r"Kettle off \u2192 on" in done.stdout
+
+
+def test_an_empty_answer_points_out_a_misspelt_name(flat):
+    assert "did you mean 'Kettle'" in flat("timeline Ketle").stderr
+    assert "did you mean 'Kitchen'" in flat("timeline --location Kichen").stderr
+    assert "nothing named 'boil'" in flat("predict --after boil").stderr
+    assert flat("timeline Kettle --until 2000-01-01").stderr == ""
+
+
+def test_a_state_and_a_delay_are_shown_for_people(flat):
+    assert "State: on" in flat("where Kettle").stdout
+    assert "0:01:00" in flat("predict").stdout

@@ -97,7 +97,7 @@ def test_a_bad_row_is_named_and_nothing_is_written_unless_it_may_be_skipped(tmp_
     assert "bad.csv, line 6: 'soon' is not a date and time" in refused.stderr
     skipped = run("ingest", "-", "--store", store, "--skip-bad", input=path.read_text())
     assert "Stored 4 observations" in skipped.stdout
-    assert "Skipped 1 bad rows" in skipped.stdout
+    assert "Skipped 1 bad row." in skipped.stdout
     assert "standard input, line 6: 'soon'" in skipped.stderr
 
 
