@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
-from graphmem import Error, Memory, __version__
+from graphmem import Ambiguous, Error, InvalidInput, Memory, NotFound, __version__
+from graphmem.model.base import describe_problems
 from graphmem.model.context import one_line
 
 INSTRUCTIONS = (
@@ -168,7 +169,19 @@ class Tools:
             + (f" (note {o.note_id})" if o.note_id else "")
             for o in found[:limit]
         ]
-        return _lines(*lines, len(found) > limit and "There are earlier ones.") or "Nothing matches."
+        if not found:
+            return _lines("Nothing matches.", entity and self._misspelt(entity))
+        return _lines(*lines, len(found) > limit and "There are earlier ones.")
+
+    def _misspelt(self, entity: str) -> str | None:
+        """Without this, a model takes a wrong name for proof that nothing happened."""
+        try:
+            self._mem.where(entity, limit=1)
+        except NotFound as error:
+            return str(error)
+        except Ambiguous:
+            pass
+        return None
 
     def context(
         self,
@@ -190,8 +203,8 @@ class Tools:
         trace: Annotated[
             list[dict[str, Any]] | None,
             Field(
-                description="OpenAI-style messages, or steps of {event_type: tool_call | response | error, "
-                "tool_name, content, error}"
+                description="OpenAI or Anthropic messages, or steps of "
+                "{event_type: tool_call | response | error, tool_name, content, error}"
             ),
         ] = None,
         id: Once = None,
@@ -215,7 +228,7 @@ class Tools:
         """Permanently remove one note, episode or fact by the id that recall gave, or one entity by name,
         with all that derives from it. Give exactly one. dry_run=true only counts what would go."""
         if [note, episode, fact, entity].count(None) != 3:
-            raise ToolError("give exactly one of note, episode, fact and entity")
+            raise InvalidInput("give exactly one of note, episode, fact and entity")
         gone = self._mem.forget(note=note, episode=episode, fact=fact, entity=entity, dry_run=dry_run)
         counts = [f"{name}: {count}" for name, count in gone if name != "dry_run" and count]
         return f"{'Would remove' if dry_run else 'Removed'} {', '.join(counts) or 'nothing'}."
@@ -234,6 +247,8 @@ class _Server(MCPServer[Any]):
             # The SDK hides the text of exceptions that aren't its own, and ours say what to do.
             if isinstance(error.__cause__, Error):
                 raise ToolError(str(error.__cause__)) from None
+            if isinstance(error.__cause__, ValidationError):
+                raise ToolError(describe_problems(error.__cause__.errors())) from None
             raise
 
 

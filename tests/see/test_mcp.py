@@ -106,6 +106,8 @@ def test_mistakes_are_explained_and_answers_stay_short(tmp_path):
         assert "no argument dryrun" in await call("forget", fails=True, note="long", dryrun=True)
         assert "exactly one" in await call("forget", fails=True)
         assert "no entity named 'Unicorn'" in await call("where", fails=True, entity="Unicorn")
+        assert "no entity named 'Unicorn'" in await call("timeline", entity="Unicorn")
+        assert await call("remember", fails=True, text="Hi", about=7) == "about: Input should be a valid list"
         assert "empty" in await call("observe", fails=True)
         assert "time" in await call("observe", fails=True, location="Hall", time="soonish")
 
