@@ -34,6 +34,8 @@ class HttpBackend:
             address = httpx.URL(url)
         except httpx.InvalidURL as error:
             raise InvalidInput(f"bad server address: {error}") from None
+        if "/v1/spaces" in address.path:
+            raise InvalidInput("give the server's address without /v1/spaces/…, and the space's name apart")
         self._where = str(address.copy_with(userinfo=b"")).rstrip("/")
         self._http = httpx.Client(
             base_url=address,

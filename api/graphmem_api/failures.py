@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +11,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from graphmem.model.base import describe_problems
 from graphmem.model.errors import Error, InvalidInput, NotFound, StoreUnavailable, Unauthorized
+from graphmem.model.problems import describe_problems
 
 log = logging.getLogger("graphmem.service")
 
@@ -84,6 +85,8 @@ def _as_in_python(problem: Mapping[str, Any]) -> Mapping[str, Any]:
         return {**problem, "loc": ["body"], "msg": cause}
     if isinstance(problem.get("input"), bytes):
         return {**problem, "loc": ["body"], "msg": "needs the header Content-Type: application/json"}
+    if problem["loc"][0] == "query" and re.search(r":[\d.]+ \d\d:?\d\d$", str(problem.get("input"))):
+        problem = {**problem, "msg": "in a query, write the + of a time's offset as %2B"}
     return {**problem, "loc": problem["loc"][1:] or problem["loc"]}
 
 

@@ -11,8 +11,8 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field, ValidationError
 
 from graphmem import Ambiguous, Error, InvalidInput, Memory, NotFound, __version__
-from graphmem.model.base import describe_problems
 from graphmem.model.context import one_line
+from graphmem.model.problems import describe_problems
 
 INSTRUCTIONS = (
     "Long-term memory. Call recall or context before answering what may depend on the past. Store lasting "

@@ -65,7 +65,7 @@ def unusual(
     if found.warning:
         typer.echo(f"warning: {safe(found.warning)}", err=True)
     if as_json:
-        print_json(found.items)
+        print_json(found)
     else:
         rows = [(item.time, f"{item.score:.2f}", item.reason) for item in found.items]
         print_table("Unusual", ["time", "score", "reason"], rows)

@@ -15,9 +15,9 @@ from graphmem.files.reader import LISTED_LINES, Entry, Options, Reader
 from graphmem.files.sending import Progress, unwatched
 from graphmem.files.source import BadRow, open_source
 from graphmem.files.spool import Spool, fingerprint
-from graphmem.model.base import describe_problems
 from graphmem.model.errors import Error
 from graphmem.model.observation import Observation
+from graphmem.model.problems import describe_problems
 
 
 @dataclass(frozen=True)

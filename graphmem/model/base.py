@@ -1,6 +1,6 @@
 """The base of every public type: clear errors, short reprs, and tables for notebooks."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from enum import Enum
 from html import escape
@@ -12,56 +12,15 @@ from pydantic._internal._model_construction import ModelMetaclass
 from pydantic_core import CoreSchema, core_schema
 
 from graphmem.model.errors import InvalidInput
+from graphmem.model.problems import refusal
 from graphmem.model.times import zone_named
-from graphmem.model.values import PATTERN_RULES
 
 T = TypeVar("T")
 
-_SHOWN_PROBLEMS = 3
 _SHOWN_ROWS = 20
 _SHOWN_CHARACTERS = 80
 # A notebook wraps its cells, so a whole reason fits.
 _HTML_CHARACTERS = 400
-
-
-def describe_problems(problems: Sequence[Mapping[str, Any]]) -> str:
-    """Pydantic's findings as one line. It quotes no input, which may be long or secret."""
-    parts = []
-    for problem in problems[:_SHOWN_PROBLEMS]:
-        field = ".".join(str(part) for part in problem["loc"])
-        cause = {
-            "extra_forbidden": "unknown field",
-            "model_type": "must be a dict of fields",
-            "string_pattern_mismatch": PATTERN_RULES.get(
-                problem.get("ctx", {}).get("pattern"), problem["msg"]
-            ),
-            "string_unicode": "holds half a character (a lone surrogate)",
-        }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
-        parts.append(f"{field}: {cause}" if field else cause)
-    more = len(problems) - len(parts)
-    line = "; ".join(parts) + (f"; and {more} more" if more else "")
-    return line.encode(errors="backslashreplace").decode()
-
-
-def _refusal(kind: type[BaseModel], error: ValidationError) -> InvalidInput:
-    """After an unknown field, it lists the known ones."""
-    problems = error.errors()
-    message = describe_problems(problems)
-    unknown = next((problem for problem in problems if problem["type"] == "extra_forbidden"), None)
-    if unknown and (owner := _model_at(kind, unknown["loc"][:-1])):
-        message += f" (the fields are {', '.join(owner.model_fields)})"
-    return InvalidInput(message)
-
-
-def _model_at(kind: Any, path: Sequence[str | int]) -> type[BaseModel] | None:
-    """The model that `path` leads to from the annotation `kind`, through lists and unions."""
-    if not (isinstance(kind, type) and issubclass(kind, BaseModel)):
-        return next(filter(None, (_model_at(part, path) for part in get_args(kind))), None)
-    names = [part for part in path if isinstance(part, str)]
-    if not names:
-        return kind
-    field = kind.model_fields.get(names[0])
-    return _model_at(field.annotation, names[1:]) if field else None
 
 
 class _Checked(ModelMetaclass):
@@ -75,7 +34,7 @@ class _Checked(ModelMetaclass):
         try:
             return type.__call__(cls, **fields)
         except ValidationError as error:
-            raise _refusal(cls, error) from None
+            raise refusal(cls, error) from None
 
 
 class Model(BaseModel, metaclass=_Checked):
@@ -90,7 +49,7 @@ class Model(BaseModel, metaclass=_Checked):
         try:
             return cls.model_validate(value)
         except ValidationError as error:
-            raise _refusal(cls, error) from None
+            raise refusal(cls, error) from None
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         for name in self._brief or [name for name, field in type(self).model_fields.items() if field.repr]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Annotated, Any, Self
 
@@ -44,7 +44,11 @@ def _labelled(kind: type[Request]) -> Callable[[Any], Any]:
 
     def from_label(value: Any) -> Any:
         label = value.get("label") if isinstance(value, dict) and len(value) == 1 else value
-        return checked(label) if isinstance(label, str) else value
+        if isinstance(label, str):
+            return checked(label)
+        if not isinstance(value, Mapping | kind):
+            raise ValueError("must be a label, or a dict of fields")
+        return value
 
     return from_label
 

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from graphmem.model.base import describe_problems
 from graphmem.model.errors import InvalidInput
 from graphmem.model.learning import LessonSettings
+from graphmem.model.problems import describe_problems
 from graphmem.model.tuning.episodes import EpisodeSettings
 from graphmem.model.tuning.perception import PerceptionSettings
 from graphmem.model.tuning.replay import ReplaySettings

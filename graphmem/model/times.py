@@ -80,6 +80,8 @@ def _from_seconds(value: Any) -> Any:
 
 
 def _in_range(moment: datetime) -> datetime:
+    if moment != moment:
+        raise ValueError("is empty (NaT)")
     if not 2 <= moment.year <= 9998:
         raise ValueError("the year must be from 2 to 9998")
     if moment.tzinfo is None or isinstance(moment.tzinfo, timezone):

@@ -1,6 +1,8 @@
 """Stores know records and edges, not capabilities. Nothing outside this folder knows which it has."""
 
 import os
+import re
+from pathlib import Path
 
 from graphmem.model.errors import InvalidInput
 from graphmem.store.protocol import Store
@@ -12,6 +14,10 @@ def open_store(address: str, auth: tuple[str, str] | None = None) -> Store:
     # Imported here, because the Neo4j driver is slow to load and the embedded store doesn't need it.
     scheme, is_url, _ = address.partition("://")
     if not is_url:
+        if re.fullmatch(r"[\w.-]+:\d{2,5}", address) and not Path(address).exists():
+            raise InvalidInput(
+                f"{address!r} looks like a server; put bolt:// or http:// before it, or ./ for a file"
+            )
         from graphmem.store.sqlite import SqliteStore
 
         return SqliteStore(address)

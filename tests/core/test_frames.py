@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
+import pandas
 import pytest
 
 import graphmem
@@ -148,6 +149,9 @@ def test_an_id_is_applied_once(mem):
         ({"location": "K", "time": at(1), "end_time": at(0)}, "before"),
         ({"entities": [{"state": "on"}]}, "label or a guid"),
         ({"entities": [{"label": "T", "state": float("nan")}]}, "state"),
+        ({"location": (1, 2)}, "location: must be a label, or a dict"),
+        ({"location": "K", "time": pandas.NaT}, "time: is empty"),
+        ({"entities": [{"label": "T", "track": [1]}]}, "entities.0.track: .* string, or a valid integer"),
         ({"text": "half \ud83d"}, "half a character"),
         ({"location": "K", "properties": {"x": float("inf")}}, "inf"),
         ({"location": "K", "properties": {"x": {1, 2}}}, "set"),

@@ -130,7 +130,7 @@ def test_the_command_line_reports_oddities_and_warns(tmp_path):
         live(mem, [*routine(14), doing("smoke alarm", "Kitchen", at(14, 12))])
     assert "on none of 14 earlier days" in run("unusual", "--store", store).stdout
     early = run("unusual", "--until", "2025-03-05T00:00", "--json", "--store", store)
-    assert (early.returncode, json.loads(early.stdout)) == (0, [])
+    assert (early.returncode, json.loads(early.stdout)["items"]) == (0, [])
     assert "too little history" in early.stderr
 
 

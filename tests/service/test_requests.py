@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import graphmem
 from graphmem.model.operation import OPERATIONS
 from graphmem.model.values import MAX_BATCH, MAX_HOPS, MAX_K, MAX_TEXT
 from graphmem_api.limits import MAX_BODY_BYTES
@@ -114,6 +115,7 @@ def test_an_awkward_value_is_stored_or_refused_with_its_whole_batch(service, sha
         ("GET", "/v1/spaces/a b/episodes", {}, 422, "space's name"),
         ("GET", "/v1/spaces/home/frame", {"headers": {"Graphmem-Timezone": "../Mars"}}, 422, "zone"),
         ("GET", "/v1/spaces/home/frame", {"headers": {"Graphmem-Settings": "[" * 2000}}, 422, "JSON object"),
+        ("GET", "/v1/spaces/home/episodes?since=2026-02-02T08:00+02:00", {}, 422, "%2B"),
         ("GET", "/v1/spaces/home/episodes/none", {}, 404, "episodes/none"),
         ("POST", "/v1/spaces/home/observations", {"content": "{", "headers": JSON}, 422, "not JSON"),
         ("POST", "/v1/spaces/home/observations", {"content": b'"\xff"', "headers": JSON}, 422, "UTF-8"),
@@ -123,6 +125,16 @@ def test_an_awkward_value_is_stored_or_refused_with_its_whole_batch(service, sha
 )
 def test_every_error_has_one_shape_and_names_its_cause(service, verb, path, options, status, cause):
     assert cause in refusal(service.http.request(verb, path, **options), status)
+
+
+def test_a_mistaken_address_is_refused_and_makes_no_file(service, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    url = str(service.http.base_url).rstrip("/")
+    with pytest.raises(graphmem.InvalidInput, match="http:// before it"):
+        graphmem.open(url.removeprefix("http://"))
+    with pytest.raises(graphmem.InvalidInput, match="without /v1"):
+        graphmem.open(f"{url}/v1/spaces/home")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_request_has_an_id_that_finds_it_in_the_log_which_holds_no_text(service):
