@@ -12,14 +12,26 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.speed import crowding, episodes, notes, rivals, serving, writes
-from benchmarks.speed.measuring import Figures, alone, under
+from benchmarks.speed.measuring import Figures, alone, side_by_side, under
 from benchmarks.speed.report import report
 from benchmarks.speed.sites import Site, neo4j_server
 from benchmarks.speed.targets import HUGE, LARGE, MEDIUM, SMALL
 
 FORMAT = 1
-PARTS = ("load", "writes", "rivals", "episodes", "serving", "budget", "crowding", "notes", "peers", "erase")
-# The prefix of its figures' names, the function, and its arguments.
+PARTS = (
+    "load",
+    "writes",
+    "agreement",
+    "opening",
+    "episodes",
+    "serving",
+    "budget",
+    "crowding",
+    "notes",
+    "peers",
+    "erase",
+)
+# The prefix of its figures' names, the function, and its arguments. One without a prefix runs others.
 Job = tuple[str, Callable[..., Figures], *tuple[Any, ...]]
 
 
@@ -50,19 +62,23 @@ class Plan:
             yield name, episodes.load, site, size
 
     def episodes(self) -> Iterator[Job]:
+        measures = {}
         for name, site, size in self.spaces():
-            yield name, episodes.calls, site
-            if size == LARGE:
-                yield name, episodes.whole_history, site
-
-    def rivals(self) -> Iterator[Job]:
-        for name, site, size in self.spaces():
-            if size >= LARGE and not site.auth:
-                yield name, rivals.agreement, site
+            measures[name] = episodes.calls, site
             if size <= LARGE:
-                yield name, rivals.cypher_hops if site.auth else rivals.pagerank, site
-            if size == LARGE:
-                yield name, rivals.opening, site
+                measures[f"{name}:rival"] = rivals.cypher_hops if site.auth else rivals.pagerank, site
+        yield "", side_by_side, measures
+        for name, site, _ in self.spaces(LARGE):
+            yield name, episodes.whole_history, site
+
+    def opening(self) -> Iterator[Job]:
+        for name, site, _ in self.spaces(LARGE):
+            yield name, rivals.opening, site
+
+    def agreement(self) -> Iterator[Job]:
+        for name, site, _ in self.spaces(LARGE, HUGE):
+            if not site.auth:
+                yield name, rivals.agreement, site
 
     def writes(self) -> Iterator[Job]:
         for engine in self.engines:
@@ -133,7 +149,7 @@ def main() -> None:
         for part in filter(args.only.__contains__, PARTS):
             for name, measure, *arguments in getattr(plan, part)():
                 print(time.strftime("%X"), name, measure.__name__, file=sys.stderr)
-                measured = under(name, alone(measure, *arguments))
+                measured = under(name, alone(measure, *arguments)) if name else measure(*arguments)
                 saved.write_text(json.dumps({"format": FORMAT, "figures": _read(saved) | measured}, indent=1))
     figures = _read(saved)
     print(report(figures))

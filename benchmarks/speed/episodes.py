@@ -4,7 +4,16 @@ from itertools import islice
 from time import perf_counter
 
 from benchmarks.speed import workload
-from benchmarks.speed.measuring import CALLS, WARM_UP, Figures, Stopwatch, peak_megabytes, values
+from benchmarks.speed.measuring import (
+    CALLS,
+    WARM_UP,
+    Figures,
+    Stopwatch,
+    Turns,
+    peak_megabytes,
+    turns,
+    values,
+)
 from benchmarks.speed.sites import Site, upcoming
 
 
@@ -21,35 +30,41 @@ def load(site: Site, size: int) -> Figures:
     )
 
 
-def calls(site: Site) -> Figures:
+def calls(site: Site) -> Turns:
     watch, of_hub = Stopwatch(), Stopwatch(WARM_UP // 4)
     with site.open() as mem:
         coming = upcoming(mem)
-        for seen in islice(coming, WARM_UP + CALLS):
-            with watch("observe"):
-                mem.observe(**seen)
-            with watch("recall"):
-                found = mem.recall(**workload.cue(seen))
-            assert found.episodes, "an empty answer would be timed as a fast one"
+        for turn in turns(coming, WARM_UP + CALLS):
+            for seen in turn:
+                with watch("observe"):
+                    mem.observe(**seen)
+                with watch("recall"):
+                    found = mem.recall(**workload.cue(seen))
+                assert found.episodes, "an empty answer would be timed as a fast one"
+            yield
         start = perf_counter()
         mem.where(workload.labels(seen)[0])
         once = {"first where, seconds": perf_counter() - start}
-        for seen in islice(coming, WARM_UP + CALLS):
-            thing = workload.labels(seen)[0]
-            mem.observe(**seen)
-            with watch("where"):
-                mem.where(thing)
-            with watch("predict"):
-                mem.predict()
-            with watch("timeline"):
-                mem.timeline(thing, limit=10)
-        for seen in islice(coming, WARM_UP):
-            mem.observe(**seen)
-            with of_hub("recall of the hub alone"):
-                mem.recall(location=workload.HUB)
-            frame = mem.frame()
-            with of_hub("recall by frame"):
-                mem.recall(frame)
+        for turn in turns(coming, WARM_UP + CALLS):
+            for seen in turn:
+                thing = workload.labels(seen)[0]
+                mem.observe(**seen)
+                with watch("where"):
+                    mem.where(thing)
+                with watch("predict"):
+                    mem.predict()
+                with watch("timeline"):
+                    mem.timeline(thing, limit=10)
+            yield
+        for turn in turns(coming, WARM_UP):
+            for seen in turn:
+                mem.observe(**seen)
+                with of_hub("recall of the hub alone"):
+                    mem.recall(location=workload.HUB)
+                frame = mem.frame()
+                with of_hub("recall by frame"):
+                    mem.recall(frame)
+            yield
     return watch.figures() | of_hub.figures() | values(once | {"calls, peak MB": peak_megabytes()})
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.speed import workload
-from benchmarks.speed.measuring import Figures, Stopwatch, values
+from benchmarks.speed.measuring import A_TURN, CALLS, WARM_UP, Figures, Stopwatch, Turns, values
 from benchmarks.speed.sites import Site
 from graphmem.backend import LocalBackend
 from graphmem.model.edges import mirrored, neighbour_of, node_of, way_of
@@ -42,7 +42,7 @@ RETURN collect(a._seq), collect(b._seq), collect(r.weight)"""
 SQLITE_EDGES = "SELECT source, target, weight FROM edges"
 
 
-def pagerank(site: Site) -> Figures:
+def pagerank(site: Site) -> Turns:
     """The call that HippoRAG makes for each question. Building the graph is not timed."""
     import igraph
 
@@ -51,24 +51,36 @@ def pagerank(site: Site) -> Figures:
         keys, weights = space.index.edges.outgoing()
         ends = np.column_stack([node_of(keys), neighbour_of(keys)])
         graph = igraph.Graph(space.index.size, ends, edge_attrs={"weight": weights.tolist()})
-        for cue in _cues(SLOW_WARM_UP + SLOW_CALLS):
-            reset = np.zeros(space.index.size)
-            reset[_seeds(space, cue)] = 1
-            with watch("igraph PageRank"):
-                graph.personalized_pagerank(
-                    damping=0.5, directed=False, weights="weight", reset=reset, implementation="prpack"
-                )
+        for turn in _slow_turns():
+            for cue in turn:
+                reset = np.zeros(space.index.size)
+                reset[_seeds(space, cue)] = 1
+                with watch("igraph PageRank"):
+                    graph.personalized_pagerank(
+                        damping=0.5, directed=False, weights="weight", reset=reset, implementation="prpack"
+                    )
+            yield
     return watch.figures()
 
 
-def cypher_hops(site: Site) -> Figures:
+def cypher_hops(site: Site) -> Turns:
     watch = Stopwatch(SLOW_WARM_UP)
     with _snapshot(site) as space, site.driver() as driver, driver.session(database="neo4j") as session:
-        for cue in _cues(SLOW_WARM_UP + SLOW_CALLS):
-            seeds = _seeds(space, cue)
-            with watch("three hops in Cypher"):
-                session.run(THREE_HOPS, space=site.space, cues=seeds, decay=DEFAULT_DECAY).values()
+        for turn in _slow_turns():
+            for cue in turn:
+                seeds = _seeds(space, cue)
+                with watch("three hops in Cypher"):
+                    session.run(THREE_HOPS, space=site.space, cues=seeds, decay=DEFAULT_DECAY).values()
+            yield
     return watch.figures()
+
+
+def _slow_turns() -> Iterator[list[workload.Row]]:
+    """Fewer cues than `recall` gets, in the same turns."""
+    cues = _cues(SLOW_WARM_UP + SLOW_CALLS)
+    for count, ours in (SLOW_WARM_UP, WARM_UP), (SLOW_CALLS, CALLS):
+        for _ in range(ours // A_TURN):
+            yield list(islice(cues, count * A_TURN // ours))
 
 
 def agreement(site: Site) -> Figures:

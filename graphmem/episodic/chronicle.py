@@ -98,6 +98,8 @@ class Chronicle:
         self.entities: defaultdict[int, Sightings] = defaultdict(Sightings)
         # The entities that have ever been in each place.
         self.occupants: defaultdict[int, set[int]] = defaultdict(set)
+        # The entities of which a sighting gave a position or a confidence.
+        self.measured: set[int] = set()
         self.state_codes: dict[str, int] = {}
         self.state_names: list[str] = []
         # By step number: the step as JSON, which is a quarter of its size as objects, and its episode.
@@ -169,7 +171,10 @@ class Chronicle:
         self._episodes[number] = episode
         until = step.time if step.timed else step.end
         for seen in step.sightings:
-            until = max(until, seen.until)
+            if seen.until > until:
+                until = seen.until
+            if seen.position is not None or seen.confidence is not None:
+                self.measured.add(seen.entity)
         self._repeated_until[number] = until
         self._longest_repeat = max(self._longest_repeat, until - step.time)
         self._bytes += len(body) - len(known)

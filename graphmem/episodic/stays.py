@@ -100,7 +100,8 @@ class Stays:
         if location is None:
             return None
         position = confidence = None
-        for row in range(beyond - 1, max(first, beyond - _DETAIL_ROWS) - 1, -1):
+        depth = _DETAIL_ROWS if self.entity.seq in self.chronicle.measured else 0
+        for row in reversed(range(max(first, beyond - depth), beyond)):
             seen = self.chronicle.sighting(self.track.steps[self.rows.item(row)], self.entity.seq)
             position = seen.position if position is None else position
             confidence = seen.confidence if confidence is None else confidence

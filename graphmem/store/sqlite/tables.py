@@ -37,6 +37,8 @@ _PARTS = (
 )
 _ENDS = f"(source, type, target, lane) = ({_PARTS})"
 _LISTED = "IN (SELECT value FROM json_each(?))"
+_HEAD_AND_NODES = f"""SELECT 1, header FROM spaces WHERE name = ?1
+    UNION ALL SELECT 0, body FROM nodes WHERE {_SPACE.replace("?", "?1")} AND seq {_LISTED}"""
 _OUTLINE_NODES = f"""SELECT group_concat(seq), group_concat(type), group_concat(start), group_concat(finish),
     group_concat(stream) FROM nodes WHERE {_SPACE} AND seq >= ? AND seq < ?"""
 # Text would round a fraction, so the few edges that have one, or time spent, are read again as rows.
@@ -72,8 +74,9 @@ class SqliteSpace:
         return self._bodies(f"nodes WHERE {_SPACE} AND seq {_LISTED}", encode(seqs).decode())
 
     def head_and_nodes(self, seqs: Sequence[int]) -> tuple[Header | None, list[Any]]:
-        nodes = self.nodes(seqs)
-        return self.head(), nodes
+        rows = self._rows(_HEAD_AND_NODES, encode(seqs).decode())
+        head = next((_header(body) for is_head, body in rows if is_head), None)
+        return head, [decode(body) for is_head, body in rows if not is_head]
 
     def get(self, kind: str | None, ids: Sequence[str]) -> list[Any]:
         listed = encode(ids).decode()
