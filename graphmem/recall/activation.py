@@ -41,7 +41,7 @@ TYPE_WEIGHTS: dict[EdgeType, tuple[float, float]] = {
     EdgeType.OBJECT: (1.0, 1.0),
 }
 # The edges that one hop may follow. The cues themselves may follow more.
-HOP_BUDGET = 8_000
+HOP_BUDGET = 4_000
 CUE_BUDGET = 40_000
 # How many memories collect exactly.
 COLLECTORS = 300
