@@ -85,8 +85,9 @@ TARGETS = [
       for part, doing in (("load", "loading"), ("calls", "answering"))),
     _ratio("`recall` p95 at 100k, Neo4j", f"{_SERVER}/recall:p95", "faster", 30,
            "three hops in Cypher", f"{_SERVER}/three hops in Cypher:p95"),
-    *(Target(f"top 10 {kind} at 100k that unpruned activation agrees with", f"{_FILE}/agreement of {kind}",
-             "at least", 0.95) for kind in ("episodes", "nodes")),
+    *(Target(f"top 10 {kind} at {name} that unpruned activation agrees with",
+             f"sqlite/{size}/agreement of {kind}", "at least", 0.95)
+      for name, size in (("100k", LARGE), ("1M", HUGE)) for kind in ("episodes", "nodes")),
     *(_ratio(f"text `recall` p50, 10k notes, {ENGINES[engine]}", _NOTES.format(engine, "recall"), "faster",
              bound, f"{peer}¹", _NOTES.format(engine, peer))
       for engine, peer, bound in (("neo4j", "Graphiti", 20), ("neo4j", "neo4j-agent-memory", 2.5),

@@ -42,9 +42,9 @@ TYPE_WEIGHTS: dict[EdgeType, tuple[float, float]] = {
 }
 # The edges that one hop may follow. The cues themselves may follow more.
 HOP_BUDGET = 4_000
-CUE_BUDGET = 40_000
-# How many memories collect exactly.
-COLLECTORS = 300
+CUE_BUDGET = 80_000
+# How many memories collect exactly: at least so many, and one in so many of those reached.
+COLLECTORS, REACHED_PER_COLLECTOR = 300, 50
 # Scores that agree to this many bits are ties, whatever order their sums were taken in.
 _SCORE_BITS, _FLOAT_BITS = 36, 53
 
@@ -246,7 +246,8 @@ def _collected(
 ) -> tuple[Ints, Floats]:
     """The best memories, and what they take from every neighbour, including the hubs that didn't fire."""
     memories = reached[index.types.take(reached) > LAST_THING_CODE]
-    collectors = np.sort(_leaders(memories, sent.take(memories) + last.take(memories), COLLECTORS))
+    count = max(COLLECTORS, len(memories) // REACHED_PER_COLLECTOR)
+    collectors = np.sort(_leaders(memories, sent.take(memories) + last.take(memories), count))
     keys, edge_weights = index.edges.rows(collectors)
     own, others = node_of(keys), neighbour_of(keys)
     taken = sent.take(others) * _shares(index, own, others, edge_weights * weights.take(way_of(keys) ^ 1))
