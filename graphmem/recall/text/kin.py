@@ -27,10 +27,10 @@ class Kin:
 
     def of(self, term: str) -> list[str]:
         family = self._by_start.get(term[:SHARED_START], ()) if _can_have_kin(term) else ()
-        least = term[: max(SHARED_START, len(term) - LONGEST_ENDING)]
-        return sorted(
-            other for other in family if other != term and other.startswith(least) and _akin(term, other)
-        )[:MOST_KIN]
+        # Kin share one letter more than the start, unless one of them is no more than the start.
+        least = term[: max(SHARED_START + 1, len(term) - LONGEST_ENDING)]
+        near = [other for other in family if other.startswith(least) or len(other) == SHARED_START]
+        return sorted(other for other in near if _akin(term, other))[:MOST_KIN]
 
 
 def _can_have_kin(term: str) -> bool:
