@@ -10,9 +10,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field, ValidationError
 
-from graphmem import Ambiguous, Error, InvalidInput, Memory, NotFound, __version__
+from graphmem import Error, InvalidInput, Memory, __version__
 from graphmem.model.context import one_line
 from graphmem.model.problems import describe_problems
+from graphmem.spelling import unknown_name
 
 INSTRUCTIONS = (
     "Long-term memory. Call recall or context before answering what may depend on the past. Store lasting "
@@ -170,18 +171,9 @@ class Tools:
             for o in found[:limit]
         ]
         if not found:
-            return _lines("Nothing matches.", entity and self._misspelt(entity))
+            # Or a model takes a wrong name for proof that nothing happened.
+            return _lines("Nothing matches.", unknown_name(self._mem, entity=entity))
         return _lines(*lines, len(found) > limit and "There are earlier ones.")
-
-    def _misspelt(self, entity: str) -> str | None:
-        """Without this, a model takes a wrong name for proof that nothing happened."""
-        try:
-            self._mem.where(entity, limit=1)
-        except NotFound as error:
-            return str(error)
-        except Ambiguous:
-            pass
-        return None
 
     def context(
         self,

@@ -21,8 +21,8 @@ from graphmem.cli.common import (
     remark,
     safe,
 )
-from graphmem.cli.spelling import unknown_name
 from graphmem.model.prediction import UNUSUAL
+from graphmem.spelling import unknown_name
 
 commands = typer.Typer()
 

@@ -22,9 +22,9 @@ from graphmem.cli.common import (
     remark,
     say,
 )
-from graphmem.cli.spelling import unknown_name
 from graphmem.model.episodes import Episode
 from graphmem.model.world import Stay, Whereabouts
+from graphmem.spelling import unknown_name
 
 commands = typer.Typer()
 

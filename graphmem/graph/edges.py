@@ -13,7 +13,7 @@ from graphmem.model.edges import (
     edge_key,
     mirrored,
     neighbour_of,
-    type_of,
+    type_code_of,
     unpack,
 )
 from graphmem.model.errors import Conflict, InvalidInput, NotFound
@@ -111,7 +111,7 @@ def list_edges(space: Space, request: ListEdges) -> list[GraphEdge]:
     with space.reading() as now:
         keys = _keys(now, request)
         if request.edge_type is not None:
-            keys = keys[type_of(keys) == EDGE_CODES[request.edge_type]]
+            keys = keys[type_code_of(keys) == EDGE_CODES[request.edge_type]]
         wanted = np.sort(keys)[request.offset :][: request.limit].tolist()
         edges = [
             edge for first in range(0, len(wanted), PAGE) for edge in now.edges(wanted[first : first + PAGE])

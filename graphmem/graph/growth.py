@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from graphmem.model.edges import type_of
+from graphmem.model.edges import type_code_of
 from graphmem.model.graph import GROWTH, INFO, STATS, Growth, GrowthRequest, Info, Stats
 from graphmem.model.kinds import EDGE_TYPES, NODE_CODES, EdgeType, NodeType
 from graphmem.model.operation import Nothing
@@ -27,7 +27,7 @@ def info(space: Space, request: Nothing) -> Info:
 def stats(space: Space, request: Nothing) -> Stats:
     with space.reading() as now:
         nodes = np.bincount(now.index.types, minlength=len(NODE_CODES) + 1)
-        edges = np.bincount(type_of(now.index.edges.outgoing()[0]), minlength=len(EDGE_TYPES))
+        edges = np.bincount(type_code_of(now.index.edges.outgoing()[0]), minlength=len(EDGE_TYPES))
         return Stats(
             space=now.name,
             format=FORMAT,

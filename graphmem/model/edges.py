@@ -42,8 +42,7 @@ def node_of(keys: Keys) -> Keys:
     return keys >> NODE_SHIFT
 
 
-def type_of(keys: Keys) -> Keys:
-    """The codes of their edge types."""
+def type_code_of(keys: Keys) -> Keys:
     return keys >> TYPE_SHIFT & 15
 
 

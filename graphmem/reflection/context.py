@@ -163,14 +163,11 @@ def _memory(space: Snapshot, record: Any, relevance: float, now: int) -> Context
 
 
 def _stored_messages(space: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
-    stream = None if request.stream is None else space.stream(request.stream)
-    if stream is None:
+    if request.stream is None or space.stream(request.stream) is None:
         return []
-    index = space.index
     derived = space.view(Shelf).seqs(RUN, Layer.RM, MemoryType.PROFILE, MemoryType.SUMMARY)
-    seqs = np.setdiff1d(index.of_type("note"), derived, assume_unique=True)
-    seqs = seqs[index.stream_numbers[seqs] == stream.number]
-    latest = seqs[index.starts[seqs].argsort(kind="stable")][-MAX_STORED_MESSAGES:]
+    seqs = space.in_order("note", None, None, request.stream)
+    latest = seqs[~np.isin(seqs, derived)][-MAX_STORED_MESSAGES:]
     cutoff = expired_until(now, space.settings.lessons)
     return [
         _message(space, note)
