@@ -27,35 +27,54 @@ SNAPSHOTS = Path(__file__).parent / "snapshots"
 
 
 def python_surface():
-    """Exported names, and every type of ours that their signatures and fields lead to."""
-    yield from (f"graphmem.results.{name}" for name in results.__all__)
-    queue = [(f"{m.__name__}.{name}", getattr(m, name)) for m in (graphmem, modules) for name in m.__all__]
-    seen = {id(thing) for _, thing in queue}
-    for path, thing in queue:
+    """Exported names, and every type of ours that their signatures and fields lead to.
+
+    A type that isn't exported goes by the path that first reaches it, such as `graphmem.Memory.facts`,
+    so that its own name is no promise.
+    """
+    exported = [(m, name) for m in (graphmem, modules, results) for name in m.__all__]
+    queue = [(f"{m.__name__}.{name}", getattr(m, name), m is not results) for m, name in exported]
+    queue += [(f"graphmem.AsyncMemory.{name}", kind, False) for name, kind in _awaitable_parts()]
+    seen = {id(thing) for _, thing, _ in queue}
+    for path, thing, callers_build_it in queue:
         yield path
         reached = []
-        yield from (_class if inspect.isclass(thing) else _function)(path, thing, reached)
-        for kind in reached:
+        if inspect.isclass(thing):
+            yield from _class(path, thing, callers_build_it, reached)
+        else:
+            yield from _function(path, thing, reached)
+        for its_path, kind in reached:
             if id(kind) not in seen:
                 seen.add(id(kind))
-                queue.append((kind.__name__, kind))
+                queue.append((its_path, kind, False))
 
 
-def _class(path, kind, reached):
+def _awaitable_parts():
+    """Such as `facts`. They are attributes of an instance, which no annotation leads to."""
+    with graphmem.open(":memory:") as mem:
+        parts = vars(graphmem.AsyncMemory(mem))
+    return [(name, type(part)) for name, part in parts.items() if hasattr(part, "sync")]
+
+
+def _class(path, kind, callers_build_it, reached):
     yield from (f"{path} is a {base.__name__}" for base in kind.__mro__[1:] if issubclass(base, Exception))
     if issubclass(kind, Enum):
         yield from (f"{path}.{member.name} = {member.value!r}" for member in kind)
     elif issubclass(kind, BaseModel):
         for position, (name, field) in enumerate(kind.model_fields.items()):
             yield f"{path}.{name}"
-            if path.startswith("graphmem."):
+            if callers_build_it:
                 yield f"{path}({name}) at {position}"
-            if path.startswith("graphmem.") and not field.is_required():
+            if callers_build_it and not field.is_required():
                 yield f"{path}({name}) is optional"
-            _reach(field.annotation, reached)
+            if not (field.is_required() or field.default_factory or path.startswith("graphmem.results.")):
+                yield f"{path}({name}) defaults to {field.default!r}"
+            _reach(f"{path}.{name}", field.annotation, reached)
     elif dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):
         yield from (f"{path}.{name}" for name in typing.get_type_hints(kind) if name[0] != "_")
-    elif path.startswith("graphmem.") and "__init__" in vars(kind):
+        defaults = getattr(kind, "_field_defaults", {})
+        yield from (f"{path}({name}) defaults to {value!r}" for name, value in defaults.items())
+    elif callers_build_it and "__init__" in vars(kind):
         yield from _function(path, kind.__init__, reached)
     ours = [base for base in kind.__mro__ if base.__module__.startswith("graphmem")]
     for name, member in sorted({n: m for base in reversed(ours) for n, m in vars(base).items()}.items()):
@@ -75,17 +94,29 @@ def _function(path, function, reached):
             yield f"{path}({parameter.name}) at {position}"
         if parameter.default is not parameter.empty:
             yield f"{path}({parameter.name}) is optional"
+            yield from _default(f"{path}({parameter.name})", parameter.default)
     required = [p.name for p in parameters if p.default is p.empty and "VAR" not in p.kind.name]
     yield f"{path} needs at most {required}"
-    _reach(signature.return_annotation, reached)
+    if inspect.iscoroutinefunction(function):
+        yield f"{path} is awaitable"
+    _reach(path, signature.return_annotation, reached)
 
 
-def _reach(annotation, reached):
+def _default(path, value):
+    """A model's fields are promised one by one, so that it may gain more."""
+    if isinstance(value, BaseModel):
+        for name, part in value:
+            yield from _default(f"{path}.{name}", part)
+    else:
+        yield f"{path} defaults to {value.as_posix() if isinstance(value, Path) else value!r}"
+
+
+def _reach(path, annotation, reached):
     kind = typing.get_origin(annotation) or annotation
     if inspect.isclass(kind) and kind.__module__.startswith("graphmem") and kind.__name__[0] != "_":
-        reached.append(kind)
+        reached.append((path, kind))
     for argument in typing.get_args(annotation):
-        _reach(argument, reached)
+        _reach(path, argument, reached)
 
 
 def commands(command=None, path="graphmem"):
@@ -103,6 +134,7 @@ def cli_surface():
         yield from (f"{path} takes argument {position}" for position in range(len(arguments)))
         for option in (p for p in command.params if p not in arguments):
             yield from (f"{path} {flag}" for flag in [*option.opts, *option.secondary_opts])
+            yield from _default(f"{path} {option.opts[0]}", option.default)
 
 
 def openapi():
@@ -120,6 +152,8 @@ def http_surface():
     document = openapi()
 
     def fields(where, schema, sending, within=()):
+        if sending and "default" in schema:
+            yield f"{where} defaults to {schema['default']!r}"
         if "$ref" in schema:
             name = schema["$ref"].rpartition("/")[2]
             if name not in within:
@@ -143,6 +177,8 @@ def http_surface():
             parameters = operation.get("parameters", [])
             yield f"{route} needs at most {[p['name'] for p in parameters if p.get('required')]}"
             yield from (f"{route} {p['in']} {p['name']}" for p in parameters)
+            for parameter in (p for p in parameters if "default" in p["schema"]):
+                yield from _default(f"{route} query {parameter['name']}", parameter["schema"]["default"])
             for where, part, sending in [
                 ("body", operation.get("requestBody", {}), True),
                 ("answer", operation["responses"]["200"], False),
