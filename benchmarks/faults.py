@@ -14,8 +14,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tests.service.load import Load, disposable_neo4j, kill_neo4j, kill_server
-from tests.service.processes import Service
+from tests.api.load import Load, disposable_neo4j, kill_neo4j, kill_server
+from tests.api.processes import Service
 
 LARGEST_SMALL_DISK = 10**9
 

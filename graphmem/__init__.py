@@ -1,14 +1,10 @@
 """Episodic graph memory for robots, simulated agents, smart homes and LLM agents."""
 
+import sys
+
+from graphmem import results
 from graphmem.asynchronous import AsyncMemory, open_async
-from graphmem.embedding import Embedder
-from graphmem.facade.controller import Controller
-from graphmem.facade.experience_memory import ExperienceMemory
-from graphmem.facade.recall import SpreadingActivationRetriever
-from graphmem.facade.working_memory import Belief, WorkingMemory
-from graphmem.memory import Memory, open
-from graphmem.model.episodes import Episode, Frame
-from graphmem.model.errors import (
+from graphmem.core.errors import (
     Ambiguous,
     Conflict,
     Error,
@@ -21,14 +17,22 @@ from graphmem.model.errors import (
     TooLarge,
     Unauthorized,
 )
-from graphmem.model.facts import EntityId, Fact, Literal
-from graphmem.model.graph import GraphEdge, GraphNode
-from graphmem.model.kinds import EdgeType, NodeType
-from graphmem.model.notes import Note
-from graphmem.model.replay import Experience, ExperienceStorage
-from graphmem.model.settings import Settings
+from graphmem.core.kinds import EdgeType, NodeType
+from graphmem.core.memory_score import memory_score
+from graphmem.core.settings import Settings
+from graphmem.embedders.protocol import Embedder
+from graphmem.episodes.schema import Episode, Frame
+from graphmem.facts.schema import EntityId, Fact, Literal
+from graphmem.facts.working_memory import Belief, WorkingMemory
+from graphmem.graph.schema import GraphEdge, GraphNode
+from graphmem.memory import Memory, open
 from graphmem.modules import DialogueModule, ModelError, OpenAICompatible
-from graphmem.recall.scoring import memory_score
+from graphmem.notes.schema import Note
+from graphmem.pickling import name_publicly
+from graphmem.recall.api import SpreadingActivationRetriever
+from graphmem.reflection.controller import Controller
+from graphmem.replay.experience_memory import ExperienceMemory
+from graphmem.replay.schema import Experience, ExperienceStorage
 
 __version__ = "0.1.0"
 
@@ -72,3 +76,5 @@ __all__ = [
     "open",
     "open_async",
 ]
+
+name_publicly([sys.modules[__name__], results])

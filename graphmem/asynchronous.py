@@ -5,14 +5,13 @@ import functools
 from collections.abc import Callable, Coroutine, Generator
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from graphmem.facade.entities import Entities
-from graphmem.facade.episodes import Episodes
-from graphmem.facade.facts import Facts
-from graphmem.facade.graph import Graph
-from graphmem.facade.notes import Notes
-from graphmem.facade.replay import Experiences
+from graphmem.core.settings import Settings
+from graphmem.episodes.api import Episodes
+from graphmem.facts.api import Facts
+from graphmem.graph.api import Entities, Graph
 from graphmem.memory import Memory, open
-from graphmem.model.settings import Settings
+from graphmem.notes.api import Notes
+from graphmem.replay.api import Experiences
 
 P = ParamSpec("P")
 R = TypeVar("R")

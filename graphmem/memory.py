@@ -3,29 +3,28 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from datetime import tzinfo
 from typing import Any, Self
 
-from graphmem.embedding import with_embedder
-from graphmem.facade.episodes import Episodes
-from graphmem.facade.facts import FactMethods
-from graphmem.facade.graph import Graph
-from graphmem.facade.lessons import LessonMethods
-from graphmem.facade.notes import NoteMethods
-from graphmem.facade.observing import ObservingMethods
-from graphmem.facade.prediction import PredictionMethods
-from graphmem.facade.recall import RecallMethods
-from graphmem.facade.replay import ReplayMethods
-from graphmem.facade.transfer import TransferMethods
-from graphmem.facade.upkeep import UpkeepMethods
-from graphmem.facade.world import WorldMethods
-from graphmem.model.errors import Conflict, Forbidden, InvalidInput
-from graphmem.model.graph import INFO
-from graphmem.model.operation import Backend, Nothing, Scope
-from graphmem.model.settings import Settings, settings_from
-from graphmem.model.times import zone_name
-from graphmem.model.values import space_name
+from graphmem.backends.embedding import with_embedder
+from graphmem.core.errors import Conflict, Forbidden, InvalidInput
+from graphmem.core.handle import Connection
+from graphmem.core.operation import Backend, Nothing, Scope
+from graphmem.core.settings import Settings, settings_from
+from graphmem.core.times import zone_name
+from graphmem.core.values import space_name
+from graphmem.episodes.api import Episodes, ObservingMethods
+from graphmem.facts.api import Facts
+from graphmem.graph.api import Entities, Graph, GraphMethods
+from graphmem.graph.schema import INFO
+from graphmem.notes.api import NoteMethods, Notes
+from graphmem.prediction.api import PredictionMethods
+from graphmem.recall.api import RecallMethods
+from graphmem.reflection.api import LessonMethods
+from graphmem.replay.api import Experiences
+from graphmem.transfer.api import TransferMethods
+from graphmem.upkeep.api import UpkeepMethods
+from graphmem.world.api import WorldMethods
 
 DEFAULT_STORE = "graphmem.db"
 DEFAULT_SPACE = "default"
@@ -37,8 +36,7 @@ class Memory(
     WorldMethods,
     PredictionMethods,
     NoteMethods,
-    FactMethods,
-    ReplayMethods,
+    GraphMethods,
     LessonMethods,
     TransferMethods,
     UpkeepMethods,
@@ -50,32 +48,48 @@ class Memory(
     @property
     def name(self) -> str:
         """The name of the space."""
-        return self._scope.space
+        return self._connection.scope.space
 
     @property
     def settings(self) -> Settings:
-        return self._scope.settings
+        return self._connection.scope.settings
 
     @property
     def episodes(self) -> Episodes:
-        return Episodes(self._backend, self._scope)
+        return Episodes(self._connection)
 
     @property
     def graph(self) -> Graph:
-        return Graph(self._backend, self._scope)
+        return Graph(self._connection)
+
+    @property
+    def notes(self) -> Notes:
+        return Notes(self._connection)
+
+    @property
+    def entities(self) -> Entities:
+        return Entities(self._connection)
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(self._connection)
+
+    @property
+    def experiences(self) -> Experiences:
+        return Experiences(self._connection)
 
     def space(self, name: str) -> "Memory":
         """A cheap handle on another space. It shares this one's connections, and closes with it."""
-        return Memory(self._backend, replace(self._scope, space=space_name(name)))
+        return Memory(self._connection.with_scope(space=space_name(name)))
 
     def spaces(self) -> list[str]:
         """The names of the store's spaces that hold something. On a server, those that the key covers."""
-        return self._backend.spaces()
+        return self._connection.backend.spaces()
 
     def close(self) -> None:
         """Release the connections. Open frames stay open in the store."""
         if self._owns_backend:
-            self._backend.close()
+            self._connection.backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -107,7 +121,9 @@ def open(
     )
     try:
         recorded = _check_space(backend, scope)
-        memory = Memory(with_embedder(backend, _given(embedder, "EMBEDDER"), recorded, name), scope)
+        memory = Memory(
+            Connection(with_embedder(backend, _given(embedder, "EMBEDDER"), recorded, name), scope)
+        )
     except BaseException:
         backend.close()
         raise
@@ -124,10 +140,10 @@ def _connect(store: Any, auth: tuple[str, str] | None, api_key: str | None, sett
         raise InvalidInput(f"a store is a path or a URL, not a {type(store).__name__}")
     # Imported here, so that a program loads only the side that it uses.
     if str(store).lower().startswith(("http://", "https://")):
-        from graphmem.client import HttpBackend
+        from graphmem.backends.http import HttpBackend
 
         return HttpBackend(str(store), api_key)
-    from graphmem.backend import LocalBackend
+    from graphmem.backends.local import LocalBackend
 
     return LocalBackend(os.fspath(store), auth, settings)
 

@@ -1,24 +1,21 @@
 """The types of results, for annotations. graphmem makes them, so don't build them yourself."""
 
-from graphmem.facade.facts import Attention, Binding, Embeddings
-from graphmem.facade.working_memory import Thought
-from graphmem.model.base import Rows
-from graphmem.model.context import Context, ContextPart
-from graphmem.model.episodes import Item
-from graphmem.model.graph import Growth, Stats
-from graphmem.model.layers import Layer, MemoryType
-from graphmem.model.lessons import Lesson, Reflection
-from graphmem.model.maintenance import Maintained
-from graphmem.model.notes import Remembered
-from graphmem.model.observation import BatchResult, StepResult
-from graphmem.model.prediction import Oddity, Prediction, Ranked
-from graphmem.model.recall import Path, Recollection
-from graphmem.model.replay import Sample
-from graphmem.model.runs import Advice, Outcome
-from graphmem.model.transfer import Transferred
-from graphmem.model.upkeep import Checked, Forgotten, Refreshed
-from graphmem.model.world import Change, Occurrence, Stay, Whereabouts
-from graphmem.recall.scoring import MemoryScore
+from graphmem.core.advice import Advice, Outcome
+from graphmem.core.memory_score import MemoryScore
+from graphmem.core.memory_types import Layer, MemoryType
+from graphmem.core.models import Rows
+from graphmem.episodes.schema import BatchResult, Item, StepResult
+from graphmem.facts.api import Attention, Binding, Embeddings
+from graphmem.facts.working_memory import Thought
+from graphmem.graph.schema import Growth, Stats
+from graphmem.notes.schema import Remembered
+from graphmem.prediction.schema import Oddity, Prediction
+from graphmem.recall.schema import Path, Recollection
+from graphmem.reflection.schema import Context, ContextPart, Lesson, Maintained, Reflection
+from graphmem.replay.schema import Sample
+from graphmem.transfer.schema import Transferred
+from graphmem.upkeep.schema import Checked, Forgotten, Refreshed
+from graphmem.world.schema import Change, Occurrence, Ranked, Stay, Whereabouts
 
 __all__ = [
     "Advice",

@@ -1,7 +1,7 @@
 """Telling an answer that is empty from a name that is misspelt."""
 
+from graphmem.core.errors import Ambiguous, NotFound
 from graphmem.memory import Memory
-from graphmem.model.errors import Ambiguous, NotFound
 
 
 def unknown_name(

@@ -1,5 +1,6 @@
 """Real stores and a real server. `mem` runs a test on SQLite, on Neo4j and over HTTP."""
 
+import json
 import os
 import uuid
 from contextlib import ExitStack, suppress
@@ -7,10 +8,14 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
 
 import graphmem
+from graphmem.cli import app
 from tests.neo4j_server import NoNeo4j, neo4j_server
 from tests.serving import serving
+
+pytest_plugins = ["tests.browser"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -106,3 +111,33 @@ def data():
             "the public data sets are not beside the checkout; docs/quality.md says where to get them"
         )
     return folder
+
+
+@pytest.fixture
+def local():
+    """For rules of ranking, which no store has a part in."""
+    with graphmem.open(":memory:") as mem:
+        yield mem
+
+
+@pytest.fixture
+def cli(store):
+    """Runs a command in this process, on the space of `mem`, and returns what it printed as JSON."""
+
+    def run(mem, *arguments):
+        words = [*map(str, arguments), "--store", store, "--space", mem.name, "--json"]
+        return json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
+
+    return run
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """The bytes of each file of a space's export."""
+
+    def export(mem):
+        folder = tmp_path / uuid.uuid4().hex
+        mem.export(folder)
+        return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    return export

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from graphmem.model.errors import Error
+from graphmem.core.errors import Error
 from graphmem.store.distribution import DEFAULT_VERSION
 from graphmem.store.launcher import LocalNeo4j
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from graphmem.model.errors import Error, Forbidden, StoreUnavailable, Unauthorized
+from graphmem.core.errors import Error, Forbidden, StoreUnavailable, Unauthorized
 from graphmem_api.failures import respond
 from graphmem_api.keys import Key, KeyFile
 from graphmem_api.limits import RateLimit, read_body

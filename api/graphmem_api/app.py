@@ -7,11 +7,11 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from graphmem.backend import LocalBackend
-from graphmem.client import Spaces
-from graphmem.model.errors import Error, StoreUnavailable
-from graphmem.model.operation import Backend
-from graphmem.model.settings import Settings
+from graphmem.backends.http import Spaces
+from graphmem.backends.local import LocalBackend
+from graphmem.core.errors import Error, StoreUnavailable
+from graphmem.core.operation import Backend
+from graphmem.core.settings import Settings
 from graphmem_api import explorer, routes
 from graphmem_api.access import Gate, authorize
 from graphmem_api.failures import ERROR_RESPONSES, handle_failures, log

@@ -11,8 +11,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from graphmem.model.errors import Error, InvalidInput, NotFound, StoreUnavailable, Unauthorized
-from graphmem.model.problems import describe_problems
+from graphmem.core.errors import Error, InvalidInput, NotFound, StoreUnavailable, Unauthorized
+from graphmem.core.validation import describe_problems
 
 log = logging.getLogger("graphmem.service")
 

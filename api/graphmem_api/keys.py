@@ -13,8 +13,8 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from graphmem.model.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
-from graphmem.model.values import SPACE_PATTERN
+from graphmem.core.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
+from graphmem.core.values import SPACE_PATTERN
 
 FORMAT = 1
 NAME_OR_PREFIX = re.compile(rf"{SPACE_PATTERN}\*?|\*")

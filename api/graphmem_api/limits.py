@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from starlette.requests import Request
 
-from graphmem.model.errors import InvalidInput, RateLimited, TooLarge
+from graphmem.core.errors import InvalidInput, RateLimited, TooLarge
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_BODY_NESTING = 64

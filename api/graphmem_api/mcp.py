@@ -11,8 +11,8 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field, ValidationError
 
 from graphmem import Error, InvalidInput, Memory, __version__
-from graphmem.model.context import one_line
-from graphmem.model.problems import describe_problems
+from graphmem.core.validation import describe_problems
+from graphmem.reflection.schema import one_line
 from graphmem.spelling import unknown_name
 
 INSTRUCTIONS = (

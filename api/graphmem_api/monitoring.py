@@ -11,8 +11,8 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, generate_la
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from graphmem.model.errors import Error
-from graphmem.model.values import SPACE_PATTERN
+from graphmem.core.errors import Error
+from graphmem.core.values import SPACE_PATTERN
 from graphmem_api.failures import respond
 
 log = logging.getLogger("graphmem.service")

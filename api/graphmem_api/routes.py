@@ -10,12 +10,13 @@ from fastapi import APIRouter, Body, Path, Query, Request, Response
 from pydantic import BaseModel, create_model
 from starlette.concurrency import run_in_threadpool
 
-from graphmem.model import base
-from graphmem.model.errors import InvalidInput, NotFound
-from graphmem.model.operation import OPERATIONS, SETTINGS_HEADER, TIMEZONE_HEADER, Backend, Operation, Scope
-from graphmem.model.settings import Settings, settings_from
-from graphmem.model.times import zone_named
-from graphmem.model.values import SPACE_PATTERN, space_name
+from graphmem.backends.local import OPERATIONS
+from graphmem.core import models
+from graphmem.core.errors import InvalidInput, NotFound
+from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Backend, Operation, Scope
+from graphmem.core.settings import Settings, settings_from
+from graphmem.core.times import zone_named
+from graphmem.core.values import SPACE_PATTERN, space_name
 
 Authorize = Callable[[Request, str, str], None]
 
@@ -50,7 +51,7 @@ def router(backend: Backend, authorize: Authorize, settings: Settings) -> APIRou
         return Scope(space_name(space), _with_overrides(settings, overrides), timezone)
 
     # Routes are tried in turn. A path that ends in an id matches anything after it, so those go last.
-    for operation in sorted(OPERATIONS.values(), key=lambda op: ("{id}" in op.path, op.name not in _BUSIEST)):
+    for operation in sorted(OPERATIONS, key=lambda op: ("{id}" in op.path, op.name not in _BUSIEST)):
         routes.add_api_route(
             "/" + operation.path.replace("{id}", "{id:path}"),
             _endpoint(operation, backend, authorize, scope_of),
@@ -92,7 +93,7 @@ def _signature(operation: Operation[Any, Any]) -> Signature:
     if "{id}" in operation.path:
         parameters.append(Parameter("id", Parameter.KEYWORD_ONLY, annotation=str))
         rest: dict[str, Any] = {n: (f.annotation, f) for n, f in model.model_fields.items() if n != "id"}
-        model = create_model(f"{model.__name__}Fields", __base__=base.Request, **rest)
+        model = create_model(f"{model.__name__}Fields", __base__=models.Request, **rest)
     if operation.verb == "GET":
         if model.model_fields:
             parameters.append(

@@ -17,12 +17,13 @@ import uvicorn
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from graphmem.backend import LocalBackend
-from graphmem.embedding import with_embedder
+from graphmem.backends.embedding import with_embedder
+from graphmem.backends.local import LocalBackend
+from graphmem.core.errors import Conflict, InvalidInput, StoreUnavailable
+from graphmem.core.handle import Connection
+from graphmem.core.operation import Backend, Scope
+from graphmem.core.settings import Settings, settings_from
 from graphmem.memory import DEFAULT_SPACE, Memory
-from graphmem.model.errors import Conflict, InvalidInput, StoreUnavailable
-from graphmem.model.operation import Backend, Scope
-from graphmem.model.settings import Settings, settings_from
 from graphmem_api.access import is_loopback
 from graphmem_api.app import create_app
 from graphmem_api.cycles import maintaining
@@ -70,7 +71,7 @@ def serve(options: Options) -> None:
             os.environ[SHARED_METRICS_VARIABLE] = stack.enter_context(tempfile.TemporaryDirectory())
             app = f"{__name__}:worker_app"
         if options.maintain:
-            memory = Memory(embedding, Scope(DEFAULT_SPACE, settings))
+            memory = Memory(Connection(embedding, Scope(DEFAULT_SPACE, settings)))
             stack.enter_context(maintaining(memory, backend.spaces))
         host = f"[{options.host}]" if ":" in options.host else options.host
         access = "to holders of API keys" if options.require_keys else "to this machine, without API keys"

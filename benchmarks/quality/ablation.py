@@ -8,13 +8,13 @@ import numpy as np
 
 from benchmarks.quality.data import Collection, moment
 from benchmarks.quality.texts import evidence_shares
-from graphmem.embedding import Embedder
-from graphmem.recall.text.corpus import Corpus, Text
-from graphmem.recall.text.question import understand
-from graphmem.recall.text.ranking import rank
-from graphmem.recall.text.vectors import quantise
-from graphmem.recall.text.weights import DEFAULT_WEIGHTS
-from graphmem.recall.text.words import parts
+from graphmem.embedders.protocol import Embedder
+from graphmem.index.vector_table import quantise
+from graphmem.recall.ranker.query import parse_query
+from graphmem.recall.ranker.rank import rank
+from graphmem.recall.ranker.weights import DEFAULT_WEIGHTS
+from graphmem.text.corpus import Corpus, Document
+from graphmem.text.tokenizer import parts
 
 # Each ingredient, and the weights that switch it off.
 INGREDIENTS: dict[str, dict[str, float]] = {
@@ -29,7 +29,7 @@ INGREDIENTS: dict[str, dict[str, float]] = {
     "dates in the question": {"date": 0},
     "dates in notes": {"refers_to_date": 0, "says_when": 0, "says_when_asked": 0},
     "kind of turn": dict.fromkeys(["opens", "answers", "asks", "first_person", "names_something"], 0),
-    "other endings": {"kin": 0},
+    "other endings": {"variants": 0},
     "adjacent words": {"pairs": 0},
     "`about` named in the question": {"title": 0, "hop_title": 0},
     "links to `about`": {"names_title": 0},
@@ -48,7 +48,7 @@ def ablate(collections: list[Collection], embedder: Embedder | None) -> dict[str
         corpus, asked = _corpus(collection, embedder, now), [row["question"] for row in collection.questions]
         vectors = np.array(embedder.embed(asked), np.float64) if embedder else [None] * len(asked)
         cues = [
-            (understand(text, corpus, now.date()), vector)
+            (parse_query(text, corpus, now.date()), vector)
             for text, vector in zip(asked, vectors, strict=True)
         ]
         for name, weights in variants.items():
@@ -65,6 +65,6 @@ def _corpus(collection: Collection, embedder: Embedder | None, now: datetime) ->
         time = moment(row["time"]) if "time" in row else now
         vectors = quantise(embedder.embed(parts(row["text"]))) if embedder else np.empty((0, 0))
         stream, about = "talk" if collection.is_dialogue else None, tuple(row.get("about", ()))
-        text = Text(seq, row["text"], int(time.timestamp()), time.date(), row.get("actor"), stream, about)
+        text = Document(seq, row["text"], int(time.timestamp()), time.date(), row.get("actor"), stream, about)
         corpus.put(replace(text, vectors=vectors.tobytes(), vector_size=vectors.shape[1]))
     return corpus

@@ -11,10 +11,10 @@ from itertools import product
 import numpy as np
 
 from benchmarks.quality.data import Collection, moment
-from graphmem.embedding import Embedder
-from graphmem.recall.text.dates import dates_in
-from graphmem.recall.text.english import STOP_WORDS
-from graphmem.recall.text.words import term, words
+from graphmem.embedders.protocol import Embedder
+from graphmem.text.dates import dates_in
+from graphmem.text.english import STOP_WORDS
+from graphmem.text.tokenizer import term, words
 
 DAYS_AFTER = 7
 LENGTH_PENALTIES = (0.3, 0.75)

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.quality import rivals
 from benchmarks.quality.data import Collection, scratch_memory
-from graphmem.embedding import Embedder
-from graphmem.embedding.minilm import MiniLM
+from graphmem.embedders.minilm import MiniLM
+from graphmem.embedders.protocol import Embedder
 
 
 class RememberingMiniLM(MiniLM):

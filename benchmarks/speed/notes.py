@@ -28,7 +28,7 @@ _EMPTY_SERVER = "MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 500 R
 
 def write_corpus(folder: Path, size: int) -> Figures:
     """Notes, questions and their MiniLM vectors, unless `folder` has them. Times embedding a question."""
-    from graphmem.embedding.minilm import MiniLM
+    from graphmem.embedders.minilm import MiniLM
 
     notes = list(islice(workload.notes(), size))
     texts = [note["text"] for note in notes]

@@ -11,16 +11,15 @@ import numpy as np
 from benchmarks.speed import workload
 from benchmarks.speed.measuring import A_TURN, CALLS, WARM_UP, Figures, Stopwatch, Turns, values
 from benchmarks.speed.sites import Site
-from graphmem.backend import LocalBackend
-from graphmem.model.edges import mirrored, neighbour_of, node_of, way_of
-from graphmem.model.kinds import LAST_THING_CODE, NODE_CODES
-from graphmem.model.operation import Scope
-from graphmem.model.recall import DEFAULT_DECAY, DEFAULT_HOPS
-from graphmem.model.records import Thing
-from graphmem.model.settings import Settings
-from graphmem.model.values import DEFAULT_K
-from graphmem.recall.activation import way_weights
-from graphmem.space.access import Space
+from graphmem.backends.local import LocalBackend
+from graphmem.core.edge_keys import mirrored, neighbour_of, node_of, way_of
+from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES
+from graphmem.core.operation import Scope
+from graphmem.core.records import Thing
+from graphmem.core.settings import Settings
+from graphmem.core.values import DEFAULT_K
+from graphmem.recall.schema import DEFAULT_DECAY, DEFAULT_HOPS
+from graphmem.recall.weights import way_weights
 from graphmem.space.snapshot import Snapshot
 
 SLOW_WARM_UP, SLOW_CALLS, COMPARED_CUES, OPENINGS = 5, 60, 200, 3
@@ -128,13 +127,13 @@ def _read_sqlite(site: Site) -> Any:
     return sources, targets, weights
 
 
-def _passing(space: Snapshot) -> Any:
+def _passing(snapshot: Snapshot) -> Any:
     """The matrix of one hop."""
     from scipy.sparse import csr_array
 
-    keys, weights = space.index.edges.outgoing()
+    keys, weights = snapshot.index.edges.outgoing()
     keys, weights = np.concatenate([keys, mirrored(keys)]), np.tile(weights, 2)
-    sources, targets, size = node_of(keys), neighbour_of(keys), space.index.size
+    sources, targets, size = node_of(keys), neighbour_of(keys), snapshot.index.size
     strength = np.bincount(sources, weights, size)
     shares = way_weights(DEFAULT_DECAY, {})[way_of(keys)] * weights
     return csr_array(
@@ -146,13 +145,13 @@ def _cues(count: int) -> Iterator[workload.Row]:
     return map(workload.cue, islice(workload.observations(), count))
 
 
-def _seeds(space: Snapshot, cue: workload.Row) -> list[int]:
-    return [space.one(name, Thing).seq for name in [cue["location"], *cue["entities"], *cue["events"]]]
+def _seeds(snapshot: Snapshot, cue: workload.Row) -> list[int]:
+    return [snapshot.one(name, Thing).seq for name in [cue["location"], *cue["entities"], *cue["events"]]]
 
 
 @contextmanager
 def _snapshot(site: Site) -> Iterator[Snapshot]:
     with closing(LocalBackend(site.store, site.auth, Settings())) as backend:
         scope = Scope(site.space, Settings())
-        with Space(backend.store, backend.indexes, scope).reading() as space:
-            yield space
+        with backend.space(scope).reading() as snapshot:
+            yield snapshot

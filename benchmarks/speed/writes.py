@@ -20,8 +20,8 @@ import graphmem
 from benchmarks.speed import workload
 from benchmarks.speed.measuring import CALLS, WARM_UP, Figures, Stopwatch, values
 from benchmarks.speed.sites import Site
-from graphmem.model.edges import unpack
-from graphmem.model.kinds import COUNTED, EDGE_CODES
+from graphmem.core.edge_keys import unpack
+from graphmem.core.kinds import COUNTED, EDGE_CODES
 from graphmem.store.neo4j.properties import visible_properties, visible_times
 from graphmem.store.protocol import Changeset
 from graphmem.store.sqlite.tables import SqliteSpace

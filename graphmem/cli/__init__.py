@@ -23,7 +23,7 @@ from graphmem.cli import (
     world,
 )
 from graphmem.cli.common import safe
-from graphmem.model.errors import Error, InvalidInput
+from graphmem.core.errors import Error, InvalidInput
 
 app = typer.Typer(
     help="Episodic graph memory for robots, simulated agents, smart homes and LLM agents.",

@@ -16,8 +16,8 @@ from rich.table import Table
 from rich.text import Text
 
 import graphmem
+from graphmem.core.models import cell
 from graphmem.memory import DEFAULT_SPACE, DEFAULT_STORE
-from graphmem.model.base import cell
 
 Store = Annotated[
     str,

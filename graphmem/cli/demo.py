@@ -8,7 +8,7 @@ import typer
 
 import graphmem
 from graphmem.cli.common import STORE, AsJson, Store, print_json, print_table, say
-from graphmem.model.recall import Recollection
+from graphmem.recall.schema import Recollection
 
 commands = typer.Typer()
 

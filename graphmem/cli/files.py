@@ -25,17 +25,19 @@ from graphmem.cli.common import (
     safe,
     say,
 )
+from graphmem.core.errors import InvalidInput
+from graphmem.core.handle import connection_of
+from graphmem.core.times import zone_named
+from graphmem.episodes.schema import Observation
+from graphmem.graph.schema import INFO
+from graphmem.ingest.schema import TimeUnit
 from graphmem.memory import Memory
-from graphmem.model.errors import InvalidInput
-from graphmem.model.graph import INFO
-from graphmem.model.observation import Observation
-from graphmem.model.times import zone_named
-from graphmem.model.transfer import TimeUnit, Transferred
+from graphmem.transfer.schema import Transferred
 
 # The readers are imported on use, so that the other commands start quickly.
 if TYPE_CHECKING:
-    from graphmem.files.batch import Batch
-    from graphmem.files.sending import Progress
+    from graphmem.ingest.batch import Batch
+    from graphmem.ingest.progress import Progress
 
 commands = typer.Typer()
 
@@ -75,11 +77,11 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Load logs of observations. Running it again resumes, and counts nothing twice."""
-    from graphmem.files.batch import read_files
-    from graphmem.files.columns import parse_mapping
-    from graphmem.files.ingest import reject_taken_ids
-    from graphmem.files.lookup import read_lookup
-    from graphmem.files.reader import Options
+    from graphmem.ingest.batch import read_files
+    from graphmem.ingest.columns import parse_mapping
+    from graphmem.ingest.lookup import read_lookup
+    from graphmem.ingest.reader import Options
+    from graphmem.ingest.writing import reject_taken_ids
 
     if not files and sys.stdin.isatty():
         raise InvalidInput("name a file to ingest, or pipe one in")
@@ -95,7 +97,7 @@ def ingest(
     with graphmem.open(":memory:" if dry_run and unmade else store, space) as opened:
         mem, zone = _in_zone(opened, timezone)
         with read_files(files or ["-"], replace(options, zone=zone), _progress("Reading")) as batch:
-            reject_taken_ids(mem._send, batch.spool)
+            reject_taken_ids(connection_of(mem).send, batch.spool)
             _warn([f"{each.file}: {text}" for each in batch.readings for text in each.warnings])
             if dry_run:
                 _show_reading(batch, zone, as_json)
@@ -123,41 +125,39 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Restore an export into an empty space, or add the files of an episodic-agent run."""
-    from graphmem.files.backup import import_folder
+    from graphmem.transfer.backup import import_folder
 
     with graphmem.open(store, space) as mem, _progress("Importing") as on_progress:
-        result = import_folder(mem._send, folder, on_progress, skip_bad=skip_bad)
+        result = import_folder(connection_of(mem).send, folder, on_progress, skip_bad=skip_bad)
     repeats = f" {result.duplicates:,} records with a known id were left out." if result.duplicates else ""
     _report(result, f"Imported {_counted(result)} into space {space}.{repeats}", as_json)
 
 
 def _in_zone(mem: Memory, given: str | None) -> tuple[Memory, tzinfo]:
     """The zone of the files. A space without a zone takes it; one that has its own keeps that."""
-    stored = mem._call(INFO).timezone
-    name = given or stored or mem._scope.timezone
-    return Memory(mem._backend, replace(mem._scope, timezone=stored or name)), zone_named(name)
+    stored = connection_of(mem).call(INFO).timezone
+    name = given or stored or connection_of(mem).scope.timezone
+    return Memory(connection_of(mem).with_scope(timezone=stored or name)), zone_named(name)
 
 
 def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
-    from graphmem.files.ingest import write
+    from graphmem.ingest.writing import write
 
     if not skip_bad:
         _judge_bad_rows(batch, skip_bad)
     with _progress("Storing") as on_progress:
-        tally = write(mem._send, batch.spool, on_progress, skip_bad=skip_bad)
+        ingested = write(connection_of(mem).send, batch.spool, on_progress, skip_bad=skip_bad)
     skipped = _judge_bad_rows(batch, skip_bad)
-    if tally.read_otherwise:
-        _warn(
-            [f"{tally.read_otherwise:,} rows stay as an earlier ingest named them; erase to read them anew"]
-        )
+    if known := ingested.read_otherwise:
+        _warn([f"{known:,} rows stay as an earlier ingest named them; erase to read them anew"])
     if as_json:
-        counts = {"observed": tally.observed, "duplicates": tally.duplicates, "frozen": tally.frozen}
+        counts = {"observed": ingested.observed, "duplicates": ingested.duplicates, "frozen": ingested.frozen}
         print_json(counts | _findings(batch))
     else:
         say(
-            f"Stored {counted(tally.observed, 'observation')} in space {mem.name}, "
-            f"closing {counted(tally.frozen, 'episode')}."
-            + (f" {tally.duplicates:,} were there already." if tally.duplicates else "")
+            f"Stored {counted(ingested.observed, 'observation')} in space {mem.name}, "
+            f"closing {counted(ingested.frozen, 'episode')}."
+            + (f" {ingested.duplicates:,} were there already." if ingested.duplicates else "")
             + (f" Skipped {counted(skipped, 'bad row')}." if skipped else "")
         )
 

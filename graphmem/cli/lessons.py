@@ -19,9 +19,8 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
-from graphmem.model.errors import Error, InvalidInput
-from graphmem.model.lessons import Lesson
-from graphmem.model.maintenance import Cycle, Maintained
+from graphmem.core.errors import Error, InvalidInput
+from graphmem.reflection.schema import Cycle, Lesson, Maintained
 
 commands = typer.Typer()
 

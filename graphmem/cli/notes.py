@@ -24,9 +24,9 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
-from graphmem.model.base import cell
-from graphmem.model.errors import InvalidInput, NotFound
-from graphmem.model.notes import Note
+from graphmem.core.errors import InvalidInput, NotFound
+from graphmem.core.models import cell
+from graphmem.notes.schema import Note
 
 commands = typer.Typer()
 

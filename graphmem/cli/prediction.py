@@ -21,7 +21,8 @@ from graphmem.cli.common import (
     remark,
     safe,
 )
-from graphmem.model.prediction import UNUSUAL
+from graphmem.core.handle import connection_of
+from graphmem.prediction.schema import UNUSUAL
 from graphmem.spelling import unknown_name
 
 commands = typer.Typer()
@@ -61,7 +62,7 @@ def unusual(
 ) -> None:
     """Show what was odd in a period, oddest first."""
     with asking(store, space) as mem:
-        found = mem._call(UNUSUAL, since=since, until=until)
+        found = connection_of(mem).call(UNUSUAL, since=since, until=until)
     if found.warning:
         typer.echo(f"warning: {safe(found.warning)}", err=True)
     if as_json:

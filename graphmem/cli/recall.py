@@ -18,10 +18,10 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
-from graphmem.model.base import cell
-from graphmem.model.errors import InvalidInput
-from graphmem.model.recall import Recollection
-from graphmem.model.values import DEFAULT_K
+from graphmem.core.errors import InvalidInput
+from graphmem.core.models import cell
+from graphmem.core.values import DEFAULT_K
+from graphmem.recall.schema import Recollection
 
 commands = typer.Typer()
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graphmem.cli.common import STORE, AsJson, print_json, print_table, say
-from graphmem.model.errors import InvalidInput
+from graphmem.core.errors import InvalidInput
 
 commands = typer.Typer()
 key_commands = typer.Typer(help="Make, list and revoke the server's API keys.", no_args_is_help=True)

@@ -9,9 +9,9 @@ import typer
 
 import graphmem
 from graphmem.cli.common import SPACE, STORE, AsJson, Space, Store, print_json, say
-from graphmem.model.errors import InvalidInput
-from graphmem.model.subgraph import literal
-from graphmem.model.values import space_name
+from graphmem.core.errors import InvalidInput
+from graphmem.core.values import space_name
+from graphmem.graph.cypher import literal
 from graphmem.store.cypher_files import cypher_folder
 
 commands = typer.Typer()

@@ -19,8 +19,8 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
-from graphmem.model.errors import InvalidInput
-from graphmem.model.graph import Growth
+from graphmem.core.errors import InvalidInput
+from graphmem.graph.schema import Growth
 
 commands = typer.Typer()
 

@@ -22,9 +22,9 @@ from graphmem.cli.common import (
     remark,
     say,
 )
-from graphmem.model.episodes import Episode
-from graphmem.model.world import Stay, Whereabouts
+from graphmem.episodes.schema import Episode
 from graphmem.spelling import unknown_name
+from graphmem.world.schema import Stay, Whereabouts
 
 commands = typer.Typer()
 

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
+from graphmem.core.errors import Conflict
+from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.demo.household import FIRST_DAY, observations
+from graphmem.graph.schema import GraphEdge, GraphNode
 from graphmem.memory import Memory
-from graphmem.model.errors import Conflict
-from graphmem.model.graph import GraphEdge, GraphNode
-from graphmem.model.kinds import EdgeType, NodeType
 
 HOUSE_ID, HOUSE = "demo-house", "Simulated house"
 ROOMS = ["Bedroom", "Bathroom", "Kitchen", "Hall", "Study", "Living room"]

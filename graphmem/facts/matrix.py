@@ -9,15 +9,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from graphmem.facts.features import DIMENSIONS, WIDTH, Vectors, term_features, unit
-from graphmem.facts.patterns import Validity
-from graphmem.facts.table import Key, triple_of
-from graphmem.model.edges import Floats, Ints
-from graphmem.model.facts import FactRecord
-from graphmem.model.records import Entity
-from graphmem.recall.arrays import with_room
-from graphmem.recall.index import Index
-from graphmem.recall.text.views import embedding_of
+from graphmem.core.arrays import Floats, Ints, with_room
+from graphmem.core.records import Entity, FactRecord
+from graphmem.facts.hashing import DIMENSIONS, WIDTH, Vectors, term_features, unit
+from graphmem.facts.joins import Validity
+from graphmem.facts.triple_index import Key, triple_of
+from graphmem.index.index import Index
+from graphmem.notes.vectors import embedding_of
 
 # Measured averages, for the memory budget.
 _ROW_BYTES, _TERM_BYTES = 120, 150

@@ -4,44 +4,38 @@ import re
 
 import numpy as np
 
-from graphmem.model.edges import (
+from graphmem.core.arrays import Ints
+from graphmem.core.edge_keys import (
     MAX_LANES,
     MAX_NODES,
     WAY_SHIFT,
     Edge,
-    Ints,
     edge_key,
     mirrored,
     neighbour_of,
     type_code_of,
     unpack,
 )
-from graphmem.model.errors import Conflict, InvalidInput, NotFound
-from graphmem.model.graph import (
-    ADD_EDGE,
-    GET_EDGE,
-    LINK,
-    LIST_EDGES,
-    UPDATE_EDGE,
+from graphmem.core.errors import Conflict, InvalidInput, NotFound
+from graphmem.core.kinds import EDGE_CODES, EdgeType
+from graphmem.core.operation import ById
+from graphmem.core.records import EdgeName, Node, Thing
+from graphmem.graph.rendering import edge_results
+from graphmem.graph.schema import (
     GraphEdge,
-    Link,
     ListEdges,
     NewEdge,
+    NewLink,
     UpdateEdge,
 )
-from graphmem.model.kinds import EDGE_CODES, EdgeType
-from graphmem.model.operation import ById
-from graphmem.model.records import EdgeName, Node, Thing
-from graphmem.space.access import Space, handles
+from graphmem.space.access import Space
 from graphmem.space.draft import Draft
 from graphmem.space.removal import name_key
-from graphmem.space.results import edge_results
 from graphmem.space.snapshot import PAGE, Snapshot, ambiguous
 
 _GENERATED_ID = re.compile(rf"({'|'.join(EdgeType)}):([0-9]{{1,8}}):([0-9]{{1,8}})(?::([0-9]{{1,2}}))?")
 
 
-@handles(ADD_EDGE)
 def add_edge(space: Space, request: NewEdge) -> GraphEdge:
     with space.writing() as draft:
         return edge_results(draft, [state_edge(draft, request)])[0]
@@ -78,8 +72,7 @@ def free_key(draft: Draft, source: int, kind: EdgeType, target: int) -> int:
     return key
 
 
-@handles(LINK)
-def link(space: Space, request: Link) -> GraphEdge:
+def link(space: Space, request: NewLink) -> GraphEdge:
     with space.writing() as draft:
         key = edge_key(_end(draft, request.source), request.edge_type, _end(draft, request.target))
         edge = next(iter(draft.edges([key])), None) or Edge(key, request.weight, draft.now, draft.now)
@@ -88,7 +81,6 @@ def link(space: Space, request: Link) -> GraphEdge:
         return edge_results(draft, [edge])[0]
 
 
-@handles(UPDATE_EDGE)
 def update_edge(space: Space, request: UpdateEdge) -> GraphEdge:
     with space.writing() as draft:
         edge = _find(draft, request.id)
@@ -99,34 +91,34 @@ def update_edge(space: Space, request: UpdateEdge) -> GraphEdge:
         return edge_results(draft, [edge])[0]
 
 
-@handles(GET_EDGE)
 def get_edge(space: Space, request: ById) -> GraphEdge | None:
-    with space.reading() as now:
-        edge = _find(now, request.id)
-        return next(iter(edge_results(now, [edge] if edge else [])), None)
+    with space.reading() as snapshot:
+        edge = _find(snapshot, request.id)
+        return next(iter(edge_results(snapshot, [edge] if edge else [])), None)
 
 
-@handles(LIST_EDGES)
 def list_edges(space: Space, request: ListEdges) -> list[GraphEdge]:
-    with space.reading() as now:
-        keys = _keys(now, request)
+    with space.reading() as snapshot:
+        keys = _keys(snapshot, request)
         if request.edge_type is not None:
             keys = keys[type_code_of(keys) == EDGE_CODES[request.edge_type]]
         wanted = np.sort(keys)[request.offset :][: request.limit].tolist()
         edges = [
-            edge for first in range(0, len(wanted), PAGE) for edge in now.edges(wanted[first : first + PAGE])
+            edge
+            for first in range(0, len(wanted), PAGE)
+            for edge in snapshot.edges(wanted[first : first + PAGE])
         ]
-        return edge_results(now, edges)
+        return edge_results(snapshot, edges)
 
 
-def _keys(space: Snapshot, request: ListEdges) -> Ints:
+def _keys(snapshot: Snapshot, request: ListEdges) -> Ints:
     ids = [id_ for id_ in (request.source_id, request.target_id) if id_ is not None]
     if not ids:
-        return space.index.edges.outgoing()[0]
-    nodes = space.by_ids(ids)
+        return snapshot.index.edges.outgoing()[0]
+    nodes = snapshot.by_ids(ids)
     if not all(id_ in nodes for id_ in ids):
         return np.empty(0, np.int64)
-    both, _ = space.index.edges.rows(np.array([nodes[ids[0]].seq]))
+    both, _ = snapshot.index.edges.rows(np.array([nodes[ids[0]].seq]))
     keys: Ints = both[both >> WAY_SHIFT & 1 == (request.source_id is None)]
     if len(ids) == 2:
         keys = keys[neighbour_of(keys) == nodes[ids[1]].seq]
@@ -148,12 +140,12 @@ def _end(draft: Draft, name: str) -> int:
     return node.seq
 
 
-def _find(space: Snapshot, edge_id: str) -> Edge | None:
+def _find(snapshot: Snapshot, edge_id: str) -> Edge | None:
     if match := _GENERATED_ID.fullmatch(edge_id):
         source, target, lane = int(match[2]), int(match[3]), int(match[4] or 0)
         if max(source, target) > MAX_NODES or lane >= MAX_LANES:
             return None
-        return next(iter(space.edges([edge_key(source, EdgeType(match[1]), target, lane)])), None)
-    name = space.records(EdgeName, [edge_id]).get(edge_id)
+        return next(iter(snapshot.edges([edge_key(source, EdgeType(match[1]), target, lane)])), None)
+    name = snapshot.records(EdgeName, [edge_id]).get(edge_id)
     keys = [name_key(name)] if name else []
-    return next((edge for edge in space.edges(keys) if edge.id == edge_id), None)
+    return next((edge for edge in snapshot.edges(keys) if edge.id == edge_id), None)

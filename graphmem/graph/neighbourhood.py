@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from graphmem.model.edges import Ints, neighbour_of, node_of, unpack, way_of
-from graphmem.model.kinds import LAST_THING_CODE, NODE_CODES, NodeType
-from graphmem.model.neighbourhood import NEIGHBOURHOOD, Around, DrawnEdge, DrawnNode, Neighbourhood
-from graphmem.model.subgraph import subgraph_cypher
-from graphmem.recall.index import Index
-from graphmem.space.access import Space, handles
+from graphmem.core.arrays import Ints
+from graphmem.core.edge_keys import neighbour_of, node_of, unpack, way_of
+from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, NodeType
+from graphmem.graph.cypher import subgraph_cypher
+from graphmem.graph.schema import Around, DrawnEdge, DrawnNode, Neighbourhood
+from graphmem.index.index import Index
+from graphmem.space.access import Space
 
 # Of the neighbours, this share is kept for episodes, notes, facts and experiences.
 MEMORY_SHARE = 0.25
@@ -15,31 +16,30 @@ MEMORY_SHARE = 0.25
 EVENT_DISCOUNT = 0.2
 
 
-@handles(NEIGHBOURHOOD)
 def neighbourhood(space: Space, request: Around) -> Neighbourhood:
-    with space.reading() as now:
-        index = now.index
-        asked = now.by_ids(dict.fromkeys(id_ for path in request.paths for id_ in path))
+    with space.reading() as snapshot:
+        index = snapshot.index
+        asked = snapshot.by_ids(dict.fromkeys(id_ for path in request.paths for id_ in path))
         anchors = np.array(sorted(node.seq for node in asked.values()), np.int64)
         added = (
             _closest(index, anchors, request.neighbours)
             if request.paths
             else _main(index, request.neighbours)
         )
-        nodes = {node.seq: node for node in [*asked.values(), *now.nodes(added.tolist())]}
+        nodes = {node.seq: node for node in [*asked.values(), *snapshot.nodes(added.tolist())]}
         return Neighbourhood(
             nodes=[
                 DrawnNode(
                     node_id=node.id,
                     node_type=node.kind,
                     label=node.label,
-                    time=now.when(node.span()[0]),
+                    time=snapshot.when(node.span()[0]),
                     degree=index.edges.degree.item(seq),
                 )
                 for seq, node in nodes.items()
             ],
             edges=_edges_between(index, {seq: node.id for seq, node in nodes.items()}),
-            cypher=subgraph_cypher(now.name, request.paths),
+            cypher=subgraph_cypher(snapshot.name, request.paths),
         )
 
 

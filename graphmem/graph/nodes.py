@@ -4,26 +4,22 @@ from typing import Any
 
 import msgspec
 
-from graphmem.model.errors import Conflict, InvalidInput
-from graphmem.model.graph import (
-    ADD_NODE,
-    GET_NODE,
-    LIST_NODES,
-    UPDATE_NODE,
+from graphmem.core.errors import Conflict, InvalidInput
+from graphmem.core.kinds import NodeType
+from graphmem.core.operation import ById
+from graphmem.core.records import RECORD_TYPES, Entity, Node, Thing
+from graphmem.core.values import MAX_ID, MAX_LABEL, fold
+from graphmem.graph.rendering import node_result
+from graphmem.graph.schema import (
     GraphNode,
     ListNodes,
     NewNode,
     UpdateNode,
 )
-from graphmem.model.kinds import NodeType
-from graphmem.model.operation import ById
-from graphmem.model.records import Entity, Node, Thing, record_types
-from graphmem.model.values import MAX_ID, MAX_LABEL, fold
-from graphmem.recall.directory import by_guid
-from graphmem.space.access import Space, handles
+from graphmem.index.name_index import by_guid
+from graphmem.space.access import Space
 from graphmem.space.draft import Draft
-from graphmem.space.results import node_result
-from graphmem.space.things import categorise, create, set_aliases
+from graphmem.space.identity import categorise, create, set_aliases
 
 _MADE_BY = {
     NodeType.EPISODE: "mem.episodes.store",
@@ -43,14 +39,13 @@ _FIELDS: dict[str, Any] = {
 }
 
 
-@handles(ADD_NODE)
 def add_node(space: Space, request: NewNode) -> GraphNode:
     with space.writing() as draft:
         return node_result(draft, add_thing(draft, request))
 
 
 def add_thing(draft: Draft, node: GraphNode) -> Thing:
-    kind = record_types()[node.node_type]
+    kind = RECORD_TYPES[node.node_type]
     if not issubclass(kind, Thing):
         raise InvalidInput(f"a node of type {node.node_type} is made by {_MADE_BY[node.node_type]}")
     known = draft.by_ids([node.node_id]).get(node.node_id) if node.node_id else None
@@ -72,25 +67,24 @@ def add_thing(draft: Draft, node: GraphNode) -> Thing:
     return thing
 
 
-@handles(GET_NODE)
 def get_node(space: Space, request: ById) -> GraphNode | None:
-    with space.reading() as now:
-        node = now.by_id(request.id, Node)
-        return None if node is None else node_result(now, node)
+    with space.reading() as snapshot:
+        node = snapshot.by_id(request.id, Node)
+        return None if node is None else node_result(snapshot, node)
 
 
-@handles(LIST_NODES)
 def list_nodes(space: Space, request: ListNodes) -> list[GraphNode]:
-    with space.reading() as now:
+    with space.reading() as snapshot:
         kinds = [request.node_type] if request.node_type else list(NodeType)
         if request.label is None:
-            seqs = now.index.of_type(*kinds).tolist()
+            seqs = snapshot.index.of_type(*kinds).tolist()
         else:
-            seqs = [thing.seq for thing in now.named(request.label, Thing) if thing.kind in kinds]
-        return [node_result(now, node) for node in now.scan(seqs[request.offset :][: request.limit])]
+            seqs = [thing.seq for thing in snapshot.named(request.label, Thing) if thing.kind in kinds]
+        return [
+            node_result(snapshot, node) for node in snapshot.scan(seqs[request.offset :][: request.limit])
+        ]
 
 
-@handles(UPDATE_NODE)
 def update_node(space: Space, request: UpdateNode) -> GraphNode:
     with space.writing() as draft:
         node = draft.edit(draft.require(request.id, Node), draft.now)

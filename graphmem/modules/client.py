@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from graphmem.model.errors import InvalidInput
+from graphmem.core.errors import InvalidInput
+from graphmem.core.values import check_api_key
 from graphmem.modules.protocol import ModelError
 
 MAX_QUOTED = 200
@@ -58,9 +59,7 @@ class OpenAICompatible:
         host = _host(base_url)
         if not host or not model:
             raise InvalidInput("A language model needs a URL, such as http://127.0.0.1:8080/v1, and a name.")
-        # The HTTP library would refuse such a header too, quoting the key in its error.
-        if api_key and not (api_key.isascii() and api_key.isprintable() and api_key.strip() == api_key):
-            raise InvalidInput("The language model's key holds characters that no key has. Copy it again.")
+        check_api_key(api_key, "the language model's key")
         try:
             import openai
         except ImportError:

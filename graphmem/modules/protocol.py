@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Protocol, TypedDict
 
-from graphmem.model.errors import Error
+from graphmem.core.errors import Error
 
 
 class LLM(Protocol):

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from graphmem.model.runs import Advice, Outcome
+from graphmem.core.advice import Advice, Outcome
 from graphmem.modules.protocol import LLM, MemoryMeta, ModelError
 
 _OBJECT = re.compile(r'\{[^{}]{0,2000}?"(?:reflection|strategy)_text"\s*:')

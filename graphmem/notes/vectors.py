@@ -1,66 +1,38 @@
-"""Re-embedding, in steps that can each be the last: void the old vectors, list what lacks one, add it."""
+"""TODO."""
 
-import hashlib
-from itertools import islice
-
-from graphmem.model.embedding import (
-    ADD_NOTE_VECTORS,
-    SET_EMBEDDER,
-    UNEMBEDDED_NOTES,
-    EmbedderChoice,
-    NewVectors,
-    OfEmbedder,
-    Unembedded,
-)
-from graphmem.model.notes import NoteRecord
-from graphmem.recall.text.views import EMBEDDING, embedding_of
-from graphmem.recall.text.words import parts
-from graphmem.space.access import Space, handles
-from graphmem.space.mentions import note_texts
-from graphmem.space.notes import check_embedder, packed_vector
-
-PAGE_NOTES = 128
-PAGE_PARTS = 256
+from graphmem.core.errors import InvalidInput
+from graphmem.core.records import Header
+from graphmem.index.vector_table import quantise
+from graphmem.notes.schema import OWN_VECTORS, other_embedder
+from graphmem.space.draft import Draft
+from graphmem.space.snapshot import Snapshot
 
 
-@handles(SET_EMBEDDER)
-def set_embedder(space: Space, request: EmbedderChoice) -> None:
-    with space.writing() as draft:
-        if (draft.header.embedder, draft.header.dimensions) != (request.embedder, request.dimensions):
-            draft.header.embedder, draft.header.dimensions = request.embedder, request.dimensions
-            draft.next_number(EMBEDDING)
+def check_embedder(snapshot: Snapshot, embedder: str | None, size: int | None = None) -> None:
+    """Vectors of two embedders can't be compared, even if they have one size."""
+    header = snapshot.header
+    if embedder is not None and header.embedder not in (None, embedder):
+        raise other_embedder(snapshot.name, str(header.embedder), embedder)
+    if size is not None and header.dimensions not in (None, size):
+        raise InvalidInput(
+            f"the vector has {size} numbers, but those of space {snapshot.name!r} have {header.dimensions}; "
+            "keep each kind of vector in a space of its own, or change kind with `graphmem reembed`"
+        )
 
 
-@handles(UNEMBEDDED_NOTES)
-def unembedded_notes(space: Space, request: OfEmbedder) -> list[Unembedded]:
-    with space.reading() as now:
-        check_embedder(now, request.embedder)
-        page: list[Unembedded] = []
-        room = PAGE_PARTS
-        for note in now.nodes(islice(reversed(note_texts(now).unembedded), PAGE_NOTES)):
-            pieces = parts(note.text)
-            if page and len(pieces) > room:
-                break
-            page.append(Unembedded(note_id=note.id, digest=_digest(note), parts=pieces))
-            room -= len(pieces)
-        return page
+def packed_vector(draft: Draft, vector: list[float] | None, embedder: str | None) -> bytes | None:
+    """The vector as it is stored. The space records what made its first one."""
+    check_embedder(draft, embedder, None if vector is None else len(vector))
+    if vector is None:
+        return None
+    draft.header.embedder = draft.header.embedder or embedder or OWN_VECTORS
+    draft.header.dimensions = len(vector)
+    return quantise(vector).tobytes()
 
 
-@handles(ADD_NOTE_VECTORS)
-def add_note_vectors(space: Space, request: NewVectors) -> int:
-    with space.writing() as draft:
-        held, added = draft.by_ids(given.note_id for given in request.notes), 0
-        for given in request.notes:
-            note = held.get(given.note_id)
-            if isinstance(note, NoteRecord) and _digest(note) == given.digest:
-                note = draft.edit(note)
-                note.vector = b"".join(
-                    packed_vector(draft, v, request.embedder) or b"" for v in given.vectors
-                )
-                note.embedding = embedding_of(draft.header)
-                added += 1
-        return added
+# The space's counter that rises when it is re-embedded, which voids every older vector at once.
+EMBEDDING = "embedding"
 
 
-def _digest(note: NoteRecord) -> str:
-    return hashlib.blake2b(note.text.encode(), digest_size=8).hexdigest()
+def embedding_of(header: Header) -> int:
+    return header.counters.get(EMBEDDING, 0)

@@ -1,29 +1,71 @@
-"""Remembering and correcting."""
+"""Writing a note and its links. Every capability that stores text does it here."""
 
-from graphmem.model.errors import InvalidInput
-from graphmem.model.layers import MemoryType
-from graphmem.model.notes import (
-    CORRECT_NOTE,
-    REMEMBER,
-    Correction,
-    NewNote,
-    NewNotes,
-    Note,
-    NoteRecord,
-    Remembered,
-)
-from graphmem.model.records import Concept, Entity, Thing
-from graphmem.model.values import fold
-from graphmem.recall.text.views import MENTIONABLE, embedding_of
-from graphmem.space.access import Space, handles
+from typing import Any
+
+from graphmem.core.edge_keys import edge_key
+from graphmem.core.errors import Conflict, InvalidInput
+from graphmem.core.kinds import EdgeType
+from graphmem.core.memory_types import MemoryType
+from graphmem.core.records import NOWHERE, Concept, Entity, NoteRecord, Stream, Thing
+from graphmem.core.values import fold
+from graphmem.notes.rendering import note_result
+from graphmem.notes.schema import Correction, NewNote, NewNotes, Note, Remembered
+from graphmem.notes.text_index import MENTIONABLE
+from graphmem.notes.vectors import embedding_of, packed_vector
+from graphmem.space.access import Space
 from graphmem.space.draft import Draft
-from graphmem.space.notes import note_result, packed_vector, rewrite_note, write_note
+from graphmem.space.identity import create, obtain
 from graphmem.space.receipts import Receipts
 from graphmem.space.removal import derived_from, remove_notes, remove_unused
-from graphmem.space.things import create, obtain
+
+LABEL_CHARACTERS = 60
 
 
-@handles(REMEMBER)
+def write_note(
+    draft: Draft,
+    text: str,
+    *,
+    time: int,
+    id: str | None = None,
+    stream: Stream | None = None,
+    about: list[int] | None = None,
+    **fields: Any,
+) -> NoteRecord:
+    """`stream` is the draft's own copy. `about` holds the seqs of things, the actor's among them."""
+    if id is not None and draft.by_ids([id]):
+        raise Conflict(f"id {id!r} is taken; give the note another")
+    if stream is not None:
+        fields.update(stream=stream.name, stream_number=stream.number)
+    fields["embedding"] = embedding_of(draft.header)
+    note = draft.add(NoteRecord, id=id, time=time, label=_label(text), text=text, about=about or [], **fields)
+    for seq in note.about:
+        draft.link(note.seq, EdgeType.MENTIONS, seq, time)
+    if stream is not None:
+        if stream.last_note != NOWHERE:
+            draft.link(stream.last_note, EdgeType.NEXT, note.seq, time)
+        stream.last_note = note.seq
+    return note
+
+
+def rewrite_note(draft: Draft, note: NoteRecord, text: str, about: list[int] | None = None) -> NoteRecord:
+    """Give a note other words, or other subjects. It keeps its id, its time and its place in its stream."""
+    note = draft.edit(note, draft.now)
+    if text != note.text:
+        note.text, note.label, note.vector = text, _label(text), None
+    note.about = note.about if about is None else about
+    # Those that the text still names come back before the commit.
+    for seq in draft.neighbours(note.seq, EdgeType.MENTIONS).keys() - note.about:
+        draft.cut(edge_key(note.seq, EdgeType.MENTIONS, seq))
+    for seq in note.about:
+        draft.link(note.seq, EdgeType.MENTIONS, seq, note.time)
+    return note
+
+
+def _label(text: str) -> str:
+    line = " ".join(text.lstrip()[: 4 * LABEL_CHARACTERS].split())
+    return line if len(line) <= LABEL_CHARACTERS else line[: LABEL_CHARACTERS - 1].rstrip() + "…"
+
+
 def remember(space: Space, request: NewNotes) -> Note | Remembered | None:
     batch = request.root if isinstance(request.root, list) else [request.root]
     with space.writing() as draft:
@@ -69,7 +111,6 @@ def _subjects(draft: Draft, actor: str | None, things: list[int], tags: list[str
     return list(dict.fromkeys([*speaker, *things, *(obtain(draft, Concept, tag, time).seq for tag in tags)]))
 
 
-@handles(CORRECT_NOTE)
 def correct(space: Space, request: Correction) -> Note:
     with space.writing() as draft:
         old = draft.require(request.id, NoteRecord)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from graphmem.model.context import HEADINGS, Context, ContextPart, render
-from graphmem.model.learning import LessonSettings
-from graphmem.reflection.dialects import as_chat
+from graphmem.core.settings import LessonSettings
+from graphmem.reflection.message_formats import as_chat
+from graphmem.reflection.schema import HEADINGS, Context, ContextPart, render
 from graphmem.reflection.trace import calls_of, text_of
 
 TokenCounter = Callable[[str], int]

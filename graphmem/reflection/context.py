@@ -5,9 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from graphmem.model.context import (
-    CONTEXT,
-    MATCH_LESSONS,
+from graphmem.core.kinds import EdgeType
+from graphmem.core.memory_score import memory_score
+from graphmem.core.memory_types import Layer, MemoryType, expired_until
+from graphmem.core.records import NOWHERE, EpisodeRecord, NoteRecord
+from graphmem.core.times import SECOND
+from graphmem.notes.access_counts import count_access
+from graphmem.notes.scoring import present, score_of
+from graphmem.recall.pipeline import retrieve
+from graphmem.recall.schema import Recall
+from graphmem.reflection.budget import estimate_tokens, fit, message_parts
+from graphmem.reflection.fingerprints import fingerprints
+from graphmem.reflection.note_index import DREAMED, RUN, NoteIndex, open_to
+from graphmem.reflection.relevance import is_about_call, similarity
+from graphmem.reflection.schema import (
     BuildContext,
     Context,
     ContextPart,
@@ -16,23 +27,10 @@ from graphmem.model.context import (
     Situation,
     one_line,
 )
-from graphmem.model.kinds import EdgeType
-from graphmem.model.layers import Layer, MemoryType, expired_until
-from graphmem.model.notes import NoteRecord
-from graphmem.model.recall import Recall
-from graphmem.model.records import NOWHERE, EpisodeRecord
-from graphmem.model.times import SECOND
-from graphmem.recall.scoring import memory_score
-from graphmem.reflection.budget import estimate_tokens, fit, message_parts
-from graphmem.reflection.matching import is_about_call, similarity, situation_of
-from graphmem.reflection.shelf import DREAMED, RUN, Shelf, open_to
+from graphmem.reflection.situation import situation_of
 from graphmem.reflection.summaries import describe
-from graphmem.reflection.words import cues
-from graphmem.reflection.worth import present, worth
-from graphmem.space.access import Space, handles
-from graphmem.space.retrieval import retrieve
+from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
-from graphmem.space.uses import touch
 
 MAX_PROFILE = 50
 MAX_RELEVANT = 10
@@ -45,7 +43,6 @@ PROFILE_RELEVANCE = 0.7
 PLAIN_IMPORTANCE = 0.5
 
 
-@handles(CONTEXT)
 def context(space: Space, request: BuildContext) -> Context:
     settings, situation = space.scope.settings.lessons, situation_of(request)
     with space.reading() as at:
@@ -65,7 +62,6 @@ def context(space: Space, request: BuildContext) -> Context:
     return built
 
 
-@handles(MATCH_LESSONS)
 def match_lessons(space: Space, request: MatchLessons) -> list[ContextPart]:
     with space.reading() as at:
         lessons = _lessons(at, request.situation, request.limit, request.stream, present(at, request.now))
@@ -73,63 +69,68 @@ def match_lessons(space: Space, request: MatchLessons) -> list[ContextPart]:
     return lessons
 
 
-def _count_uses(space: Snapshot, parts: list[ContextPart]) -> None:
-    records = space.by_ids(part.id for part in parts if part.id).values()
-    touch(space, (record.seq for record in records if isinstance(record, NoteRecord)))
+def _count_uses(snapshot: Snapshot, parts: list[ContextPart]) -> None:
+    records = snapshot.by_ids(part.id for part in parts if part.id).values()
+    count_access(snapshot, (record.seq for record in records if isinstance(record, NoteRecord)))
 
 
-def _profile(space: Snapshot, request: BuildContext, situation: Situation, now: int) -> list[ContextPart]:
-    visible, asked = open_to(space, request.stream), set(situation.query)
+def _profile(snapshot: Snapshot, request: BuildContext, situation: Situation, now: int) -> list[ContextPart]:
+    visible, asked = open_to(snapshot, request.stream), set(situation.query)
     parts = [
         _part(
-            space,
+            snapshot,
             note,
             "profile",
-            worth(space, note, 1 if asked & set(cues(note.text)) else PROFILE_RELEVANCE, now),
+            score_of(snapshot, note, 1 if asked & set(fingerprints(note.text)) else PROFILE_RELEVANCE, now),
         )
-        for note in space.scan(seq for seq in space.view(Shelf).seqs(MemoryType.PROFILE) if visible[seq])
+        for note in snapshot.scan(
+            seq for seq in snapshot.view(NoteIndex).seqs(MemoryType.PROFILE) if visible[seq]
+        )
     ]
     return _best(parts, MAX_PROFILE)
 
 
 def _lessons(
-    space: Snapshot, situation: Situation, limit: int, stream: str | None, now: int
+    snapshot: Snapshot, situation: Situation, limit: int, stream: str | None, now: int
 ) -> list[ContextPart]:
     """Those about the pending call come first: they score 1 more."""
     if not limit:
         return []
-    visible, anything = open_to(space, stream), situation == Situation()
+    visible, anything = open_to(snapshot, stream), situation == Situation()
     fits = {
-        seq: (is_about_call(situation, card), alike)
-        for seq, card in space.view(Shelf).cards.items()
-        if visible[seq] and ((alike := similarity(situation, card)) or anything)
+        seq: (is_about_call(situation, entry), alike)
+        for seq, entry in snapshot.view(NoteIndex).lessons.items()
+        if visible[seq] and ((alike := similarity(situation, entry)) or anything)
     }
     shortlist = sorted(fits, key=lambda seq: (fits[seq], seq), reverse=True)
-    notes = space.nodes(shortlist if anything else shortlist[: limit + CANDIDATES])
-    scores = {note.seq: fits[note.seq][0] + worth(space, note, fits[note.seq][1], now) for note in notes}
+    notes = snapshot.nodes(shortlist if anything else shortlist[: limit + CANDIDATES])
+    scores = {
+        note.seq: fits[note.seq][0] + score_of(snapshot, note, fits[note.seq][1], now) for note in notes
+    }
     notes.sort(key=lambda note: (-scores[note.seq], note.seq))
     # A dreamed strategy only repeats its lessons, so it is left out where one of them is shown.
     shown = {note.seq for note in [note for note in notes if DREAMED not in note.private][:limit]}
     notes = [
         note
         for note in notes
-        if DREAMED not in note.private or shown.isdisjoint(space.neighbours(note.seq, EdgeType.DERIVED_FROM))
+        if DREAMED not in note.private
+        or shown.isdisjoint(snapshot.neighbours(note.seq, EdgeType.DERIVED_FROM))
     ]
     return [
-        _part(space, note, "lessons", scores[note.seq], ", ".join(note.tags) or note.memory_type)
+        _part(snapshot, note, "lessons", scores[note.seq], ", ".join(note.tags) or note.memory_type)
         for note in notes[:limit]
     ]
 
 
-def _relevant(space: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
+def _relevant(snapshot: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
     if not request.query.strip() and request.vector is None:
         return []
-    allowed = open_to(space, request.stream)
-    allowed[space.view(Shelf).seqs(RUN, Layer.RM, MemoryType.PROFILE)] = False
+    allowed = open_to(snapshot, request.stream)
+    allowed[snapshot.view(NoteIndex).seqs(RUN, Layer.RM, MemoryType.PROFILE)] = False
     cue = Recall(
         text=request.query, k=CANDIDATES, now=request.now, vector=request.vector, embedder=request.embedder
     )
-    found = retrieve(space, cue, allowed)
+    found = retrieve(snapshot, cue, allowed)
     # Scores compare within one kind of result.
     kinds: list[list[Any]] = [found.notes, found.facts, [e for e in found.episodes if not e.note_ids]]
     relevance = {
@@ -137,57 +138,59 @@ def _relevant(space: Snapshot, request: BuildContext, now: int) -> list[ContextP
         for items in kinds
         for item in items
     }
-    records = space.by_ids(relevance)
+    records = snapshot.by_ids(relevance)
     return _best(
-        [_memory(space, records[id_], share, now) for id_, share in relevance.items() if id_ in records],
+        [_memory(snapshot, records[id_], share, now) for id_, share in relevance.items() if id_ in records],
         MAX_RELEVANT,
     )
 
 
-def _memory(space: Snapshot, record: Any, relevance: float, now: int) -> ContextPart:
+def _memory(snapshot: Snapshot, record: Any, relevance: float, now: int) -> ContextPart:
     if isinstance(record, NoteRecord):
-        return _part(space, record, "relevant", worth(space, record, relevance, now), record.layer)
+        return _part(snapshot, record, "relevant", score_of(snapshot, record, relevance, now), record.layer)
     is_episode = isinstance(record, EpisodeRecord)
     time = record.end_time if is_episode else record.updated_at
     score = memory_score(
-        relevance, PLAIN_IMPORTANCE, time / SECOND, now=now / SECOND, settings=space.settings.lessons
+        relevance, PLAIN_IMPORTANCE, time / SECOND, now=now / SECOND, settings=snapshot.settings.lessons
     )
     return ContextPart(
         id=record.id,
         section="relevant",
-        text=f"{record.label}. {describe(space, record)}" if is_episode else record.label,
+        text=f"{record.label}. {describe(snapshot, record)}" if is_episode else record.label,
         label=(Layer.EM if is_episode else Layer.SM).value,
         score=score.final_score,
-        time=space.when(time),
+        time=snapshot.when(time),
     )
 
 
-def _stored_messages(space: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
-    if request.stream is None or space.stream(request.stream) is None:
+def _stored_messages(snapshot: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
+    if request.stream is None or snapshot.stream(request.stream) is None:
         return []
-    derived = space.view(Shelf).seqs(RUN, Layer.RM, MemoryType.PROFILE, MemoryType.SUMMARY)
-    seqs = space.in_order("note", None, None, request.stream)
+    derived = snapshot.view(NoteIndex).seqs(RUN, Layer.RM, MemoryType.PROFILE, MemoryType.SUMMARY)
+    seqs = snapshot.in_order("note", None, None, request.stream)
     latest = seqs[~np.isin(seqs, derived)][-MAX_STORED_MESSAGES:]
-    cutoff = expired_until(now, space.settings.lessons)
+    cutoff = expired_until(now, snapshot.settings.lessons)
     return [
-        _message(space, note)
-        for note in space.scan(latest)
+        _message(snapshot, note)
+        for note in snapshot.scan(latest)
         if (note.step != NOWHERE or note.actor)
         and (note.memory_type != MemoryType.SENSORY or note.time > cutoff)
     ]
 
 
-def _message(space: Snapshot, note: NoteRecord) -> ContextPart:
+def _message(snapshot: Snapshot, note: NoteRecord) -> ContextPart:
     """A stored message is never a system message, whatever its actor is called."""
-    part = _part(space, note, "recent", 0.0, note.actor or "user")
+    part = _part(snapshot, note, "recent", 0.0, note.actor or "user")
     role = "assistant" if part.label.lower() == "assistant" else "user"
     content = one_line(note.text if part.label.lower() == role else f"{part.label}: {note.text}")
     part.message = {"role": role, "content": re.sub("^#", r"\\#", content)}
     return part
 
 
-def _part(space: Snapshot, note: NoteRecord, section: Section, score: float, label: str = "") -> ContextPart:
-    time = space.when(note.time)
+def _part(
+    snapshot: Snapshot, note: NoteRecord, section: Section, score: float, label: str = ""
+) -> ContextPart:
+    time = snapshot.when(note.time)
     return ContextPart(
         id=note.id, section=section, text=note.text, label=label, score=score, time=time, actor=note.actor
     )

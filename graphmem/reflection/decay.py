@@ -1,17 +1,14 @@
 """Importance that fades with disuse."""
 
-from graphmem.model.learning import ScoreWeights
-from graphmem.model.notes import NoteRecord
-from graphmem.model.times import DAY
-from graphmem.recall.scoring import retention
+from graphmem.core.memory_score import retention
+from graphmem.core.records import NoteRecord
+from graphmem.core.settings import ScoreWeights
+from graphmem.core.times import DAY
+from graphmem.notes.scoring import last_used
 from graphmem.space.draft import Draft
 
 # A note's importance before decay, and what decay last made of it.
 UNDECAYED = "undecayed"
-
-
-def last_used(note: NoteRecord) -> int:
-    return max(note.time, note.last_accessed_at or note.time)
 
 
 def decayed(note: NoteRecord, now: int, settings: ScoreWeights) -> float:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from graphmem.model.kinds import EdgeType
-from graphmem.model.layers import MemoryType
-from graphmem.model.notes import NoteRecord
+from graphmem.core.kinds import EdgeType
+from graphmem.core.memory_types import MemoryType
+from graphmem.core.records import NoteRecord
+from graphmem.notes.writing import rewrite_note, write_note
 from graphmem.reflection.decay import UNDECAYED
 from graphmem.space.draft import Draft
-from graphmem.space.notes import rewrite_note, write_note
 from graphmem.space.snapshot import Snapshot
 
 
@@ -23,6 +23,6 @@ def revise(draft: Draft, note: NoteRecord, text: str, importance: float, time: i
     return note
 
 
-def sources_of(space: Snapshot, note: NoteRecord) -> list[NoteRecord]:
-    sources = space.scan(space.neighbours(note.seq, EdgeType.DERIVED_FROM))
+def sources_of(snapshot: Snapshot, note: NoteRecord) -> list[NoteRecord]:
+    sources = snapshot.scan(snapshot.neighbours(note.seq, EdgeType.DERIVED_FROM))
     return [source for source in sources if isinstance(source, NoteRecord)]

@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphmem.model.kinds import EdgeType
-from graphmem.model.layers import MemoryType
-from graphmem.model.notes import NoteRecord
-from graphmem.model.records import Concept, EpisodeRecord
-from graphmem.model.times import HOUR
+from graphmem.core.kinds import EdgeType
+from graphmem.core.memory_types import MemoryType
+from graphmem.core.records import Concept, EpisodeRecord, NoteRecord
+from graphmem.core.times import HOUR
+from graphmem.reflection.aggregation import Aggregate
 from graphmem.reflection.derived import derive, revise, sources_of
+from graphmem.reflection.note_index import DREAMED, aggregate_of
 from graphmem.reflection.rules import key_of
-from graphmem.reflection.shelf import DREAMED, tally_of
-from graphmem.reflection.tally import Tally
 from graphmem.space.draft import Draft
+from graphmem.space.identity import create
 from graphmem.space.snapshot import Snapshot
-from graphmem.space.things import create
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -45,32 +44,32 @@ class Theme:
         return "theme-" + "-".join(map(str, sorted(self.things[:NAMED_THINGS])))
 
 
-def remarkable(space: Snapshot, now: int) -> list[Memory]:
+def remarkable(snapshot: Snapshot, now: int) -> list[Memory]:
     """The day's most important memories. An episode's importance is its greatest surprise."""
-    settings, index = space.settings.lessons, space.index
+    settings, index = snapshot.settings.lessons, snapshot.index
     seqs = index.of_type("note", "episode")
     seqs = seqs[(index.ends[seqs] <= now) & (index.ends[seqs] > now - settings.dream_hours * HOUR)]
     memories = [
         memory
-        for memory in space.scan(seqs)
+        for memory in snapshot.scan(seqs)
         if _importance(memory) >= settings.dream_min_importance
         and not (isinstance(memory, NoteRecord) and DREAMED in memory.private)
     ]
     return sorted(memories, key=lambda memory: -_importance(memory))[:MAX_MEMORIES]
 
 
-def new_strategies(space: Snapshot, memories: list[Memory]) -> dict[str, list[NoteRecord]]:
+def new_strategies(snapshot: Snapshot, memories: list[Memory]) -> dict[str, list[NoteRecord]]:
     """By the id of their tool's strategy, the recurring failures that it doesn't cover yet."""
     failures: dict[str, list[NoteRecord]] = defaultdict(list)
     for note in memories:
-        if isinstance(note, NoteRecord) and (tally := _recurring(note)):
-            failures[f"strategy-{key_of(tally.first.tool or '')}"].append(note)
-    known = space.by_ids(failures)
+        if isinstance(note, NoteRecord) and (aggregate := _recurring(note)):
+            failures[f"strategy-{key_of(aggregate.first.tool or '')}"].append(note)
+    known = snapshot.by_ids(failures)
     return {
         id_: notes
         for id_, notes in failures.items()
         if id_ not in known
-        or not all(space.weight(known[id_].seq, EdgeType.DERIVED_FROM, n.seq) for n in notes)
+        or not all(snapshot.weight(known[id_].seq, EdgeType.DERIVED_FROM, n.seq) for n in notes)
     }
 
 
@@ -86,14 +85,14 @@ def write_strategy(draft: Draft, id: str, failures: list[NoteRecord]) -> NoteRec
 def refresh_strategy(draft: Draft, note: NoteRecord) -> bool:
     """Word it from its lessons as they now stand. False if none of them recurs any more."""
     sources = sources_of(draft, note)
-    tallies = sorted(filter(None, map(_recurring, sources)), key=lambda tally: -tally.runs)
-    if not tallies:
+    aggregates = sorted(filter(None, map(_recurring, sources)), key=lambda aggregate: -aggregate.runs)
+    if not aggregates:
         return False
-    tool, worst = tallies[0].first.tool, tallies[:FAILURES_PER_STRATEGY]
-    problems = [tally.first.problem or tally.reflection_text.rstrip(".") for tally in worst]
+    tool, worst = aggregates[0].first.tool, aggregates[:FAILURES_PER_STRATEGY]
+    problems = [aggregate.first.problem or aggregate.reflection_text.rstrip(".") for aggregate in worst]
     checks = (
-        f"({number}) {problem}. {tally.strategy_text if tally.recoveries or tally.advice else ''}".strip()
-        for number, (problem, tally) in enumerate(zip(problems, worst, strict=True), start=1)
+        f"({number}) {problem}. {each.strategy_text if each.recoveries or each.advice else ''}".strip()
+        for number, (problem, each) in enumerate(zip(problems, worst, strict=True), start=1)
     )
     text = f"Before {f'calling {tool}' if tool else 'a run'}, rule out what keeps failing: {' '.join(checks)}"
     note = revise(draft, note, text, max(t.importance for t in worst), max(source.time for source in sources))
@@ -101,22 +100,24 @@ def refresh_strategy(draft: Draft, note: NoteRecord) -> bool:
     return True
 
 
-def new_themes(space: Snapshot, memories: list[Memory]) -> list[Theme]:
+def new_themes(snapshot: Snapshot, memories: list[Memory]) -> list[Theme]:
     """The Louvain communities, among memories and the things in them, that no concept stands for yet."""
     import networkx as nx
 
     graph: nx.Graph[int] = nx.Graph()
     for memory in sorted(memories, key=lambda memory: memory.seq):
         for kind in (EdgeType.MENTIONS, EdgeType.INVOLVES, EdgeType.OCCURRED_IN):
-            things = [seq for seq in space.neighbours(memory.seq, kind) if _is_observed(space, seq)]
+            things = [seq for seq in snapshot.neighbours(memory.seq, kind) if _is_observed(snapshot, seq)]
             graph.add_edges_from((memory.seq, seq) for seq in things)
     themes = []
     for group in _communities(graph):
-        things = sorted((seq for seq in group if space.thing(seq)), key=lambda seq: (-graph.degree[seq], seq))
+        things = sorted(
+            (seq for seq in group if snapshot.thing(seq)), key=lambda seq: (-graph.degree[seq], seq)
+        )
         theme = Theme(things, sorted(group - set(things)))
         if len(things) >= MIN_THEME_THINGS and len(theme.memories) >= MIN_THEME_MEMORIES:
             themes.append(theme)
-    known = space.by_ids(theme.id for theme in themes)
+    known = snapshot.by_ids(theme.id for theme in themes)
     return sorted((theme for theme in themes if theme.id not in known), key=lambda theme: theme.things)
 
 
@@ -148,10 +149,14 @@ def _importance(memory: Memory) -> float:
     return memory.importance if isinstance(memory, NoteRecord) else max(s.surprise for s in memory.steps)
 
 
-def _is_observed(space: Snapshot, seq: int) -> bool:
-    return space.thing(seq) is not None and not space.neighbours(seq, EdgeType.DERIVED_FROM)
+def _is_observed(snapshot: Snapshot, seq: int) -> bool:
+    return snapshot.thing(seq) is not None and not snapshot.neighbours(seq, EdgeType.DERIVED_FROM)
 
 
-def _recurring(note: NoteRecord) -> Tally | None:
-    tally = tally_of(note)
-    return tally if tally and tally.first.kind == "failure" and tally.runs >= RECURRING_RUNS else None
+def _recurring(note: NoteRecord) -> Aggregate | None:
+    aggregate = aggregate_of(note)
+    return (
+        aggregate
+        if aggregate and aggregate.first.kind == "failure" and aggregate.runs >= RECURRING_RUNS
+        else None
+    )

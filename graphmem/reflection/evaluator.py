@@ -2,8 +2,8 @@
 
 import re
 
-from graphmem.model.lessons import Run
-from graphmem.model.runs import Outcome, RunError
+from graphmem.core.advice import Outcome
+from graphmem.reflection.schema import Run, RunError
 from graphmem.reflection.trace import Trace, read_trace
 
 _TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]exceeded", re.IGNORECASE)

@@ -8,24 +8,23 @@ from itertools import islice
 
 import numpy as np
 
-from graphmem.model.layers import Layer, MemoryType, expired_until
-from graphmem.model.maintenance import DUE_SUMMARIES, MAINTAIN, AsOf, DueSummary, Maintain, Maintained
-from graphmem.model.notes import NoteRecord
-from graphmem.model.times import DAY
+from graphmem.core.memory_types import Layer, MemoryType, expired_until
+from graphmem.core.records import NoteRecord
+from graphmem.core.times import DAY
+from graphmem.notes.access_counts import store_access_counts, with_access_counts
+from graphmem.notes.scoring import last_used, present, score_of
 from graphmem.reflection import dreaming, summaries
-from graphmem.reflection.decay import decay, decayed, last_used
-from graphmem.reflection.shelf import Shelf
-from graphmem.reflection.worth import present, worth
-from graphmem.space.access import Space, handles
+from graphmem.reflection.decay import decay, decayed
+from graphmem.reflection.note_index import NoteIndex
+from graphmem.reflection.schema import AtTime, DueSummary, Maintain, Maintained
+from graphmem.space.access import Space
 from graphmem.space.removal import remove_notes
 from graphmem.space.snapshot import Snapshot
-from graphmem.space.uses import store_uses, with_uses
 
 NOTES_PER_COMMIT = 500
 SUMMARIES_PER_COMMIT = 20
 
 
-@handles(MAINTAIN)
 def maintain(space: Space, request: Maintain) -> Maintained:
     report = Maintained(space=space.scope.space, dry_run=request.dry_run)
     with space.reading() as snapshot:
@@ -34,7 +33,7 @@ def maintain(space: Space, request: Maintain) -> Maintained:
         now = present(snapshot, request.now)
     if not request.dry_run:
         with space.writing() as draft:
-            store_uses(draft, everything=True)
+            store_access_counts(draft, everything=True)
     report.expired = _expire(space, request, now)
     report.summaries = _summarise(space, request, now)
     if request.cycle == "daily":
@@ -46,11 +45,10 @@ def maintain(space: Space, request: Maintain) -> Maintained:
     return report
 
 
-@handles(DUE_SUMMARIES)
-def due_summaries(space: Space, request: AsOf) -> list[DueSummary]:
-    with space.reading() as now:
-        stretches = summaries.due(now, present(now, request.now))
-        return [DueSummary(id=stretch.id, text=stretch.transcript(now)) for stretch in stretches]
+def due_summaries(space: Space, request: AtTime) -> list[DueSummary]:
+    with space.reading() as snapshot:
+        stretches = summaries.due(snapshot, present(snapshot, request.now))
+        return [DueSummary(id=stretch.id, text=stretch.transcript(snapshot)) for stretch in stretches]
 
 
 def _expire(space: Space, request: Maintain, now: int) -> int:
@@ -59,9 +57,13 @@ def _expire(space: Space, request: Maintain, now: int) -> int:
     return len(seqs if request.dry_run else _remove(space, seqs, snapshot.header.epoch))
 
 
-def _expired(space: Snapshot, now: int) -> list[int]:
-    cutoff = expired_until(now, space.settings.lessons)
-    return [seq for seq in space.view(Shelf).seqs(MemoryType.SENSORY) if space.index.starts[seq] <= cutoff]
+def _expired(snapshot: Snapshot, now: int) -> list[int]:
+    cutoff = expired_until(now, snapshot.settings.lessons)
+    return [
+        seq
+        for seq in snapshot.view(NoteIndex).seqs(MemoryType.SENSORY)
+        if snapshot.index.starts[seq] <= cutoff
+    ]
 
 
 def _summarise(space: Space, request: Maintain, now: int) -> list[str]:
@@ -98,9 +100,9 @@ def _decay(space: Space, request: Maintain, now: int) -> int:
 
 def _prune(space: Space, request: Maintain, now: int) -> list[str]:
     with space.reading() as snapshot:
-        lasting = snapshot.view(Shelf).seqs(Layer.RM, MemoryType.PROFILE, MemoryType.SUMMARY)
+        lasting = snapshot.view(NoteIndex).seqs(Layer.RM, MemoryType.PROFILE, MemoryType.SUMMARY)
         seqs = np.setdiff1d(snapshot.index.of_type("note"), [*lasting, *_expired(snapshot, now)])
-        notes = (with_uses(snapshot, note) for note in snapshot.scan(seqs))
+        notes = (with_access_counts(snapshot, note) for note in snapshot.scan(seqs))
         ranked = sorted((_keeping(snapshot, note, now), note.seq, note.id, last_used(note)) for note in notes)
     oldest = None if request.max_age_days is None else now - request.max_age_days * DAY
     kept = [seq for _, seq, _, used in reversed(ranked) if oldest is None or used >= oldest]
@@ -112,9 +114,9 @@ def _prune(space: Space, request: Maintain, now: int) -> list[str]:
     ]
 
 
-def _keeping(space: Snapshot, note: NoteRecord, now: int) -> float:
+def _keeping(snapshot: Snapshot, note: NoteRecord, now: int) -> float:
     """Its worth with decay applied, whether or not that has been written, so that a dry run is exact."""
-    return worth(space, note, 0.0, now, importance=decayed(note, now, space.settings.lessons))
+    return score_of(snapshot, note, 0.0, now, importance=decayed(note, now, snapshot.settings.lessons))
 
 
 def _dream(space: Space, request: Maintain, now: int) -> tuple[list[str], list[str]]:

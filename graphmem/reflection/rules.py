@@ -5,11 +5,13 @@ import re
 from itertools import groupby
 from textwrap import shorten
 
-from graphmem.model.runs import Advice, Finding, Outcome, Recovery, RunError
+from graphmem.core.advice import Advice, Outcome
 from graphmem.reflection.evaluator import is_timeout
+from graphmem.reflection.findings import Finding, Recovery
+from graphmem.reflection.fingerprints import fingerprints
 from graphmem.reflection.masking import MASK, MAX_TEXT, Masker, is_argument_name, parts
+from graphmem.reflection.schema import RunError
 from graphmem.reflection.trace import Call, Trace
-from graphmem.reflection.words import cues
 
 MAX_PROBLEM = 160
 MAX_PATH = 5
@@ -32,8 +34,8 @@ def find(task: str, trace: Trace, outcome: Outcome, masker: Masker) -> list[Find
                     finding.recovery = earlier.recovery or finding.recovery
             kinds[finding.key] = finding
     findings = sorted(kinds.values(), key=lambda finding: -finding.times) or _without_errors(trace, outcome)
-    task_cues = cues(masker.mask(task))
-    return [finding.model_copy(update={"cues": task_cues}) for finding in findings]
+    task_fingerprints = fingerprints(masker.mask(task))
+    return [finding.model_copy(update={"fingerprints": task_fingerprints}) for finding in findings]
 
 
 def advised(
@@ -56,7 +58,7 @@ def advised(
                 key=key_of(outcome, *path, *parts(masked)),
                 kind="success" if outcome == Outcome.SUCCESS else "failure",
                 tool=path[-1] if path else None,
-                cues=cues(masked),
+                fingerprints=fingerprints(masked),
             )
         ]
     return [findings[0].model_copy(update={"advice": general}), *findings[1:]]

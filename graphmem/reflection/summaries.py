@@ -9,17 +9,17 @@ from textwrap import shorten
 
 import numpy as np
 
-from graphmem.model.edges import Ints, neighbour_of, node_of
-from graphmem.model.kinds import NODE_CODES, EdgeType
-from graphmem.model.layers import Layer, MemoryType
-from graphmem.model.notes import NoteRecord
-from graphmem.model.records import NOWHERE, EpisodeRecord
-from graphmem.model.times import HOUR
+from graphmem.core.arrays import Ints
+from graphmem.core.edge_keys import neighbour_of, node_of
+from graphmem.core.kinds import NODE_CODES, EdgeType
+from graphmem.core.memory_types import Layer, MemoryType
+from graphmem.core.records import NOWHERE, EpisodeRecord, NoteRecord
+from graphmem.core.times import HOUR
+from graphmem.episodes.step_counts import entities_in, events_in, places_in
 from graphmem.reflection.derived import derive
-from graphmem.reflection.shelf import RUN, Shelf
-from graphmem.reflection.words import cues
+from graphmem.reflection.fingerprints import fingerprints
+from graphmem.reflection.note_index import RUN, NoteIndex
 from graphmem.space.draft import Draft
-from graphmem.space.results import entities_in, events_in, places_in
 from graphmem.space.snapshot import Snapshot
 
 SENTENCES = 4
@@ -46,27 +46,27 @@ class Stretch:
     def events(self) -> int:
         return sum(map(_events, self.sources))
 
-    def transcript(self, space: Snapshot) -> str:
+    def transcript(self, snapshot: Snapshot) -> str:
         return "\n".join(
-            describe(space, source) if isinstance(source, EpisodeRecord) else _said(source, source.text)
+            describe(snapshot, source) if isinstance(source, EpisodeRecord) else _said(source, source.text)
             for source in self.sources
         )
 
 
-def due(space: Snapshot, now: int) -> Iterator[Stretch]:
-    settings, index = space.settings.lessons, space.index
-    seqs = _unsummarised(space, now)
+def due(snapshot: Snapshot, now: int) -> Iterator[Stretch]:
+    settings, index = snapshot.settings.lessons, snapshot.index
+    seqs = _unsummarised(snapshot, now)
     numbers = index.stream_numbers[seqs]
     for own in np.split(seqs, np.flatnonzero(np.diff(numbers)) + 1) if len(seqs) else []:
         stretch, events = Stretch([]), 0
-        for source in space.scan(own):
+        for source in snapshot.scan(own):
             stretch.sources.append(source)
             events += _events(source)
             if events >= max(settings.summary_long_events, settings.summary_min_events):
                 yield stretch
                 stretch, events = Stretch([]), 0
         if events >= settings.summary_min_events:
-            stream = space.stream(stretch.sources[0].stream or "")
+            stream = snapshot.stream(stretch.sources[0].stream or "")
             last = max(int(index.ends[own].max()), stream.frame.end if stream and stream.frame else -math.inf)
             if now - last >= settings.summary_idle_hours * HOUR:
                 yield stretch
@@ -88,23 +88,28 @@ def summarise(draft: Draft, stretch: Stretch, text: str | None) -> None:
         draft.link(summary.seq, EdgeType.DERIVED_FROM, source.seq, end)
 
 
-def describe(space: Snapshot, *episodes: EpisodeRecord) -> str:
+def describe(snapshot: Snapshot, *episodes: EpisodeRecord) -> str:
     """The commonest places, entities and events."""
     steps = [step for episode in episodes for step in episode.steps]
     groups = {"Places": places_in(steps), "Seen": entities_in(steps), "Events": events_in(steps)}
     commonest = {name: Counter(counts).most_common(NAMED_THINGS) for name, counts in groups.items() if counts}
     return " ".join(
-        f"{name}: {', '.join(str(space.label(seq)) for seq, _ in best)}." for name, best in commonest.items()
+        f"{name}: {', '.join(str(snapshot.label(seq)) for seq, _ in best)}."
+        for name, best in commonest.items()
     )
 
 
-def _unsummarised(space: Snapshot, now: int) -> Ints:
+def _unsummarised(snapshot: Snapshot, now: int) -> Ints:
     """Notes, and the episodes that have none, by stream and time."""
-    index, shelf = space.index, space.view(Shelf)
+    index, notes_by_role = snapshot.index, snapshot.view(NoteIndex)
     wanted = np.isin(index.types, [NODE_CODES["note"], NODE_CODES["episode"]])
     wanted &= (index.stream_numbers != NOWHERE) & (index.ends <= now)
-    wanted[shelf.seqs(RUN, Layer.RM, MemoryType.SENSORY, MemoryType.PROFILE, MemoryType.SUMMARY)] = False
-    covered, _ = index.edges.typed(np.array(shelf.seqs(MemoryType.SUMMARY), np.int64), EdgeType.DERIVED_FROM)
+    wanted[notes_by_role.seqs(RUN, Layer.RM, MemoryType.SENSORY, MemoryType.PROFILE, MemoryType.SUMMARY)] = (
+        False
+    )
+    covered, _ = index.edges.typed(
+        np.array(notes_by_role.seqs(MemoryType.SUMMARY), np.int64), EdgeType.DERIVED_FROM
+    )
     wanted[neighbour_of(covered)] = False
     held, _ = index.edges.typed(index.of_type("episode"), EdgeType.IN_EPISODE, incoming=True)
     wanted[node_of(held[index.types[neighbour_of(held)] == NODE_CODES["note"]])] = False
@@ -112,19 +117,19 @@ def _unsummarised(space: Snapshot, now: int) -> Ints:
     return seqs[np.lexsort((index.starts[seqs], index.stream_numbers[seqs]))]
 
 
-def _extract(space: Snapshot, stretch: Stretch) -> str:
+def _extract(snapshot: Snapshot, stretch: Stretch) -> str:
     start, end = stretch.sources[0].span()[0], max(source.span()[1] for source in stretch.sources)
-    period = " to ".join(space.when(time).isoformat(" ", "minutes")[:16] for time in (start, end))
+    period = " to ".join(snapshot.when(time).isoformat(" ", "minutes")[:16] for time in (start, end))
     episodes = [source for source in stretch.sources if isinstance(source, EpisodeRecord)]
     sentences = _central([source for source in stretch.sources if isinstance(source, NoteRecord)])
-    pieces = [f"{stretch.events} events, {period}.", describe(space, *episodes), *sentences]
+    pieces = [f"{stretch.events} events, {period}.", describe(snapshot, *episodes), *sentences]
     return " ".join(piece for piece in pieces if piece)
 
 
 def _central(notes: list[NoteRecord]) -> list[str]:
     """The sentences that together cover most of what the notes keep returning to, in their own order."""
     sentences = [
-        (note, text, set(cues(text)))
+        (note, text, set(fingerprints(text)))
         for note in notes
         for text in _SENTENCE_END.split(note.text[:SOURCE_CHARACTERS])
         if text.strip()

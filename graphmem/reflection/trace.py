@@ -9,10 +9,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from graphmem.model.errors import InvalidInput
-from graphmem.model.runs import RunError, TraceStep
-from graphmem.reflection.dialects import as_chat
-from graphmem.reflection.results import error_in, parsed
+from graphmem.core.errors import InvalidInput
+from graphmem.reflection.message_formats import as_chat
+from graphmem.reflection.schema import RunError, TraceStep
+from graphmem.reflection.tool_errors import error_in, parsed
 
 _MAX_PARALLEL_CALLS = 128
 _LINE = 300

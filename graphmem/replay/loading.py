@@ -2,35 +2,35 @@
 
 import numpy as np
 
-from graphmem.model.edges import Ints, neighbour_of, node_of
-from graphmem.model.kinds import EdgeType
-from graphmem.model.replay import LOAD_EXPERIENCES, SAMPLE, Draw, Experience, LoadExperiences, Sample
-from graphmem.recall.arrays import least
-from graphmem.replay.agents import Agent, Agents, AgentStates
-from graphmem.space.access import Space, handles
+from graphmem.core.arrays import Ints, least
+from graphmem.core.edge_keys import neighbour_of, node_of
+from graphmem.core.kinds import EdgeType
+from graphmem.replay.agent_index import Agent, AgentIndex, AgentStates
+from graphmem.replay.schema import Draw, Experience, LoadExperiences, Sample
+from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
 
 
-@handles(LOAD_EXPERIENCES)
 def load_experiences(space: Space, request: LoadExperiences) -> list[Experience]:
-    with space.reading() as now:
-        agent = now.view(Agents).by_id.get(request.agent_id)
+    with space.reading() as snapshot:
+        agent = snapshot.view(AgentIndex).by_id.get(request.agent_id)
         return (
-            [] if agent is None else list(_experiences(now, agent.seqs[_rows(now, agent, request)]).values())
+            []
+            if agent is None
+            else list(_experiences(snapshot, agent.seqs[_rows(snapshot, agent, request)]).values())
         )
 
 
-@handles(SAMPLE)
 def sample(space: Space, request: Draw) -> list[Sample]:
-    with space.reading() as now:
-        agent = now.view(Agents).by_id.get(request.agent_id)
+    with space.reading() as snapshot:
+        agent = snapshot.view(AgentIndex).by_id.get(request.agent_id)
         if agent is None:
             return []
         draws = agent.sampler(request.alpha).draw(
             request.n, request.beta, np.random.default_rng(request.seed)
         )
         seqs = agent.seqs[[row for row, _, _ in draws]]
-        found = _experiences(now, np.unique(seqs))
+        found = _experiences(snapshot, np.unique(seqs))
         return [
             Sample(experience=found[seq], probability=probability, weight=weight)
             for seq, (_, probability, weight) in zip(seqs.tolist(), draws, strict=True)
@@ -39,7 +39,7 @@ def sample(space: Space, request: Draw) -> list[Sample]:
         ]
 
 
-def _rows(space: Snapshot, agent: Agent, request: LoadExperiences) -> Ints:
+def _rows(snapshot: Snapshot, agent: Agent, request: LoadExperiences) -> Ints:
     rows = np.arange(len(agent.ticks))
     if request.since is not None:
         rows = rows[agent.ticks[rows] >= request.since]
@@ -48,16 +48,16 @@ def _rows(space: Snapshot, agent: Agent, request: LoadExperiences) -> Ints:
     if request.highest is not None:
         return rows[least(-agent.priorities[rows], request.highest)]
     if request.like is not None:
-        distances = space.view(AgentStates).by_id[request.agent_id].distances(request.like)
+        distances = snapshot.view(AgentStates).by_id[request.agent_id].distances(request.like)
         return rows[least(distances[rows], request.k)]
     rows = rows[agent.ticks[rows].argsort(kind="stable")]
     return rows if request.last is None else rows[max(len(rows) - request.last, 0) :]
 
 
-def _experiences(space: Snapshot, seqs: Ints) -> dict[int, Experience]:
-    keys, _ = space.index.edges.typed(seqs, EdgeType.IN_EPISODE)
+def _experiences(snapshot: Snapshot, seqs: Ints) -> dict[int, Experience]:
+    keys, _ = snapshot.index.edges.typed(seqs, EdgeType.IN_EPISODE)
     episode_of = dict(zip(node_of(keys).tolist(), neighbour_of(keys).tolist(), strict=True))
-    episode_ids = {episode.seq: episode.id for episode in space.scan(set(episode_of.values()))}
+    episode_ids = {episode.seq: episode.id for episode in snapshot.scan(set(episode_of.values()))}
     # They were checked when they were saved.
     return {
         record.seq: Experience.model_construct(
@@ -73,5 +73,5 @@ def _experiences(space: Snapshot, seqs: Ints) -> dict[int, Experience]:
             episode_id=episode_ids.get(episode_of.get(record.seq)),
             step_id=None,
         )
-        for record in space.scan(seqs)
+        for record in snapshot.scan(seqs)
     }

@@ -3,25 +3,21 @@
 from functools import cached_property
 from typing import Any
 
-from graphmem.model.edges import Ints
-from graphmem.model.errors import Conflict, NotFound
-from graphmem.model.kinds import EdgeType, NodeType
-from graphmem.model.records import EpisodeRecord
-from graphmem.model.replay import (
-    SAVE_EXPERIENCES,
-    UPDATE_PRIORITIES,
+from graphmem.core.arrays import Ints
+from graphmem.core.errors import Conflict, NotFound
+from graphmem.core.kinds import EdgeType, NodeType
+from graphmem.core.records import EpisodeRecord, ExperienceRecord
+from graphmem.replay.schema import (
     Experience,
-    ExperienceRecord,
     NewPriorities,
     SaveExperiences,
 )
-from graphmem.space.access import Space, handles
+from graphmem.space.access import Space
 from graphmem.space.draft import Draft
 
 _STORED = ("agent_id", "timestamp", "state", "action", "next_state", "reward", "is_terminal", "priority")
 
 
-@handles(SAVE_EXPERIENCES)
 def save_experiences(space: Space, request: SaveExperiences) -> list[str]:
     with space.writing() as draft:
         draft.look_up_ids(id_ for given in request.experiences for id_ in (given.id, given.episode_id) if id_)
@@ -42,7 +38,6 @@ def save_experiences(space: Space, request: SaveExperiences) -> list[str]:
         return [given.id for given in request.experiences]
 
 
-@handles(UPDATE_PRIORITIES)
 def update_priorities(space: Space, request: NewPriorities) -> None:
     with space.writing() as draft:
         draft.look_up_ids(request.priorities)

@@ -2,22 +2,19 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphmem.model.errors import Conflict
-from graphmem.model.operation import Operation, Q, R, Scope
-from graphmem.model.records import Header
-from graphmem.model.transfer import IMPORTING
-from graphmem.recall.index import Index, Update
-from graphmem.space import log
-from graphmem.space.draft import Draft
-from graphmem.space.mentions import link_written_notes
-from graphmem.space.presuming import Stale, presuming
+from graphmem.core.errors import Conflict
+from graphmem.core.operation import Operation, Q, R, Scope
+from graphmem.core.records import IMPORTING, Header
+from graphmem.index.index import Index, Update
+from graphmem.space import commit_log
+from graphmem.space.draft import Draft, Rebuilder
+from graphmem.space.optimistic_read import Stale, read_optimistically
 from graphmem.space.snapshot import Snapshot
-from graphmem.space.uses import store_uses
 from graphmem.store.protocol import Reader, Store
 
 # An answer from a stale index is wasted, so this many reads after another worker's write presume nothing.
@@ -81,13 +78,23 @@ class Indexes:
                 self.nbytes -= self._slots.pop(idle).nbytes
 
 
+@dataclass(frozen=True)
+class Hooks:
+    """How capabilities keep in step with what others write. `backends/local.py` lists them."""
+
+    # Run on every draft, in this order, just before it is committed.
+    before_commit: Sequence[Callable[[Draft], None]]
+    rebuilders: Sequence[Rebuilder]
+
+
 class Space:
     """What a handler is given."""
 
-    def __init__(self, store: Store, indexes: Indexes, scope: Scope) -> None:
+    def __init__(self, store: Store, indexes: Indexes, scope: Scope, hooks: Hooks) -> None:
         self.store = store
         self.scope = scope
         self._indexes = indexes
+        self._hooks = hooks
 
     @contextmanager
     def reading(self) -> Iterator[Snapshot]:
@@ -103,12 +110,14 @@ class Space:
         with self._indexes.held(self.scope.space) as slot:
             if slot.index is not None and not slot.wary:
                 with suppress(Stale):
-                    return presuming(slot.index, self.store.reader(self.scope.space), self.scope, answer)
+                    return read_optimistically(
+                        slot.index, self.store.reader(self.scope.space), self.scope, answer
+                    )
             return answer(self._latest(slot))
 
     def _latest(self, slot: _Slot) -> Snapshot:
         reader = self.store.reader(self.scope.space)
-        if slot.index is not None and log.is_current(slot.index, reader.head()):
+        if slot.index is not None and commit_log.is_current(slot.index, reader.head()):
             slot.wary = max(slot.wary - 1, 0)
             return Snapshot(slot.index, reader, self.scope)
         slot.wary = 0 if slot.index is None else WARY_READS
@@ -120,13 +129,13 @@ class Space:
         """Locks the space, catches up, and commits the draft unless the block raises."""
         name = self.scope.space
         with self._indexes.held(name) as slot, self.store.transaction(name, write=True) as transaction:
-            draft = Draft(_catch_up(slot, transaction), transaction, self.scope)
+            draft = Draft(_catch_up(slot, transaction), transaction, self.scope, self._hooks.rebuilders)
             yield draft
-            for finish in _FINISHERS:
-                finish(draft)
+            for hook in self._hooks.before_commit:
+                hook(draft)
             if changes := draft.changeset():
-                update = log.update_of(changes)
-                changes.log_entry = log.log_entry(update)
+                update = commit_log.update_of(changes)
+                changes.log_entry = commit_log.log_entry(update)
                 transaction.commit(changes)
                 _apply(slot, draft.index, update)
 
@@ -144,12 +153,12 @@ def refuse_unfinished_import(head: Header | None) -> None:
 def _catch_up(slot: _Slot, store: Reader) -> Index:
     head, index = store.head(), slot.index
     refuse_unfinished_import(head)
-    if index is not None and log.is_current(index, head):
+    if index is not None and commit_log.is_current(index, head):
         return index
-    if index is not None and (update := log.missed(index, store, head)):
+    if index is not None and (update := commit_log.missed(index, store, head)):
         return _apply(slot, index, update)
     slot.index = index = None
-    slot.index = log.load(store, head)
+    slot.index = commit_log.load(store, head)
     return slot.index
 
 
@@ -161,23 +170,10 @@ def _apply(slot: _Slot, index: Index, update: Update) -> Index:
     return index
 
 
-Finisher = Callable[[Draft], None]
-_FINISHERS: list[Finisher] = [link_written_notes, store_uses]
+Handler = tuple[Operation[Any, Any], Callable[[Space, Any], Any]]
+Handlers = list[Handler]
 
 
-def before_commit(finisher: Finisher) -> Finisher:
-    """Registers a function that runs on every draft, to keep a capability in step with what others wrote."""
-    _FINISHERS.append(finisher)
-    return finisher
-
-
-Handler = Callable[[Space, Q], R]
-HANDLERS: dict[str, Handler[Any, Any]] = {}
-
-
-def handles(operation: Operation[Q, R]) -> Callable[[Handler[Q, R]], Handler[Q, R]]:
-    def register(handler: Handler[Q, R]) -> Handler[Q, R]:
-        HANDLERS[operation.name] = handler
-        return handler
-
-    return register
+def handler(operation: Operation[Q, R], run: Callable[[Space, Q], R]) -> Handler:
+    """Pairs an operation with the function that runs it, so that the type checker compares the two."""
+    return operation, run

@@ -2,29 +2,36 @@
 
 import re
 import secrets
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from graphmem.model.edges import MAX_NODES, WAY_SHIFT, Edge, edge_key, mirrored, unpack
-from graphmem.model.errors import Conflict
-from graphmem.model.kinds import COUNTED, NODE_CODES, EdgeType
-from graphmem.model.operation import Scope
-from graphmem.model.records import Node, Record, Step, Stream, Thing, kind_of
-from graphmem.model.times import now
-from graphmem.recall.directory import Directory
-from graphmem.recall.index import Index
+from graphmem.core.edge_keys import MAX_NODES, WAY_SHIFT, Edge, edge_key, mirrored, unpack
+from graphmem.core.errors import Conflict
+from graphmem.core.kinds import COUNTED, NODE_CODES, EdgeType
+from graphmem.core.operation import Scope
+from graphmem.core.records import Node, NoteRecord, Record, Step, Stream, Thing, kind_of
+from graphmem.core.times import now
+from graphmem.index.index import Index
+from graphmem.index.name_index import NameIndex
 from graphmem.space.snapshot import B, N, Snapshot, T
 from graphmem.store.protocol import Changeset, Reader
 
 _GENERATED_ID = re.compile(rf"({'|'.join(NODE_CODES)})-(\d{{1,15}})")
 
 
+# It is offered each note that has lost a source, and returns True if it has rebuilt the note from the rest.
+Rebuilder = Callable[["Draft", NoteRecord], bool]
+
+
 class Draft(Snapshot):
-    def __init__(self, index: Index, store: Reader, scope: Scope) -> None:
+    def __init__(
+        self, index: Index, store: Reader, scope: Scope, rebuilders: Sequence[Rebuilder] = ()
+    ) -> None:
         super().__init__(index, store, scope)
+        self.rebuilders = rebuilders
         old = index.header
         self.header = msgspec.structs.replace(old, counters=dict(old.counters))
         self.now = now()
@@ -39,7 +46,7 @@ class Draft(Snapshot):
         self._ids: dict[str, int] = {}
         self._looked_up: dict[str, Any] = {}
         self._relabelled: set[int] = set()
-        self._names = Directory()
+        self._names = NameIndex()
         self._named: dict[int, Thing] = {}
         self._records: dict[tuple[str, str], Any] = {}
         self._streams: dict[str, Stream | None] = {}
@@ -114,7 +121,7 @@ class Draft(Snapshot):
 
     def lookup(self, key: Hashable, kind: type[T]) -> list[T]:
         found = []
-        for seq in self.index.directory.find(key):
+        for seq in self.index.names.find(key):
             if seq not in self._named and isinstance(thing := self.thing(seq), kind):
                 found.append(thing)
         if drafted := self._names.find(key):

@@ -7,9 +7,9 @@ from datetime import tzinfo
 
 from pydantic import BaseModel
 
-from graphmem.model.errors import Conflict
-from graphmem.model.records import Receipt
-from graphmem.model.times import to_micros
+from graphmem.core.errors import Conflict
+from graphmem.core.records import Receipt
+from graphmem.core.times import to_micros
 from graphmem.space.draft import Draft
 
 # How an input is handled, or what was computed from it, is no part of what it says.

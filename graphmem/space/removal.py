@@ -1,21 +1,21 @@
 """Removing nodes so that nothing dangles: what derives from them, their chains, and things left unused."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from graphmem.model.edges import edge_key, unpack
-from graphmem.model.kinds import EdgeType
-from graphmem.model.notes import NoteRecord
-from graphmem.model.records import NOWHERE, Concept, EdgeName, Entity, EpisodeRecord, Event, Location, Thing
+from graphmem.core.edge_keys import edge_key, unpack
+from graphmem.core.kinds import EdgeType
+from graphmem.core.records import (
+    NOWHERE,
+    Concept,
+    EdgeName,
+    Entity,
+    EpisodeRecord,
+    Event,
+    Location,
+    NoteRecord,
+    Thing,
+)
 from graphmem.space.draft import Draft
-
-Rebuilder = Callable[[Draft, NoteRecord], bool]
-_REBUILDERS: list[Rebuilder] = []
-
-
-def rebuilds(rebuilder: Rebuilder) -> Rebuilder:
-    """Registers a function that is offered each note that has lost a source. True keeps the note."""
-    _REBUILDERS.append(rebuilder)
-    return rebuilder
 
 
 def remove_notes(draft: Draft, seqs: Iterable[int], *, cascade: bool = True) -> None:
@@ -40,7 +40,7 @@ def derived_from(draft: Draft, sources: Iterable[int]) -> set[int]:
 def unsaved(draft: Draft, derived: set[int]) -> list[NoteRecord]:
     """Of notes that have lost a source, those that no rebuilder saves."""
     notes = [node for node in draft.scan(sorted(derived)) if isinstance(node, NoteRecord)]
-    return [note for note in notes if not any(rebuild(draft, note) for rebuild in _REBUILDERS)]
+    return [note for note in notes if not any(rebuild(draft, note) for rebuild in draft.rebuilders)]
 
 
 def remove_node(draft: Draft, seq: int) -> set[int]:

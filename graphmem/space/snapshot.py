@@ -6,15 +6,16 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Any, TypeVar, cast
 
-from graphmem.model.edges import Edge, Ints, edge_key
-from graphmem.model.errors import Ambiguous, NotFound
-from graphmem.model.kinds import NODE_CODES, EdgeType
-from graphmem.model.operation import Scope
-from graphmem.model.records import Header, Node, Record, Step, Stream, Thing, kind_of
-from graphmem.model.times import EARLIEST, LATEST, to_datetime, to_micros, zone_named
-from graphmem.model.values import fold
-from graphmem.recall.directory import by_guid, by_id
-from graphmem.recall.index import Index, V
+from graphmem.core.arrays import Ints
+from graphmem.core.edge_keys import Edge, edge_key
+from graphmem.core.errors import Ambiguous, NotFound
+from graphmem.core.kinds import NODE_CODES, EdgeType
+from graphmem.core.operation import Scope
+from graphmem.core.records import Header, Node, Record, Step, Stream, Thing, kind_of
+from graphmem.core.times import EARLIEST, LATEST, to_datetime, to_micros, zone_named
+from graphmem.core.values import fold
+from graphmem.index.index import Index, V
+from graphmem.index.name_index import by_guid, by_id
 from graphmem.store.protocol import Reader
 
 N = TypeVar("N", bound=Node)
@@ -72,7 +73,7 @@ class Snapshot:
     def lookup(self, key: Hashable, kind: type[T]) -> list[T]:
         """The things under one of the directory's keys, in order of creation."""
         things = self.index.things
-        return [thing for seq in self.index.directory.find(key) if isinstance(thing := things[seq], kind)]
+        return [thing for seq in self.index.names.find(key) if isinstance(thing := things[seq], kind)]
 
     def named(self, name: str, kind: type[T]) -> list[T]:
         """What a caller means by `name`: a guid, else a node id, else every match of a label or alias."""

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from graphmem.model.errors import InvalidInput
+from graphmem.core.errors import InvalidInput
 from graphmem.store.protocol import Store
 
 _NEO4J_SCHEMES = {"bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc"}

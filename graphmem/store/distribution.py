@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from graphmem.model.errors import InvalidInput, StoreUnavailable
+from graphmem.core.errors import InvalidInput, StoreUnavailable
 
 DEFAULT_VERSION = "5.26.30"
 BROWSER_VERSION = "5.24.0"

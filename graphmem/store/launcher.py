@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
-from graphmem.model.errors import Conflict, InvalidInput, StoreUnavailable
+from graphmem.core.errors import Conflict, InvalidInput, StoreUnavailable
 from graphmem.store.distribution import DEFAULT_VERSION, Release
 
 FORMAT = 1

@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from graphmem.model.edges import Edge, Floats, Ints
-from graphmem.model.errors import Conflict
-from graphmem.model.records import FORMAT, Header, Node, Record
-from graphmem.model.times import MINUTE
+from graphmem.core.arrays import Floats, Ints
+from graphmem.core.edge_keys import Edge
+from graphmem.core.records import Header, Node, Record
+from graphmem.core.times import MINUTE
 
 # How many commits a space's log remembers. A reader that is further behind reloads.
 LOG_LENGTH = 256
@@ -96,10 +96,3 @@ class Store(Protocol):
     def spaces(self) -> list[str]: ...
 
     def close(self) -> None: ...
-
-
-def refuse_newer(found: int, where: str) -> None:
-    if found > FORMAT:
-        raise Conflict(
-            f"{where} has format {found}, and this graphmem reads up to format {FORMAT}; upgrade graphmem"
-        )

@@ -1,10 +1,8 @@
 """Emptying a space."""
 
-from graphmem.model.operation import Nothing
-from graphmem.model.upkeep import ERASE
-from graphmem.space.access import Space, handles
+from graphmem.core.operation import Nothing
+from graphmem.space.access import Space
 
 
-@handles(ERASE)
 def erase(space: Space, request: Nothing) -> None:
     space.erase()

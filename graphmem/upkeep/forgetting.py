@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from graphmem.episodic.chronicle import Chronicle
-from graphmem.facts.upkeep import remove_facts
-from graphmem.model.kinds import LAST_THING_CODE, NODE_CODES, NODE_TYPES, EdgeType, NodeType
-from graphmem.model.records import NOWHERE, Event, Location, Step
-from graphmem.model.upkeep import FORGET, Forget, Forgotten
-from graphmem.space.access import Space, handles
+from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, NODE_TYPES, EdgeType, NodeType
+from graphmem.core.records import NOWHERE, Event, Location, Step
+from graphmem.episodes.step_index import StepIndex
+from graphmem.facts.repair import remove_facts
+from graphmem.space.access import Space
 from graphmem.space.draft import Draft
 from graphmem.space.removal import (
     derived_from,
@@ -20,8 +19,9 @@ from graphmem.space.removal import (
     remove_unused,
     unsaved,
 )
-from graphmem.upkeep.descriptions import uncategorise, unname
+from graphmem.upkeep.aliases import uncategorise, unname
 from graphmem.upkeep.rewriting import edited, rewrite, steps_with
+from graphmem.upkeep.schema import Forget, Forgotten
 from graphmem.upkeep.targets import Targets, targets_of
 
 # The most steps, and the most other memories, that one commit removes. Far below what overflows
@@ -33,7 +33,6 @@ class _DryRun(Exception):
     """Leaves a draft uncommitted."""
 
 
-@handles(FORGET)
 def forget(space: Space, request: Forget) -> Forgotten:
     counts: Counter[str] = Counter()
     more = True
@@ -84,13 +83,13 @@ def _forget(draft: Draft, targets: Targets) -> dict[str, int]:
 
 def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
     """Adds to `targets.things` the changes that lose their evidence."""
-    chronicle = draft.view(Chronicle)
-    gone = [chronicle.step(number) for number in sorted(targets.steps & set(chronicle.all.steps))]
+    step_index = draft.view(StepIndex)
+    gone = [step_index.step(number) for number in sorted(targets.steps & set(step_index.all.steps))]
     edits: dict[int, Step | None] = {**dict.fromkeys(step.number for step in gone), **targets.remnants}
-    strip(chronicle, edits, targets.things)
-    targets.things |= _unfounded_changes(draft, chronicle, gone, edits)
-    strip(chronicle, edits, targets.things)
-    episodes = set(map(chronicle.episode, edits)) - {NOWHERE}
+    strip(step_index, edits, targets.things)
+    targets.things |= _unfounded_changes(draft, step_index, gone, edits)
+    strip(step_index, edits, targets.things)
+    episodes = set(map(step_index.episode, edits)) - {NOWHERE}
     derived = derived_from(draft, [*episodes, *targets.things])
     loose = rewrite(draft, edits)
     loose |= uncategorise(draft, gone, spare_sighted=targets.by_age)
@@ -98,9 +97,9 @@ def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
         unname(draft, gone)
     if any(step.end == draft.header.clock for step in gone):
         # One observation with a mistyped year must not leave the space in the future.
-        left = edited(chronicle, list(chronicle.all.steps), edits)
+        left = edited(step_index, list(step_index.all.steps), edits)
         draft.header.clock = max((step.end for step in left), default=None)
-    trimmed = sum(chronicle.step(number).count - rest.count for number, rest in targets.remnants.items())
+    trimmed = sum(step_index.step(number).count - rest.count for number, rest in targets.remnants.items())
     notes = {step.note for step in gone} - {NOWHERE}
     return _Aftermath(sum(step.count for step in gone) + trimmed, notes, derived, loose)
 
@@ -120,10 +119,10 @@ def _forget_memories(draft: Draft, targets: Targets, after: _Aftermath) -> set[i
     return loose
 
 
-def strip(chronicle: Chronicle, edits: dict[int, Step | None], things: set[int]) -> None:
+def strip(step_index: StepIndex, edits: dict[int, Step | None], things: set[int]) -> None:
     """Adds to `edits` what takes `things` out of every step. A step that then says nothing goes."""
-    numbers = sorted({number for seq in things for number in steps_with(chronicle, seq)})
-    for step in list(edited(chronicle, numbers, edits)):
+    numbers = sorted({number for seq in things for number in steps_with(step_index, seq)})
+    for step in list(edited(step_index, numbers, edits)):
         step.sightings = [seen for seen in step.sightings if seen.entity not in things]
         for seen in step.sightings:
             seen.place = NOWHERE if seen.place in things else seen.place
@@ -135,14 +134,14 @@ def strip(chronicle: Chronicle, edits: dict[int, Step | None], things: set[int])
 
 
 def _unfounded_changes(
-    draft: Draft, chronicle: Chronicle, gone: list[Step], edits: dict[int, Step | None]
+    draft: Draft, step_index: StepIndex, gone: list[Step], edits: dict[int, Step | None]
 ) -> set[int]:
     """Later changes that name a state or place in which no remaining step saw their subject."""
     unfounded = set()
     for entity in {seen.entity for step in gone for seen in step.sightings}:
         events = [draft.thing(seq) for seq in draft.neighbours(entity, EdgeType.INVOLVES, incoming=True)]
         changes = [event for event in events if isinstance(event, Event) and event.subject == entity]
-        steps = edited(chronicle, steps_with(chronicle, entity), edits) if changes else ()
+        steps = edited(step_index, steps_with(step_index, entity), edits) if changes else ()
         sightings = [seen for step in steps for seen in step.sightings if seen.entity == entity]
         known = {
             None,

@@ -1,25 +1,22 @@
 """Two entities that turn out to be one."""
 
-from graphmem.episodic.chronicle import Chronicle
-from graphmem.episodic.learning import change_label
-from graphmem.facts.registry import entity_of
-from graphmem.facts.upkeep import move_facts
+from graphmem.core.edge_keys import edge_key, unpack
+from graphmem.core.kinds import COUNTED, EdgeType
+from graphmem.core.records import EdgeName, Entity, EpisodeRecord, Event, Location, NoteRecord, Step
+from graphmem.episodes.graph_updates import change_label
+from graphmem.episodes.step_index import StepIndex
+from graphmem.facts.repair import move_facts
 from graphmem.graph.edges import free_key
-from graphmem.model.edges import edge_key, unpack
-from graphmem.model.graph import GraphNode
-from graphmem.model.kinds import COUNTED, EdgeType
-from graphmem.model.notes import NoteRecord
-from graphmem.model.records import EdgeName, Entity, EpisodeRecord, Event, Location, Step
-from graphmem.model.registry import MERGE, Merge
-from graphmem.recall.directory import by_change
-from graphmem.space.access import Space, handles
+from graphmem.graph.entities import entity_of
+from graphmem.graph.rendering import node_result
+from graphmem.graph.schema import GraphNode, Merge
+from graphmem.index.name_index import by_change
+from graphmem.space.access import Space
 from graphmem.space.draft import Draft
-from graphmem.space.results import node_result
-from graphmem.space.things import add_name
+from graphmem.space.identity import add_name
 from graphmem.upkeep.rewriting import edited, rewrite, steps_with
 
 
-@handles(MERGE)
 def merge(space: Space, request: Merge) -> GraphNode:
     with space.writing() as draft:
         keep, other = entity_of(draft, request.keep), entity_of(draft, request.other)
@@ -31,8 +28,8 @@ def merge(space: Space, request: Merge) -> GraphNode:
 def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
     """`keep` gets every name, id, sighting, edge and fact of `other`, which goes."""
     successors = {other.seq: keep.seq} | _merge_changes(draft, keep, other)
-    chronicle = draft.view(Chronicle)
-    steps = edited(chronicle, steps_with(chronicle, other.seq), {})
+    step_index = draft.view(StepIndex)
+    steps = edited(step_index, steps_with(step_index, other.seq), {})
     rewrite(draft, {step.number: _renumbered(step, successors) for step in steps})
     draft.header.rewrites = draft.index.header.rewrites + 1
     _redirect_records(draft, keep.seq, other.seq)

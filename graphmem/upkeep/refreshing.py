@@ -4,22 +4,21 @@ import secrets
 
 from msgspec.structs import replace
 
-from graphmem.episodic.chronicle import Chronicle
-from graphmem.facts.upkeep import mend_facts
-from graphmem.model.kinds import NodeType
-from graphmem.model.operation import Nothing
-from graphmem.model.records import NOWHERE, Event, Location, Step
-from graphmem.model.upkeep import REFRESH, Refreshed
-from graphmem.space.access import Space, handles, refuse_unfinished_import
+from graphmem.core.kinds import NodeType
+from graphmem.core.operation import Nothing
+from graphmem.core.records import NOWHERE, Event, Location, Step
+from graphmem.episodes.step_index import StepIndex
+from graphmem.facts.repair import mend_facts
+from graphmem.space.access import Space, refuse_unfinished_import
 from graphmem.space.draft import Draft
 from graphmem.space.removal import drop_edge_names, remove_node
 from graphmem.store.protocol import Changeset
 from graphmem.upkeep.checking import Audit
 from graphmem.upkeep.forgetting import strip
 from graphmem.upkeep.rewriting import edited, rewrite
+from graphmem.upkeep.schema import Refreshed
 
 
-@handles(REFRESH)
 def refresh(space: Space, request: Nothing) -> Refreshed:
     with space.store.transaction(space.scope.space, write=True) as store:
         head = store.head()
@@ -41,17 +40,17 @@ def refresh(space: Space, request: Nothing) -> Refreshed:
 
 def _mend_references(draft: Draft) -> int:
     """Takes nodes that were deleted by hand out of whatever refers to them, and counts them."""
-    index, chronicle = draft.index, draft.view(Chronicle)
+    index, step_index = draft.index, draft.view(StepIndex)
 
     def is_gone(seq: object) -> bool:
         return isinstance(seq, int) and seq != NOWHERE and not index.types[seq]
 
-    gone = set(filter(is_gone, [*chronicle.entities, *chronicle.events, *chronicle.places]))
+    gone = set(filter(is_gone, [*step_index.entities, *step_index.events, *step_index.places]))
     events = [thing for thing in index.things.values() if isinstance(thing, Event)]
     orphans = {e.seq for e in events if any(map(is_gone, (e.subject, e.before, e.after)))}
     edits: dict[int, Step | None] = {}
-    strip(chronicle, edits, gone | orphans)
-    for step in list(edited(chronicle, sorted(chronicle.all.steps), edits)):
+    strip(step_index, edits, gone | orphans)
+    for step in list(edited(step_index, sorted(step_index.all.steps), edits)):
         if is_gone(step.note):
             gone.add(step.note)
             step.note, step.note_id = NOWHERE, None

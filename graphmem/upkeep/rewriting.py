@@ -3,31 +3,31 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from graphmem.episodic import frames
-from graphmem.episodic.chronicle import Chronicle
-from graphmem.episodic.freezing import edges_of, pairs_of, summarise
-from graphmem.model.edges import Edge, edge_key, unpack
-from graphmem.model.kinds import EdgeType
-from graphmem.model.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Step
-from graphmem.model.times import SECOND
+from graphmem.core.edge_keys import Edge, edge_key, unpack
+from graphmem.core.kinds import EdgeType
+from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Step
+from graphmem.core.times import SECOND
+from graphmem.episodes import frames
+from graphmem.episodes.freezing import edges_of, pairs_of, summarise
+from graphmem.episodes.step_index import StepIndex
 from graphmem.space.draft import Draft
 from graphmem.space.removal import remove_node
-from graphmem.upkeep.beliefs import believe_anew
-from graphmem.upkeep.tally import Tally
+from graphmem.upkeep.entity_state import rebuild_state
+from graphmem.upkeep.recount import Recount
 
 # By step number: its replacement, or None to remove it.
 Edits = Mapping[int, Step | None]
 
 
-def steps_with(chronicle: Chronicle, seq: int) -> list[int]:
+def steps_with(step_index: StepIndex, seq: int) -> list[int]:
     """The numbers of the steps that a thing is in."""
-    tracks = chronicle.entities.get(seq), chronicle.events.get(seq), chronicle.places.get(seq)
+    tracks = step_index.entities.get(seq), step_index.events.get(seq), step_index.places.get(seq)
     return sorted({number for track in tracks if track for number in track.steps})
 
 
-def edited(chronicle: Chronicle, numbers: list[int], edits: Edits) -> Iterator[Step]:
+def edited(step_index: StepIndex, numbers: list[int], edits: Edits) -> Iterator[Step]:
     for number in numbers:
-        if (step := edits[number] if number in edits else chronicle.step(number)) is not None:
+        if (step := edits[number] if number in edits else step_index.step(number)) is not None:
             yield step
 
 
@@ -40,22 +40,22 @@ def rewrite(draft: Draft, edits: Edits) -> set[int]:
     """Once a draft, since it starts from what is committed. Returns the things that the steps held."""
     if not edits:
         return set()
-    chronicle = draft.view(Chronicle)
+    step_index = draft.view(StepIndex)
     draft.header.rewrites = draft.index.header.rewrites + 1
-    old = [chronicle.step(number) for number in sorted(edits)]
+    old = [step_index.step(number) for number in sorted(edits)]
     touched = {seq for step in [*old, *filter(None, edits.values())] for seq in things_in(step)}
-    for episode in draft.scan(sorted({chronicle.episode(number) for number in edits} - {NOWHERE})):
+    for episode in draft.scan(sorted({step_index.episode(number) for number in edits} - {NOWHERE})):
         _rewrite_episode(draft, episode, edits)
-    for stream in sorted({step.stream for step in old if chronicle.episode(step.number) == NOWHERE}):
+    for stream in sorted({step.stream for step in old if step_index.episode(step.number) == NOWHERE}):
         _rewrite_frame(draft, draft.stream_name(stream), edits)
     if touched:
-        numbers, max_gap = sorted(chronicle.all.steps), _max_gap(draft)
-        after = Tally(edited(chronicle, numbers, edits), max_gap)
-        _correct_counts(draft, Tally(edited(chronicle, numbers, {}), max_gap), after)
+        numbers, max_gap = sorted(step_index.all.steps), _max_gap(draft)
+        after = Recount(edited(step_index, numbers, edits), max_gap)
+        _correct_counts(draft, Recount(edited(step_index, numbers, {}), max_gap), after)
         _correct_changes(draft, old, edits)
         _correct_streams(draft, {step.stream for step in old}, after)
-        _correct_entities(draft, chronicle, touched, old, edits, after)
-        _correct_places(draft, chronicle, touched, edits)
+        _correct_entities(draft, step_index, touched, old, edits, after)
+        _correct_places(draft, step_index, touched, edits)
     return touched
 
 
@@ -103,7 +103,7 @@ def _rewrite_frame(draft: Draft, name: str, edits: Edits) -> None:
         frames.append(draft, stream, draft.put(step.clone()), frame_id)
 
 
-def _correct_counts(draft: Draft, before: Tally, after: Tally) -> None:
+def _correct_counts(draft: Draft, before: Recount, after: Recount) -> None:
     for seq in sorted(before.counts.keys() | after.counts.keys()):
         thing, change = draft.thing(seq), after.counts[seq] - before.counts[seq]
         if change and isinstance(thing, Location):
@@ -132,24 +132,24 @@ def _correct_changes(draft: Draft, old: list[Step], edits: Edits) -> None:
             draft.count(seq, EdgeType.INVOLVES, event.subject, draft.now, amount)
 
 
-def _correct_streams(draft: Draft, numbers: set[int], after: Tally) -> None:
+def _correct_streams(draft: Draft, numbers: set[int], after: Recount) -> None:
     for number in sorted(numbers):
         stream = draft.edit_stream(draft.stream_name(number))
         stream.place = after.visits.get((number, stream.visit), NOWHERE)
         stream.last_event = after.chains.get((number, stream.link), [NOWHERE])[-1]
 
 
-def _correct_places(draft: Draft, chronicle: Chronicle, touched: set[int], edits: Edits) -> None:
+def _correct_places(draft: Draft, step_index: StepIndex, touched: set[int], edits: Edits) -> None:
     for seq in touched:
         if isinstance(place := draft.thing(seq), Location) and place.searched:
-            steps = edited(chronicle, steps_with(chronicle, seq), edits)
+            steps = edited(step_index, steps_with(step_index, seq), edits)
             draft.edit(place).searched = any(
                 s.place == seq and not s.present for t in steps for s in t.sightings
             )
 
 
 def _correct_entities(
-    draft: Draft, chronicle: Chronicle, touched: set[int], old: list[Step], edits: Edits, after: Tally
+    draft: Draft, step_index: StepIndex, touched: set[int], old: list[Step], edits: Edits, after: Recount
 ) -> None:
     running = {(stream.number, stream.visit) for stream in draft.index.streams.values()}
     lost: dict[int, list[Step]] = {}
@@ -158,7 +158,7 @@ def _correct_entities(
             lost.setdefault(seen.entity, []).append(step)
     for seq in sorted(touched):
         if isinstance(entity := draft.thing(seq), Entity):
-            numbers = sorted({*steps_with(chronicle, seq), *(step.number for step in lost[seq])})
+            numbers = sorted({*steps_with(step_index, seq), *(step.number for step in lost[seq])})
             entity = draft.edit(entity)
-            believe_anew(entity, lost[seq], list(edited(chronicle, numbers, edits)), _max_gap(draft))
+            rebuild_state(entity, lost[seq], list(edited(step_index, numbers, edits)), _max_gap(draft))
             entity.counted = sorted(mark for mark in after.sighted.get(seq, ()) if mark[:2] in running)

@@ -6,19 +6,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphmem.episodic.chronicle import Chronicle, remnant
-from graphmem.facts.registry import entity_of
-from graphmem.model.facts import FactRecord
-from graphmem.model.kinds import NODE_CODES, EdgeType, NodeType
-from graphmem.model.layers import MemoryType
-from graphmem.model.notes import NoteRecord
-from graphmem.model.records import NOWHERE, Entity, EpisodeRecord, Event, Step, Stream
-from graphmem.model.times import EARLIEST
-from graphmem.model.upkeep import Forget
-from graphmem.model.values import fold
-from graphmem.recall.text.names import is_distinct
+from graphmem.core.kinds import NODE_CODES, EdgeType, NodeType
+from graphmem.core.memory_types import MemoryType
+from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, FactRecord, NoteRecord, Step, Stream
+from graphmem.core.times import EARLIEST
+from graphmem.core.values import fold
+from graphmem.episodes.step_index import StepIndex, remnant
+from graphmem.graph.entities import entity_of
 from graphmem.space.snapshot import Snapshot
+from graphmem.text.gazetteer import is_distinct
 from graphmem.upkeep.rewriting import steps_with
+from graphmem.upkeep.schema import Forget
 
 # The cache of `fold` is for labels, and must not keep texts.
 _fold_text = fold.__wrapped__
@@ -41,23 +39,25 @@ class Targets:
     by_age: bool = False
 
 
-def targets_of(space: Snapshot, request: Forget) -> Targets:
+def targets_of(snapshot: Snapshot, request: Forget) -> Targets:
     if request.note is not None:
-        return _with_notes(Targets(), [space.require(request.note, NoteRecord)])
+        return _with_notes(Targets(), [snapshot.require(request.note, NoteRecord)])
     if request.fact is not None:
-        return Targets(memories={space.require(request.fact, FactRecord).seq})
+        return Targets(memories={snapshot.require(request.fact, FactRecord).seq})
     if request.episode is not None:
-        episode = space.require(request.episode, EpisodeRecord)
-        held = space.neighbours(episode.seq, EdgeType.IN_EPISODE, incoming=True)
-        return Targets({step.number for step in episode.steps}, {seq for seq in held if not space.thing(seq)})
+        episode = snapshot.require(request.episode, EpisodeRecord)
+        held = snapshot.neighbours(episode.seq, EdgeType.IN_EPISODE, incoming=True)
+        return Targets(
+            {step.number for step in episode.steps}, {seq for seq in held if not snapshot.thing(seq)}
+        )
     if request.entity is not None:
-        return _of_entity(space, entity_of(space, request.entity))
+        return _of_entity(snapshot, entity_of(snapshot, request.entity))
     if request.actor is not None:
-        return _of_actor(space, request.actor)
+        return _of_actor(snapshot, request.actor)
     if request.stream is not None:
-        return _of_stream(space, space.stream(request.stream))
+        return _of_stream(snapshot, snapshot.stream(request.stream))
     assert request.before is not None
-    return _before(space, space.micros(request.before))
+    return _before(snapshot, snapshot.micros(request.before))
 
 
 def _with_notes(targets: Targets, notes: list[NoteRecord]) -> Targets:
@@ -67,15 +67,15 @@ def _with_notes(targets: Targets, notes: list[NoteRecord]) -> Targets:
     return targets
 
 
-def _of_entity(space: Snapshot, entity: Entity) -> Targets:
+def _of_entity(snapshot: Snapshot, entity: Entity) -> Targets:
     facts = {
         seq
         for kind in (EdgeType.SUBJECT, EdgeType.OBJECT)
-        for seq in space.neighbours(entity.seq, kind, incoming=True)
-        if space.index.types[seq] == NODE_CODES[NodeType.FACT]
+        for seq in snapshot.neighbours(entity.seq, kind, incoming=True)
+        if snapshot.index.types[seq] == NODE_CODES[NodeType.FACT]
     }
-    targets = Targets(memories=facts, things={entity.seq, *_events_naming(space, entity)})
-    return _with_notes(targets, _notes_naming(space, entity))
+    targets = Targets(memories=facts, things={entity.seq, *_events_naming(snapshot, entity)})
+    return _with_notes(targets, _notes_naming(snapshot, entity))
 
 
 def _naming(names: Iterable[str]) -> re.Pattern[str]:
@@ -84,30 +84,30 @@ def _naming(names: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(edged) or "(?!)")
 
 
-def _events_naming(space: Snapshot, entity: Entity) -> Iterator[int]:
+def _events_naming(snapshot: Snapshot, entity: Entity) -> Iterator[int]:
     """Forgetting the door must not take "Front door used", nor what a namesake did."""
     names = [fold(name) for name in [entity.label, *entity.aliases]]
     naming = _naming(names)
-    namesakes = {other.seq for name in names for other in space.lookup(name, Entity)} - {entity.seq}
-    for event in space.index.things.values():
+    namesakes = {other.seq for name in names for other in snapshot.lookup(name, Entity)} - {entity.seq}
+    for event in snapshot.index.things.values():
         if isinstance(event, Event) and event.subject == entity.seq:
             yield event.seq
         elif isinstance(event, Event) and event.subject == NOWHERE and naming.search(fold(event.label)):
-            involved = space.neighbours(event.seq, EdgeType.INVOLVES).keys()
-            theirs = [space.thing(seq) for seq in involved - {entity.seq}]
+            involved = snapshot.neighbours(event.seq, EdgeType.INVOLVES).keys()
+            theirs = [snapshot.thing(seq) for seq in involved - {entity.seq}]
             if not any(o.seq in namesakes or naming.search(fold(o.label)) for o in theirs if o):
                 yield event.seq
 
 
-def _notes_naming(space: Snapshot, entity: Entity) -> list[NoteRecord]:
+def _notes_naming(snapshot: Snapshot, entity: Entity) -> list[NoteRecord]:
     """MENTIONS goes by stems, so it joins Bill to "billing". And it skips a name such as Will."""
     names = [entity.label, *entity.aliases]
     folded, common = _naming(map(fold, names)), [name for name in names if not is_distinct(name)]
     as_written = _naming(common)
-    linked = space.neighbours(entity.seq, EdgeType.MENTIONS, incoming=True)
+    linked = snapshot.neighbours(entity.seq, EdgeType.MENTIONS, incoming=True)
     return [
         note
-        for note in space.scan(space.index.of_type(NodeType.NOTE) if common else linked)
+        for note in snapshot.scan(snapshot.index.of_type(NodeType.NOTE) if common else linked)
         if isinstance(note, NoteRecord)
         and (
             entity.seq in note.about
@@ -117,11 +117,11 @@ def _notes_naming(space: Snapshot, entity: Entity) -> list[NoteRecord]:
     ]
 
 
-def _of_actor(space: Snapshot, actor: str) -> Targets:
-    entities = [space.one(actor, Entity)] if space.named(actor, Entity) else []
+def _of_actor(snapshot: Snapshot, actor: str) -> Targets:
+    entities = [snapshot.one(actor, Entity)] if snapshot.named(actor, Entity) else []
     names = {fold(actor), *(fold(name) for entity in entities for name in [entity.label, *entity.aliases])}
-    chronicle = space.view(Chronicle)
-    steps = {n for e in entities for n in steps_with(chronicle, e.seq) if chronicle.step(n).actor == e.seq}
+    step_index = snapshot.view(StepIndex)
+    steps = {n for e in entities for n in steps_with(step_index, e.seq) if step_index.step(n).actor == e.seq}
     naming = _naming(names)
 
     def is_theirs(note: NoteRecord) -> bool:
@@ -130,34 +130,34 @@ def _of_actor(space: Snapshot, actor: str) -> Targets:
         return bool(quotes or (note.actor and fold(note.actor) in names))
 
     return _with_notes(
-        Targets(steps), list(filter(is_theirs, space.scan(space.index.of_type(NodeType.NOTE))))
+        Targets(steps), list(filter(is_theirs, snapshot.scan(snapshot.index.of_type(NodeType.NOTE))))
     )
 
 
-def _of_stream(space: Snapshot, stream: Stream | None) -> Targets:
+def _of_stream(snapshot: Snapshot, stream: Stream | None) -> Targets:
     if stream is None:
         return Targets()
-    index, track = space.index, space.view(Chronicle).streams.get(stream.number)
+    index, track = snapshot.index, snapshot.view(StepIndex).streams.get(stream.number)
     memories = index.of_type(NodeType.NOTE, NodeType.FACT, NodeType.EXPERIENCE)
     episodes = index.of_type(NodeType.EPISODE)
     held = {
         seq
         for episode in episodes[index.stream_numbers[episodes] == stream.number].tolist()
-        for seq in space.neighbours(episode, EdgeType.IN_EPISODE, incoming=True)
-        if not space.thing(seq)
+        for seq in snapshot.neighbours(episode, EdgeType.IN_EPISODE, incoming=True)
+        if not snapshot.thing(seq)
     }
-    held.update(seq for step in space.open_steps(stream) for seq in step.attached)
+    held.update(seq for step in snapshot.open_steps(stream) for seq in step.attached)
     held.update(memories[index.stream_numbers[memories] == stream.number].tolist())
     return Targets(set(track.steps if track else ()), held, stream=stream)
 
 
-def _before(space: Snapshot, time: int) -> Targets:
+def _before(snapshot: Snapshot, time: int) -> Targets:
     """Facts and experiences go by when they were stored: a fact about 1805 is no old memory."""
-    index, chronicle = space.index, space.view(Chronicle)
+    index, step_index = snapshot.index, snapshot.view(StepIndex)
     notes = index.of_type(NodeType.NOTE)
     memories = set(np.extract(index.starts[notes] < time, notes).tolist())
-    others = space.scan(index.of_type(NodeType.FACT, NodeType.EXPERIENCE))
+    others = snapshot.scan(index.of_type(NodeType.FACT, NodeType.EXPERIENCE))
     memories.update(node.seq for node in others if node.created_at < time)
-    steps = chronicle.all.steps[: chronicle.all.between(EARLIEST, time).stop]
-    remnants = {number: step for number in steps if (step := remnant(chronicle.step(number), time))}
+    steps = step_index.all.steps[: step_index.all.between(EARLIEST, time).stop]
+    remnants = {number: step for number in steps if (step := remnant(step_index.step(number), time))}
     return Targets(set(steps) - remnants.keys(), memories, remnants=remnants, by_age=True)

@@ -16,8 +16,8 @@ import neo4j
 from pydantic_core import to_jsonable_python
 
 import graphmem
-from graphmem.model.records import FORMAT
-from tests.core.households import at, wandering
+from graphmem.core.records import FORMAT
+from tests.households import at, wandering
 from tests.neo4j_server import neo4j_server
 
 FOLDER = Path(__file__).parent

@@ -19,7 +19,7 @@ from typer.main import get_command
 
 import graphmem
 from graphmem import modules, results
-from graphmem.backend import LocalBackend
+from graphmem.backends.local import LocalBackend
 from graphmem.cli import app
 from graphmem_api.app import create_app
 

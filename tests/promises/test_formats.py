@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 import graphmem
-from graphmem.model.records import FORMAT
-from tests.core.households import at
+from graphmem.core.records import FORMAT
+from tests.households import at
 from tests.promises.formats import FOLDER, RESENT, SPACE, contents, load_graph
 
 
@@ -45,6 +47,14 @@ def assert_whole_and_usable(mem, kept):
 def test_a_sqlite_file_opens_whole(kept, tmp_path):
     with graphmem.open(shutil.copy(kept / "store.sqlite", tmp_path), SPACE) as mem:
         assert_whole_and_usable(mem, kept)
+
+
+def test_a_sqlite_file_opens_in_a_process_that_has_imported_nothing_else(kept, tmp_path):
+    program = "import sys, graphmem; print(graphmem.open(*sys.argv[1:]).check().model_dump_json())"
+    command = [sys.executable, "-c", program, shutil.copy(kept / "store.sqlite", tmp_path), SPACE]
+    checked = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    expected = json.loads((kept / "contents.json").read_text(encoding="utf-8"))
+    assert (checked["problems"], checked["nodes"]) == ([], len(expected["nodes"]))
 
 
 def test_an_export_imports_whole(kept, mem):

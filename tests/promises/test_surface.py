@@ -31,10 +31,8 @@ def test_a_missing_awaitable_method_breaks_a_promise(monkeypatch):
     assert "graphmem.AsyncMemory.facts.add is awaitable" in broken_in_python()
 
 
-def test_the_name_of_an_internal_class_is_no_promise(monkeypatch):
-    with graphmem.open(":memory:") as mem:
-        monkeypatch.setattr(type(mem.facts), "__name__", "Renamed")
-    assert broken_in_python() == []
+def test_the_name_of_an_internal_class_is_no_promise():
+    assert [line for line in promised("python") if not line.startswith("graphmem.")] == []
 
 
 def broken_in_python():

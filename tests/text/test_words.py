@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.text.asking import ids, store_notes
+from tests.recall.asking import ids, store_notes
 
 
 def test_query_syntax_is_plain_text_that_finds_literal_matches(mem):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fastapi import FastAPI, Response
 
-from graphmem.model.errors import NotFound
+from graphmem.core.errors import NotFound
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {

@@ -2,17 +2,17 @@
 
 import json
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 import msgspec
 from neo4j.time import DateTime
 
-from graphmem.model.edges import MAX_LANES, Edge, edge_key
-from graphmem.model.errors import InvalidInput
-from graphmem.model.kinds import COUNTED, LAST_THING_CODE, NODE_CODES, EdgeType
-from graphmem.model.records import Entity, Header, Node, decode, record_types
-from graphmem.model.times import EPOCH, SECOND, now, to_micros, zone_named
-from graphmem.model.values import plain
+from graphmem.core.edge_keys import MAX_LANES, Edge, edge_key
+from graphmem.core.errors import InvalidInput
+from graphmem.core.kinds import COUNTED, LAST_THING_CODE, NODE_CODES, EdgeType
+from graphmem.core.records import RECORD_TYPES, Entity, Header, Node, decode
+from graphmem.core.times import EPOCH, SECOND, now, to_micros, zone_named
+from graphmem.core.values import plain
 from graphmem.store.neo4j.properties import (
     EDGE_NAMES,
     edge_row,
@@ -24,9 +24,7 @@ from graphmem.store.neo4j.properties import (
     visible_times,
 )
 from graphmem.store.neo4j.queries import PAGE, SET_NODE
-
-if TYPE_CHECKING:
-    from graphmem.store.neo4j.space import Neo4jReader
+from graphmem.store.neo4j.reader import Neo4jReader
 
 _KNOWN_NODES: Final = PAGE + "RETURN collect([elementId(n), properties(n)])"
 _NEW_NODES: Final = """
@@ -49,27 +47,27 @@ SET r = row[1], r.created_at = coalesce(created, datetime({timezone: 'Z'})), r.u
 _USUAL_EDGE_NAMES = [*EDGE_NAMES, "_key", "_lane", "_stated"]
 
 
-def adopt_edits(space: "Neo4jReader", header: Header) -> tuple[int, int]:
+def adopt_edits(reader: Neo4jReader, header: Header) -> tuple[int, int]:
     nodes = 0
-    for page in space.pages():
+    for page in reader.pages():
         found = (
-            (element, decode(held["_record"]), held) for element, held in space.ask(_KNOWN_NODES, **page)[0]
+            (element, decode(held["_record"]), held) for element, held in reader.ask(_KNOWN_NODES, **page)[0]
         )
         nodes += _write(
-            space, [(element, _edited(node, held)) for element, node, held in found if _differs(node, held)]
+            reader, [(element, _edited(node, held)) for element, node, held in found if _differs(node, held)]
         )
-    made = space.ask(_NEW_NODES)[0]
+    made = reader.ask(_NEW_NODES)[0]
     nodes += _write(
-        space, [(element, _edited(_new(header, labels, held), held)) for element, labels, held in made]
+        reader, [(element, _edited(_new(header, labels, held), held)) for element, labels, held in made]
     )
     # The pages of the committed header leave out the nodes that were just numbered.
-    pages = [*space.pages(), {"first": header.next_seq - len(made), "last": header.next_seq}]
-    return nodes, sum(_adopt_edges(space, page) for page in pages)
+    pages = [*reader.pages(), {"first": header.next_seq - len(made), "last": header.next_seq}]
+    return nodes, sum(_adopt_edges(reader, page) for page in pages)
 
 
-def _write(space: "Neo4jReader", nodes: list[tuple[str, Node]]) -> int:
-    rows = [[element, *node_row(space.name, node)[1:]] for element, node in nodes]
-    space.ask(_SET_NODES, rows=rows, epoch=EPOCH)
+def _write(reader: Neo4jReader, nodes: list[tuple[str, Node]]) -> int:
+    rows = [[element, *node_row(reader.name, node)[1:]] for element, node in nodes]
+    reader.ask(_SET_NODES, rows=rows, epoch=EPOCH)
     return len(rows)
 
 
@@ -122,7 +120,7 @@ def _new(header: Header, labels: list[str], held: dict[str, Any]) -> Node:
         header.counters[counter] = header.counters.get(counter, 0) + 1
         return header.counters[counter] - 1
 
-    kind: Any = record_types()[kinds[0]]
+    kind: Any = RECORD_TYPES[kinds[0]]
     fields = {"entity_id": number("entity_id")} if kind is Entity else {}
     node_id = held["id"] if isinstance(held.get("id"), str) else f"{kinds[0]}-{number(kinds[0])}"
     header.next_seq += 1
@@ -138,11 +136,11 @@ def _new(header: Header, labels: list[str], held: dict[str, Any]) -> Node:
     return node
 
 
-def _adopt_edges(space: "Neo4jReader", page: dict[str, int]) -> int:
+def _adopt_edges(reader: Neo4jReader, page: dict[str, int]) -> int:
     rows = []
     taken: dict[int, set[int]] = {}
     types = [kind.name for kind in EdgeType]
-    for element, source, name, target, code, held, lanes in space.ask(
+    for element, source, name, target, code, held, lanes in reader.ask(
         _ODD_EDGES, **page, types=types, usual=_USUAL_EDGE_NAMES
     )[0]:
         kind, is_new = EdgeType[name], "created_at" not in held
@@ -166,6 +164,6 @@ def _adopt_edges(space: "Neo4jReader", page: dict[str, int]) -> int:
         edge.micros, edge.properties = round((seconds or 0) * SECOND), properties
         edge.counted = kind in COUNTED and code <= LAST_THING_CODE and not lane
         edge.stated, edge.id = is_new or held.get("_stated", False), None if is_new else held.get("id")
-        rows.append([element, edge_row(space.name, edge)[3]])
-    space.ask(_SET_EDGES, rows=rows)
+        rows.append([element, edge_row(reader.name, edge)[3]])
+    reader.ask(_SET_EDGES, rows=rows)
     return len(rows)

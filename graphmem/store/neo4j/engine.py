@@ -11,13 +11,14 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j import exceptions as failures
 
-from graphmem.model.errors import Error, InvalidInput, StoreUnavailable
-from graphmem.model.records import FORMAT
+from graphmem.core.errors import Error, InvalidInput, StoreUnavailable
+from graphmem.core.records import FORMAT, refuse_newer
 from graphmem.store.cypher_files import cypher_folder
 from graphmem.store.neo4j import queries
 from graphmem.store.neo4j.errors import is_lost, may_have_landed, outcome_unknown, translated, unreachable
-from graphmem.store.neo4j.space import Neo4jReader, Neo4jTransaction
-from graphmem.store.protocol import Reader, Transaction, refuse_newer
+from graphmem.store.neo4j.reader import Neo4jReader
+from graphmem.store.neo4j.transaction import Neo4jTransaction
+from graphmem.store.protocol import Reader, Transaction
 
 CONNECT_SECONDS = 3
 POOL_WAIT_SECONDS = 5

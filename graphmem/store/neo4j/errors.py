@@ -2,7 +2,7 @@
 
 from neo4j import exceptions as failures
 
-from graphmem.model.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable, Unauthorized
+from graphmem.core.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable, Unauthorized
 
 Failure = failures.DriverError | failures.Neo4jError
 

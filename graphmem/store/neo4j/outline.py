@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from graphmem.model.edges import NEIGHBOUR_SHIFT, NODE_SHIFT, Ints, Mask, edge_key
-from graphmem.model.kinds import EdgeType
-from graphmem.model.times import SECOND
+from graphmem.core.arrays import Ints, Mask
+from graphmem.core.edge_keys import NEIGHBOUR_SHIFT, NODE_SHIFT, edge_key
+from graphmem.core.kinds import EdgeType
+from graphmem.core.times import SECOND
 from graphmem.store.neo4j import queries
 from graphmem.store.protocol import Outline
 

@@ -3,10 +3,10 @@
 from functools import cache
 from typing import Any
 
-from graphmem.model.edges import Edge, unpack
-from graphmem.model.kinds import NODE_CODES, EdgeType
-from graphmem.model.records import Node, encode
-from graphmem.model.times import SECOND
+from graphmem.core.edge_keys import Edge, unpack
+from graphmem.core.kinds import NODE_CODES, EdgeType
+from graphmem.core.records import Node, encode
+from graphmem.core.times import SECOND
 
 NODE_TIMES = ("created_at", "updated_at")
 EDGE_NAMES = frozenset({"id", "weight", "seconds", *NODE_TIMES})

@@ -10,9 +10,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Any
 
-from graphmem.model.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable
-from graphmem.model.records import FORMAT
-from graphmem.store.protocol import Reader, Transaction, refuse_newer
+from graphmem.core.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable
+from graphmem.core.records import FORMAT, refuse_newer
+from graphmem.store.protocol import Reader, Transaction
 from graphmem.store.sqlite.tables import SCHEMA, TABLES, SqliteSpace
 
 APPLICATION_ID = 0x67726D6D

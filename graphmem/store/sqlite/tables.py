@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from graphmem.model.edges import MAX_LANES, MAX_NODES, NEIGHBOUR_SHIFT, NODE_SHIFT, TYPE_SHIFT, Edge, Ints
-from graphmem.model.kinds import EDGE_TYPES, NODE_CODES, NODE_TYPES
-from graphmem.model.records import Header, decode, encode
+from graphmem.core.arrays import Ints
+from graphmem.core.edge_keys import MAX_LANES, MAX_NODES, NEIGHBOUR_SHIFT, NODE_SHIFT, TYPE_SHIFT, Edge
+from graphmem.core.kinds import EDGE_TYPES, NODE_CODES, NODE_TYPES
+from graphmem.core.records import Header, decode, encode
 from graphmem.store.protocol import CENSUS_PERIOD, LOG_LENGTH, Changeset, Outline
 
 T = TypeVar("T")

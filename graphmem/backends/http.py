@@ -1,0 +1,114 @@
+"""The backend that sends operations to a graphmem server, and rebuilds its results and errors."""
+
+import json
+from typing import Any, cast
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, TypeAdapter
+from pydantic_core import from_json
+
+from graphmem.core.errors import Error, InvalidInput, NotFound, OutcomeUnknown, StoreUnavailable, error_type
+from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Operation, Q, R, Scope
+from graphmem.core.values import check_api_key
+
+# An answer can take long: a server's first call on a large space loads its index.
+TIMEOUT = httpx.Timeout(300, connect=3)
+# Shorter than the server's, so that a write is never sent down a connection that it is closing.
+KEEP_ALIVE_SECONDS = 2
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+
+
+class Spaces(BaseModel):
+    """The answer to GET /v1/spaces."""
+
+    spaces: list[str]
+
+
+class HttpBackend:
+    def __init__(self, url: str, api_key: str | None) -> None:
+        check_api_key(api_key, "the API key")
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL as error:
+            raise InvalidInput(f"bad server address: {error}") from None
+        if "/v1/spaces" in address.path:
+            raise InvalidInput("give the server's address without /v1/spaces/…, and the space's name apart")
+        self._where = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self._http = httpx.Client(
+            base_url=address,
+            headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+            timeout=TIMEOUT,
+            limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
+        )
+
+    def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
+        path, in_path = f"/v1/spaces/{_segment(scope.space)}/{operation.path}", None
+        if "{id}" in path:
+            path, in_path = path.replace("{id}", _segment(cast(Any, request).id)), {"id"}
+        options: dict[str, Any] = {"headers": _headers(scope)}
+        if operation.verb == "GET":
+            options["params"] = request.model_dump(mode="json", exclude=in_path, exclude_none=True)
+        else:
+            options["content"] = request.model_dump_json(exclude=in_path, exclude_unset=True)
+            options["headers"]["Content-Type"] = "application/json"
+        try:
+            body = self._send(operation.verb, path, operation.access == "write", **options)
+        except NotFound:
+            if operation.gets_one:
+                return cast(R, None)
+            raise
+        return self._parsed(operation.adapter, body)
+
+    def spaces(self) -> list[str]:
+        """Those that the key covers."""
+        return self._parsed(TypeAdapter(Spaces), self._send("GET", "/v1/spaces", writes=False)).spaces
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _parsed(self, adapter: TypeAdapter[R], body: bytes) -> R:
+        try:
+            # Twice as quick as `validate_json`, which builds each part anew for a validator in Python.
+            return adapter.validate_python(from_json(body))
+        except ValueError:
+            raise StoreUnavailable(f"{self._where} doesn't answer like a graphmem server") from None
+
+    def _send(self, verb: str, path: str, writes: bool, **options: Any) -> bytes:
+        if self._http.is_closed:
+            raise InvalidInput("the store is closed; call graphmem.open again")
+        try:
+            response = self._http.request(verb, path, **options)
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
+            raise InvalidInput(f"bad request to {self._where}: {error}") from None
+        except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
+            raise self._lost(cause, writes and not isinstance(error, _NEVER_SENT)) from error
+        if response.is_success:
+            return response.content
+        try:
+            details = dict(response.json()["error"])
+            failure = error_type(details.pop("code"))(details.pop("message"), **details)
+        except (ValueError, KeyError, TypeError):
+            # A proxy, or some other program, answered.
+            failure = self._lost(f"status {response.status_code}", writes and response.is_server_error)
+        raise failure
+
+    def _lost(self, cause: str, may_have_landed: bool) -> Error:
+        if may_have_landed:
+            return OutcomeUnknown(f"lost {self._where} during a write ({cause}); resend with the same id")
+        return StoreUnavailable(
+            f"can't reach a graphmem server at {self._where} ({cause}); check it, then retry"
+        )
+
+
+def _segment(text: str) -> str:
+    """A segment of dots would otherwise mean a folder."""
+    return quote(text, safe="") if text.strip(".") else text.replace(".", "%2E")
+
+
+def _headers(scope: Scope) -> dict[str, str]:
+    headers = {} if scope.timezone is None else {TIMEZONE_HEADER: scope.timezone}
+    if scope.settings.model_fields_set:
+        headers[SETTINGS_HEADER] = json.dumps(scope.settings.model_dump(mode="json", exclude_unset=True))
+    return headers

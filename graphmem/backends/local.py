@@ -1,0 +1,69 @@
+"""The backend that runs operations in this process, on a store."""
+
+from contextlib import suppress
+from itertools import chain
+
+from graphmem.core.errors import Error
+from graphmem.core.operation import Operation, Q, R, Scope
+from graphmem.core.settings import Settings
+from graphmem.episodes.graph_updates import relabel_changes
+from graphmem.episodes.handlers import HANDLERS as EPISODES
+from graphmem.facts.handlers import HANDLERS as FACTS
+from graphmem.facts.repair import relabel_facts
+from graphmem.graph.handlers import HANDLERS as GRAPH
+from graphmem.ingest.handlers import HANDLERS as INGEST
+from graphmem.notes.access_counts import AccessCounts, store_access_counts
+from graphmem.notes.handlers import HANDLERS as NOTES
+from graphmem.notes.mentions import link_written_notes
+from graphmem.prediction.handlers import HANDLERS as PREDICTION
+from graphmem.recall.handlers import HANDLERS as RECALL
+from graphmem.reflection.handlers import HANDLERS as REFLECTION
+from graphmem.reflection.lessons import rebuild_lesson
+from graphmem.replay.handlers import HANDLERS as REPLAY
+from graphmem.space.access import Hooks, Indexes, Space
+from graphmem.store import open_store
+from graphmem.transfer.handlers import HANDLERS as TRANSFER
+from graphmem.upkeep.handlers import HANDLERS as UPKEEP
+from graphmem.world.handlers import HANDLERS as WORLD
+
+_HANDLERS = dict(
+    chain(
+        GRAPH, NOTES, EPISODES, FACTS, WORLD, REPLAY, PREDICTION, RECALL, REFLECTION, INGEST, TRANSFER, UPKEEP
+    )
+)
+# The server makes a route of each.
+OPERATIONS = list(_HANDLERS)
+_HOOKS = Hooks(
+    before_commit=[link_written_notes, store_access_counts, relabel_changes, relabel_facts],
+    rebuilders=[rebuild_lesson],
+)
+_MEGABYTE = 1_000_000
+
+
+class LocalBackend:
+    def __init__(self, store: str, auth: tuple[str, str] | None, settings: Settings) -> None:
+        self._settings = settings
+        self.store = open_store(store, auth)
+        self.indexes = Indexes(round(settings.index_budget_mb * _MEGABYTE))
+
+    def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
+        result: R = _HANDLERS[operation](self.space(scope), request)
+        return result
+
+    def ping(self) -> None:
+        """Raises unless the store answers."""
+        self.store.reader("default").head()
+
+    def spaces(self) -> list[str]:
+        return self.store.spaces()
+
+    def close(self) -> None:
+        for name, index in self.indexes.loaded().items():
+            if (uses := index.built(AccessCounts)) and uses.waiting:
+                # Access counts are best-effort.
+                with suppress(Error), self.space(Scope(name, self._settings)).writing() as draft:
+                    store_access_counts(draft, everything=True)
+        self.store.close()
+
+    def space(self, scope: Scope) -> Space:
+        return Space(self.store, self.indexes, scope, _HOOKS)

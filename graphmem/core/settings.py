@@ -1,0 +1,161 @@
+"""The settings of scoring, lessons, context and maintenance."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from graphmem.core.errors import InvalidInput
+from graphmem.core.validation import describe_problems
+
+YEAR_SECONDS = 366 * 86_400
+
+
+class EpisodeSettings(BaseModel):
+    """Where a stream is cut into episodes, and what counts as odd."""
+
+    hysteresis_seconds: float = Field(
+        default=60, ge=0, le=YEAR_SECONDS, description="How long a new location must hold to end the episode"
+    )
+    silence_seconds: float = Field(
+        default=12 * 3600, gt=0, le=YEAR_SECONDS, description="A longer pause ends the episode"
+    )
+    step_limit: int = Field(
+        default=200, ge=1, le=10_000, description="The most observations that change something in one episode"
+    )
+    surprise_threshold: float = Field(
+        default=0.95, gt=0, le=1, description="A greater surprise ends the episode; 1 switches this off"
+    )
+    late_seconds: float = Field(
+        default=600, ge=0, le=YEAR_SECONDS, description="A longer jump back in time starts a new episode"
+    )
+    unusual_threshold: float = Field(
+        default=0.55, ge=0, le=1, description="The least score of what unusual() reports"
+    )
+
+
+class PerceptionSettings(BaseModel):
+    """How far sightings are believed."""
+
+    min_confidence: float = Field(
+        default=0.5, ge=0, le=1, description="A sighting with less confidence adds no evidence"
+    )
+    debounce_seconds: float = Field(
+        default=1, ge=0, le=3600, description="Frames closer than this come from a detector; 0 believes all"
+    )
+    debounce_frames: int = Field(
+        default=5, ge=1, le=1000, description="How many of a detector's frames must agree on a change"
+    )
+    position_tolerance: float = Field(
+        default=0.25, ge=0, description="A smaller change of position, in your units, is jitter"
+    )
+    max_gap_seconds: float = Field(
+        default=86_400,
+        gt=0,
+        le=100 * YEAR_SECONDS,
+        description="The most time that an unobserved entity is taken to stay where it was",
+    )
+
+
+class ReplaySettings(BaseModel):
+    """Defaults of `ExperienceMemory`."""
+
+    stm_capacity: int = Field(default=1000, ge=1, description="Experiences in an agent's short-term buffer")
+    threshold: float = Field(default=0.8, ge=0, description="The least priority that consolidation saves")
+
+
+Mode = Literal["off", "lite", "full"]
+
+
+class ScoreWeights(BaseModel):
+    """The terms of `memory_score`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    relevance_weight: float = Field(0.5, ge=0)
+    importance_weight: float = Field(0.3, ge=0)
+    recency_weight: float = Field(0.2, ge=0)
+    decay_rate: float = Field(0.001, ge=0, description="Per hour since the last use.")
+    access_boost: float = Field(1.0, ge=0, description="How much use slows decay. 0 switches that off.")
+
+
+class Parts(NamedTuple):
+    """What a mode switches on."""
+
+    failures: bool
+    successes: bool
+    dreaming: bool
+    max_lessons: int
+    lesson_tokens: int
+
+
+MODES: dict[Mode, Parts] = {
+    "off": Parts(False, False, False, 0, 0),
+    "lite": Parts(True, False, False, 3, 512),
+    "full": Parts(True, True, True, 5, 1024),
+}
+
+
+class LessonSettings(ScoreWeights):
+    """A mode, and overrides of its parts: None leaves a part as the mode has it."""
+
+    mode: Mode = "full"
+    failures: bool | None = None
+    successes: bool | None = None
+    dreaming: bool | None = None
+    max_lessons: int | None = Field(None, ge=0)
+    lesson_tokens: int | None = Field(None, ge=0)
+
+    min_importance: float = Field(0.3, ge=0, le=1)
+    context_tokens: int = Field(4096, ge=0)
+    sensory_hours: float = Field(24.0, gt=0)
+    summary_min_events: int = Field(10, ge=2)
+    summary_long_events: int = Field(50, ge=2)
+    summary_idle_hours: float = Field(1.0, ge=0)
+    dream_hours: float = Field(24.0, gt=0)
+    dream_min_importance: float = Field(0.6, ge=0, le=1)
+
+    def learns_from(self, kind: str) -> bool:
+        return self.parts.successes if kind == "success" else self.parts.failures
+
+    @property
+    def parts(self) -> Parts:
+        given = {name: getattr(self, name) for name in Parts._fields}
+        return MODES[self.mode]._replace(
+            **{name: value for name, value in given.items() if value is not None}
+        )
+
+
+class _Groups(EpisodeSettings, PerceptionSettings, ReplaySettings, BaseModel):
+    lessons: LessonSettings = Field(default_factory=LessonSettings)
+    index_budget_mb: float = Field(
+        default=1024, gt=0, description="RAM for the indexes of all spaces; the least recently used go first"
+    )
+
+
+class Settings(BaseSettings, _Groups):
+    model_config = SettingsConfigDict(
+        env_prefix="GRAPHMEM_",
+        env_nested_delimiter="__",
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+
+def settings_from(given: Settings | Mapping[str, Any] | None) -> Settings:
+    if isinstance(given, Settings):
+        return given
+    for name in given or {}:
+        # BaseSettings would obey keywords such as _env_file.
+        if name not in Settings.model_fields:
+            known = ", ".join(sorted(Settings.model_fields))
+            raise InvalidInput(f"unknown setting {name!r:.80}; the settings are {known}")
+    try:
+        return Settings(**(given or {}))
+    except ValidationError as error:
+        raise InvalidInput(f"bad setting: {describe_problems(error.errors())}") from None
+    except SettingsError as error:
+        raise InvalidInput(f"bad setting: {error}") from None

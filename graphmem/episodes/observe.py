@@ -1,0 +1,201 @@
+"""One observation, from what the agent reported to a step in its stream's frame."""
+
+from dataclasses import dataclass, field
+
+from graphmem.core.errors import InvalidInput
+from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Seen, Step, Stream
+from graphmem.episodes import debounce, frames
+from graphmem.episodes.boundaries import cuts
+from graphmem.episodes.graph_updates import learn
+from graphmem.episodes.rendering import episode_result
+from graphmem.episodes.schema import (
+    BatchResult,
+    Episode,
+    Observation,
+    Observations,
+    OfStream,
+    Sighting,
+    StepResult,
+)
+from graphmem.episodes.surprise import surprise
+from graphmem.notes.vectors import packed_vector
+from graphmem.notes.writing import write_note
+from graphmem.space.access import Space
+from graphmem.space.draft import Draft
+from graphmem.space.identity import categorise, obtain
+from graphmem.space.receipts import Receipts
+
+
+@dataclass
+class _Outcome:
+    step: Step
+    unexpected: list[int] = field(default_factory=list)
+    frozen: list[EpisodeRecord] = field(default_factory=list)
+
+
+def observe(space: Space, request: Observations) -> StepResult | BatchResult:
+    batch = request.root if isinstance(request.root, list) else [request.root]
+    with space.writing() as draft:
+        receipts = Receipts(draft, (observation.id for observation in batch))
+        new = [observation for observation in batch if receipts.is_new(observation.id, observation)]
+        draft.look_up_ids(o.id for o in new if o.id is not None and o.text is not None)
+        outcomes = [_observe(draft, observation) for observation in new]
+        step_id = _step_id(draft, new[-1].stream) if new else None
+        if isinstance(request.root, list):
+            frozen = sum(len(outcome.frozen) for outcome in outcomes)
+            return BatchResult(
+                observed=len(new), duplicates=len(batch) - len(new), frozen=frozen, step_id=step_id
+            )
+        return _result(draft, outcomes[0], step_id) if outcomes else _duplicate(request.root)
+
+
+def freeze(space: Space, request: OfStream) -> Episode | None:
+    with space.writing() as draft:
+        known = draft.stream(request.stream)
+        if known is None or known.frame is None:
+            return None
+        stream = draft.edit_stream(request.stream)
+        _accept_claims(draft, stream, None)
+        return episode_result(draft, frames.freeze(draft, stream, "manual"))
+
+
+def _observe(draft: Draft, observation: Observation) -> _Outcome:
+    time = draft.now if observation.time is None else draft.micros(observation.time)
+    end = time if observation.end_time is None else draft.micros(observation.end_time)
+    if end < time:
+        raise InvalidInput(f"end_time {observation.end_time} is before time {draft.when(time)}")
+    stream = draft.edit_stream(observation.stream)
+    _accept_claims(draft, stream, time)
+    sightings, scanning = debounce.believed(draft, stream, observation, time)
+    stream.last_time = time
+    if draft.header.clock is None or end > draft.header.clock:
+        draft.header.clock = end
+
+    step = _step(draft, stream, observation, sightings, time, end)
+    outcome = _Outcome(step)
+    step.surprise, outcome.unexpected = surprise(draft, stream, step)
+    learn(draft, stream, step)
+    _add_note(draft, stream, step, observation)
+    step.idle = frames.changes_nothing(draft, stream, step)
+    if observation.auto_freeze and stream.frame is not None:
+        done = 0
+        for position, reason in cuts(draft, stream, step):
+            outcome.frozen.append(frames.freeze(draft, stream, reason, position - done))
+            done = position
+    frames.extend(draft, stream, step, scanning)
+    return outcome
+
+
+def _accept_claims(draft: Draft, stream: Stream, time: int | None) -> None:
+    """A sensor's last word stands once it has stopped bouncing. That makes a step, but no observation."""
+    if (
+        stream.claims
+        and stream.last_time is not None
+        and (standing := debounce.standing(draft, stream, time))
+    ):
+        report = Observation(entities=standing)
+        step = _step(draft, stream, report, standing, stream.last_time, stream.last_time)
+        step.count = 0
+        learn(draft, stream, step)
+        frames.extend(draft, stream, step, scanning=False)
+
+
+def _step(
+    draft: Draft, stream: Stream, observation: Observation, sightings: list[Sighting], time: int, end: int
+) -> Step:
+    """The observation with every name turned into a node, which is made if it is new."""
+    draft.described.clear()
+    step = Step(
+        id="",
+        time=time,
+        end=end,
+        stream=stream.number,
+        timed=observation.end_time is not None,
+        properties=observation.properties or None,
+    )
+    told = observation.location is not None
+    if observation.location is not None:
+        step.place = obtain(draft, Location, observation.location.label, time, observation.location.guid).seq
+    elif not (sightings and all(sighting.state is not None for sighting in sightings)):
+        step.place = stream.place
+    seen: dict[int, Seen] = {}
+    if observation.actor is not None:
+        step.actor = obtain(draft, Entity, observation.actor, time).seq
+        seen[step.actor] = Seen(step.actor, time, step.place)
+    for sighting in sightings:
+        # A sensor's report of its state says nothing of where the sensor is.
+        here = step.place if told or (sighting.state is None and sighting.present) else NOWHERE
+        believed = _seen(draft, sighting, here, time)
+        # Naming an entity again, and no more, takes nothing from what was said of it.
+        if believed.entity not in seen or believed != Seen(believed.entity, time, here):
+            seen[believed.entity] = believed
+    step.sightings = list(seen.values())
+    step.events = [
+        obtain(draft, Event, event.label, time, event_type=event.event_type).seq
+        for event in observation.events
+    ]
+    return step
+
+
+def _seen(draft: Draft, sighting: Sighting, here: int, time: int) -> Seen:
+    if sighting.location is not None:
+        here = obtain(draft, Location, sighting.location.label, time, sighting.location.guid).seq
+    entity = obtain(draft, Entity, sighting.label, time, sighting.guid)
+    if sighting.category is not None:
+        categorise(draft, entity, sighting.category, time)
+    return Seen(
+        entity.seq,
+        time,
+        here,
+        debounce.known_state(sighting),
+        sighting.present,
+        confidence=sighting.confidence,
+        position=sighting.position,
+        properties=sighting.properties or None,
+    )
+
+
+def _add_note(draft: Draft, stream: Stream, step: Step, observation: Observation) -> None:
+    vector = packed_vector(draft, observation.vector, observation.embedder)
+    if observation.text is None:
+        step.vector = vector
+        return
+    note = write_note(
+        draft,
+        observation.text,
+        id=observation.id,
+        time=step.time,
+        stream=stream,
+        about=[seen.entity for seen in step.sightings],
+        actor=observation.actor,
+        step=frames.number(draft, step),
+        surprise=step.surprise,
+        vector=vector,
+        properties=observation.properties or {},
+    )
+    step.note, step.note_id = note.seq, note.id
+
+
+def _step_id(draft: Draft, stream: str) -> str:
+    """Of the stream's last step. Its time finds its episode once it is frozen."""
+    frame = draft.edit_stream(stream).frame
+    assert frame is not None
+    return f"{frame.steps[-1]}@{draft.step(frame.steps[-1]).time}"
+
+
+def _result(draft: Draft, outcome: _Outcome, step_id: str | None) -> StepResult:
+    step = outcome.step
+    return StepResult(
+        frozen=episode_result(draft, outcome.frozen[-1]) if outcome.frozen else None,
+        surprise=step.surprise,
+        unexpected=[draft.thing(seq).label for seq in outcome.unexpected],
+        events=[draft.thing(seq).label for seq in step.noticed],
+        note_id=step.note_id,
+        duplicate=False,
+        step_id=step_id,
+    )
+
+
+def _duplicate(observation: Observation) -> StepResult:
+    note_id = None if observation.text is None else observation.id
+    return StepResult(frozen=None, surprise=0.0, unexpected=[], events=[], note_id=note_id, duplicate=True)

@@ -1,0 +1,84 @@
+"""What followed what in one stream: its events and its visits, in order of arrival, as columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphmem.core.arrays import Ints
+from graphmem.core.records import NOWHERE, Step
+
+
+class Series(NamedTuple):
+    """Events or visits. `links` number them, so that a gap shows where something was forgotten."""
+
+    links: Ints
+    things: Ints
+    times: Ints
+    ends: Ints
+    places: Ints
+    visits: Ints
+
+    def take(self, rows: slice | Ints) -> "Series":
+        return Series(*(column[rows] for column in self))
+
+    def until(self, time: int | None) -> "Series":
+        return self if time is None else self.take(np.flatnonzero(self.times <= time))
+
+    def followed(self, rows: Ints) -> Ints:
+        """Those of `rows` whose successor is the next row."""
+        rows = rows[rows < len(self.links) - 1]
+        return rows[self.links[rows + 1] - self.links[rows] <= 1]
+
+
+class _Columns:
+    def __init__(self) -> None:
+        self._cells = np.empty((len(Series._fields), 2), np.int64)
+        self._size = 0
+        self.things: set[int] = set()
+
+    @property
+    def series(self) -> Series:
+        return Series(*self._cells[:, : self._size])
+
+    @property
+    def nbytes(self) -> int:
+        return self._cells.nbytes
+
+    def after(self, link: int) -> int:
+        """The first row with a greater link."""
+        if not self._size or self._cells.item(0, self._size - 1) <= link:
+            return self._size
+        return int(self._cells[0, : self._size].searchsorted(link, side="right"))
+
+    def add(self, link: int, thing: int, step: Step, end: int) -> None:
+        if self._size == self._cells.shape[1]:
+            self._cells = np.pad(self._cells, ((0, 0), (0, self._size // 2)))
+        row = self.after(link)
+        if row < self._size:
+            self._cells[:, row + 1 : self._size + 1] = self._cells[:, row : self._size]
+        self._cells[:, row] = link, thing, step.time, end, step.place, step.visit
+        self._size += 1
+        self.things.add(thing)
+
+    def add_visit(self, step: Step) -> None:
+        """A visit's time is that of its earliest step, in whatever order its steps are given."""
+        row = self.after(step.visit) - 1
+        if row < 0 or self._cells.item(0, row) != step.visit:
+            self.add(step.visit, step.place, step, step.time)
+        elif step.time < self._cells.item(2, row):
+            self._cells[2:4, row] = step.time
+
+
+class StreamSequences:
+    def __init__(self) -> None:
+        self.events, self.visits = _Columns(), _Columns()
+
+    @property
+    def nbytes(self) -> int:
+        return self.events.nbytes + self.visits.nbytes
+
+    def add(self, step: Step) -> None:
+        for event in step.chain:
+            self.events.add(step.link, event, step, step.end if step.timed else step.time)
+        if step.place != NOWHERE:
+            self.visits.add_visit(step)

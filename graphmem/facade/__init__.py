@@ -1,1 +1,0 @@
-"""The public methods, a file a capability. They only check arguments and delegate."""

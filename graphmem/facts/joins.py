@@ -1,0 +1,112 @@
+"""Hard retrieval: patterns, and joins of them, over the table's indexes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from graphmem.core.errors import InvalidInput
+from graphmem.core.records import Entity, FactRecord
+from graphmem.core.times import EARLIEST, LATEST, now
+from graphmem.core.values import fold
+from graphmem.facts.schema import AsOf, EntityId, Literal, Pattern, Term, is_variable
+from graphmem.facts.triple_index import Key, TripleIndex, literal_key
+from graphmem.index.name_index import by_number
+from graphmem.space.snapshot import Snapshot
+
+# A join holds its space's lock, so one that explodes is stopped after looking at this many facts.
+MAX_STEPS = 2_000_000
+
+# A variable's name, or the keys that a constant stands for. A wildcard is the key None.
+Slot = str | list[Key]
+Bound = dict[str, Key]
+
+
+class Validity:
+    """Which facts a read sees: those with since <= `latest` and an end after `earliest`."""
+
+    def __init__(self, snapshot: Snapshot, asked: AsOf) -> None:
+        at = None if asked.at is None else snapshot.micros(asked.at)
+        # Without a time, the read is of the latest state, which a simulation may have put in the future.
+        present = max(now(), snapshot.header.clock or EARLIEST) if at is None else at
+        self.latest = LATEST if at is None else at
+        self.earliest = EARLIEST if asked.history else present
+        self.sees_retired = asked.history or at is not None
+
+    def holds(self, fact: FactRecord) -> bool:
+        return (
+            fact.since <= self.latest
+            and (fact.until is None or fact.until > self.earliest)
+            and (self.sees_retired or not fact.retired)
+        )
+
+
+class Matcher:
+    def __init__(self, snapshot: Snapshot, asked: AsOf) -> None:
+        self._space = snapshot
+        self._table = snapshot.view(TripleIndex)
+        self._validity = Validity(snapshot, asked)
+        self._steps = 0
+
+    def matches(self, pattern: Pattern) -> list[FactRecord]:
+        """In the order in which they began to hold."""
+        facts = [fact for fact, _ in self._extend(self._slots(pattern), {})]
+        return sorted(facts, key=lambda fact: (fact.since, fact.seq))
+
+    def join(self, patterns: Sequence[Pattern]) -> Iterator[Bound]:
+        """Each way to bind the variables so that all the patterns match. Some may repeat."""
+        return self._join([self._slots(pattern) for pattern in patterns], {})
+
+    def _join(self, rest: list[list[Slot]], bound: Bound) -> Iterator[Bound]:
+        if not rest:
+            yield bound
+            return
+        # The pattern with the fewest candidates goes first, chosen anew for each binding.
+        at = min(range(len(rest)), key=lambda at: self._cost(rest[at], bound)) if len(rest) > 1 else 0
+        others = rest[:at] + rest[at + 1 :]
+        for _, extended in self._extend(rest[at], bound):
+            yield from self._join(others, extended)
+            if self._steps > MAX_STEPS:
+                raise InvalidInput(
+                    f"the query looked at more than {MAX_STEPS:,} facts; "
+                    "join its patterns on shared variables, name more terms, or give a limit"
+                )
+
+    def _cost(self, slots: list[Slot], bound: Bound) -> int:
+        return sum(self._table.size(wanted) for wanted in _lookups(slots, bound))
+
+    def _extend(self, slots: list[Slot], bound: Bound) -> Iterator[tuple[FactRecord, Bound]]:
+        table = self._table
+        free = [(at, slot) for at, slot in enumerate(slots) if isinstance(slot, str) and slot not in bound]
+        for wanted in _lookups(slots, bound):
+            subject, _, target = wanted
+            for seq in table.candidates(wanted):
+                self._steps += 1
+                triple = table.triples[seq]
+                if subject not in (None, triple[0]) or target not in (None, triple[2]):
+                    continue
+                extended = dict(bound)
+                agrees = all(extended.setdefault(name, triple[at]) == triple[at] for at, name in free)
+                if agrees and self._validity.holds(table.facts[seq]):
+                    yield table.facts[seq], extended
+
+    def _slots(self, pattern: Pattern) -> list[Slot]:
+        slots: list[Slot] = []
+        for at, term in enumerate(pattern.terms):
+            if term is None or is_variable(term):
+                slots.append([None] if term in (None, "?") else str(term))
+            else:
+                slots.append([fold(str(term))] if at == 1 else keys_of(self._space, term))
+        return slots
+
+
+def keys_of(snapshot: Snapshot, term: Term) -> list[Key]:
+    """A name stands for every entity that has it."""
+    if isinstance(term, str):
+        return [entity.seq for entity in snapshot.named(term, Entity)]
+    if isinstance(term, EntityId):
+        return [entity.seq for entity in snapshot.lookup(by_number(term.entity_id), Entity)]
+    return [literal_key(term.text if isinstance(term, Literal) else term)]
+
+
+def _lookups(slots: list[Slot], bound: Bound) -> Iterator[tuple[Key, Key, Key]]:
+    subjects, relations, targets = ([bound.get(slot)] if isinstance(slot, str) else slot for slot in slots)
+    return product(subjects, relations, targets)

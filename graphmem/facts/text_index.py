@@ -1,0 +1,28 @@
+"""TODO."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from graphmem.core.records import Node
+from graphmem.index.index import Index
+from graphmem.text.corpus import Corpus, Document
+
+
+class FactTexts:
+    kinds: ClassVar[frozenset[str]] = frozenset({"fact"})
+    survives_rewrites: ClassVar[bool] = True
+
+    def __init__(self, index: Index) -> None:
+        self.corpus = Corpus()
+
+    def put(self, records: Sequence[Node]) -> None:
+        for fact in records:
+            self.corpus.put(Document(fact.seq, fact.label))
+
+    def drop(self, seqs: Sequence[int]) -> None:
+        for seq in seqs:
+            self.corpus.drop(seq)
+
+    @property
+    def nbytes(self) -> int:
+        return self.corpus.nbytes

@@ -1,0 +1,9 @@
+"""The function that runs each operation of `ingest`."""
+
+from graphmem.ingest import schema
+from graphmem.ingest.duplicates import applied
+from graphmem.space.access import Handlers, handler
+
+HANDLERS: Handlers = [
+    handler(schema.APPLIED, applied),
+]

@@ -1,0 +1,10 @@
+"""How files reach a space, and how they report their progress."""
+
+from collections.abc import Callable
+
+# How much is done, and of how much.
+Progress = Callable[[int, int], None]
+
+
+def unwatched(done: int, total: int) -> None:
+    pass

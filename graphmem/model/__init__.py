@@ -1,1 +1,0 @@
-"""Types, operations, settings and errors. Nothing here imports the rest of graphmem."""

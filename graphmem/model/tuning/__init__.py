@@ -1,1 +1,0 @@
-"""The groups that make up `Settings`, one a capability."""

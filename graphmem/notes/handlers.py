@@ -1,0 +1,17 @@
+"""The function that runs each operation of `notes`."""
+
+from graphmem.notes import schema
+from graphmem.notes.listing import get_note, list_notes
+from graphmem.notes.reembedding import add_note_vectors, set_embedder, unembedded_notes
+from graphmem.notes.writing import correct, remember
+from graphmem.space.access import Handlers, handler
+
+HANDLERS: Handlers = [
+    handler(schema.GET_NOTE, get_note),
+    handler(schema.LIST_NOTES, list_notes),
+    handler(schema.SET_EMBEDDER, set_embedder),
+    handler(schema.UNEMBEDDED_NOTES, unembedded_notes),
+    handler(schema.ADD_NOTE_VECTORS, add_note_vectors),
+    handler(schema.REMEMBER, remember),
+    handler(schema.CORRECT_NOTE, correct),
+]

@@ -1,0 +1,26 @@
+"""TODO."""
+
+from graphmem.core.records import NoteRecord
+from graphmem.core.values import fold
+from graphmem.notes.schema import Note
+from graphmem.space.snapshot import Snapshot
+
+
+def note_result(snapshot: Snapshot, record: NoteRecord) -> Note:
+    implied = {fold(name) for name in (record.actor or "", *record.tags)}
+    return Note(
+        note_id=record.id,
+        text=record.text,
+        time=snapshot.when(record.time),
+        actor=record.actor,
+        stream=record.stream,
+        about=[label for label in map(snapshot.label, record.about) if label and fold(label) not in implied],
+        memory_type=record.memory_type,
+        layer=record.layer,
+        importance=record.importance,
+        surprise=record.surprise,
+        tags=record.tags,
+        access_count=record.access_count,
+        last_accessed_at=None if record.last_accessed_at is None else snapshot.when(record.last_accessed_at),
+        properties=record.properties,
+    )

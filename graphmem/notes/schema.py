@@ -1,0 +1,172 @@
+"""Notes: every piece of text that a space holds."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, RootModel
+
+from graphmem.core.batches import one_or_list
+from graphmem.core.errors import Conflict
+from graphmem.core.memory_types import Layer, MemoryType
+from graphmem.core.models import Model, Request
+from graphmem.core.operation import ById, Embeds, Operation, Period
+from graphmem.core.times import Time
+from graphmem.core.values import (
+    MAX_DIMENSIONS,
+    MAX_ITEMS,
+    Count,
+    Id,
+    Label,
+    Labels,
+    Properties,
+    Share,
+    Text,
+    Vector,
+)
+
+
+class Note(Model):
+    _brief = ("note_id", "time", "actor", "text")
+
+    note_id: str
+    text: str
+    time: datetime
+    actor: str | None
+    stream: str | None
+    about: list[str] = Field(description="Labels of what it was said to be about, or was observed with")
+    memory_type: MemoryType
+    layer: Layer
+    importance: float
+    surprise: float
+    tags: list[str]
+    access_count: int
+    last_accessed_at: datetime | None
+    properties: dict[str, Any]
+
+    @property
+    def id(self) -> str:
+        return self.note_id
+
+
+class NewNote(Request):
+    id: Id | None = Field(default=None, description="Applied once")
+    text: Text
+    about: Labels = Field(
+        default_factory=list, description="Things by name; an unknown one becomes an entity"
+    )
+    time: Time | None = None
+    actor: Label | None = None
+    stream: Id | None = Field(default=None, description="The notes of a stream follow one another")
+    memory_type: MemoryType = MemoryType.SEMANTIC
+    importance: Share = 0.5
+    tags: Labels = Field(default_factory=list)
+    properties: Properties | None = None
+    vector: Vector | None = None
+    embedder: Label | None = Field(default=None, description="The name of what made `vector`")
+
+
+class NewNotes(RootModel[Annotated[NewNote | list[NewNote], one_or_list(NewNote, "note")]]):
+    """One note, or a list that is committed whole."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class Remembered(Model):
+    """What a list of notes did."""
+
+    remembered: int
+    duplicates: int
+
+
+class Correction(Request):
+    """A field that is left out stays as it is."""
+
+    id: Id
+    text: Text | None = None
+    about: Labels | None = None
+    memory_type: MemoryType | None = None
+    importance: Share | None = None
+    tags: Labels | None = None
+    properties: Properties | None = None
+    vector: Vector | None = None
+    embedder: Label | None = Field(default=None, description="The name of what made `vector`")
+
+
+class ListNotes(Period):
+    about: Label | None = Field(default=None, description="Only those that mention this thing")
+    actor: Label | None = None
+    stream: Id | None = None
+    tag: Label | None = None
+    memory_type: MemoryType | None = None
+    order: Literal["oldest", "newest"] = "oldest"
+    limit: Count | None = None
+    offset: Count = 0
+
+
+REMEMBER: Operation[NewNotes, Note | Remembered | None] = Operation(
+    "remember", "POST", "notes", NewNotes, Note | Remembered | None, "write", "Store notes", Embeds.REQUEST
+)
+LIST_NOTES: Operation[ListNotes, list[Note]] = Operation(
+    "list_notes", "GET", "notes", ListNotes, list[Note], "read", "Notes by time"
+)
+GET_NOTE: Operation[ById, Note | None] = Operation(
+    "get_note", "GET", "notes/{id}", ById, Note | None, "read", "One note"
+)
+CORRECT_NOTE: Operation[Correction, Note] = Operation(
+    "correct_note", "PATCH", "notes/{id}", Correction, Note, "write", "Change a note in place", Embeds.REQUEST
+)
+
+# What a space records when its first vector comes without an embedder's name.
+OWN_VECTORS = "own vectors"
+
+
+def other_embedder(space: str, recorded: str, given: str) -> Conflict:
+    option = "minilm" if given == "minilm" else "MODULE:OBJECT"
+    return Conflict(
+        f"space {space!r} was embedded with {recorded!r}, not {given!r}; open it as it was, or re-embed it "
+        f"with `graphmem reembed --space {space} --embedder {option}` or `mem.reembed(embedder)`"
+    )
+
+
+class EmbedderChoice(Request):
+    embedder: Label
+    dimensions: int = Field(ge=1, le=MAX_DIMENSIONS)
+
+
+class OfEmbedder(Request):
+    embedder: Label
+
+
+class Unembedded(Model):
+    """A note that has no vector, in the parts that get one each."""
+
+    note_id: str
+    digest: str = Field(description="Of its text, so that a vector for text since corrected is dropped")
+    parts: list[str]
+
+
+class NoteVectors(Request):
+    note_id: Id
+    digest: Id
+    vectors: Annotated[list[Vector], Field(min_length=1, max_length=2 * MAX_ITEMS)]
+
+
+class NewVectors(OfEmbedder):
+    notes: Annotated[list[NoteVectors], Field(max_length=MAX_ITEMS)]
+
+
+SET_EMBEDDER: Operation[EmbedderChoice, None] = Operation(
+    "set_embedder", "POST", "embedder", EmbedderChoice, None, "write", "Change embedder, and void the vectors"
+)
+UNEMBEDDED_NOTES: Operation[OfEmbedder, list[Unembedded]] = Operation(
+    "unembedded_notes",
+    "POST",
+    "notes/unembedded",
+    OfEmbedder,
+    list[Unembedded],
+    "read",
+    "Some notes without vectors",
+)
+ADD_NOTE_VECTORS: Operation[NewVectors, int] = Operation(
+    "add_note_vectors", "POST", "notes/vectors", NewVectors, int, "write", "Give notes their vectors"
+)

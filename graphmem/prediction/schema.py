@@ -1,0 +1,56 @@
+"""What usually happens, and what didn't."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from graphmem.core.models import Model, Request, Rows
+from graphmem.core.operation import Operation, Period
+from graphmem.core.times import Time
+from graphmem.core.values import Id, Label
+from graphmem.world.schema import Ranked
+
+
+class Prediction(Model):
+    locations: Rows[Ranked] = Field(description="Where the stream goes next")
+    events: Rows[Ranked] = Field(description="What happens next")
+    entities: Rows[Ranked] = Field(description="What is expected here")
+
+
+class Oddity(Model):
+    _brief = ("time", "score", "reason")
+
+    time: datetime = Field(description="When it began, or when a missed routine usually happens")
+    label: str
+    node_id: str
+    kind: Literal["time", "duration", "missed"]
+    score: float = Field(description="From 0 to 1")
+    reason: str
+
+    @property
+    def id(self) -> str:
+        return self.node_id
+
+
+class Oddities(Model):
+    items: Rows[Oddity]
+    warning: str | None = Field(default=None, description="Why nothing could be judged")
+
+
+class Predict(Request):
+    after: Label | None = None
+    at: Time | None = None
+    stream: Id | None = None
+
+
+class Unusual(Period):
+    pass
+
+
+PREDICT: Operation[Predict, Prediction] = Operation(
+    "predict", "GET", "predict", Predict, Prediction, "read", "What is likely to come next"
+)
+UNUSUAL: Operation[Unusual, Oddities] = Operation(
+    "unusual", "GET", "unusual", Unusual, Oddities, "read", "What was odd in a period, oddest first"
+)

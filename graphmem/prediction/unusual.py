@@ -1,0 +1,151 @@
+"""What was odd in a period. Each local day is judged against the days before it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import UTC, timedelta
+
+import numpy as np
+
+from graphmem.core import times
+from graphmem.core.models import Rows
+from graphmem.core.records import NOWHERE, Event
+from graphmem.core.time_of_day import offset, wall_clock
+from graphmem.core.times import DAY, HOUR, to_datetime
+from graphmem.episodes.step_index import StepIndex
+from graphmem.prediction.anomaly_score import Anomaly, Baseline, anomalies
+from graphmem.prediction.routines import routines
+from graphmem.prediction.schema import Oddities, Oddity, Unusual
+from graphmem.space.access import Space
+from graphmem.space.snapshot import Snapshot
+
+BASELINE_DAYS = 56
+LEAST_DAYS = 5
+# A space that has been silent for longer is a recording, or switched off, and misses no more routines.
+LIVE = 7 * DAY
+# Evidence of this many nats is a score of a half.
+HALF_ODD = 2.0
+# A day's missed routines tend to have one cause, as do things at one odd hour. Each counts this much of
+# the one before it.
+SHARED_CAUSE = 0.8
+# Of an entity's changes that are about as odd, the first tells the story: "opened", not "closed".
+ABOUT_AS_ODD = 0.8
+
+
+def unusual(space: Space, request: Unusual) -> Oddities:
+    with space.reading() as snapshot:
+        step_index = snapshot.view(StepIndex)
+        since, until = snapshot.period(request.since, request.until)
+        days = list(_judged_days(snapshot, step_index, since, until)) if len(step_index.all) else []
+        if not days and since < until:
+            warning = (
+                f"too little history: unusual() needs observations on {LEAST_DAYS} of the {BASELINE_DAYS}"
+                " days before a day of the period, so nothing was judged"
+            )
+            return Oddities(items=Rows(), warning=warning)
+        least = snapshot.settings.unusual_threshold
+        items = [item for day in days for item in day if item.score >= least]
+        return Oddities(items=Rows(sorted(items, key=lambda item: (-item.score, item.time))))
+
+
+def _judged_days(snapshot: Snapshot, step_index: StepIndex, since: int, until: int) -> Iterator[list[Oddity]]:
+    """The oddities of each day of the period that has enough history."""
+    present = _present(step_index, since, until)
+    # Steps after the period tell when a state that began in it ended.
+    rows = step_index.all.between(since - (BASELINE_DAYS + 2) * DAY, until + LIVE)
+    steps = [step_index.step(step_index.all.steps[row]) for row in rows]
+    known = routines(snapshot, steps, min(present, until + LIVE))
+    observed = np.array(
+        [time for step in steps for time in {step.time, step.time if step.timed else step.end}]
+    )
+    busy_days, busy_hours = np.divmod(np.unique(wall_clock(observed, snapshot.zone) // HOUR).astype(int), 24)
+    first, last = (
+        time + offset(time, snapshot.zone)
+        for time in (max(since, step_index.all.times[0]), max(min(until, present), step_index.all.times[0]))
+    )
+    for day in np.unique(np.unique(busy_days)[:, None] + np.arange(LIVE // DAY + 1)).tolist():
+        if not first // DAY <= day <= (last - (until <= present)) // DAY:
+            continue
+        before = slice(*busy_days.searchsorted([day - BASELINE_DAYS, day]))
+        baseline = Baseline(np.unique(busy_days[before]), np.bincount(busy_hours[before], minlength=24))
+        if len(baseline.days) >= LEAST_DAYS:
+            until_hour = (last - day * DAY) / HOUR
+            found = (_dated(snapshot, day, f) for h in known for f in anomalies(h, day, until_hour, baseline))
+            yield _oddities(snapshot, [anomaly for anomaly in found if since <= _time(anomaly) < until])
+
+
+def _present(step_index: StepIndex, since: int, until: int) -> int:
+    """Up to when an absence of observations means that nothing happened."""
+    step = step_index.step(step_index.all.steps[-1])
+    latest, clock = step.time if step.timed else step.end, times.now()
+    if 0 <= clock - latest <= LIVE:
+        return clock
+    asked_of_the_end = until <= latest + 2 * DAY or (since > latest and until <= latest + LIVE)
+    return max(latest, until) if asked_of_the_end else latest
+
+
+def _dated(snapshot: Snapshot, day: int, anomaly: Anomaly) -> Anomaly:
+    """What didn't happen is dated when it usually does."""
+    if anomaly.time is not None:
+        return anomaly
+    wall = to_datetime(day * DAY, UTC).replace(tzinfo=None) + timedelta(seconds=round(anomaly.hour * 3600))
+    return anomaly._replace(time=snapshot.micros(wall))
+
+
+def _time(anomaly: Anomaly) -> int:
+    assert anomaly.time is not None
+    return anomaly.time
+
+
+def _oddities(snapshot: Snapshot, found: list[Anomaly]) -> list[Oddity]:
+    oddities = []
+    distinct = list(_distinct(snapshot, found))
+    for i, anomaly in enumerate(distinct):
+        evidence = anomaly.evidence * SHARED_CAUSE ** sum(
+            _same_cause(anomaly, odder) for odder in distinct[:i]
+        )
+        thing = snapshot.thing(anomaly.seq)
+        subject = {"location": "A visit to ", "entity": "A sighting of "}.get(thing.kind, "")
+        oddities.append(
+            Oddity(
+                time=snapshot.when(_time(anomaly)),
+                label=thing.label,
+                node_id=thing.id,
+                kind=anomaly.kind,
+                score=evidence / (evidence + HALF_ODD),
+                reason=f"{subject}{thing.label} {anomaly.words}.",
+            )
+        )
+    return oddities
+
+
+def _same_cause(one: Anomaly, other: Anomaly) -> bool:
+    together = one.kind == "time" and abs(one.hour - other.hour) < 0.5
+    return one.kind == other.kind and (together or one.kind == "missed")
+
+
+def _distinct(snapshot: Snapshot, found: list[Anomaly]) -> Iterator[Anomaly]:
+    """Oddest first. An entity or a location is left out where something else tells of the same moment."""
+
+    def rank(anomaly: Anomaly) -> tuple[float, int, int]:
+        kind = snapshot.thing(anomaly.seq).kind
+        return -round(anomaly.evidence, 6), ("event", "entity", "location").index(kind), anomaly.seq
+
+    told: dict[tuple[str, int | None], str] = {}
+    for anomaly in sorted(_one_a_subject(snapshot, found), key=rank):
+        moment, kind = (anomaly.kind, anomaly.time), snapshot.thing(anomaly.seq).kind
+        if moment not in told or kind == told[moment] == "event":
+            told[moment] = kind
+            yield anomaly
+
+
+def _one_a_subject(snapshot: Snapshot, found: Iterable[Anomaly]) -> Iterator[Anomaly]:
+    groups: defaultdict[tuple[str, int], list[Anomaly]] = defaultdict(list)
+    for anomaly in found:
+        thing = snapshot.thing(anomaly.seq)
+        noticed = isinstance(thing, Event) and thing.subject != NOWHERE
+        if anomaly.evidence > 0:
+            groups[anomaly.kind, thing.subject if noticed else thing.seq].append(anomaly)
+    for group in groups.values():
+        oddest = max(group, key=lambda anomaly: anomaly.evidence)
+        least = ABOUT_AS_ODD * oddest.evidence
+        yield min([oddest, *(f for f in group if f.seq != oddest.seq and f.evidence >= least)], key=_time)

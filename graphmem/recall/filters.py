@@ -1,0 +1,77 @@
+"""The first stage of recall: which nodes the period, stream and exclusions of a request allow."""
+
+import numpy as np
+
+from graphmem.core.arrays import Ints, Mask
+from graphmem.core.edge_keys import neighbour_of, way, way_of
+from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, EdgeType
+from graphmem.core.memory_types import expired_until
+from graphmem.core.records import NOWHERE, Thing
+from graphmem.notes.scoring import present
+from graphmem.recall.cues import open_notes_at
+from graphmem.recall.schema import Recall
+from graphmem.space.identity import parts_of
+from graphmem.space.snapshot import Snapshot
+
+# The edges by which a memory holds a thing.
+_HOLDING = [
+    way(kind, incoming=True)
+    for kind in (
+        EdgeType.OCCURRED_IN,
+        EdgeType.INVOLVES,
+        EdgeType.MENTIONS,
+        EdgeType.SUBJECT,
+        EdgeType.OBJECT,
+    )
+]
+
+
+def allowed_nodes(snapshot: Snapshot, request: Recall) -> Mask | None:
+    """None if the request has no filter."""
+    if (request.since, request.until, request.stream) == (None, None, None) and not request.exclude:
+        return None
+    index = snapshot.index
+    since, until = snapshot.period(request.since, request.until)
+    fits = (index.starts >= since) | ((index.types == NODE_CODES["fact"]) & (index.ends > since))
+    if request.stream is not None:
+        stream = snapshot.stream(request.stream)
+        fits &= index.stream_numbers == (stream.number if stream else NOWHERE - 1)
+    # Things have no time or stream, but one that is first known after `until` must not show.
+    allowed: Mask = (fits | (index.types <= LAST_THING_CODE)) & (index.starts < until)
+    if request.until is not None:
+        allowed &= (index.ends <= until) | (index.types != NODE_CODES["episode"])
+    if request.exclude:
+        allowed[_excluded(snapshot, request.exclude)] = False
+    return allowed
+
+
+def _excluded(snapshot: Snapshot, names: list[str]) -> Ints:
+    """What the names mean, with its parts, the memories that hold it, and the notes made there."""
+    edges = snapshot.index.edges
+    things = parts_of(snapshot, [thing for name in names for thing in snapshot.named(name, Thing)])
+    banned = np.array(sorted(things), np.int64)
+    by_id = np.array([node.seq for node in snapshot.by_ids(names).values()], np.int64)
+    keys, _ = edges.rows(banned)
+    holders = neighbour_of(keys[np.isin(way_of(keys), _HOLDING)])
+    episodes = np.union1d(neighbour_of(keys[way_of(keys) == _HOLDING[0]]), by_id)
+    within, _ = edges.typed(episodes, EdgeType.IN_EPISODE, incoming=True)
+    still_open = np.array(list(open_notes_at(snapshot, things)), np.int64)
+    return np.concatenate([banned, by_id, holders, neighbour_of(within), still_open])
+
+
+def facts_hold(snapshot: Snapshot, request: Recall, seqs: Ints) -> Mask:
+    """A retired fact is recalled only for a period in which it held."""
+    if request.since is not None:
+        return snapshot.index.ends[seqs] > snapshot.micros(request.since)
+    moment = present(snapshot, request.now)
+    if request.now is None:
+        # As for `facts.match`, the latest state, which a simulation may have put in the future.
+        moment = max(moment, snapshot.header.clock or moment)
+    return snapshot.index.ends[seqs] >= (
+        moment + 1 if request.until is None else min(moment, snapshot.micros(request.until))
+    )
+
+
+def expired_before(snapshot: Snapshot, request: Recall) -> int:
+    """Sensory notes up to this time have expired, whether or not upkeep has removed them yet."""
+    return expired_until(present(snapshot, request.now), snapshot.settings.lessons)

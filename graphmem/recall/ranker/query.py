@@ -1,0 +1,92 @@
+"""A text cue, taken apart into words to search for, actors and dates."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import pairwise
+from unicodedata import category
+
+from graphmem.recall.ranker.weights import SHORTEST_SENTENCE
+from graphmem.text.corpus import Corpus
+from graphmem.text.dates import Dated, dates_in
+from graphmem.text.english import ASKS_WHEN, STOP_WORDS, TELLTALES
+from graphmem.text.tokenizer import is_sign, joined, meaningful_signs, normal, symbols, term, words
+
+READ_CHARACTERS = 50_000
+MOST_ACTORS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    numbers: list[int]
+    terms: list[str]
+    words: str
+
+
+@dataclass(frozen=True, slots=True)
+class TextQuery:
+    sequence: list[str]  # the term of every word, in order
+    searched: dict[str, str]  # each term to search for, and the word that it came from
+    asides: set[str]  # those that count for little: an actor or a date, which are cues already
+    pairs: set[tuple[str, str]]
+    actors: list[Actor]
+    dates: list[Dated]
+    asks_when: bool
+    is_sentence: bool
+    # Terms that may stand in for one of the question's, because they name the same thing
+    synonyms: dict[str, list[str]] = field(default_factory=dict)
+
+
+def parse_query(text: str, corpus: Corpus, today: date) -> TextQuery:
+    text = normal(text[:READ_CHARACTERS])
+    written = words(text)
+    sequence = [term(word) for word in written]
+    topical = _topical(written, corpus.is_english)
+    sure_signs, possible_signs = meaningful_signs(text)
+    searched = {sequence[i]: written[i] for i in topical if not is_sign(written[i])}
+    searched |= {literal: literal for literal in (*joined(text), *sure_signs, *possible_signs)}
+    searched |= {sign: sign for sign in symbols(text) if not written or category(sign) == "So"}
+    actors = _actors(corpus, written, sequence, topical)
+    dates = dates_in(text, today)
+    relative = [term(word) for dated in dates if dated.is_relative for word in words(dated.words)]
+    return TextQuery(
+        sequence=sequence,
+        searched=searched,
+        asides={*relative, *possible_signs, *(name for actor in actors for name in actor.terms)},
+        pairs={pair for pair in pairwise(sequence) if pair[0] in searched and pair[1] in searched},
+        actors=actors,
+        dates=dates,
+        asks_when=ASKS_WHEN.match(text) is not None,
+        is_sentence=len(written) >= SHORTEST_SENTENCE,
+    )
+
+
+def _actors(corpus: Corpus, written: list[str], sequence: list[str], topical: Container[int]) -> list[Actor]:
+    """The first few actors that are named, each once."""
+    found: dict[tuple[int, ...], Actor] = {}
+    for span, numbers in corpus.actors.find(sequence):
+        if len(found) < MOST_ACTORS and any(place in topical for place in span):
+            name = slice(span.start, span.stop)
+            found.setdefault(
+                tuple(sorted(numbers)), Actor(list(numbers), sequence[name], " ".join(written[name]))
+            )
+    return list(found.values())
+
+
+def _topical(written: list[str], corpus_is_english: bool) -> dict[int, None]:
+    """The places of the words to search for. Only English loses its stop words, and never every word."""
+    english = corpus_is_english or any(word.lower() in TELLTALES for word in written)
+    shouted = all(word.isupper() for word in written)
+    kept = [
+        i
+        for i, word in enumerate(written)
+        if not english
+        or word.lower().replace("’", "'") not in STOP_WORDS
+        or (not shouted and _is_name(word, i))
+    ]
+    return dict.fromkeys(kept or range(len(written)))
+
+
+def _is_name(word: str, place: int) -> bool:
+    """Whether capitals show that a stop word is something else here, like "US" or "Will"."""
+    return len(word) > 1 and (word.isupper() or (place > 0 and word in ("Will", "May")))

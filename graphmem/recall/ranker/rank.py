@@ -1,0 +1,92 @@
+"""Rank a corpus against a question, a vector, or both."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphmem.core.arrays import Floats, Mask, RowIds
+from graphmem.index.trails import Trail
+from graphmem.recall.ranker.dialogue import best_rows, log_odds, shortlist
+from graphmem.recall.ranker.features import Search, gather_evidence
+from graphmem.recall.ranker.multi_hop import Hop, walk
+from graphmem.recall.ranker.query import TextQuery
+from graphmem.recall.ranker.reasons import reasons
+from graphmem.recall.ranker.weights import (
+    BEST_MATCH_LEAD,
+    DEFAULT_WEIGHTS,
+    LEAST_CONFIDENCE,
+    SCORE_POWER,
+    Weights,
+)
+from graphmem.text.corpus import Corpus
+
+SHORTLIST = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    seq: int
+    score: float  # between 0 and 1
+    trail: Trail
+
+
+def rank(
+    corpus: Corpus,
+    query: TextQuery,
+    k: int,
+    *,
+    vector: Floats | None = None,
+    allowed: Mask | None = None,
+    weights: Weights = DEFAULT_WEIGHTS,
+) -> list[Hit]:
+    """The `k` best texts among the rows that are `allowed`."""
+    if not corpus.rows:
+        return []
+    search = gather_evidence(corpus, query, vector, allowed, weights)
+    rows = shortlist(search, max(SHORTLIST, 2 * k))
+    if not len(rows):
+        return []
+    rows, chances = _first_ranking(search, rows)
+    hops = walk(search, rows, chances)
+    direct = np.zeros(corpus.size)
+    direct[rows] = chances
+    winners, visits = _winners(corpus, rows, direct, hops, k)
+    scores = (_confidence(search, int(rows[0])) * (visits / visits[0]) ** SCORE_POWER).round(6)
+    trails = reasons(search, winners, scores.tolist(), direct, hops)
+    return [
+        Hit(seq, trail.strength, trail)
+        for seq, trail in zip(corpus["seq"][winners].tolist(), trails, strict=True)
+    ]
+
+
+def _first_ranking(search: Search, rows: RowIds) -> tuple[RowIds, Floats]:
+    """The best part of each text, best first, and the chance that each is the one asked for."""
+    odds = log_odds(search, rows)
+    order = _one_of_each(search.corpus, rows, odds)
+    chances = np.exp(search.weights.sharpness * (odds[order] - odds.max()))
+    return rows[order], chances / chances.sum()
+
+
+def _winners(corpus: Corpus, rows: RowIds, direct: Floats, hops: list[Hop], k: int) -> tuple[RowIds, Floats]:
+    visits = direct.copy()
+    for hop in hops:
+        visits[hop.rows] += hop.chances
+    visits[rows[0]] = 0
+    visits[rows[0]] = max(direct[rows[0]], BEST_MATCH_LEAD * visits.max() if hops else 0)
+    visited = np.flatnonzero(visits > 0)
+    winners = visited[_one_of_each(corpus, visited, np.log(visits[visited]))[:k]]
+    return winners, visits[winners]
+
+
+def _one_of_each(corpus: Corpus, rows: RowIds, scores: Floats) -> RowIds:
+    order = best_rows(corpus, rows, scores, len(rows))
+    _, firsts = np.unique(corpus["seq"][rows[order]], return_index=True)
+    return order[np.sort(firsts)]
+
+
+def _confidence(search: Search, best: int) -> float:
+    """How much of the cue the best text has: of its words, or of its meaning."""
+    words = search.words
+    held = words.rarity[words.strength[:, best] > 0].sum() / max(words.rarity.sum(), 1e-9) * words.known_share
+    nearest = search.meaning.nearest if search.meaning else 0
+    return float(LEAST_CONFIDENCE + (1 - LEAST_CONFIDENCE) * min(1, max(held, nearest)))

@@ -1,1 +1,0 @@
-"""Recall by words and meaning. `views` keeps the corpora, and `ranking` searches them."""

@@ -1,0 +1,159 @@
+"""What a cue's words and vector find by themselves: notes, facts, things and episodes."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
+
+import numpy as np
+
+from graphmem.core.arrays import Floats, Mask
+from graphmem.core.kinds import NODE_CODES, EdgeType
+from graphmem.core.records import Thing
+from graphmem.core.values import MAX_LABEL
+from graphmem.episodes.vector_index import ObservationVectors
+from graphmem.facts.text_index import FactTexts
+from graphmem.index.activation import top
+from graphmem.index.trails import Trail
+from graphmem.index.vector_table import quantise
+from graphmem.notes.scoring import present
+from graphmem.notes.text_index import NoteTexts, ThingNames, note_texts
+from graphmem.notes.vectors import check_embedder
+from graphmem.recall import filters
+from graphmem.recall.ranker.features import spans
+from graphmem.recall.ranker.query import TextQuery, parse_query
+from graphmem.recall.ranker.rank import Hit, rank
+from graphmem.recall.ranker.reasons import BY_MEANING
+from graphmem.recall.ranker.weights import DEFAULT_WEIGHTS, Weights
+from graphmem.recall.schema import Recall
+from graphmem.recall.weights import INNER_NAME, PART_OF_NAME
+from graphmem.space.snapshot import Snapshot
+from graphmem.text.corpus import Corpus
+
+MOST_PARTLY_NAMED = 20  # A word that is part of more names than this singles none out.
+
+
+@dataclass
+class TextMatches:
+    notes: list[Hit] = field(default_factory=list)
+    facts: list[Hit] = field(default_factory=list)
+    episodes: list[Hit] = field(default_factory=list)
+    things: dict[int, float] = field(default_factory=dict)
+    # For a thing that the words name only in part, the word
+    partly_named: dict[int, str] = field(default_factory=dict)
+    # By seq, the episodes that start on a date which the words name, and those words
+    on_date: Mask | None = None
+    date_words: str = ""
+
+
+def search_text(snapshot: Snapshot, request: Recall, count: int, allowed: Mask | None) -> TextMatches:
+    """At most `count` of each kind of memory."""
+    found, text = TextMatches(), request.text or ""
+    if not text.strip() and request.vector is None:
+        return found
+    vector = None if request.vector is None else quantise(request.vector).astype(np.float64)
+    texts, weights = note_texts(snapshot), _weights(request)
+    query = parse_query(text, texts.corpus, snapshot.when(present(snapshot, request.now)).date())
+    if vector is not None:
+        found.episodes = _like_vector(snapshot, request, vector, count, allowed)
+    if query.searched:
+        query = _name_things(snapshot, text, query, texts.corpus, found)
+        _date_episodes(snapshot, query, found)
+        found.facts = _facts(snapshot, request, query, count, allowed)
+    if texts.corpus.rows:
+        rows = _allowed_notes(snapshot, request, texts, allowed)
+        found.notes = rank(texts.corpus, query, count, vector=vector, allowed=rows, weights=weights)
+    return found
+
+
+def _allowed_notes(
+    snapshot: Snapshot, request: Recall, texts: NoteTexts, allowed: Mask | None
+) -> Mask | None:
+    if texts.sensory:
+        allowed = np.ones(snapshot.index.size, np.bool_) if allowed is None else allowed.copy()
+        sensory = np.fromiter(texts.sensory, np.int64)
+        allowed[sensory[snapshot.index.starts[sensory] <= filters.expired_before(snapshot, request)]] = False
+    return None if allowed is None else allowed[texts.corpus["seq"]]
+
+
+def _facts(
+    snapshot: Snapshot, request: Recall, query: TextQuery, count: int, allowed: Mask | None
+) -> list[Hit]:
+    corpus = snapshot.view(FactTexts).corpus
+    if not corpus.rows:
+        return []
+    rows = filters.facts_hold(snapshot, request, corpus["seq"]) & (
+        True if allowed is None else allowed[corpus["seq"]]
+    )
+    plain = replace(query, actors=[], dates=[], asides=set())
+    # The graph links facts by their subjects and objects, so they need no links by words.
+    return rank(corpus, plain, count, allowed=rows, weights=DEFAULT_WEIGHTS.without_links())
+
+
+def _weights(request: Recall) -> Weights:
+    weights, shut = DEFAULT_WEIGHTS, {kind for kind, weight in request.edge_weights.items() if not weight}
+    if not request.hops or EdgeType.NEXT in shut:
+        weights = weights.without_neighbours()
+    if not request.hops or EdgeType.MENTIONS in shut:
+        weights = weights.without_links()
+    return weights
+
+
+def _like_vector(
+    snapshot: Snapshot, request: Recall, vector: Floats, count: int, allowed: Mask | None
+) -> list[Hit]:
+    """Episodes by the features of their observations. The vector of an embedded question is for notes."""
+    is_feature = snapshot.header.dimensions is not None and not (request.text and request.embedder)
+    cosines = snapshot.view(ObservationVectors).cosines(vector, snapshot.index.size) if is_feature else None
+    check_embedder(snapshot, request.embedder, len(vector) if cosines is None else None)
+    if cosines is None:
+        return []
+    near = np.flatnonzero((cosines > 0) & (snapshot.index.types > 0) & (True if allowed is None else allowed))
+    seqs, scores = (column.tolist() for column in top(near, cosines[near], count))
+    return [
+        Hit(seq, score, Trail(seq, [], score, BY_MEANING)) for seq, score in zip(seqs, scores, strict=True)
+    ]
+
+
+def _name_things(
+    snapshot: Snapshot, text: str, query: TextQuery, corpus: Corpus, found: TextMatches
+) -> TextQuery:
+    """Fills `found.things`. The question comes back with the things' other names."""
+    names, synonyms, covered = snapshot.view(ThingNames), dict[str, list[str]](), set[int]()
+    for span, seqs in names.whole.find(query.sequence):
+        said = tuple(query.sequence[span.start : span.stop])
+        weight = INNER_NAME if covered.issuperset(span) else 1.0
+        covered.update(span)
+        for seq in seqs:
+            found.things[seq] = max(weight, found.things.get(seq, 0.0))
+            others = sorted(min(name, key=corpus.words.frequency) for name in names.of[seq] - {said})
+            synonyms[said[0]] = sorted({*synonyms.get(said[0], ()), *others} - {*said})
+    if len(text) <= MAX_LABEL and (exact := snapshot.named(text, Thing)):
+        found.things = {thing.seq: 1.0 for thing in exact}
+    else:
+        whole = {query.sequence[place] for place in covered}
+        _name_in_part(names, {t: word for t, word in query.searched.items() if t not in whole}, found)
+    return replace(query, synonyms=synonyms)
+
+
+def _name_in_part(names: ThingNames, searched: dict[str, str], found: TextMatches) -> None:
+    held: Counter[int] = Counter()
+    for term, word in searched.items():
+        bearers = names.by_term.get(term, ())
+        for seq in sorted(bearers) if len(bearers) <= MOST_PARTLY_NAMED else ():
+            if seq not in found.things:
+                held[seq] += 1
+                found.partly_named.setdefault(seq, word)
+    for seq, count in held.items():
+        found.things[seq] = PART_OF_NAME * min(1, count / min(map(len, names.of[seq])))
+
+
+def _date_episodes(snapshot: Snapshot, query: TextQuery, found: TextMatches) -> None:
+    starts = snapshot.index.starts
+    if not query.dates or not (is_episode := snapshot.index.types == NODE_CODES["episode"]).any():
+        return
+    years = [snapshot.when(int(edge)).year for edge in (starts[is_episode].min(), starts[is_episode].max())]
+    found.on_date = np.zeros(len(starts), np.bool_)
+    for days in spans(query.dates, *years):
+        since, until = (snapshot.micros(datetime.combine(date.fromordinal(day), time())) for day in days)
+        found.on_date |= is_episode & (starts < until) & (snapshot.index.ends >= since)
+    found.date_words = ", ".join(dated.words for dated in query.dates)

@@ -1,0 +1,185 @@
+"""Lessons, context and maintenance. Models and token counters run here, before any lock is taken."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from graphmem.core.advice import Advice, Outcome
+from graphmem.core.errors import InvalidInput
+from graphmem.core.handle import Handle, connection_of
+from graphmem.core.models import Rows
+from graphmem.core.times import TimeLike
+from graphmem.modules import LLM, OpenAICompatible, ReflectorModule, SummariserModule
+from graphmem.reflection.budget import estimate_tokens, fit
+from graphmem.reflection.evaluator import judged
+from graphmem.reflection.schema import (
+    CONTEXT,
+    DUE_SUMMARIES,
+    LIST_LESSONS,
+    MAINTAIN,
+    MATCH_LESSONS,
+    REFLECT,
+    BuildContext,
+    Context,
+    ContextPart,
+    Cycle,
+    Lesson,
+    Maintain,
+    Maintained,
+    Reflect,
+    Reflection,
+)
+from graphmem.reflection.situation import situation_of
+from graphmem.reflection.trace import as_dicts, as_json
+
+TRANSCRIPT_CHARACTERS = 6_000
+_PROBLEM_CHARACTERS = 400
+_log = logging.getLogger("graphmem")
+
+
+class LessonMethods(Handle):
+    def reflect(
+        self,
+        task: str,
+        trace: Iterable[Any] | None = None,
+        outcome: str | bool | None = None,
+        error: str | BaseException | Mapping[str, Any] | None = None,
+        *,
+        id: str | None = None,
+        stream: str | None = None,
+        actor: str | None = None,
+        time: TimeLike | None = None,
+        llm: LLM | None = None,
+    ) -> Reflection:
+        """Learn from a run, by rules, or with `llm` or the model that GRAPHMEM_LLM_URL names.
+
+        If the model fails, the rules take over, the run is kept whole, and `.warning` says why.
+        """
+        request = Reflect(
+            task=task,
+            trace=as_json(as_dicts([] if trace is None else trace, "trace")),
+            outcome=outcome,
+            error=as_json(error),
+            id=id,
+            stream=stream,
+            actor=actor,
+            time=time,
+        )
+        if model := _model(llm):
+            self._consult(model, request)
+        return self._connection.send(REFLECT, request)
+
+    def lessons(self) -> Rows[Lesson]:
+        """Every reflection and strategy, the most important first."""
+        return self._connection.rows(LIST_LESSONS)
+
+    def context(
+        self,
+        query: str = "",
+        *,
+        messages: Iterable[Any] | None = None,
+        pending_call: Any = None,
+        stream: str | None = None,
+        budget: int | None = None,
+        lessons_from: "LessonMethods | None" = None,
+        counter: Callable[[str], int] | None = None,
+        now: TimeLike | None = None,
+    ) -> Context:
+        """The profile, lessons, relevant memories and recent messages that fit in `budget` tokens.
+
+        With a `stream`, nothing of another stream is shown, and its latest notes stand in for `messages`.
+        `lessons_from` adds the lessons of another space. `counter` gives the number of tokens in a text.
+        """
+        if lessons_from is not None and not isinstance(lessons_from, LessonMethods):
+            raise InvalidInput('lessons_from is a handle on a space, such as mem.space("shared")')
+        request = BuildContext(
+            query=query,
+            messages=None if messages is None else as_json(as_dicts(messages, "messages")),
+            pending_call=as_json(pending_call),
+            stream=stream,
+            budget=budget,
+            fit=lessons_from is None and counter is None,
+            now=now,
+        )
+        context = self._connection.send(CONTEXT, request)
+        if request.fit:
+            return context
+        parts = self._with_shared(context, lessons_from, request) if lessons_from else context.parts
+        return fit(parts, request.budget, self._connection.scope.settings.lessons, counter or estimate_tokens)
+
+    def maintain(
+        self,
+        *,
+        cycle: Cycle = "daily",
+        max_age_days: float | None = None,
+        max_notes: int | None = None,
+        dry_run: bool = False,
+        now: TimeLike | None = None,
+        llm: LLM | None = None,
+    ) -> Maintained:
+        """Expire and summarise; in the daily cycle also decay and dream; and prune if a limit is given."""
+        request = Maintain(
+            cycle=cycle,
+            max_age_days=max_age_days,
+            max_notes=max_notes,
+            dry_run=dry_run,
+            now=now,
+        )
+        model, warning = None if dry_run else _model(llm), None
+        if model:
+            request.summaries, warning = self._summaries(model, request)
+        return self._connection.send(MAINTAIN, request).model_copy(update={"warning": warning})
+
+    def _consult(self, llm: LLM, request: Reflect) -> None:
+        trace, outcome = judged(request)
+        kind = "success" if outcome == Outcome.SUCCESS and not trace.failures else "failure"
+        if not self._connection.scope.settings.lessons.learns_from(kind):
+            return
+        run = {
+            "task": request.task[:TRANSCRIPT_CHARACTERS],
+            "outcome": outcome.value,
+            "had_errors": bool(trace.failures),
+            "trace": trace.transcript(TRANSCRIPT_CHARACTERS),
+        }
+        try:
+            request.advice = Advice(**ReflectorModule(llm).forward([], [], run))
+        # A caller's own client may raise anything, and the run must not be lost to it.
+        except Exception as error:
+            request.model_problem = _warn(error)
+
+    def _summaries(self, llm: LLM, request: Maintain) -> tuple[dict[str, str], str | None]:
+        texts: dict[str, str] = {}
+        for due in self._connection.call(DUE_SUMMARIES, now=request.now):
+            try:
+                texts[due.id] = SummariserModule(llm).forward([], [], {"text": due.text})["summary"]
+            except Exception as error:
+                return texts, _warn(error)
+        return texts, None
+
+    def _with_shared(self, own: Context, other: Handle, request: BuildContext) -> list[ContextPart]:
+        limit = self._connection.scope.settings.lessons.parts.max_lessons
+        shared = connection_of(other).call(
+            MATCH_LESSONS,
+            situation=situation_of(request),
+            limit=limit,
+            stream=request.stream,
+            now=request.now,
+        )
+        # The same failure has the same id in every space. Other ids are alike only by chance.
+        lessons: dict[str, ContextPart] = {}
+        for part in sorted([*own.lessons, *shared], key=lambda part: -part.score):
+            lessons.setdefault(part.id if part.id and part.id.startswith("lesson-") else part.text, part)
+        return [*(part for part in own.parts if part.section != "lessons"), *list(lessons.values())[:limit]]
+
+
+def _model(llm: LLM | None) -> LLM | None:
+    if llm is not None and not callable(getattr(llm, "generate", None)):
+        raise InvalidInput("llm needs a method generate(prompt), as graphmem.OpenAICompatible has")
+    return OpenAICompatible.from_environment() if llm is None else llm
+
+
+def _warn(error: Exception) -> str:
+    cause = (str(error) or type(error).__name__)[:_PROBLEM_CHARACTERS].encode(errors="replace").decode()
+    warning = f"The rules were used instead of the language model. {cause}"
+    _log.warning(warning)
+    return warning

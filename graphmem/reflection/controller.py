@@ -1,0 +1,90 @@
+"""One turn of a conversation: recall, hand over to a module, store."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from graphmem.core.errors import InvalidInput
+from graphmem.core.handle import Handle, connection_of
+from graphmem.core.times import TimeLike
+from graphmem.core.values import DEFAULT_STREAM
+from graphmem.episodes.schema import OBSERVE, Observation, Observations
+from graphmem.modules import MemoryMeta, Module
+from graphmem.notes.schema import Note
+from graphmem.recall.schema import RECALL
+from graphmem.reflection.fingerprints import fingerprints
+
+GIST_CHARACTERS = 120
+HASHED_DIMENSIONS = 256
+# A step's surprise doesn't read its text, so a turn keeps the share of its words that no recalled memory had.
+NOVELTY = "novelty"
+
+
+class Controller:
+    """Gives a module the metadata of the `k` best memories of one conversation, which is a stream.
+
+    It keeps no state, so any worker can take any turn. Replies are stored with `agent` as their actor.
+    """
+
+    def __init__(self, memory: Handle, module: Module, *, k: int = 5, agent: str = "assistant") -> None:
+        self._connection, self._module, self._k, self._agent = connection_of(memory), module, k, agent
+
+    def turn(
+        self,
+        text: str,
+        *,
+        stream: str = DEFAULT_STREAM,
+        actor: str = "user",
+        context: Mapping[str, Any] | None = None,
+        time: TimeLike | None = None,
+    ) -> dict[str, Any]:
+        """The module's result. `text` reaches it as context["message"]. If it raises, nothing is stored."""
+        said = Observation(text=text, stream=stream, actor=actor, time=time)
+        found = self._connection.call(RECALL, text=text, stream=said.stream, k=self._k, now=time)
+        memories = [_metadata(note, text) for note in found.notes]
+        result = self._module.forward(self._vector(text), memories, {**(context or {}), "message": text})
+        if not isinstance(result, dict):
+            raise InvalidInput(f"a module's forward returns a dict, not a {type(result).__name__}")
+        turn = [said]
+        if isinstance(reply := result.get("reply"), str) and reply.strip():
+            turn.append(Observation(text=reply, stream=stream, actor=self._agent, time=said.time))
+        known = {word for note in found.notes for word in fingerprints(note.text)}
+        for observation in turn:
+            words = set(fingerprints(observation.text or ""))
+            observation.properties = {NOVELTY: round(len(words - known) / (len(words) or 1), 2)}
+            known |= words
+        self._connection.send(OBSERVE, Observations(turn))
+        return result
+
+    def _vector(self, text: str) -> list[float]:
+        """The embedder's, or without one a hashed bag of words of length 1."""
+        if embedded := self._connection.backend.vector_of(self._connection.scope, text):
+            return embedded
+        counts = np.bincount(
+            [word % HASHED_DIMENSIONS for word in fingerprints(text)], minlength=HASHED_DIMENSIONS
+        )
+        return list((counts / (np.linalg.norm(counts) or 1)).tolist())
+
+
+def _metadata(note: Note, query: str) -> MemoryMeta:
+    tags = {"agent": note.actor, "text": _gist(note.text, query), "tags": ", ".join(note.tags)}
+    given = {name: value for name, value in tags.items() if value}
+    novelty = note.properties.get(NOVELTY)
+    entropy = max(note.surprise, min(novelty, 1.0) if isinstance(novelty, float) else 0.0)
+    return MemoryMeta(id=note.id, tags=given, entropy=entropy, time=note.time)
+
+
+def _gist(text: str, query: str) -> str:
+    """Of a long text, what follows from the start of the sentence that is most like the query."""
+    text = " ".join(text.split())
+    if len(text) <= GIST_CHARACTERS:
+        return text
+    asked = set(fingerprints(query))
+    best = max(
+        re.finditer(r"\S.*?(?:[.!?](?= )|[。！？]|$)", text),
+        key=lambda m: len(asked & set(fingerprints(m[0]))),
+    )
+    rest = text[best.start() :]
+    return rest if len(rest) <= GIST_CHARACTERS else rest[: GIST_CHARACTERS - 1] + "…"

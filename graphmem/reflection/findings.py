@@ -1,0 +1,37 @@
+"""TODO."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphmem.core.advice import Advice
+
+# An alias is the name under which format 1 stores a field.
+STORED = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+
+class Recovery(BaseModel):
+    """What a run did after a failure that worked, in names of tools and arguments alone."""
+
+    model_config = ConfigDict(frozen=True)
+
+    retried: bool
+    called: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+
+
+class Finding(BaseModel):
+    """What one run adds to one lesson. It holds none of the run's values."""
+
+    model_config = STORED
+
+    key: str
+    kind: Literal["failure", "success"]
+    tool: str | None = None
+    problem: str = ""
+    category: str | None = None
+    times: int = 1
+    recovery: Recovery | None = None
+    path: tuple[str, ...] = ()
+    fingerprints: list[int] = Field(default=[], alias="cues")
+    advice: Advice | None = None

@@ -1,0 +1,102 @@
+"""Identity: the guid where one is given, else the folded label. Finds a thing, or makes it."""
+
+from typing import Any
+from zlib import crc32
+
+from graphmem.core.kinds import EdgeType
+from graphmem.core.records import Concept, Entity, Event, Thing
+from graphmem.core.values import fold
+from graphmem.index.name_index import by_guid
+from graphmem.space.draft import Draft
+from graphmem.space.snapshot import Snapshot, T, ambiguous
+
+
+def find(snapshot: Snapshot, kind: type[T], label: str | None, guid: str | None = None) -> T | None:
+    if guid is not None and (known := snapshot.lookup(by_guid(guid), kind)):
+        return known[0]
+    if label is None:
+        return None
+    found = snapshot.lookup(fold(label), kind)
+    if len(found) == 1 and guid is None:
+        return found[0]
+    # A thing that was known by its label alone is the one that a new guid with that label means.
+    unclaimed = [thing for thing in found if thing.guid is None]
+    if guid is not None:
+        return unclaimed[0] if len(unclaimed) == 1 else None
+    # Without guids they can't be told apart, and neither can the changes of two things with one label.
+    if unclaimed or (found and kind is Event):
+        return (unclaimed or found)[0]
+    if found:
+        raise ambiguous(label, found)
+    return None
+
+
+def obtain(
+    draft: Draft, kind: type[T], label: str | None, time: int, guid: str | None = None, **fields: Any
+) -> T:
+    """The thing with this guid or label, made if it is new. `fields` apply only then."""
+    thing = find(draft, kind, label, guid)
+    if thing is None:
+        return create(draft, kind, label or guid or "", time, guid=guid, **fields)
+    if guid is not None and thing.guid is None:
+        thing = draft.edit(thing, time)
+        thing.guid = guid
+        draft.renamed(thing)
+    if guid is not None and label is not None and label != thing.label:
+        known = len(thing.aliases)
+        thing = add_name(draft, thing, label, time)
+        if len(thing.aliases) > known:
+            thing.named_at[name_digest(label)] = time
+            draft.described.add(thing.seq)
+    return thing
+
+
+def name_digest(name: str) -> str:
+    return str(crc32(fold(name).encode()))
+
+
+def set_aliases(thing: Thing, aliases: list[str]) -> None:
+    """One that is dropped loses its tie to the observation that gave it."""
+    kept = set(map(name_digest, aliases))
+    thing.aliases = aliases
+    thing.named_at = {digest: time for digest, time in thing.named_at.items() if digest in kept}
+
+
+def create(draft: Draft, kind: type[T], label: str, time: int, **fields: Any) -> T:
+    if issubclass(kind, Entity):
+        fields["entity_id"] = draft.next_number("entity_id")
+    return draft.add(kind, label=label, time=time, **fields)
+
+
+def add_name(draft: Draft, thing: T, name: str, time: int) -> T:
+    """Learn another name. The first real name of a thing that was known by its guid becomes its label."""
+    if fold(name) in map(fold, [thing.label, *thing.aliases]):
+        return thing
+    thing = draft.edit(thing, time)
+    if thing.label in (thing.guid, thing.id):
+        thing.label = name
+    else:
+        thing.aliases.append(name)
+    draft.renamed(thing)
+    return thing
+
+
+def categorise(draft: Draft, entity: Entity, category: str, time: int) -> None:
+    """A category is a concept, which its entities are related to."""
+    if entity.category is None or fold(entity.category) != fold(category):
+        draft.edit(entity, time).category = category
+        concept = obtain(draft, Concept, category, time)
+        if not draft.weight(entity.seq, EdgeType.RELATED_TO, concept.seq):
+            draft.link(entity.seq, EdgeType.RELATED_TO, concept.seq, time)
+            draft.described.add(entity.seq)
+
+
+def parts_of(snapshot: Snapshot, wholes: list[T]) -> set[int]:
+    """The seqs of `wholes`, and of everything that is PART_OF them, however indirectly."""
+    queue = [whole.seq for whole in wholes]
+    reached = set(queue)
+    for seq in queue:
+        parts = snapshot.neighbours(seq, EdgeType.PART_OF, incoming=True).keys() - reached
+        reached |= parts
+        queue += parts
+    return reached

@@ -1,0 +1,18 @@
+"""The function that runs each operation of `upkeep`."""
+
+from graphmem.graph.schema import MERGE
+from graphmem.space.access import Handlers, handler
+from graphmem.upkeep import schema
+from graphmem.upkeep.checking import check
+from graphmem.upkeep.erasing import erase
+from graphmem.upkeep.forgetting import forget
+from graphmem.upkeep.merging import merge
+from graphmem.upkeep.refreshing import refresh
+
+HANDLERS: Handlers = [
+    handler(schema.CHECK, check),
+    handler(schema.ERASE, erase),
+    handler(schema.FORGET, forget),
+    handler(MERGE, merge),
+    handler(schema.REFRESH, refresh),
+]

@@ -1,0 +1,72 @@
+"""Forgetting, erasing, checking and refreshing."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from graphmem.core.models import Model, Request
+from graphmem.core.operation import Nothing, Operation
+from graphmem.core.times import Time
+from graphmem.core.values import Id, Label
+from graphmem.graph.schema import EntityRef
+
+TARGETS = ("note", "episode", "fact", "entity", "stream", "actor", "before")
+
+
+class Forget(Request):
+    note: Id | None = None
+    episode: Id | None = None
+    fact: Id | None = None
+    entity: EntityRef | None = None
+    stream: Id | None = None
+    actor: Label | None = None
+    before: Time | None = None
+    dry_run: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_target(self) -> Self:
+        if sum(getattr(self, name) is not None for name in TARGETS) != 1:
+            raise ValueError(f"give exactly one of {', '.join(TARGETS)}")
+        return self
+
+
+class Forgotten(Model):
+    """How much went, or would go in a dry run."""
+
+    episodes: int = 0
+    observations: int = 0
+    notes: int = 0
+    facts: int = 0
+    experiences: int = 0
+    nodes: int = Field(default=0, description="Locations, entities, events and concepts")
+    edges: int = 0
+    dry_run: bool = False
+
+
+class Checked(Model):
+    ok: bool
+    nodes: int
+    edges: int
+    recounted: bool = Field(description="False if counts were edited by hand, and so can't be checked")
+    problems: list[str]
+
+
+class Refreshed(Model):
+    """How many edits made outside graphmem were taken in."""
+
+    nodes: int
+    edges: int
+
+
+FORGET: Operation[Forget, Forgotten] = Operation(
+    "forget", "POST", "forget", Forget, Forgotten, "write", "Forget a memory and what derives from it"
+)
+ERASE: Operation[Nothing, None] = Operation(
+    "erase", "POST", "erase", Nothing, None, "write", "Empty the space"
+)
+CHECK: Operation[Nothing, Checked] = Operation(
+    "check", "GET", "check", Nothing, Checked, "read", "Check the graph's invariants"
+)
+REFRESH: Operation[Nothing, Refreshed] = Operation(
+    "refresh", "POST", "refresh", Nothing, Refreshed, "write", "Take in edits made with Cypher"
+)

@@ -1,0 +1,143 @@
+"""Exact questions about the world: where, when, and what changed."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from graphmem.core.models import Model, Request, Rows
+from graphmem.core.operation import Operation, Period
+from graphmem.core.times import Time
+from graphmem.core.values import Count, Id, Label
+from graphmem.episodes.schema import State
+
+DEFAULT_HISTORY = 50
+
+
+class Ranked(Model):
+    _brief = ("label", "count", "probability")
+
+    label: str
+    node_id: str
+    count: int
+    probability: float
+    seconds: float | None = Field(
+        default=None, description="Time spent in a usual place, or the median delay before what is predicted"
+    )
+
+    @property
+    def id(self) -> str:
+        return self.node_id
+
+
+class Stay(Model):
+    """An entity's unbroken time in one location. `until` is None while it lasts."""
+
+    _brief = ("label", "location", "since", "until")
+
+    label: str
+    node_id: str
+    location: str
+    since: datetime
+    until: datetime | None
+    last_seen: datetime
+    position: list[float] | None
+    confidence: float | None
+
+    @property
+    def id(self) -> str:
+        return self.node_id
+
+
+class Whereabouts(Model):
+    _brief = ("label", "last", "usual", "next")
+
+    label: str
+    node_id: str
+    state: str | float | None = Field(description="Its last known state or reading")
+    last: Stay | None
+    history: Rows[Stay] = Field(description="The latest stays, oldest first")
+    usual: Rows[Ranked] = Field(description="By time spent; `count` is the number of stays")
+    next: Rows[Ranked] = Field(description="Where it is likely to go from its last location")
+
+    @property
+    def id(self) -> str:
+        return self.node_id
+
+
+class Occurrence(Model):
+    """One observation, with the repeats that changed nothing."""
+
+    _brief = ("time", "label", "location", "state")
+
+    time: datetime
+    end_time: datetime
+    label: str
+    location: str | None
+    entities: list[str]
+    events: list[str]
+    state: str | float | None = Field(description="Of the entity that was asked about")
+    surprise: float
+    stream: str
+    episode_id: str | None = Field(description="None while its frame is open")
+    note_id: str | None
+    properties: dict[str, Any]
+
+    @property
+    def id(self) -> str | None:
+        return self.episode_id
+
+
+class Change(Model):
+    """`before` and `after` are locations, or states where `kind` is "changed_state"."""
+
+    _brief = ("time", "label", "kind", "before", "after")
+
+    time: datetime
+    label: str
+    node_id: str
+    kind: Literal["appeared", "vanished", "moved", "changed_state"]
+    before: str | None
+    after: str | None
+
+    @property
+    def id(self) -> str:
+        return self.node_id
+
+
+class Where(Request):
+    entity: Label = Field(description="A label, guid or node id")
+    at: Time | None = None
+    limit: Count = Field(default=DEFAULT_HISTORY, description="The most stays in `history`")
+
+
+class Timeline(Period):
+    entity: Label | None = None
+    event: Label | None = None
+    state: State | None = None
+    location: Label | None = None
+    stream: Id | None = None
+    limit: Count | None = None
+
+
+class Contents(Request):
+    location: Label
+    at: Time | None = None
+
+
+class Changes(Period):
+    location: Label | None = None
+
+
+WHERE: Operation[Where, Whereabouts] = Operation(
+    "where", "GET", "where", Where, Whereabouts, "read", "Where an entity is, was and usually is"
+)
+TIMELINE: Operation[Timeline, list[Occurrence]] = Operation(
+    "timeline", "GET", "timeline", Timeline, list[Occurrence], "read", "Exact occurrences, newest first"
+)
+CONTENTS: Operation[Contents, list[Stay]] = Operation(
+    "contents", "GET", "contents", Contents, list[Stay], "read", "What is in a location and its parts"
+)
+CHANGES: Operation[Changes, list[Change]] = Operation(
+    "changes", "GET", "changes", Changes, list[Change], "read", "What appeared, vanished, moved or changed"
+)

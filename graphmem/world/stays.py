@@ -1,0 +1,119 @@
+"""An entity's sightings, read in order of time as stays."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from graphmem.core.arrays import Floats, Ints
+from graphmem.core.records import NOWHERE, Entity
+from graphmem.episodes.step_index import Sightings, StepIndex, absent_from
+from graphmem.space.snapshot import Snapshot
+from graphmem.world.schema import Stay
+
+# How far back within a stay to look for its last position and confidence.
+_DETAIL_ROWS = 8
+
+
+class Stays:
+    """What was known of one entity's whereabouts at time `at`.
+
+    The columns have a row for each sighting that tells where it is. A run is a stretch of rows
+    with one place code: a stay, or an absence if the code is negative.
+    """
+
+    def __init__(self, step_index: StepIndex, entity: Entity, at: int) -> None:
+        self.step_index, self.entity = step_index, entity
+        self.track = track = step_index.entities.get(entity.seq) or Sightings()
+        known = bisect_right(track.times, at)
+        # A slice of a track's column is a copy already.
+        self.places: Ints = np.asarray(track.places[:known], np.int64)
+        self.times: Ints = np.asarray(track.times[:known], np.int64)
+        self.untils: Ints = np.asarray(track.untils[:known], np.int64)
+        self.rows: Ints = np.arange(known)
+        if known and self.places.min() < 0:
+            self._take(np.flatnonzero(self.places != NOWHERE))
+        if (self.untils[:-1] > self.times[1:]).any():
+            self._split_overlaps(at)
+        np.minimum(self.untils, at, out=self.untils)
+        if len(self.places) and self.places.min() < 0:
+            self._drop_idle_absences()
+        arrives = np.ones(len(self.places), np.bool_)
+        np.not_equal(self.places[1:], self.places[:-1], out=arrives[1:])
+        self.starts: Ints = np.flatnonzero(arrives)
+
+    def _take(self, rows: Ints) -> None:
+        self.places, self.times = self.places[rows], self.times[rows]
+        self.untils, self.rows = self.untils[rows], self.rows[rows]
+
+    def _split_overlaps(self, at: int) -> None:
+        """A late sighting can fall between another's repeats. The last repeat then has a row of its own."""
+        count = len(self.times)
+        overlapping = np.flatnonzero((self.untils[:-1] > self.times[1:]) & (self.untils[:-1] <= at))
+        self._take(np.concatenate([np.arange(count), overlapping]))
+        self.times[count:] = self.untils[count:]
+        self._take(self.times.argsort(kind="stable"))
+        np.minimum(self.untils[:-1], self.times[1:], out=self.untils[:-1])
+
+    def _drop_idle_absences(self) -> None:
+        """Not finding it somewhere else ends no stay."""
+        present = self.places >= 0
+        latest = np.maximum.accumulate(np.where(present, np.arange(len(present)), -1))
+        ends = (latest >= 0) & (self.places == absent_from(0) - self.places[latest])
+        self._take(np.flatnonzero(present | ends))
+
+    @property
+    def run_places(self) -> Ints:
+        return self.places[self.starts]
+
+    @property
+    def place(self) -> int:
+        """Where it is at the end, or NOWHERE."""
+        return max(int(self.places[-1]), NOWHERE) if len(self.places) else NOWHERE
+
+    def place_at(self, time: int) -> int:
+        row = int(self.times.searchsorted(time, side="right")) - 1
+        return max(int(self.places[row]), NOWHERE) if row >= 0 else NOWHERE
+
+    def time_spent(self, horizon: int, max_gap: int) -> tuple[Ints, Floats]:
+        """Each stay's place and microseconds. An unobserved gap counts for `max_gap` at most."""
+        if not len(self.times):
+            return self.places, np.empty(0)
+        spent = self.untils + max_gap
+        np.minimum(spent[:-1], self.times[1:], out=spent[:-1])
+        spent[-1] = min(spent[-1], max(horizon, self.untils[-1]))
+        spent -= self.times
+        stays = self.run_places >= 0
+        return self.run_places[stays], np.add.reduceat(spent, self.starts)[stays].astype(np.float64)
+
+    def latest(self, snapshot: Snapshot, count: int) -> list[Stay]:
+        """The last `count` stays, oldest first."""
+        runs = np.flatnonzero(self.run_places >= 0)
+        return [
+            stay for run in runs[max(len(runs) - count, 0) :].tolist() if (stay := self._stay(snapshot, run))
+        ]
+
+    def _stay(self, snapshot: Snapshot, run: int) -> Stay | None:
+        first = self.starts.item(run)
+        ended = run + 1 < len(self.starts)
+        beyond = self.starts.item(run + 1) if ended else len(self.times)
+        location = snapshot.label(self.places.item(first))
+        if location is None:
+            return None
+        position = confidence = None
+        depth = _DETAIL_ROWS if self.entity.seq in self.step_index.measured else 0
+        for row in reversed(range(max(first, beyond - depth), beyond)):
+            seen = self.step_index.sighting(self.track.steps[self.rows.item(row)], self.entity.seq)
+            position = seen.position if position is None else position
+            confidence = seen.confidence if confidence is None else confidence
+            if position is not None and confidence is not None:
+                break
+        return Stay(
+            label=self.entity.label,
+            node_id=self.entity.id,
+            location=location,
+            since=snapshot.when(self.times.item(first)),
+            until=snapshot.when(self.times.item(beyond)) if ended else None,
+            last_seen=snapshot.when(self.untils.item(beyond - 1)),
+            position=position,
+            confidence=confidence,
+        )

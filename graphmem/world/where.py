@@ -1,0 +1,100 @@
+"""Where an entity is, and what is in a location."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from graphmem.core.kinds import EdgeType
+from graphmem.core.models import Rows
+from graphmem.core.records import Entity, Location
+from graphmem.core.times import LATEST, SECOND
+from graphmem.episodes.step_index import NO_STATE, StepIndex
+from graphmem.space.access import Space
+from graphmem.space.identity import parts_of
+from graphmem.space.snapshot import Snapshot
+from graphmem.world.next_place import next_places
+from graphmem.world.schema import Contents, Ranked, Stay, Where, Whereabouts
+from graphmem.world.stays import Stays
+
+MAX_USUAL = 20
+
+
+def where(space: Space, request: Where) -> Whereabouts:
+    with space.reading() as snapshot:
+        entity = snapshot.one(request.entity, Entity)
+        at = LATEST if request.at is None else snapshot.micros(request.at)
+        stays = Stays(snapshot.view(StepIndex), entity, at)
+        history = stays.latest(snapshot, max(request.limit, 1))
+        horizon = (snapshot.header.clock or 0) if request.at is None else at
+        return Whereabouts(
+            label=entity.label,
+            node_id=entity.id,
+            state=_state(stays, at),
+            last=history[-1] if history else None,
+            history=Rows(history if request.limit else []),
+            usual=Rows(_usual(snapshot, stays, horizon)),
+            next=Rows(next_places(snapshot, stays, at)),
+        )
+
+
+def contents(space: Space, request: Contents) -> list[Stay]:
+    with space.reading() as snapshot:
+        step_index = snapshot.view(StepIndex)
+        region = region_named(snapshot, request.location)
+        at = LATEST if request.at is None else snapshot.micros(request.at)
+        found: dict[int, Stay] = {}
+        for entity in occupants(snapshot, step_index, region):
+            stays = Stays(step_index, entity, at)
+            if stays.place in region:
+                found.update((entity.seq, stay) for stay in stays.latest(snapshot, 1))
+        _add_parts(snapshot, step_index, found, at)
+        return [found[seq] for seq in sorted(found)]
+
+
+def region_named(snapshot: Snapshot, name: str) -> set[int]:
+    """The locations with this name, and all their parts."""
+    locations = snapshot.named(name, Location)
+    if not locations:
+        raise snapshot.unknown(name, Location)
+    return parts_of(snapshot, locations)
+
+
+def occupants(snapshot: Snapshot, step_index: StepIndex, region: set[int]) -> list[Entity]:
+    """The entities that have ever been in `region`."""
+    seqs = {entity for place in region for entity in step_index.occupants.get(place, ())}
+    return [entity for seq in sorted(seqs) if (entity := snapshot.thing(seq))]
+
+
+def _add_parts(snapshot: Snapshot, step_index: StepIndex, found: dict[int, Stay], at: int) -> None:
+    """A handle is where its door is, unless it has been seen by itself."""
+    wholes = list(found)
+    for whole in wholes:
+        for seq in snapshot.neighbours(whole, EdgeType.PART_OF, incoming=True):
+            part = snapshot.thing(seq)
+            if isinstance(part, Entity) and seq not in found and not len(Stays(step_index, part, at).starts):
+                found[seq] = found[whole].model_copy(update={"label": part.label, "node_id": part.id})
+                wholes.append(seq)
+
+
+def _usual(snapshot: Snapshot, stays: Stays, horizon: int) -> list[Ranked]:
+    stay_places, micros = stays.time_spent(horizon, round(snapshot.settings.max_gap_seconds * SECOND))
+    places, which, counts = np.unique(stay_places, return_inverse=True, return_counts=True)
+    spent = np.bincount(which, micros, len(places))
+    shares = spent / spent.sum() if spent.any() else counts / max(counts.sum(), 1)
+    return [
+        Ranked(
+            label=place.label,
+            node_id=place.id,
+            count=counts.item(i),
+            probability=shares.item(i),
+            seconds=spent.item(i) / SECOND,
+        )
+        for i in np.lexsort((places, -counts, -spent))[:MAX_USUAL].tolist()
+        if (place := snapshot.thing(places.item(i)))
+    ]
+
+
+def _state(stays: Stays, at: int) -> str | float | None:
+    track = stays.track
+    told = np.flatnonzero(np.asarray(track.states[: bisect_right(track.times, at)]) != NO_STATE)
+    return stays.step_index.sighting(track.steps[told[-1]], stays.entity.seq).state if len(told) else None
