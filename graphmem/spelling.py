@@ -1,4 +1,4 @@
-"""Telling an answer that is empty from a name that is misspelt."""
+"""Unknown names: whether an answer is empty because a name in the request is misspelt."""
 
 from graphmem.core.errors import Ambiguous, NotFound
 from graphmem.memory import Memory

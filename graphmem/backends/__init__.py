@@ -1,0 +1,1 @@
+"""Backends run operations: in this process, on a server over HTTP, or after embedding their text."""

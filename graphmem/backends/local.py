@@ -59,7 +59,7 @@ class LocalBackend:
 
     def close(self) -> None:
         for name, index in self.indexes.loaded().items():
-            if (uses := index.built(AccessCounts)) and uses.waiting:
+            if (counts := index.built(AccessCounts)) and counts.waiting:
                 # Access counts are best-effort.
                 with suppress(Error), self.space(Scope(name, self._settings)).writing() as draft:
                     store_access_counts(draft, everything=True)

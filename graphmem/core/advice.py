@@ -1,4 +1,4 @@
-"""TODO."""
+"""The outcome of an agent's run, and the advice that a reflector draws from it."""
 
 from enum import StrEnum
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Columns: appending to one, and picking its least entries."""
+"""NumPy arrays: their type aliases, amortised growth, and top-k selection."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

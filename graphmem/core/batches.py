@@ -1,4 +1,4 @@
-"""Batches of a size that suits any store, and a server's limits."""
+"""Batching: many items, validated before the first is sent, in sizes that suit any store or server."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,10 +12,14 @@ from graphmem.core.errors import Error, InvalidInput
 from graphmem.core.models import Model
 from graphmem.core.values import MAX_BATCH
 
+M = TypeVar("M", bound=Model)
+R = TypeVar("R")
 T = TypeVar("T")
 
 BATCH_ITEMS = 1_000
 BATCH_CHARACTERS = 2_000_000
+# Items past this much JSON wait in a temporary file.
+HELD_BYTES = 2_000_000
 
 
 def one_or_list(kind: Any, noun: str) -> GetPydanticSchema:
@@ -25,27 +29,6 @@ def one_or_list(kind: Any, noun: str) -> GetPydanticSchema:
         Discriminator(lambda body: f"{noun}s" if isinstance(body, list) else noun),
     ]
     return GetPydanticSchema(lambda _, handler: handler.generate_schema(either))
-
-
-def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
-    batch: list[T] = []
-    room = BATCH_CHARACTERS
-    for item in items:
-        needed = size(item)
-        if len(batch) >= BATCH_ITEMS or (batch and needed > room):
-            yield batch
-            batch, room = [], BATCH_CHARACTERS
-        batch.append(item)
-        room -= needed
-    if batch:
-        yield batch
-
-
-M = TypeVar("M", bound=Model)
-R = TypeVar("R")
-
-# Items past this much JSON wait in a temporary file.
-HELD_BYTES = 2_000_000
 
 
 def in_chunks(
@@ -71,6 +54,20 @@ def in_chunks(
                 raise
             committed += len(chunk)
     return results
+
+
+def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    room = BATCH_CHARACTERS
+    for item in items:
+        needed = size(item)
+        if len(batch) >= BATCH_ITEMS or (batch and needed > room):
+            yield batch
+            batch, room = [], BATCH_CHARACTERS
+        batch.append(item)
+        room -= needed
+    if batch:
+        yield batch
 
 
 def _checked(items: Iterable[Any], kind: type[M], files: ExitStack) -> Iterator[tuple[M, int]]:

@@ -1,10 +1,12 @@
-"""Edges as stores and the index know them.
+"""Edge keys: an edge's ends and type packed into one integer, and the record of an edge.
 
-In memory an edge is one sortable integer, its key:
+An edge is identified by one sortable integer, its key:
 
     node (26 bits) | type (4) | incoming (1) | neighbour (26) | lane (6)
 
-The lane tells apart edges of one type between the same two nodes. Keys are never stored.
+The lane tells apart edges of one type between the same two nodes. Keys are stored, in the commit log
+(`space/commit_log.py`) and in an unfinished import's progress, so a change of this layout must allow for
+those already written.
 """
 
 from typing import Any, TypeVar

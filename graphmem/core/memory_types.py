@@ -1,4 +1,4 @@
-"""A note's type, and the layer that follows from it and decides how long it is kept."""
+"""Memory types and layers: a note's type decides its layer, which decides how long it is kept."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""An operation is declared once. The public method, the HTTP client and the server all derive from it."""
+"""Operations: each is declared once, and the public method, the HTTP client and the server derive from it."""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto

@@ -1,4 +1,4 @@
-"""What a store holds, as JSON. This is format 1: add fields with defaults, and rename none.
+"""Stored records, as JSON. This is format 1: add fields with defaults, and rename none.
 
 Records refer to nodes by `seq`, their position in the order of creation, and never by label.
 Times are microseconds since 1970.
@@ -16,6 +16,8 @@ from graphmem.core.times import LATEST
 
 FORMAT = 1
 NOWHERE = -1
+# The counter that a space's header holds while an import is unfinished: the lines restored so far.
+IMPORTING = "importing"
 
 
 class Header(Struct, kw_only=True):
@@ -354,18 +356,11 @@ class ExperienceRecord(Node, tag="experience", kw_only=True):
     priority: float = 0.0
 
 
-# The counter that a space's header holds while an import is unfinished: the lines restored so far.
-IMPORTING = "importing"
-
-
 class ImportProgress(Record, tag="import_progress", kw_only=True):
     """Which export an unfinished import is of, and the key of the last edge that it restored."""
 
     export: str
     last_edge: int = -1
-
-
-encode = msgspec.json.Encoder().encode
 
 
 @cache
@@ -384,17 +379,20 @@ RECORD_TYPES: dict[str, type[Record]] = {
 }
 
 
+encode = msgspec.json.Encoder().encode
+
+
+def decode(body: str | bytes) -> Any:
+    """The record, of whatever kind, that `encode` wrote."""
+    return _decoder(None).decode(body)
+
+
 @cache
 def _decoder(cls: type[Record] | None) -> msgspec.json.Decoder[Any]:
     kinds: Any = cls
     for kind in RECORD_TYPES.values() if cls is None else ():
         kinds = kind if kinds is None else kinds | kind
     return msgspec.json.Decoder(kinds)
-
-
-def decode(body: str | bytes) -> Any:
-    """The record, of whatever kind, that `encode` wrote."""
-    return _decoder(None).decode(body)
 
 
 def refuse_newer(found: int, where: str) -> None:

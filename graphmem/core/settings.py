@@ -1,4 +1,4 @@
-"""The settings of scoring, lessons, context and maintenance."""
+"""Settings of episodes, debouncing, replay, scoring and lessons, from arguments or the environment."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -10,6 +10,8 @@ from graphmem.core.errors import InvalidInput
 from graphmem.core.validation import describe_problems
 
 YEAR_SECONDS = 366 * 86_400
+
+Mode = Literal["off", "lite", "full"]
 
 
 class EpisodeSettings(BaseModel):
@@ -63,9 +65,6 @@ class ReplaySettings(BaseModel):
 
     stm_capacity: int = Field(default=1000, ge=1, description="Experiences in an agent's short-term buffer")
     threshold: float = Field(default=0.8, ge=0, description="The least priority that consolidation saves")
-
-
-Mode = Literal["off", "lite", "full"]
 
 
 class ScoreWeights(BaseModel):

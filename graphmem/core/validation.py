@@ -1,4 +1,4 @@
-"""Pydantic's findings, as errors that name their cause."""
+"""Validation errors: pydantic's, reworded to name their cause."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""What callers may send, checked once above both stores, and the limits on it."""
+"""Validated types of what callers send, such as labels, ids and vectors, and the limits on them."""
 
 import math
 import re

@@ -1,0 +1,1 @@
+"""Embedders turn text into vectors: their protocol, and the built-in MiniLM."""

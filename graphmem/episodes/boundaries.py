@@ -1,4 +1,4 @@
-"""Where a stream is cut into episodes."""
+"""Event segmentation: the rules by which a stream is cut into episodes."""
 
 from graphmem.core.records import OpenFrame, Step, Stream
 from graphmem.core.times import SECOND

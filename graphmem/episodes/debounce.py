@@ -1,4 +1,4 @@
-"""Which sightings to believe.
+"""Debouncing: which of a detector's sightings to believe.
 
 A single report is believed at once. But a detector looks at one scene many times a second, and it
 flickers, so in its frames a change of presence or state needs several votes.

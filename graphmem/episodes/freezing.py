@@ -1,4 +1,4 @@
-"""An episode's node and edges, from its steps."""
+"""Freezing: making an episode's node and edges from its steps."""
 
 from collections.abc import Iterator
 from itertools import combinations

@@ -1,4 +1,4 @@
-"""How the graph grows: what each observation adds to the counts, and the changes that it reveals."""
+"""Graph updates: what each observation adds to the counts, and the changes that it reveals."""
 
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NOWHERE, Entity, Event, Location, Seen, Step, Stream

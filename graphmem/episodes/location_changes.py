@@ -1,4 +1,4 @@
-"""Which changes of location end an episode.
+"""Hysteresis: which changes of location end an episode.
 
 A move that comes after a pause is believed at once. One amid a flurry of readings may be a flicker, so
 it is judged later, and the frame is then split where the move began.

@@ -1,4 +1,4 @@
-"""One observation, from what the agent reported to a step in its stream's frame."""
+"""Observing: one observation, from what the agent reported to a step in its stream's frame."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""Records as the public types that callers get."""
+"""Episode records and open frames as the `Episode` and `Frame` that callers get."""
 
 from typing import Any
 
@@ -6,31 +6,6 @@ from graphmem.core.records import EpisodeRecord, Step, Stream
 from graphmem.episodes.schema import Episode, Frame
 from graphmem.episodes.step_counts import entities_in, events_in, main_place, places_in, properties_in
 from graphmem.space.snapshot import Snapshot
-
-
-def _contents(snapshot: Snapshot, steps: list[Step]) -> dict[str, Any]:
-    states = {seen.entity: seen.state for step in steps for seen in step.sightings if seen.state is not None}
-    return {
-        "locations": _items(snapshot, places_in(steps), {}),
-        "entities": _items(snapshot, entities_in(steps), states),
-        "events": _items(snapshot, events_in(steps), {}),
-        "note_ids": [step.note_id for step in steps if step.note_id is not None],
-        "surprise": max(step.surprise for step in steps),
-    }
-
-
-def _items(snapshot: Snapshot, counts: dict[int, int], states: dict[int, Any]) -> list[dict[str, Any]]:
-    return [
-        {
-            "label": thing.label,
-            "node_id": thing.id,
-            "guid": thing.guid,
-            "count": count,
-            "state": states.get(seq),
-        }
-        for seq, count in counts.items()
-        if (thing := snapshot.thing(seq))
-    ]
 
 
 def episode_result(snapshot: Snapshot, record: EpisodeRecord) -> Episode:
@@ -63,3 +38,28 @@ def frame_result(snapshot: Snapshot, stream: Stream | None) -> Frame | None:
         properties=properties_in(steps),
         **_contents(snapshot, steps),
     )
+
+
+def _contents(snapshot: Snapshot, steps: list[Step]) -> dict[str, Any]:
+    states = {seen.entity: seen.state for step in steps for seen in step.sightings if seen.state is not None}
+    return {
+        "locations": _items(snapshot, places_in(steps), {}),
+        "entities": _items(snapshot, entities_in(steps), states),
+        "events": _items(snapshot, events_in(steps), {}),
+        "note_ids": [step.note_id for step in steps if step.note_id is not None],
+        "surprise": max(step.surprise for step in steps),
+    }
+
+
+def _items(snapshot: Snapshot, counts: dict[int, int], states: dict[int, Any]) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": thing.label,
+            "node_id": thing.id,
+            "guid": thing.guid,
+            "count": count,
+            "state": states.get(seq),
+        }
+        for seq, count in counts.items()
+        if (thing := snapshot.thing(seq))
+    ]

@@ -1,4 +1,4 @@
-"""What followed what in one stream: its events and its visits, in order of arrival, as columns."""
+"""Sequences: one stream's events and visits, in order of arrival, as columns."""
 
 from typing import NamedTuple
 

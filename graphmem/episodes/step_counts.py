@@ -1,4 +1,4 @@
-"""TODO."""
+"""Counts of the places, entities and events in a run of steps, and its main place and properties."""
 
 from collections.abc import Iterable
 from typing import Any

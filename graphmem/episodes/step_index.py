@@ -1,4 +1,4 @@
-"""Every step of a space, frozen or open, and each thing's steps in order of time."""
+"""Step index: every step of a space, frozen or open, and each thing's steps in order of time."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -153,7 +153,7 @@ class StepIndex:
                     self._put(step, record.seq)
 
     def drop(self, seqs: Sequence[int]) -> None:
-        """Removing a step rewrites history, which builds the chronicle anew."""
+        """Removing a step rewrites history, which builds the step index anew."""
 
     @property
     def nbytes(self) -> int:

@@ -1,4 +1,4 @@
-"""How unexpected an observation is, given the counts so far."""
+"""Surprise: how unexpected an observation is, given the counts so far."""
 
 from collections.abc import Iterator
 from math import prod

@@ -1,4 +1,4 @@
-"""TODO."""
+"""Vector index: finds episodes by the cosine of their observations' feature vectors."""
 
 from collections.abc import Sequence
 from typing import ClassVar

@@ -1,1 +1,1 @@
-"""Facts, and the registry of entities."""
+"""Facts: triples with intervals of validity, found by pattern, by join or by similarity."""

@@ -1,4 +1,4 @@
-"""Hashed features of role and word. They know spelling, and nothing of meaning.
+"""Feature hashing: vectors for facts without an embedder. They capture spelling, and not meaning.
 
 A term's words and their letter pairs and triples are hashed, with a sign, into `WIDTH` numbers.
 A fact's vector is three such blocks side by side, one for each role.

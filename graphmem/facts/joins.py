@@ -1,4 +1,4 @@
-"""Hard retrieval: patterns, and joins of them, over the table's indexes."""
+"""Pattern matching and joins: exact retrieval of facts over the triple index."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -41,7 +41,7 @@ class Validity:
 
 class Matcher:
     def __init__(self, snapshot: Snapshot, asked: AsOf) -> None:
-        self._space = snapshot
+        self._snapshot = snapshot
         self._table = snapshot.view(TripleIndex)
         self._validity = Validity(snapshot, asked)
         self._steps = 0
@@ -94,7 +94,7 @@ class Matcher:
             if term is None or is_variable(term):
                 slots.append([None] if term in (None, "?") else str(term))
             else:
-                slots.append([fold(str(term))] if at == 1 else keys_of(self._space, term))
+                slots.append([fold(str(term))] if at == 1 else keys_of(self._snapshot, term))
         return slots
 
 

@@ -1,4 +1,4 @@
-"""Exact answers: one fact, the matches of a pattern, and the bindings of a join."""
+"""Exact queries: one fact, the matches of a pattern, and the bindings of a join."""
 
 from graphmem.core.operation import ById
 from graphmem.core.records import FactRecord

@@ -1,4 +1,4 @@
-"""How an embedder, which runs above the backend, gives facts their vectors."""
+"""Embedding facts: listing those that lack a vector, and storing the vectors that an embedder made."""
 
 from itertools import islice
 

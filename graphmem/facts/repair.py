@@ -1,4 +1,4 @@
-"""What forgetting, merging and renaming do to facts."""
+"""Repairing facts after their entities are forgotten, merged or renamed."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Soft retrieval: cosine and attention over the embedding matrix, after any hard filter."""
+"""Similarity search: cosine and attention over the embedding matrix, after any exact filter."""
 
 from math import sqrt
 

@@ -1,4 +1,4 @@
-"""TODO."""
+"""Text index of facts: each fact's sentence, in a corpus that recall searches."""
 
 from collections.abc import Sequence
 from typing import ClassVar

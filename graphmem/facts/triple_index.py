@@ -1,4 +1,4 @@
-"""Every fact of a space in RAM, indexed by each term and by the pairs that include the relation."""
+"""Triple index: a space's facts in RAM, by each term and by the pairs that include the relation."""
 
 from bisect import insort
 from collections.abc import Hashable, Sequence

@@ -1,4 +1,4 @@
-"""When facts held. It follows from their statements alone, whatever order those arrived in.
+"""Valid time: when facts held, which follows from their statements, whatever order those arrived in.
 
 A timeline is all that was said of one subject and a single-valued relation, or else of one whole
 proposition. Each unbroken run of one value in it is a fact, which the next run retires.

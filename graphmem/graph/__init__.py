@@ -1,1 +1,1 @@
-"""The graph itself: nodes and edges that callers read and state, and its growth."""
+"""The graph itself: nodes, edges and entities that callers read and state, and its statistics."""

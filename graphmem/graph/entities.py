@@ -1,4 +1,4 @@
-"""The registry gives the entities that observations and facts make their numbers and names."""
+"""Entity registry: creating, naming and resolving the entities that observations and facts share."""
 
 from graphmem.core.errors import NotFound
 from graphmem.core.records import Entity

@@ -1,4 +1,4 @@
-"""Choosing the few nodes to draw, however large the graph."""
+"""Neighbourhood: a subgraph small enough to draw, however large the graph."""
 
 import numpy as np
 

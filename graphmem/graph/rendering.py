@@ -1,4 +1,4 @@
-"""TODO."""
+"""Node and edge records as the `GraphNode` and `GraphEdge` that callers get."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""How much the graph holds, now and over time."""
+"""Statistics: how much the graph holds, now and over time."""
 
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""Every edge of a space, in both directions, as sorted arrays of keys.
+"""Adjacency: every edge of a space, in both directions, as sorted arrays of keys.
 
 Writes wait in a dict. The next read sorts them into a small run, and that run is merged into
 the large one when it has grown, so a write between two reads rebuilds nothing.

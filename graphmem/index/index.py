@@ -1,4 +1,4 @@
-"""What a worker knows of one space without asking the store. It is derived, and can be thrown away."""
+"""The index: what a worker holds of one space in RAM. It is derived from the store, and can be rebuilt."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

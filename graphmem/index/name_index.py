@@ -1,4 +1,4 @@
-"""Finds things by name, guid, id or number."""
+"""Name index: finds things by name, guid, id or number."""
 
 from collections.abc import Hashable
 

@@ -1,4 +1,4 @@
-"""A path through the graph, by which a cue reached a result."""
+"""Trails: the path through the graph by which a cue reached a result."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Vectors as signed bytes. Cosine ignores length, so a vector needs no scale beside it."""
+"""Quantised vectors: a table of signed bytes. Cosine ignores length, so they need no scale."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

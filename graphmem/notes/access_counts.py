@@ -1,4 +1,4 @@
-"""How often notes are recalled. Counts wait in RAM for a later write, so a recall never writes."""
+"""Access counts: how often notes are recalled. They wait in RAM for a write, so a recall never writes."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -15,11 +15,11 @@ from graphmem.space.snapshot import Snapshot
 # A write carries the waiting counts once the oldest has waited this long, and at most this many of them.
 WAIT_MICROS = 300 * 1_000_000
 FLUSHED_AT_ONCE = 200
-_USE_BYTES = 200
+_COUNT_BYTES = 200
 
 
 class AccessCounts:
-    """By seq, the uses not yet stored and the time of the last. They are lost with the index."""
+    """By seq, the accesses not yet stored and the time of the last. They are lost with the index."""
 
     kinds: ClassVar[frozenset[str]] = frozenset()
     survives_rewrites: ClassVar[bool] = True
@@ -37,34 +37,34 @@ class AccessCounts:
 
     @property
     def nbytes(self) -> int:
-        return _USE_BYTES * len(self.waiting)
+        return _COUNT_BYTES * len(self.waiting)
 
 
 def count_access(snapshot: Snapshot, seqs: Iterable[int]) -> None:
-    """Count a use of each of these notes."""
+    """Count an access to each of these notes."""
     if seqs := list(seqs):
-        uses, moment = snapshot.view(AccessCounts), now()
-        uses.since = uses.since if uses.waiting else moment
-        uses.waiting.update({seq: (uses.waiting.get(seq, (0, 0))[0] + 1, moment) for seq in seqs})
+        counts, moment = snapshot.view(AccessCounts), now()
+        counts.since = counts.since if counts.waiting else moment
+        counts.waiting.update({seq: (counts.waiting.get(seq, (0, 0))[0] + 1, moment) for seq in seqs})
 
 
 def with_access_counts(snapshot: Snapshot, note: NoteRecord) -> NoteRecord:
-    """The note as it will be once its waiting uses are stored."""
-    uses = snapshot.index.built(AccessCounts)
-    if uses is None or note.seq not in uses.waiting:
+    """The note as it will be once its waiting accesses are stored."""
+    counts = snapshot.index.built(AccessCounts)
+    if counts is None or note.seq not in counts.waiting:
         return note
-    count, last = uses.waiting[note.seq]
+    count, last = counts.waiting[note.seq]
     return replace(note, access_count=note.access_count + count, last_accessed_at=last)
 
 
 def store_access_counts(draft: Draft, *, everything: bool = False) -> None:
     """Put the counts that are due, or all, into the draft. If its commit fails they are lost."""
-    uses = draft.index.built(AccessCounts)
-    if uses is None or not uses.waiting:
+    counts = draft.index.built(AccessCounts)
+    if counts is None or not counts.waiting:
         return
-    if not (everything or (draft.written and draft.now - uses.since >= WAIT_MICROS)):
+    if not (everything or (draft.written and draft.now - counts.since >= WAIT_MICROS)):
         return
-    for note in draft.nodes(islice(uses.waiting, None if everything else FLUSHED_AT_ONCE)):
+    for note in draft.nodes(islice(counts.waiting, None if everything else FLUSHED_AT_ONCE)):
         own = draft.edit(note)
-        count, own.last_accessed_at = uses.waiting.pop(note.seq)
+        count, own.last_accessed_at = counts.waiting.pop(note.seq)
         own.access_count += count

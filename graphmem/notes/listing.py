@@ -1,4 +1,4 @@
-"""Fetching and listing."""
+"""Fetching one note, and listing notes."""
 
 from itertools import islice
 

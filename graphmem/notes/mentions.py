@@ -1,4 +1,4 @@
-"""MENTIONS edges, from a note to every entity, place and concept that it names, whichever came first."""
+"""Entity linking: MENTIONS edges from a note to the things that it names, whichever came first."""
 
 from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.records import NoteRecord, Thing

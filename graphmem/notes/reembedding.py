@@ -1,4 +1,4 @@
-"""Re-embedding, in steps that can each be the last: void the old vectors, list what lacks one, add it."""
+"""Re-embedding notes, in resumable steps: void the old vectors, list what lacks one, and add it."""
 
 import hashlib
 from itertools import islice

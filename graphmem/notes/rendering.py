@@ -1,4 +1,4 @@
-"""TODO."""
+"""A note's record as the `Note` that callers get."""
 
 from graphmem.core.records import NoteRecord
 from graphmem.core.values import fold

@@ -1,4 +1,4 @@
-"""What the index derives for text recall, each on first use: notes, facts, names and features."""
+"""Text index of notes, and of the names of the things that they can mention. Each is built on first use."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -16,10 +16,6 @@ from graphmem.text.gazetteer import Gazetteer, Name, is_distinct, name_of
 MENTIONABLE = frozenset({"location", "entity", "concept"})
 
 _NAME_BYTES = 900
-
-
-def names_of(thing: Thing) -> set[Name]:
-    return {name_of(label) for label in (thing.label, *thing.aliases) if is_distinct(label)}
 
 
 class NoteTexts:
@@ -133,3 +129,7 @@ class ThingNames:
     @property
     def nbytes(self) -> int:
         return _NAME_BYTES * len(self.of)
+
+
+def names_of(thing: Thing) -> set[Name]:
+    return {name_of(label) for label in (thing.label, *thing.aliases) if is_distinct(label)}

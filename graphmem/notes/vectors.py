@@ -1,4 +1,4 @@
-"""TODO."""
+"""Stored vectors: checking that they come from the space's embedder, and quantising them."""
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.records import Header
@@ -6,6 +6,9 @@ from graphmem.index.vector_table import quantise
 from graphmem.notes.schema import OWN_VECTORS, other_embedder
 from graphmem.space.draft import Draft
 from graphmem.space.snapshot import Snapshot
+
+# The space's counter that rises when it is re-embedded, which voids every older vector at once.
+EMBEDDING = "embedding"
 
 
 def check_embedder(snapshot: Snapshot, embedder: str | None, size: int | None = None) -> None:
@@ -28,10 +31,6 @@ def packed_vector(draft: Draft, vector: list[float] | None, embedder: str | None
     draft.header.embedder = draft.header.embedder or embedder or OWN_VECTORS
     draft.header.dimensions = len(vector)
     return quantise(vector).tobytes()
-
-
-# The space's counter that rises when it is re-embedded, which voids every older vector at once.
-EMBEDDING = "embedding"
 
 
 def embedding_of(header: Header) -> int:

@@ -1,4 +1,4 @@
-"""Writing a note and its links. Every capability that stores text does it here."""
+"""Remembering and correcting notes. Every capability that stores text writes its notes and links here."""
 
 from typing import Any
 
@@ -19,6 +19,47 @@ from graphmem.space.receipts import Receipts
 from graphmem.space.removal import derived_from, remove_notes, remove_unused
 
 LABEL_CHARACTERS = 60
+
+
+def remember(space: Space, request: NewNotes) -> Note | Remembered | None:
+    batch = request.root if isinstance(request.root, list) else [request.root]
+    with space.writing() as draft:
+        receipts = Receipts(draft, (note.id for note in batch))
+        new = [note for note in batch if receipts.is_new(note.id, note)]
+        draft.look_up_ids(note.id for note in new if note.id is not None)
+        written = [_write(draft, note) for note in new]
+        if isinstance(request.root, list):
+            return Remembered(remembered=len(new), duplicates=len(batch) - len(new))
+        record = written[0] if written else draft.by_id(str(request.root.id), NoteRecord)
+        return note_result(draft, record) if record else None
+
+
+def correct(space: Space, request: Correction) -> Note:
+    with space.writing() as draft:
+        old = draft.require(request.id, NoteRecord)
+        subjects = set(old.about)
+        if request.text not in (None, old.text):
+            draft.forgets = True
+            # They quote the old text. Maintenance summarises anew.
+            derived = draft.nodes(sorted(derived_from(draft, [old.seq])))
+            remove_notes(
+                draft, [n.seq for n in derived if getattr(n, "memory_type", None) == MemoryType.SUMMARY]
+            )
+        if old.memory_type == MemoryType.SUMMARY and request.memory_type not in (None, MemoryType.SUMMARY):
+            raise InvalidInput("a summary keeps its type; remember its text as a new note instead")
+        note = rewrite_note(draft, old, request.text or old.text, _corrected_subjects(draft, old, request))
+        remove_unused(draft, subjects - set(note.about))
+        if request.tags is not None:
+            note.tags = list(dict.fromkeys(request.tags))
+        if request.memory_type is not None:
+            note.memory_type = request.memory_type.value
+        if request.importance is not None:
+            note.importance = request.importance
+        if request.properties is not None:
+            note.properties = request.properties
+        if vector := packed_vector(draft, request.vector, request.embedder):
+            note.vector, note.embedding = vector, embedding_of(draft.header)
+        return note_result(draft, note)
 
 
 def write_note(
@@ -61,24 +102,6 @@ def rewrite_note(draft: Draft, note: NoteRecord, text: str, about: list[int] | N
     return note
 
 
-def _label(text: str) -> str:
-    line = " ".join(text.lstrip()[: 4 * LABEL_CHARACTERS].split())
-    return line if len(line) <= LABEL_CHARACTERS else line[: LABEL_CHARACTERS - 1].rstrip() + "…"
-
-
-def remember(space: Space, request: NewNotes) -> Note | Remembered | None:
-    batch = request.root if isinstance(request.root, list) else [request.root]
-    with space.writing() as draft:
-        receipts = Receipts(draft, (note.id for note in batch))
-        new = [note for note in batch if receipts.is_new(note.id, note)]
-        draft.look_up_ids(note.id for note in new if note.id is not None)
-        written = [_write(draft, note) for note in new]
-        if isinstance(request.root, list):
-            return Remembered(remembered=len(new), duplicates=len(batch) - len(new))
-        record = written[0] if written else draft.by_id(str(request.root.id), NoteRecord)
-        return note_result(draft, record) if record else None
-
-
 def _write(draft: Draft, note: NewNote) -> NoteRecord:
     time = draft.now if note.time is None else draft.micros(note.time)
     return write_note(
@@ -97,48 +120,6 @@ def _write(draft: Draft, note: NewNote) -> NoteRecord:
     )
 
 
-def _things(draft: Draft, names: list[str], time: int) -> list[int]:
-    """Every thing that bears one of the names. A name that nothing bears makes an entity."""
-    seqs: list[int] = []
-    for name in names:
-        known = [thing.seq for thing in draft.named(name, Thing) if thing.kind in MENTIONABLE]
-        seqs += known or [create(draft, Entity, name, time).seq]
-    return seqs
-
-
-def _subjects(draft: Draft, actor: str | None, things: list[int], tags: list[str], time: int) -> list[int]:
-    speaker = [] if actor is None else [obtain(draft, Entity, actor, time).seq]
-    return list(dict.fromkeys([*speaker, *things, *(obtain(draft, Concept, tag, time).seq for tag in tags)]))
-
-
-def correct(space: Space, request: Correction) -> Note:
-    with space.writing() as draft:
-        old = draft.require(request.id, NoteRecord)
-        subjects = set(old.about)
-        if request.text not in (None, old.text):
-            draft.forgets = True
-            # They quote the old text. Maintenance summarises anew.
-            derived = draft.nodes(sorted(derived_from(draft, [old.seq])))
-            remove_notes(
-                draft, [n.seq for n in derived if getattr(n, "memory_type", None) == MemoryType.SUMMARY]
-            )
-        if old.memory_type == MemoryType.SUMMARY and request.memory_type not in (None, MemoryType.SUMMARY):
-            raise InvalidInput("a summary keeps its type; remember its text as a new note instead")
-        note = rewrite_note(draft, old, request.text or old.text, _corrected_subjects(draft, old, request))
-        remove_unused(draft, subjects - set(note.about))
-        if request.tags is not None:
-            note.tags = list(dict.fromkeys(request.tags))
-        if request.memory_type is not None:
-            note.memory_type = request.memory_type.value
-        if request.importance is not None:
-            note.importance = request.importance
-        if request.properties is not None:
-            note.properties = request.properties
-        if vector := packed_vector(draft, request.vector, request.embedder):
-            note.vector, note.embedding = vector, embedding_of(draft.header)
-        return note_result(draft, note)
-
-
 def _corrected_subjects(draft: Draft, note: NoteRecord, request: Correction) -> list[int] | None:
     if request.about is None and request.tags is None:
         return None
@@ -150,3 +131,22 @@ def _corrected_subjects(draft: Draft, note: NoteRecord, request: Correction) -> 
     return _subjects(
         draft, note.actor, things, note.tags if request.tags is None else request.tags, draft.now
     )
+
+
+def _subjects(draft: Draft, actor: str | None, things: list[int], tags: list[str], time: int) -> list[int]:
+    speaker = [] if actor is None else [obtain(draft, Entity, actor, time).seq]
+    return list(dict.fromkeys([*speaker, *things, *(obtain(draft, Concept, tag, time).seq for tag in tags)]))
+
+
+def _things(draft: Draft, names: list[str], time: int) -> list[int]:
+    """Every thing that bears one of the names. A name that nothing bears makes an entity."""
+    seqs: list[int] = []
+    for name in names:
+        known = [thing.seq for thing in draft.named(name, Thing) if thing.kind in MENTIONABLE]
+        seqs += known or [create(draft, Entity, name, time).seq]
+    return seqs
+
+
+def _label(text: str) -> str:
+    line = " ".join(text.lstrip()[: 4 * LABEL_CHARACTERS].split())
+    return line if len(line) <= LABEL_CHARACTERS else line[: LABEL_CHARACTERS - 1].rstrip() + "…"

@@ -1,0 +1,1 @@
+"""Prediction and anomaly detection: what is likely to come next, and what was unusual."""

@@ -1,4 +1,4 @@
-"""How odd one day of a habit is, beside earlier days.
+"""Anomaly score: how unusual one day of a routine is, beside earlier days.
 
 Evidence is in nats: roughly the log of how many such occasions pass before one like this. Each kind
 has an offset that puts it on one scale with the others.
@@ -114,7 +114,7 @@ def _odd_durations(earlier: Routine, today: Routine) -> Iterator[Anomaly]:
 
 
 def _tail(excess: Floats) -> float:
-    """`excess` is by how much a value exceeds each precedent."""
+    """`excess` is by how much a value exceeds each earlier one."""
     as_far = (1 / (1 + np.exp(np.minimum(excess / BLUR, 50)))).sum()
     return log((len(excess) + 1) / (as_far + 0.2)) + BEYOND * max(float(excess.min()), 0)
 
@@ -150,7 +150,7 @@ def _absence(kept: int, total: int) -> float:
 
 
 def _slots(earlier: Routine, total: int) -> Iterator[tuple[float, int]]:
-    """The set times of day that the habit keeps, each with the number of days on which it did."""
+    """The set times of day that the routine keeps, each with the number of days on which it did."""
     centres = np.arange(0, 24, 0.5)
     inside = _apart(earlier.hours, centres[:, None]) <= SLOT
     firsts = np.unique(earlier.days, return_index=True)[1]

@@ -1,6 +1,6 @@
-"""The next event, by a vote of earlier moments: the more one resembles the present, the more it counts.
+"""Next-event prediction: earlier moments vote, and the more one resembles the present, the more it counts.
 
-This is kernel regression. The log of a moment's weight is the weighted sum of the likenesses below.
+This is kernel regression. The log of a moment's weight is the weighted sum of the similarities below.
 The weights were fitted by maximum likelihood to three real homes, and then rounded.
 """
 
@@ -37,7 +37,7 @@ def votes(events: Series, zone: tzinfo) -> tuple[Ints, Floats]:
     rows = series.followed(np.arange(len(series.things)))
     if not len(rows):
         return rows, np.empty(0)
-    likeness = (
+    similarity = (
         (series.things == series.things[-1])
         * (SAME_EVENT + OTHER_DURATION * _unlike_last(series.ends - series.times))
         + SAME_PLACE * (series.places == series.places[-1])
@@ -45,7 +45,7 @@ def votes(events: Series, zone: tzinfo) -> tuple[Ints, Floats]:
         + SAME_HOUR * same_hour(series.ends, series.ends.item(-1), zone, HOUR_SHARPNESS)
         + OTHER_PACE * _unlike_last(np.diff(series.times, prepend=series.times[0]))
     )
-    return series.things[rows + 1], np.exp(likeness[rows] + OTHER_WAIT * _other_wait(series)[rows])
+    return series.things[rows + 1], np.exp(similarity[rows] + OTHER_WAIT * _other_wait(series)[rows])
 
 
 def _log_seconds(micros: Ints) -> Floats:

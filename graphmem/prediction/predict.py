@@ -1,4 +1,4 @@
-"""What is likely to come next."""
+"""Prediction: the likely next locations, events and entities, from the present or after a given cue."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -26,7 +26,7 @@ from graphmem.world.transitions import MAX_RANKED, Finder, Transitions, joined, 
 # Predicting from the present reads this many of a stream's events and visits, and so many other streams.
 RECENT_ROWS = 5_000
 OTHER_STREAMS = 20
-# The share of an event's probability that comes from plain counts. The rest is the precedents' vote.
+# The share of an event's probability that comes from plain counts. The rest is `next_event.votes`.
 COUNTS_SHARE, COUNTS_SHARE_IF_UNSEEN = 0.15, 0.9
 # This long after the latest event, the clock says more about what comes next than that event does.
 STALE = HOUR
@@ -57,10 +57,10 @@ class _Past:
         events = self._events_named(name)
         places = set() if events else {place.seq for place in self.snapshot.named(name, Location)}
         streams = self._streams_with(events | places) if self.all_streams else [self.own]
-        all_series = [self._series(stream) for stream in streams]
+        histories = [self._series(stream) for stream in streams]
 
         def likely(find: Finder) -> Rows[Ranked]:
-            return self._by_counts(joined(find(*series, events or places) for series in all_series))
+            return self._by_counts(joined(find(*history, events or places) for history in histories))
 
         if places:
             to_places, to_events = transitions.places_after_places, transitions.events_after_places
@@ -69,8 +69,8 @@ class _Past:
             to_places, to_events = transitions.places_after_events, transitions.events_after_events
             where = Counter(
                 p
-                for series, _ in all_series
-                for p in series.places[np.isin(series.things, [*events])].tolist()
+                for history, _ in histories
+                for p in history.places[np.isin(history.things, [*events])].tolist()
             )
             here = max(where, key=where.__getitem__, default=NOWHERE)
         return Prediction(

@@ -1,4 +1,4 @@
-"""The steps of a period, read as the occurrences of each event, entity and location."""
+"""Routines: the steps of a period, read as the occurrences of each event, entity and location."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from graphmem.space.snapshot import Snapshot
 
 UNKNOWN = -1
 # A state or place that an entity is in for this share of the time is its rest. Coming back to it is
-# no habit of its own, once that has happened so many times.
+# no routine of its own, once that has happened so many times.
 RESTING_SHARE, RESTING_TIMES = 0.8, 5
 
 

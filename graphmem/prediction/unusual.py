@@ -1,4 +1,4 @@
-"""What was odd in a period. Each local day is judged against the days before it."""
+"""Anomaly detection: what was unusual in a period. Each local day is judged against the days before it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

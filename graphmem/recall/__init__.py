@@ -1,1 +1,1 @@
-"""The index in RAM, and the activation that spreads over it."""
+"""Recall: the memories that a cue brings up, found by a text ranker and by spreading activation."""

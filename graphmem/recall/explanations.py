@@ -28,7 +28,6 @@ _VERBS: dict[EdgeType, tuple[str, str]] = {
     EdgeType.OBJECT: ("has the object", "is the object of"),
 }
 
-
 _TO_THING, _FROM_THING = way(EdgeType.MENTIONS), way(EdgeType.MENTIONS, incoming=True)
 _SEARCHED_CHARACTERS = 20_000
 
@@ -90,8 +89,15 @@ def _as_written(name: str, note: Any) -> str:
     return name
 
 
-def _type_of(way: int) -> EdgeType:
-    return EDGE_TYPES[way >> 1]
+def _sentence(nouns: list[str], verbs: list[str], matched: str | None = None) -> str:
+    """`matched` is what in the cue found the first node, if the cue didn't name it."""
+    clauses = [f"{said} {noun}" for said, noun in zip(verbs, nouns[1:], strict=True)]
+    if matched is not None:
+        text = ", which ".join([f"{matched} matches {nouns[0]}", *clauses])
+    else:
+        text = f"{nouns[0]} {', which '.join(clauses) or 'is the cue'}"
+    full_stop = "" if text.endswith((".”", "?”", "!”")) else "."
+    return (text[0].upper() + text[1:] if text.startswith("the ") else text) + full_stop
 
 
 def _noun(kind: str, label: str) -> str:
@@ -103,12 +109,5 @@ def _verb(way: int) -> str:
     return _VERBS[_type_of(way)][way & 1]
 
 
-def _sentence(nouns: list[str], verbs: list[str], matched: str | None = None) -> str:
-    """`matched` is what in the cue found the first node, if the cue didn't name it."""
-    clauses = [f"{said} {noun}" for said, noun in zip(verbs, nouns[1:], strict=True)]
-    if matched is not None:
-        text = ", which ".join([f"{matched} matches {nouns[0]}", *clauses])
-    else:
-        text = f"{nouns[0]} {', which '.join(clauses) or 'is the cue'}"
-    full_stop = "" if text.endswith((".”", "?”", "!”")) else "."
-    return (text[0].upper() + text[1:] if text.startswith("the ") else text) + full_stop
+def _type_of(way: int) -> EdgeType:
+    return EDGE_TYPES[way >> 1]

@@ -1,4 +1,4 @@
-"""The first stage of recall: which nodes the period, stream and exclusions of a request allow."""
+"""Filters: which nodes the period, stream and exclusions of a request allow. Recall's first stage."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""How like a frame an episode is.
+"""Frame similarity: reranking episodes by how much they resemble the frame that is the cue.
 
 Activation finds the episodes that share most with the frame, but it cannot see what else they hold.
 So the best of them are compared with the frame as wholes.

@@ -1,4 +1,4 @@
-"""What a cue's words and vector find by themselves: notes, facts, things and episodes."""
+"""Text search: the notes, facts, things and episodes that a cue's words and vector match directly."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -101,7 +101,7 @@ def _weights(request: Recall) -> Weights:
 def _like_vector(
     snapshot: Snapshot, request: Recall, vector: Floats, count: int, allowed: Mask | None
 ) -> list[Hit]:
-    """Episodes by the features of their observations. The vector of an embedded question is for notes."""
+    """Episodes by the features of their observations. The vector of an embedded query is for notes."""
     is_feature = snapshot.header.dimensions is not None and not (request.text and request.embedder)
     cosines = snapshot.view(ObservationVectors).cosines(vector, snapshot.index.size) if is_feature else None
     check_embedder(snapshot, request.embedder, len(vector) if cosines is None else None)
@@ -117,7 +117,7 @@ def _like_vector(
 def _name_things(
     snapshot: Snapshot, text: str, query: TextQuery, corpus: Corpus, found: TextMatches
 ) -> TextQuery:
-    """Fills `found.things`. The question comes back with the things' other names."""
+    """Fills `found.things`. The query comes back with the things' other names."""
     names, synonyms, covered = snapshot.view(ThingNames), dict[str, list[str]](), set[int]()
     for span, seqs in names.whole.find(query.sequence):
         said = tuple(query.sequence[span.start : span.stop])

@@ -1,1 +1,1 @@
-"""Lessons, context and maintenance."""
+"""Reflection: lessons learned from an agent's runs, context for its prompts, and maintenance."""

@@ -1,4 +1,4 @@
-"""A lesson is a fold over the findings of its runs, so it can be rebuilt from any of them."""
+"""Aggregation: a lesson sums up the findings of its runs, so it can be rebuilt from any of them."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ class Aggregate(BaseModel):
 
     format: Literal[1] = 1
     first: Finding
-    # The most that any one of its runs was worth.
+    # The greatest importance of any one of its runs.
     start: float = 0.0
     runs: int = 0
     times: int = 0

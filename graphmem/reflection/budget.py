@@ -1,4 +1,4 @@
-"""Fitting the parts of a context into a number of tokens."""
+"""Token budget: fitting the parts of a context into a number of tokens."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""Gathering what could go into a context: profile, lessons, relevant memories and recent messages."""
+"""Context assembly: gathering the profile, lessons, relevant memories and recent messages for a prompt."""
 
 import re
 from typing import Any
@@ -45,31 +45,33 @@ PLAIN_IMPORTANCE = 0.5
 
 def context(space: Space, request: BuildContext) -> Context:
     settings, situation = space.scope.settings.lessons, situation_of(request)
-    with space.reading() as at:
-        now = present(at, request.now)
+    with space.reading() as snapshot:
+        now = present(snapshot, request.now)
         parts = [
-            *_profile(at, request, situation, now),
-            *_lessons(at, situation, settings.parts.max_lessons, request.stream, now),
-            *_relevant(at, request, now),
+            *_profile(snapshot, request, situation, now),
+            *_lessons(snapshot, situation, settings.parts.max_lessons, request.stream, now),
+            *_relevant(snapshot, request, now),
             *(
-                _stored_messages(at, request, now)
+                _stored_messages(snapshot, request, now)
                 if request.messages is None
                 else message_parts(request.messages)
             ),
         ]
         built = fit(parts, request.budget, settings, estimate_tokens) if request.fit else Context(parts=parts)
-        _count_uses(at, [*built.profile, *built.lessons, *built.relevant])
+        _count_accesses(snapshot, [*built.profile, *built.lessons, *built.relevant])
     return built
 
 
 def match_lessons(space: Space, request: MatchLessons) -> list[ContextPart]:
-    with space.reading() as at:
-        lessons = _lessons(at, request.situation, request.limit, request.stream, present(at, request.now))
-        _count_uses(at, lessons)
+    with space.reading() as snapshot:
+        lessons = _lessons(
+            snapshot, request.situation, request.limit, request.stream, present(snapshot, request.now)
+        )
+        _count_accesses(snapshot, lessons)
     return lessons
 
 
-def _count_uses(snapshot: Snapshot, parts: list[ContextPart]) -> None:
+def _count_accesses(snapshot: Snapshot, parts: list[ContextPart]) -> None:
     records = snapshot.by_ids(part.id for part in parts if part.id).values()
     count_access(snapshot, (record.seq for record in records if isinstance(record, NoteRecord)))
 

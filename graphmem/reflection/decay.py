@@ -1,4 +1,4 @@
-"""Importance that fades with disuse."""
+"""Decay: a note's importance fades with disuse."""
 
 from graphmem.core.memory_score import retention
 from graphmem.core.records import NoteRecord

@@ -1,4 +1,4 @@
-"""Notes that graphmem writes itself: lessons, strategies and summaries."""
+"""Derived notes, which graphmem writes itself: lessons, strategies and summaries."""
 
 from typing import Any
 

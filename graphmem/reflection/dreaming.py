@@ -1,4 +1,4 @@
-"""Looking back over a day: recurring failures become strategies, and communities of things concepts."""
+"""Dreaming, or consolidation: a day's recurring failures become strategies, and its themes concepts."""
 
 from collections import defaultdict
 from dataclasses import dataclass

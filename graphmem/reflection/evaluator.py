@@ -1,4 +1,4 @@
-"""The rules that decide how a run ended, where the caller doesn't say."""
+"""Evaluator: the rules that decide how a run ended, where the caller doesn't say."""
 
 import re
 

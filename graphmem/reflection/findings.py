@@ -1,4 +1,4 @@
-"""TODO."""
+"""Findings: what one run adds to a lesson, as it is stored."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The words by which a task, a call and a lesson are matched."""
+"""Fingerprints: checksums of word stems, by which a task, a call and a lesson are matched."""
 
 import zlib
 

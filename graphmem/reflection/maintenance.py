@@ -1,4 +1,4 @@
-"""The jobs of maintenance.
+"""Maintenance: the periodic jobs that expire, summarise, dream, decay and prune.
 
 Each decides from what it finds under the space's lock, and none makes work for a job that runs before it.
 So a second run, or one in another worker, finds nothing left to do. Commits are small, to let writers in.
@@ -115,7 +115,7 @@ def _prune(space: Space, request: Maintain, now: int) -> list[str]:
 
 
 def _keeping(snapshot: Snapshot, note: NoteRecord, now: int) -> float:
-    """Its worth with decay applied, whether or not that has been written, so that a dry run is exact."""
+    """Its score with decay applied, whether or not that has been written, so that a dry run is exact."""
     return score_of(snapshot, note, 0.0, now, importance=decayed(note, now, snapshot.settings.lessons))
 
 

@@ -1,4 +1,4 @@
-"""Taking a run's values and identifiers out of text, so that a lesson is general and can be shared.
+"""Masking: taking a run's values and identifiers out of text, so that a lesson can be shared.
 
 Two things are masked: what the run is known to have handled (its arguments, and the names in its results),
 and whatever has the shape of a value (digits, quotes, addresses, paths, codes, proper names).

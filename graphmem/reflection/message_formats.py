@@ -1,4 +1,4 @@
-"""Anthropic's content blocks and the items of OpenAI's Responses API, respelt as chat messages."""
+"""Message formats: Anthropic's content blocks and OpenAI's Responses items, converted to chat messages."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping

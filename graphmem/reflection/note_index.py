@@ -1,4 +1,4 @@
-"""Which notes are lessons, profiles, summaries and so on, without asking the store."""
+"""Note index: which notes are lessons, profiles, summaries and so on, kept in RAM."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

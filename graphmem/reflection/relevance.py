@@ -1,4 +1,4 @@
-"""How well a lesson fits what an agent is about to do."""
+"""Relevance: how well a lesson fits what an agent is about to do."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""What an agent is doing, reduced to what lessons are matched by. It runs in the caller's process."""
+"""Situation: what an agent is doing, reduced in the caller's process to what lessons are matched by."""
 
 from graphmem.reflection.fingerprints import fingerprints
 from graphmem.reflection.masking import Masker

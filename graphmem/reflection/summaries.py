@@ -1,4 +1,4 @@
-"""Turning a finished or long stream into notes that summarise it."""
+"""Summarisation: turning a finished or long stream into summary notes."""
 
 import math
 import re
@@ -136,18 +136,18 @@ def _central(notes: list[NoteRecord]) -> list[str]:
     ]
     counts = Counter(word for _, _, words in sentences for word in words)
     # A word in one sentence is an aside, and a word in all of them is filler.
-    worth = {word: count * math.log((len(sentences) + 1) / count) for word, count in counts.items()}
+    salience = {word: count * math.log((len(sentences) + 1) / count) for word, count in counts.items()}
     chosen: set[int] = set()
     while sentences and len(chosen) < SENTENCES:
         gains = [
-            math.fsum(worth[word] for word in words) * (0.5 + note.importance) / math.sqrt(len(words) + 4)
+            math.fsum(salience[word] for word in words) * (0.5 + note.importance) / math.sqrt(len(words) + 4)
             for note, _, words in sentences
         ]
         best = gains.index(max(gains))
         if best in chosen or (chosen and not gains[best]):
             break
         chosen.add(best)
-        worth.update(dict.fromkeys(sentences[best][2], 0.0))
+        salience.update(dict.fromkeys(sentences[best][2], 0.0))
     return [_said(*sentences[at][:2], SENTENCE_CHARACTERS) for at in sorted(chosen)]
 
 

@@ -1,4 +1,4 @@
-"""Telling from a tool's result whether the call failed. Chat messages have no field for that."""
+"""Tool errors: telling from a result whether the call failed. Chat messages have no field for that."""
 
 import json
 import re

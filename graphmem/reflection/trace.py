@@ -1,4 +1,4 @@
-"""Chat messages and trace steps, read into one list of calls with their results."""
+"""Traces: chat messages and trace steps, read into one list of calls with their results."""
 
 import json
 import re

@@ -1,1 +1,1 @@
-"""Experiences and prioritised replay."""
+"""Experience replay: storing agents' experiences, and sampling them by priority."""

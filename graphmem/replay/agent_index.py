@@ -1,4 +1,4 @@
-"""What is kept in RAM of each agent's experiences. Their bodies stay in the store."""
+"""Agent index: what is kept in RAM of each agent's experiences. Their bodies stay in the store."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Reading experiences: by query, or by drawing them."""
+"""Reading experiences: by query, or by sampling."""
 
 import numpy as np
 

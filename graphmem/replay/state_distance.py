@@ -1,4 +1,4 @@
-"""How far apart two states are.
+"""State distance: how far apart the states of two experiences are.
 
 It is the Euclidean distance over their leaves, matched by path. A missing number counts as 0,
 and a text that differs or is missing as a difference of 1.

@@ -17,7 +17,7 @@ from graphmem.space.optimistic_read import Stale, read_optimistically
 from graphmem.space.snapshot import Snapshot
 from graphmem.store.protocol import Reader, Store
 
-# An answer from a stale index is wasted, so this many reads after another worker's write presume nothing.
+# An answer from a stale index is wasted, so this many reads after another worker's write are not optimistic.
 WARY_READS = 8
 
 

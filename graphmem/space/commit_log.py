@@ -1,4 +1,4 @@
-"""How an index gets to a space's latest version: by the log of commits, or by loading it anew."""
+"""Commit log: an index catches up with its space by the log's entries, or else is loaded anew."""
 
 import msgspec
 import numpy as np

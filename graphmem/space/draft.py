@@ -1,4 +1,4 @@
-"""Edits laid over a snapshot. Reads see them, and the difference becomes one commit."""
+"""Draft: edits laid over a snapshot. Reads see them, and the difference becomes one commit."""
 
 import re
 import secrets

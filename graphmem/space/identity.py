@@ -1,4 +1,4 @@
-"""Identity: the guid where one is given, else the folded label. Finds a thing, or makes it."""
+"""Entity resolution: finds a thing by its guid if one is given, else by its folded label, or makes it."""
 
 from typing import Any
 from zlib import crc32

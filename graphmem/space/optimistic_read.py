@@ -1,4 +1,4 @@
-"""Reading from an index before knowing that it is current, which saves a round trip when it is."""
+"""Optimistic read: rank first, and check the version with the fetch, which saves a round trip."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast

@@ -1,4 +1,4 @@
-"""An input that has an id is applied once. Its receipt outlives `forget`, so a resend brings nothing back."""
+"""Idempotency: an input with an id is applied once. Its receipt outlives `forget`, so it stays forgotten."""
 
 import hashlib
 import json

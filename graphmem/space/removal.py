@@ -1,4 +1,4 @@
-"""Removing nodes so that nothing dangles: what derives from them, their chains, and things left unused."""
+"""Cascading removal: a node goes with what derives from it, so that nothing dangles or is left unused."""
 
 from collections.abc import Iterable
 

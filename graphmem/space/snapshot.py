@@ -1,4 +1,4 @@
-"""A space at its latest version, for reading."""
+"""Snapshot: a space at its latest version, for reading."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from datetime import datetime
@@ -71,7 +71,7 @@ class Snapshot:
         return thing.label if thing else None
 
     def lookup(self, key: Hashable, kind: type[T]) -> list[T]:
-        """The things under one of the directory's keys, in order of creation."""
+        """The things under one of the name index's keys, in order of creation."""
         things = self.index.things
         return [thing for seq in self.index.names.find(key) if isinstance(thing := things[seq], kind)]
 

@@ -1,4 +1,4 @@
-"""Stores know records and edges, not capabilities. Nothing outside this folder knows which it has."""
+"""Stores keep records and edges, in SQLite or Neo4j. Nothing outside this folder knows which it has."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""What a store must do. Both engines pass one contract suite."""
+"""The store protocol: readers, transactions and the changeset of a commit. Both engines implement it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager

@@ -1,4 +1,4 @@
-"""What the index keeps of a piece of text."""
+"""Text analysis: the terms, names and traits that the index keeps of a piece of text."""
 
 from dataclasses import dataclass
 

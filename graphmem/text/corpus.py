@@ -1,4 +1,4 @@
-"""The searchable form of a space's texts, kept up to date one text at a time."""
+"""Corpus: the searchable form of a space's texts, kept up to date one text at a time."""
 
 from array import array
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""The little that is known of English: words that carry no topic, and forms that a stemmer can't join."""
+"""English stop words, and irregular forms that a stemmer can't join."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Finding known names in a run of words."""
+"""Gazetteer: finding known names in a run of words."""
 
 import re
 from collections.abc import Hashable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""An inverted index that takes rows in and out one at a time."""
+"""Inverted index: the rows that hold each term, added and removed one row at a time."""
 
 from array import array
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""Text to words, and words to the terms under which they are indexed."""
+"""Tokenizer: text to words, words to the terms under which they are indexed, and long text to parts."""
 
 import re
 import threading
@@ -7,6 +7,11 @@ import unicodedata
 import Stemmer
 
 from graphmem.text.english import PLAIN_FORMS
+
+# A longer note is indexed in overlapping parts of this size, which is about what a sentence embedder reads.
+# Stored vectors follow the parts, so a change here needs every space re-embedded.
+PART_CHARACTERS = 1_400
+PART_OVERLAP = 200
 
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 # Kana, Thai, Lao, Burmese and Khmer put no space between words. Korean does, but joins particles to them.
@@ -103,9 +108,3 @@ def _word_edge(text: str, at: int) -> int:
     """The last start of a word shortly before `at`, or `at` where there is none."""
     near = at - PART_OVERLAP
     return max(text.rfind(" ", near, at), text.rfind("\n", near, at)) + 1 or at
-
-
-# A longer note is indexed in overlapping parts of this size, which is about what a sentence embedder reads.
-# Stored vectors follow the parts, so a change here needs every space re-embedded.
-PART_CHARACTERS = 1_400
-PART_OVERLAP = 200

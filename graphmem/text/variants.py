@@ -1,4 +1,4 @@
-"""Words that differ only in their ending, which a stemmer for English leaves apart."""
+"""Word variants: terms that differ only in their ending, which a stemmer for English leaves apart."""
 
 from collections.abc import Iterable
 
@@ -27,7 +27,7 @@ class Variants:
 
     def of(self, term: str) -> list[str]:
         family = self._by_start.get(term[:SHARED_START], ()) if _can_vary(term) else ()
-        # Kin share one letter more than the start, unless one of them is no more than the start.
+        # Variants share one letter more than the start, unless one of them is no more than the start.
         least = term[: max(SHARED_START + 1, len(term) - LONGEST_ENDING)]
         near = [other for other in family if other.startswith(least) or len(other) == SHARED_START]
         return sorted(other for other in near if _are_variants(term, other))[:MOST_VARIANTS]

@@ -1,4 +1,4 @@
-"""An export as a folder: written so that a half of one is never taken for a whole, and read back."""
+"""Backup: writing an export as a folder, so that a partial one never passes for whole, and reading it."""
 
 import hashlib
 import heapq

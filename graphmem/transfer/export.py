@@ -1,4 +1,4 @@
-"""A space at one moment, copied to disk and handed out in pages."""
+"""Export: a space at one moment, copied to disk and handed out in pages."""
 
 import re
 import tempfile

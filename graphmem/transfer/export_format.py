@@ -1,4 +1,4 @@
-"""The lines of an export. Any kind of record fits, and comes back exactly as it was."""
+"""Export format: a record or an edge as a line, from which it comes back exactly as it was."""
 
 from collections.abc import Mapping
 from contextlib import suppress

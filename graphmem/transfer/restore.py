@@ -1,4 +1,4 @@
-"""Puts the lines of an export into an empty space, one commit a batch, so that an import can resume."""
+"""Restore: puts the lines of an export into an empty space, one commit a batch, so that it can resume."""
 
 import secrets
 from typing import Any

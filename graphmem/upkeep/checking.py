@@ -1,4 +1,4 @@
-"""The graph's invariants, checked against what the store holds and not against any worker's index."""
+"""Consistency check: the graph's invariants, tested on what the store holds and not on a worker's index."""
 
 from collections import Counter
 from collections.abc import Iterator

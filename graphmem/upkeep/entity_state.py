@@ -1,4 +1,4 @@
-"""What is believed of an entity, made from scratch from its sightings."""
+"""Entity state: an entity's believed state and place, rebuilt from its sightings."""
 
 from collections.abc import Iterator
 

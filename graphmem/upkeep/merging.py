@@ -1,4 +1,4 @@
-"""Two entities that turn out to be one."""
+"""Merging two entities that turn out to be one."""
 
 from graphmem.core.edge_keys import edge_key, unpack
 from graphmem.core.kinds import COUNTED, EdgeType

@@ -1,7 +1,7 @@
-"""The graph's counts, made from scratch from steps.
+"""Recount: the graph's counts, made from scratch from steps.
 
 Observing adds to the counts one step at a time. This is the independent way to the same numbers:
-`check` compares the two, and forgetting applies the difference between two tallies.
+`check` compares the two, and forgetting applies the difference between two recounts.
 """
 
 from collections import Counter

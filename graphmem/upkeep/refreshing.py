@@ -1,4 +1,4 @@
-"""Taking in edits that were made with Cypher."""
+"""Refreshing: taking in edits that were made with Cypher."""
 
 import secrets
 

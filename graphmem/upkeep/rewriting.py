@@ -1,4 +1,4 @@
-"""Replacing or removing steps, wherever they are, and correcting all that followed from them."""
+"""Rewriting history: replacing or removing steps, and correcting all that followed from them."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""What a request to forget is aimed at."""
+"""Targets: what a request to forget selects for removal."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,0 +1,1 @@
+"""The world model: exact answers to where things are, what happened when, and what changed."""

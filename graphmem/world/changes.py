@@ -1,4 +1,4 @@
-"""What appeared, vanished, moved or changed state."""
+"""Changes: what appeared, vanished, moved or changed state."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple

@@ -1,4 +1,4 @@
-"""Where an entity is likely to go next: its earlier moves from the same place vote."""
+"""Next-place prediction: an entity's earlier moves from the same place vote on where it goes next."""
 
 from bisect import bisect_left, bisect_right
 

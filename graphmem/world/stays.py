@@ -1,4 +1,4 @@
-"""An entity's sightings, read in order of time as stays."""
+"""Stays: an entity's sightings, read in order of time as intervals in one place."""
 
 from bisect import bisect_right
 

@@ -1,4 +1,4 @@
-"""Exact occurrences, newest first."""
+"""Timeline: the occurrences that match a filter exactly, newest first."""
 
 from collections.abc import Iterator, Mapping
 from heapq import merge

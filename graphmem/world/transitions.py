@@ -1,4 +1,4 @@
-"""What came after an event, or after arriving somewhere: how often, and how soon."""
+"""Transitions: what came after an event, or after arriving somewhere, how often and how soon."""
 
 from collections.abc import Callable, Collection, Iterable
 from datetime import tzinfo

@@ -1,4 +1,4 @@
-"""The first ranking: evidence spreads along NEXT, so that the words of neighbouring turns meet on one."""
+"""Dialogue context: the first ranking, in which a turn also scores by the words of its neighbours."""
 
 from itertools import pairwise
 
@@ -49,7 +49,7 @@ def reach(search: Search, around: RowIds) -> NDArray[np.float64]:
 
 
 def log_odds(search: Search, rows: RowIds) -> Floats:
-    """How likely each row is to be what the question asks for."""
+    """How likely each row is to be what the query asks for."""
     weights, words = search.weights, search.words
     around = search.corpus.around(rows, BACK, FORWARD)
     fading = weights.topic_decay ** np.abs(np.arange(-BACK, FORWARD + 1))[:, None]
@@ -73,8 +73,10 @@ def _meaning(search: Search, meaning: Meaning, around: RowIds, fading: Floats) -
     own: Floats = similarity[BACK]
     if not search.query.searched:
         return weights.meaning * own
-    query = similarity[BACK - 1] * search.corpus["has_question"][around[BACK - 1]]
-    context = weights.meaning_of_question * query + weights.meaning_of_second_previous * similarity[BACK - 2]
+    question = similarity[BACK - 1] * search.corpus["has_question"][around[BACK - 1]]
+    context = (
+        weights.meaning_of_question * question + weights.meaning_of_second_previous * similarity[BACK - 2]
+    )
     context += weights.meaning_of_topic * (similarity * fading).max(axis=0)
     # A note that stands alone is its own context.
     alone = weights.meaning_alone * own * ~search.corpus["is_turn"][around[BACK]]
@@ -94,7 +96,7 @@ def _answerlike(search: Search, around: RowIds) -> Floats:
 
 
 def _pairs(search: Search, rows: RowIds, odds: Floats) -> Floats:
-    """The share of the question's adjacent words that are adjacent in each of the best rows."""
+    """The share of the query's adjacent words that are adjacent in each of the best rows."""
     found, pairs = np.zeros(len(rows)), search.query.pairs
     if pairs and search.weights.pairs:
         for place in best_rows(search.corpus, rows, odds, CHECKED_FOR_PAIRS).tolist():

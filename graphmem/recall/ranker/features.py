@@ -1,4 +1,4 @@
-"""What each row has of a question by itself: its words, its actor, its date and its meaning."""
+"""Ranking features: how each row by itself matches a query in words, actor, date and meaning."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Meaning:
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    """One question put to one corpus, with the evidence of every row."""
+    """One query put to one corpus, with the evidence of every row."""
 
     corpus: Corpus
     query: TextQuery
@@ -91,7 +91,7 @@ def _words(corpus: Corpus, query: TextQuery, allowed: Mask, weights: Weights) ->
 
 
 def _families(corpus: Corpus, query: TextQuery, weights: Weights) -> dict[str, list[str]]:
-    """The indexed terms that stand for each term of the question, the term itself first."""
+    """The indexed terms that stand for each term of the query, the term itself first."""
     frequency = corpus.words.frequency
     terms = list(query.searched)
     if len(terms) > MOST_TERMS:
@@ -161,7 +161,7 @@ def spans(dates: list[Dated], first_year: int, last_year: int) -> list[tuple[int
 def _meaning(corpus: Corpus, query: TextQuery, vector: Floats | None, allowed: Mask) -> Meaning | None:
     if vector is None or len(vector) != corpus.vectors.size:
         return None
-    # A name pulls a question's vector towards every greeting that holds the name.
+    # A name pulls a query's vector towards every greeting that holds the name.
     for actor in query.actors[:2]:
         naming = corpus.words.rows(actor.terms[0])
         if len(naming) >= LEAST_NAME_EXAMPLES:
@@ -180,7 +180,7 @@ def _newest(corpus: Corpus, rows: RowIds, count: int) -> RowIds:
 
 
 def _titles(corpus: Corpus, words: WordEvidence) -> Floats:
-    """Near 1 for a row when the question names all that it is about, and near 0 for half of that."""
+    """Near 1 for a row when the query names all that it is about, and near 0 for half of that."""
     found = np.zeros(corpus.size)
     rows, _, _ = corpus.titles.gather(corpus.titles.rare(words.terms, corpus.size))
     np.add.at(found, rows, 1.0)

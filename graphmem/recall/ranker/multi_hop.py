@@ -1,7 +1,7 @@
-"""Hops from the best notes to the notes that share a name with them and hold the rest of the question.
+"""Multi-hop retrieval: from the best notes to those that share a name and hold the rest of the query.
 
 "Who wrote the book that the film Alpha is based on?" finds the film's note by its words. That names the
-book, whose note has "wrote" and little else of the question. A walker stands on each note with the
+book, whose note has "wrote" and little else of the query. A walker stands on each note with the
 probability that the first ranking gives it, and takes up to two hops; a note scores its chance of a visit.
 """
 
@@ -48,11 +48,15 @@ def walk(search: Search, rows: RowIds, chances: Floats) -> list[Hop]:
     walkers = [
         _Walker((row,), (row,), chance) for row, chance in starts if row == rows[0] or not is_turn[row]
     ]
-    for count, worth in zip(WALKERS, (weights.second_hop, weights.third_hop), strict=True):
+    for count, hop_weight in zip(WALKERS, (weights.second_hop, weights.third_hop), strict=True):
         onward: list[_Walker] = []
         for walker in walkers[:count]:
-            if worth and walker.chance >= LEAST_CHANCE and (step := _step(search, walker, rows[:UNLINKED])):
-                hops.append(replace(step, chances=worth * step.chances))
+            if (
+                hop_weight
+                and walker.chance >= LEAST_CHANCE
+                and (step := _step(search, walker, rows[:UNLINKED]))
+            ):
+                hops.append(replace(step, chances=hop_weight * step.chances))
                 onward += _go_on(search, walker, step)
         walkers = sorted(onward, key=lambda walker: -round(walker.chance, 9))
     return hops
@@ -77,7 +81,7 @@ def _step(search: Search, walker: _Walker, unlinked: RowIds) -> Hop | None:
         return None
     missing = words.rarity * ~words.strength[:, visited].any(axis=1)
     likelihood = np.exp(link[rows] + _promise(search, rows, missing, visited[0]))
-    # A note that has the whole question needs no other, and a turn is mostly completed by its neighbours.
+    # A note that has the whole query needs no other, and a turn is mostly completed by its neighbours.
     need = min(1, max(missing.sum() / weights.enough_missing, LEAST_NEED))
     need *= weights.hop_from_turn if is_turn else 1
     chances = walker.chance * need * likelihood / (likelihood.sum() + np.exp(weights.no_hop))
@@ -98,7 +102,7 @@ def _promise(search: Search, rows: RowIds, missing: Floats, start: int) -> Float
 
 
 def _links(search: Search, source: int) -> Floats:
-    """How strongly each row is tied to `source` by names that the question doesn't hold."""
+    """How strongly each row is tied to `source` by names that the query doesn't hold."""
     corpus = search.corpus
     link = np.zeros(corpus.size)
     for postings, terms, weight in _names(search, source):

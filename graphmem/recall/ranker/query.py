@@ -1,4 +1,4 @@
-"""A text cue, taken apart into words to search for, actors and dates."""
+"""Query parsing: a text cue, taken apart into words to search for, actors and dates."""
 
 from collections.abc import Container
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ class TextQuery:
     dates: list[Dated]
     asks_when: bool
     is_sentence: bool
-    # Terms that may stand in for one of the question's, because they name the same thing
+    # Terms that may stand in for one of the query's, because they name the same thing
     synonyms: dict[str, list[str]] = field(default_factory=dict)
 
 

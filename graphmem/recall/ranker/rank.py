@@ -1,4 +1,4 @@
-"""Rank a corpus against a question, a vector, or both."""
+"""Ranking: the best texts of a corpus for a query, a vector, or both."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The strongest path from a cue to each text that it recalled."""
+"""Why each text was recalled: the strongest `Trail` to it from the cue."""
 
 from itertools import pairwise
 

@@ -1,4 +1,4 @@
-"""The embedded store."""
+"""The embedded store, on SQLite."""
 
 from graphmem.store.sqlite.engine import SqliteStore
 

@@ -1,0 +1,1 @@
+"""Importing the episodes, nodes and edges that the episodic-agent project writes."""

@@ -1,4 +1,4 @@
-"""The episodes, nodes and edges that the episodic-agent project writes, in its real and documented forms."""
+"""Reading the episodic-agent project's episodes, nodes and edges, in their real and documented forms."""
 
 import hashlib
 import json
