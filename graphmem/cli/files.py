@@ -93,6 +93,8 @@ def ingest(
         encoding=encoding,
         lookup=read_lookup(lookup) if lookup else None,
     )
+    if options.lookup:
+        _warn(options.lookup.warnings)
     unmade = "://" not in store and not Path(store).expanduser().exists()
     with graphmem.open(":memory:" if dry_run and unmade else store, space) as opened:
         mem, zone = _in_zone(opened, timezone)

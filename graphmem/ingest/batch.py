@@ -1,4 +1,4 @@
-"""Files read and checked whole, before anything is written."""
+"""Batch validation: every file is parsed and checked before anything is written."""
 
 import sqlite3
 import tempfile

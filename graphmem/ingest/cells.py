@@ -1,4 +1,4 @@
-"""What the text of a cell stands for: a label, a list, a number, a state or nothing."""
+"""Cell parsing: the text of a cell as a label, a list, a number, a state or a missing value."""
 
 import ast
 import json

@@ -1,4 +1,4 @@
-"""Which column of a file fills which field of an observation."""
+"""Column mapping: which column of a file fills which field of an observation."""
 
 import difflib
 import re

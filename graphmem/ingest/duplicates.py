@@ -1,4 +1,4 @@
-"""Tells what a resend would meet, without writing."""
+"""Duplicate detection: which observation ids a space has applied already."""
 
 from graphmem.core.errors import Conflict
 from graphmem.ingest.schema import Applied, Resend

@@ -1,4 +1,4 @@
-"""The function that runs each operation of `ingest`."""
+"""The handlers of the ingest operations."""
 
 from graphmem.ingest import schema
 from graphmem.ingest.duplicates import applied

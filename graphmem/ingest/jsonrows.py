@@ -1,4 +1,4 @@
-"""JSON Lines and JSON arrays, one object at a time."""
+"""Streaming JSON parser: JSON Lines and JSON arrays, one object at a time."""
 
 import json
 import re

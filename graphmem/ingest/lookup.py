@@ -1,4 +1,4 @@
-"""What a log leaves out about its sensors: their names, their rooms and what their states mean."""
+"""Sensor lookup table: the names, rooms and state names that a log leaves out."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -38,8 +38,9 @@ class Sensor:
 class Lookup:
     """Sensors by the id or name that a log gives them, in any case."""
 
-    def __init__(self, sensors: dict[str, Sensor]) -> None:
+    def __init__(self, sensors: dict[str, Sensor], warnings: Iterable[str] = ()) -> None:
         self._sensors = sensors
+        self.warnings = list(warnings)
 
     def find(self, *names: Any) -> Sensor | None:
         return next(
@@ -62,6 +63,7 @@ def read_lookup(path: str | Path) -> Lookup:
     """A table or JSON file with a sensor a row, or one JSON object keyed by sensor."""
     sensors: dict[str, Sensor] = {}
     with open_source(path) as source:
+        source.remedy = "save it as UTF-8"
         for row in _rows(source):
             if isinstance(row, BadRow):
                 raise source.error(row.cause, row.line)
@@ -73,7 +75,7 @@ def read_lookup(path: str | Path) -> Lookup:
                 raise source.error(str(error), row.line) from None
         if not sensors:
             raise source.error("the lookup file lists no sensors")
-    return Lookup(sensors)
+    return Lookup(sensors, [f"{source.name}: {text}" for text in source.notices])
 
 
 def _rows(source: Source) -> Iterator[Row | BadRow]:

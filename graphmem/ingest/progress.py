@@ -1,4 +1,4 @@
-"""How files reach a space, and how they report their progress."""
+"""The progress callback of ingest, export and import."""
 
 from collections.abc import Callable
 

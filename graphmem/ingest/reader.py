@@ -1,4 +1,4 @@
-"""One file as a stream of observations, each with its line."""
+"""Log reader: the rows of one file as observations, each with its line number."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping

@@ -1,8 +1,9 @@
-"""A file, gzip file or standard input as numbered lines of text, however it was saved."""
+"""Input decoding: a file, gzip file or standard input as numbered lines of text."""
 
 import codecs
 import gzip
 import io
+import math
 import re
 import shutil
 import sys
@@ -14,20 +15,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from charset_normalizer import CharsetMatch, from_bytes
+
 from graphmem.core.errors import InvalidInput
 
 STANDARD_INPUT = "-"
-SNIFFED_BYTES = 4096
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+BLOCK_BYTES = 1 << 16
 PIECE_CHARACTERS = 1 << 16
 MAX_ROW_CHARACTERS = 1 << 24
 
 _GZIP = b"\x1f\x8b"
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
@@ -36,9 +34,11 @@ _NOT_TEXT = {
     b"BZh91AY": "compressed with bzip2. Unpack it first",
     b"PAR1\x15": "a Parquet file. Save it as CSV or JSON Lines",
 }
-_UNDECODED = re.compile("[\udc80-\udcff]")
-# Western text has accents here and there; a whole word of high bytes is another script.
-_OTHER_SCRIPT = re.compile(b"[\x80-\xff]{4}")
+# Ends between two characters in each of ENCODINGS: not before a continuation byte or a low surrogate.
+_WHOLE_CHARACTERS = re.compile(rb"(?:.{4})*(?=[^\x80-\xbf\xdc-\xdf][^\xdc-\xdf])", re.DOTALL)
+_ASCII = re.compile(r"[\x00-\x7f]")
+_FIELD_END = re.compile(r'[0-9A-Za-z]{2}[\r\n\t ,;:|"]')
+_WORD_BEYOND_ASCII = re.compile(r'[^\s,;|"]{0,30}[^\x00-\x7f][^\s,;|"]{0,30}', re.ASCII)
 
 
 class Row(NamedTuple):
@@ -66,6 +66,8 @@ class Source:
     encoding: str | None = None
     notices: dict[str, None] = field(default_factory=dict)
     on_progress: Callable[[int, int], None] | None = None
+    remedy: str = "name its encoding with --encoding"
+    _word_shown: bool = field(default=False, init=False)
 
     def notice(self, text: str) -> None:
         self.notices[text] = None
@@ -90,11 +92,22 @@ class Source:
                 for count, piece in enumerate(iter(lambda: text.readline(limit), "")):
                     if self.on_progress and (count % 256 == 0 or len(piece) == limit):
                         self.on_progress(raw.tell(), size)
-                    yield self._western(piece) if not piece.isascii() and _UNDECODED.search(piece) else piece
+                    if not self._word_shown and not piece.isascii():
+                        self._show_word(piece, text.encoding)
+                    yield piece
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.error(f"the gzip data is damaged or cut short ({error})") from error
         except UnicodeError as error:
-            raise self.error(f"it can't be decoded ({error}). Name its encoding with --encoding") from error
+            if not isinstance(error, UnicodeDecodeError):
+                raise self.error(f"it isn't {self.encoding} text ({error}); {self.remedy}") from error
+            if error.reason not in ("unexpected end of data", "truncated data"):
+                near = error.object[max(error.start - 20, 0) : error.end + 20]
+                raise self.error(
+                    f"it isn't {self.encoding} throughout (see {near!r}). If it mixes encodings, save it "
+                    f"in one; otherwise {self.remedy}"
+                ) from error
+            # As a log does while it is being written.
+            self.notice("it ends inside a character, so its last line was left out")
         except OSError as error:
             raise self.error(f"it can't be read: {error.strerror}") from error
 
@@ -102,42 +115,55 @@ class Source:
         zipped = raw.read(len(_GZIP)) == _GZIP
         raw.seek(0)
         data: Any = gzip.GzipFile(fileobj=raw) if zipped else raw
-        encoding = self.encoding or self._sniff(data.read(SNIFFED_BYTES))
+        self.encoding = self.encoding or self._detect(_sample(data))
         data.seek(0)
         try:
-            return io.TextIOWrapper(
-                data, encoding or "utf-8-sig", "strict" if encoding else "surrogateescape"
-            )
+            codec = codecs.lookup(self.encoding).name
+            return io.TextIOWrapper(data, "utf-8-sig" if codec == "utf-8" else codec)
         except LookupError:
-            raise InvalidInput(f"--encoding {encoding} is unknown. Try one such as cp1251 or gbk") from None
+            raise InvalidInput(
+                f"--encoding {self.encoding} is unknown. Try one such as cp1251 or gbk"
+            ) from None
 
-    def _sniff(self, head: bytes) -> str | None:
-        """The encoding where the first bytes settle it; None for UTF-8 or Windows-1252."""
+    def _detect(self, sample: bytes) -> str:
         for magic, what in _NOT_TEXT.items():
-            if head.startswith(magic):
+            if sample.startswith(magic):
                 raise self.error(f"this is {what}")
-        for mark, encoding in _MARKS.items():
-            if head.startswith(mark):
-                return encoding
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if abs(odd - even) > len(head) // 8:
-            return "utf-16-le" if odd > even else "utf-16-be"
-        return None
+        # The library's measure of mess is made for prose: a limit on it rejects columns of numbers.
+        matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+        candidates = (each for match in matches for each in (match, *match.submatch))
+        best = max(candidates, key=_delimited, default=None)
+        # Almost any bytes are valid UTF-16, but no table or JSON is without ASCII.
+        if best is None or (str(best) and not _ASCII.search(str(best))):
+            raise self.error(f"it isn't UTF-8, UTF-16, UTF-32 or Windows-1252; {self.remedy}")
+        return codecs.lookup(best.encoding).name
 
-    def _western(self, piece: str) -> str:
-        """Decided line by line, so that one odd line can't change how the others read."""
-        data = piece.encode("utf-8", "surrogateescape")
-        try:
-            # A log that is being written may end inside a character.
-            whole = codecs.getincrementaldecoder("utf-8")().decode(data)
-        except UnicodeDecodeError:
-            whole = ""
-        if not whole.isascii():
-            return whole + "\ufffd"
-        if _OTHER_SCRIPT.search(data):
-            raise self.error("it is neither UTF-8 nor Windows-1252. Name its encoding with --encoding")
-        self.notice("it isn't UTF-8, so it was read as Windows-1252; --encoding names another")
-        return data.decode("cp1252")
+    def _show_word(self, piece: str, encoding: str) -> None:
+        """No detector can tell a Windows-1250 "Łazienka" from "£azienka", but the file's owner can."""
+        self._word_shown = True
+        if not encoding.startswith("utf") and (word := _WORD_BEYOND_ASCII.search(piece)):
+            name = encoding.replace("cp125", "Windows-125")
+            self.notice(f"it was read as {name}, which gives {word[0]!r}. If that is wrong, {self.remedy}")
+
+
+def _sample(data: IO[bytes]) -> bytes:
+    """The head of a file, and its first bytes beyond ASCII however late they come: three blocks at most."""
+    sample = data.read(BLOCK_BYTES)
+    if sample.isascii():
+        blocks = iter(lambda: data.read(BLOCK_BYTES), b"")
+        sample += next((block for block in blocks if not block.isascii()), b"")
+    sample += data.read(BLOCK_BYTES)
+    whole = _WHOLE_CHARACTERS.match(sample)
+    return whole[0] if whole and not whole[0].isascii() else sample
+
+
+def _delimited(match: CharsetMatch) -> tuple[float, bool]:
+    """Ranks the library's candidates by how much they look like fields, and UTF-8 first among equals.
+
+    Its own order, also made for prose, reads UTF-8 "21 °C" as "21 Â°C" and a short "Küche" as Chinese.
+    """
+    text = str(match)
+    return len(_FIELD_END.findall(text)) / max(len(text), 1), match.encoding == "utf_8"
 
 
 @contextmanager

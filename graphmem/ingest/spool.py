@@ -1,4 +1,4 @@
-"""Checked observations waiting on disk, so that memory doesn't depend on the size of a file."""
+"""Disk spool: an external sort of checked observations, so that memory stays bounded."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""CSV, TSV and column-aligned text: find the header, then cut each line into cells."""
+"""Table parser for CSV, TSV and fixed-width text, with header and delimiter detection."""
 
 import csv
 import re

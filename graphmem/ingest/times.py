@@ -1,4 +1,4 @@
-"""Times as people and programs spell them. What one value leaves open, the whole file settles."""
+"""Timestamp parsing, with the date order and epoch unit inferred from the whole file."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""Checked rows into a space. Each has an id, so a repeated or resumed ingest counts nothing twice."""
+"""Idempotent bulk load: each row has an id, so a repeated or resumed ingest counts nothing twice."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

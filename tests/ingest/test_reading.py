@@ -178,7 +178,7 @@ def test_two_columns_that_could_be_the_location_stop_and_ask(read):
         ("time,b\n1,2\n", [], "says what was observed"),
         (b"PK\x03\x04rest", [], "save the sheet as CSV"),
         (gzip.compress(CLEAN.encode())[:-12], [], "cut short"),
-        ("time,room\n1,Кухня\n".encode("cp1251"), [], "--encoding"),
+        ("time,room\n1,台所、居間\n".encode("shift_jis"), [], "--encoding"),
         ('[{"location": "Hall"},\n{"location": }]', [], "line 2: not valid JSON"),
     ],
 )
