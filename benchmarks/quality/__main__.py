@@ -11,6 +11,7 @@ from benchmarks.quality.ablation import ablate
 from benchmarks.quality.data import scratch_memory, text_sets
 
 Table = dict[str, dict[str, float]]
+WITHOUT_WALKS = "graphmem, no neighbouring turns or links between notes"
 
 
 def home_table(data: Path, store: str, wanted: list[str]) -> Table:
@@ -33,7 +34,7 @@ def text_tables(data: Path, store: str, wanted: list[str], minilm: bool) -> dict
         if name.partition("/")[0] in wanted:
             scores["BM25"][name] = texts.bm25(collections)
             scores["tuned, no graph"][column] = texts.no_graph(collections, embedder)
-            scores["graphmem, spreading off"][column] = texts.recalled(collections, store, embedder, hops=0)
+            scores[WITHOUT_WALKS][column] = texts.recalled(collections, store, embedder, hops=0)
             scores["graphmem"][column] = texts.recalled(collections, store, embedder)
         for row, change in ablate(collections, embedder).items() if "ablation" in wanted else ():
             changes[f"without {row}"][column] = change

@@ -27,7 +27,7 @@ def test_the_benchmark_credits_links_with_what_only_links_find(tmp_path):
     assert markdown(tables["text"]).splitlines()[2:] == [
         "| BM25 | 0.500 |",
         "| tuned, no graph | 0.500 |",
-        "| graphmem, spreading off | 0.500 |",
+        "| graphmem, no neighbouring turns or links between notes | 0.500 |",
         "| graphmem | 1.000 |",
     ]
     assert tables["ablation"]["without actors"] == {"passages/tiny": 0}
