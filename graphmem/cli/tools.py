@@ -47,7 +47,9 @@ def browser_pack(
 def mcp(store: Store = STORE, space: Space = SPACE) -> None:
     """Serve one space to an MCP client, over standard input and output."""
     if find_spec("mcp") is None:
-        raise InvalidInput("the MCP server needs the extra `mcp`: pip install 'graphmem[mcp]'")
+        raise InvalidInput(
+            'the MCP server needs the extra `mcp`. In a clone of graphmem: pip install ".[mcp]"'
+        )
     from graphmem_api.mcp import create_server
 
     with graphmem.open(store, space) as mem:
