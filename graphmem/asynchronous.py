@@ -1,4 +1,4 @@
-"""The same methods, awaitable. Each runs its synchronous form in a worker thread."""
+"""The asyncio interface: `open_async` and `AsyncMemory`, which run each call in a worker thread."""
 
 import asyncio
 import functools
@@ -37,6 +37,8 @@ def _awaited(
 
 
 class AsyncEpisodes(_Awaitable[Episodes]):
+    """The methods of `Memory.episodes`, awaitable."""
+
     store = _awaited(Episodes.store)
     get = _awaited(Episodes.get)
     count = _awaited(Episodes.count)
@@ -48,6 +50,8 @@ class AsyncEpisodes(_Awaitable[Episodes]):
 
 
 class AsyncGraph(_Awaitable[Graph]):
+    """The methods of `Memory.graph`, awaitable."""
+
     add_node = _awaited(Graph.add_node)
     get_node = _awaited(Graph.get_node)
     get_nodes_by_type = _awaited(Graph.get_nodes_by_type)
@@ -64,6 +68,8 @@ class AsyncGraph(_Awaitable[Graph]):
 
 
 class AsyncNotes(_Awaitable[Notes]):
+    """The methods of `Memory.notes`, awaitable."""
+
     get = _awaited(Notes.get)
     list_all = _awaited(Notes.list_all)
     list_recent = _awaited(Notes.list_recent)
@@ -71,6 +77,8 @@ class AsyncNotes(_Awaitable[Notes]):
 
 
 class AsyncEntities(_Awaitable[Entities]):
+    """The methods of `Memory.entities`, awaitable."""
+
     create = _awaited(Entities.create)
     add_name = _awaited(Entities.add_name)
     resolve = _awaited(Entities.resolve)
@@ -80,6 +88,8 @@ class AsyncEntities(_Awaitable[Entities]):
 
 
 class AsyncFacts(_Awaitable[Facts]):
+    """The methods of `Memory.facts`, awaitable."""
+
     add = _awaited(Facts.add)
     add_many = _awaited(Facts.add_many)
     declare = _awaited(Facts.declare)
@@ -94,6 +104,8 @@ class AsyncFacts(_Awaitable[Facts]):
 
 
 class AsyncExperiences(_Awaitable[Experiences]):
+    """The methods of `Memory.experiences`, awaitable."""
+
     save_experiences = _awaited(Experiences.save_experiences)
     load_experiences = _awaited(Experiences.load_experiences)
     sample = _awaited(Experiences.sample)
@@ -101,7 +113,13 @@ class AsyncExperiences(_Awaitable[Experiences]):
 
 
 class AsyncMemory(_Awaitable[Memory]):
-    """`Memory`, awaitable. `.sync` is the same handle, blocking. Cancelling a call doesn't undo it."""
+    """`Memory` with awaitable methods. Make it with `graphmem.open_async`.
+
+    Arguments, results and errors are those of `Memory`. Cancelling a call doesn't undo it.
+
+    Args:
+        sync: The blocking handle to wrap. It stays available as `.sync`.
+    """
 
     observe = _awaited(Memory.observe)
     observe_many = _awaited(Memory.observe_many)
@@ -144,6 +162,17 @@ class AsyncMemory(_Awaitable[Memory]):
         self.experiences = AsyncExperiences(sync.experiences)
 
     def space(self, name: str) -> "AsyncMemory":
+        """Get a handle on another space of the same store. This method is not awaited.
+
+        Args:
+            name: 1 to 128 of letters, digits and `_ . : -`. The space needn't exist yet.
+
+        Returns:
+            A handle that shares this one's connections and settings, and closes with it.
+
+        Raises:
+            InvalidInput: The name breaks that rule.
+        """
         return AsyncMemory(self.sync.space(name))
 
     async def __aenter__(self) -> Self:
@@ -176,7 +205,21 @@ class _Opening:
 def _opening(connect: Callable[P, Memory]) -> Callable[P, _Opening]:
     @functools.wraps(connect, assigned=())
     def open_async(*args: P.args, **kwargs: P.kwargs) -> _Opening:
-        """As `graphmem.open`: `async with graphmem.open_async(…) as mem`, or `mem = await open_async(…)`."""
+        """Open a space for asyncio. `graphmem.open` has the arguments' defaults and the errors.
+
+        Args:
+            store: A SQLite file, ":memory:", or the URL of Neo4j or of a graphmem server.
+            space: The name of the space.
+            auth: Neo4j's (user, password).
+            api_key: A graphmem server's key.
+            timezone: The space's time zone, as a name or a `ZoneInfo`.
+            embedder: "minilm" or an `Embedder`, to match text by meaning.
+            settings: A `Settings`, or a dict of settings.
+
+        Returns:
+            An object that gives an `AsyncMemory`, or raises, when it is awaited or entered: `mem = await
+            open_async(…)`, or `async with open_async(…) as mem`.
+        """
         return _Opening(functools.partial(connect, *args, **kwargs))
 
     return open_async

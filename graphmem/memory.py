@@ -1,4 +1,4 @@
-"""`graphmem.open`, and the handle that it returns."""
+"""The entry point: `graphmem.open`, and the `Memory` handle that it returns."""
 
 import os
 from collections.abc import Mapping
@@ -41,7 +41,25 @@ class Memory(
     TransferMethods,
     UpkeepMethods,
 ):
-    """A thread-safe handle on one space. Make it with `graphmem.open`."""
+    """A thread-safe handle on one space. Make it with `graphmem.open`.
+
+    A time is a datetime, a date, ISO 8601 text or Unix seconds. Without a zone it is in the space's time
+    zone. A period runs from `since` up to, but not including, `until`. Labels match whatever their case and
+    spacing, and have at most 1,000 characters. Ids and stream names have at most 256.
+
+    Each method lists the errors that are particular to it. Any call that reaches the store, here or on a part
+    such as `mem.facts`, may also raise those below.
+
+    Raises:
+        InvalidInput: An argument has the wrong type or is out of range, or the handle is closed.
+        TooLarge: The request is past a server's size limit.
+        Conflict: The space has another format, time zone or embedder, or an import into it is unfinished.
+        Unauthorized: The password or API key is missing or wrong.
+        Forbidden: The key doesn't allow this call, or this space.
+        StoreUnavailable: The store is down, full or busy. Nothing was written, so retry.
+        RateLimited: The API key is past its request rate. Wait, then retry.
+        OutcomeUnknown: The connection broke during a commit. Resend with the same `id`.
+    """
 
     _owns_backend = False
 
@@ -52,42 +70,66 @@ class Memory(
 
     @property
     def settings(self) -> Settings:
+        """The settings of this handle. They aren't stored in the space."""
         return self._connection.scope.settings
 
     @property
     def episodes(self) -> Episodes:
+        """The methods that list, fetch and store episodes."""
         return Episodes(self._connection)
 
     @property
     def graph(self) -> Graph:
+        """The methods that read and edit nodes and edges."""
         return Graph(self._connection)
 
     @property
     def notes(self) -> Notes:
+        """The methods that list, fetch and correct notes."""
         return Notes(self._connection)
 
     @property
     def entities(self) -> Entities:
+        """The registry of entities: their ids, names and aliases."""
         return Entities(self._connection)
 
     @property
     def facts(self) -> Facts:
+        """The methods that state and retrieve long-term facts."""
         return Facts(self._connection)
 
     @property
     def experiences(self) -> Experiences:
+        """The long-term storage of experiences, with prioritised replay."""
         return Experiences(self._connection)
 
     def space(self, name: str) -> "Memory":
-        """A cheap handle on another space. It shares this one's connections, and closes with it."""
+        """Get a handle on another space of the same store, without contacting the store.
+
+        Args:
+            name: 1 to 128 of letters, digits and `_ . : -`. The space needn't exist yet.
+
+        Returns:
+            A handle that shares this one's connections and settings, and closes with it.
+
+        Raises:
+            InvalidInput: The name breaks that rule.
+        """
         return Memory(self._connection.with_scope(space=space_name(name)))
 
     def spaces(self) -> list[str]:
-        """The names of the store's spaces that hold something. On a server, those that the key covers."""
+        """List the store's spaces that hold something.
+
+        Returns:
+            Their names. On a server, only those that the API key covers.
+        """
         return self._connection.backend.spaces()
 
     def close(self) -> None:
-        """Release the connections. Open frames stay open in the store."""
+        """Release the connections. Open frames stay open in the store.
+
+        On a handle from `space` it does nothing.
+        """
         if self._owns_backend:
             self._connection.backend.close()
 
@@ -108,11 +150,30 @@ def open(
     embedder: Any = None,
     settings: Settings | Mapping[str, Any] | None = None,
 ) -> Memory:
-    """Open a space in a file, ":memory:", Neo4j ("bolt://…", "neo4j://…") or a server ("http://…").
+    """Open a space in a store.
 
-    An argument that is left out comes from GRAPHMEM_STORE, GRAPHMEM_SPACE, GRAPHMEM_API_KEY,
-    GRAPHMEM_TIMEZONE or GRAPHMEM_EMBEDDER, and `auth` from NEO4J_USERNAME and NEO4J_PASSWORD.
-    The first write that has a `timezone` stores it in the space.
+    An argument that is left out comes from the environment variable named below, if that is set.
+
+    Args:
+        store: A SQLite file, ":memory:", Neo4j ("bolt://…", "neo4j://…") or a graphmem server ("http://…",
+            "https://…"). By default GRAPHMEM_STORE, or "graphmem.db".
+        space: 1 to 128 of letters, digits and `_ . : -`. By default GRAPHMEM_SPACE, or "default".
+        auth: Neo4j's (user, password). By default NEO4J_USERNAME and NEO4J_PASSWORD.
+        api_key: A graphmem server's key. By default GRAPHMEM_API_KEY.
+        timezone: A name such as "Europe/Madrid", or a `ZoneInfo`. The first write that has one stores it in
+            the space. By default GRAPHMEM_TIMEZONE, or the space's own, or UTC.
+        embedder: "minilm" or an `Embedder`, to match text by meaning. By default GRAPHMEM_EMBEDDER, or
+            "minilm" if the space records it and the extra `embed` is installed, or none.
+        settings: A `Settings`, or a dict such as {"step_limit": 50}. The rest come from GRAPHMEM_*.
+
+    Returns:
+        A thread-safe handle. Close it, or use it in a `with` block.
+
+    Raises:
+        InvalidInput: The store, space name, time zone, embedder or a setting is not valid.
+        Conflict: The space has another time zone, embedder or format.
+        Unauthorized: The password or API key is missing or wrong.
+        StoreUnavailable: The store can't be reached or used.
     """
     name = space_name(_given(space, "SPACE", DEFAULT_SPACE))
     scope = Scope(name, settings_from(settings), zone_name(_given(timezone, "TIMEZONE")))

@@ -1,4 +1,4 @@
-"""One tree of errors, whose branches a caller handles differently."""
+"""The exception classes, each with its error code and HTTP status."""
 
 from typing import Any, ClassVar
 
@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 class Error(Exception):
     """Base of every graphmem error.
 
-    `committed` is how many items of a batch were stored before it failed.
+    Args:
+        message: What went wrong, and what to do about it.
+        **details: Data for programs, kept as the dict `.details`.
     """
 
     code: ClassVar[str] = "error"
@@ -18,6 +20,7 @@ class Error(Exception):
 
     @property
     def committed(self) -> int:
+        """How many items of a batch were stored before it failed; otherwise 0."""
         return int(self.details.get("committed", 0))
 
 

@@ -1,4 +1,4 @@
-"""How much a memory is worth now: relevance, importance and recency in one number."""
+"""The memory score: a weighted sum of relevance, importance and recency."""
 
 import math
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ _DEFAULTS = ScoreWeights()
 
 @dataclass(frozen=True, slots=True)
 class MemoryScore:
+    """The three terms of `memory_score`, each from 0 to 1, and their weighted sum."""
+
     relevance_score: float
     importance_score: float
     recency_score: float
@@ -29,13 +31,30 @@ def memory_score(
     *,
     settings: ScoreWeights = _DEFAULTS,
 ) -> MemoryScore:
-    """0.5·relevance + 0.3·importance + 0.2·recency, each between 0 and 1.
+    """Score a memory as 0.5·relevance + 0.3·importance + 0.2·recency, each from 0 to 1.
 
-    Recency is exp(−d·hours since the last use), with d = 0.001 / (ln(1 + access_count) + 1).
-    A memory that was never used counts from its creation. Times without a zone are UTC.
+    Recency is exp(−d·hours since the last use), with d = 0.001 / (ln(1 + access_count) + 1). A time is a
+    datetime, ISO 8601 text or Unix seconds, and is in UTC if it has no zone.
 
-    >>> round(memory_score(0.85, 0.7, "2026-01-01", "2025-12-01", 10, "2026-01-08").final_score, 3)
-    0.825
+    Args:
+        similarity: The relevance to the query. It is clipped to between 0 and 1.
+        importance: The memory's importance, clipped likewise.
+        last_accessed_at: When it was last used; by default `created_at`.
+        created_at: When it was made. With neither time, recency is 1.
+        access_count: How often it has been used, which slows its decay.
+        now: The present; by default the clock.
+        settings: Other weights and another decay rate, such as `mem.settings.lessons`.
+
+    Returns:
+        `relevance_score`, `importance_score`, `recency_score` and their weighted sum, `final_score`.
+
+    Raises:
+        InvalidInput: `similarity` or `importance` is NaN, `access_count` is negative, or a time's text is not
+            ISO 8601.
+
+    Example:
+        >>> round(memory_score(0.85, 0.7, "2026-01-01", "2025-12-01", 10, "2026-01-08").final_score, 3)
+        0.825
     """
     if math.isnan(similarity) or math.isnan(importance) or access_count < 0:
         raise InvalidInput("similarity and importance must be numbers, and access_count at least 0.")

@@ -1,4 +1,4 @@
-"""The base of every public type: clear errors, short reprs, and tables for notebooks."""
+"""Base classes of requests and results, and `Rows`, the list of results that shows as a table."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
@@ -84,9 +84,18 @@ class Rows(list[T]):
         return made
 
     def to_pandas(self, timezone: str = "UTC") -> Any:
-        """One row a result, with times in `timezone`. It needs pandas, which graphmem doesn't install.
+        """Make a table of the results.
 
-        Lists of things are lists of labels, and what is nested has columns such as `properties.colour`.
+        Args:
+            timezone: The name of the zone that times are shown in, such as "Europe/Madrid".
+
+        Returns:
+            A DataFrame with one row for each result. Lists of things are lists of labels, and what is nested
+            has columns such as `properties.colour`.
+
+        Raises:
+            InvalidInput: The time zone is unknown.
+            ImportError: pandas, which graphmem doesn't install, is missing.
         """
         zone, pandas = zone_named(timezone), import_module("pandas")
         if self:

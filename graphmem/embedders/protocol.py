@@ -1,4 +1,4 @@
-"""What an embedder is."""
+"""The `Embedder` protocol, and the checks on an embedder and on its vectors."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -17,17 +17,26 @@ class Embedder(Protocol):
 
     @property
     def name(self) -> str:
-        """A space records it and refuses any other, so change it when the model changes."""
+        """The model's name. A space records it and refuses any other, so change it with the model."""
 
     def embed(self, texts: Sequence[str]) -> ArrayLike:
-        """One vector for each text, all of one size."""
+        """Turn texts into vectors. It runs in the caller's process, before the store is locked.
+
+        Args:
+            texts: Notes or their parts, facts as sentences, or a query.
+
+        Returns:
+            One vector for each text, in order, all of one size, of at most 8,192 finite numbers.
+        """
 
 
 @cache
 def _minilm() -> MiniLM:
     """One for the process, so that opening a space doesn't load the model again."""
     if not MiniLM.is_installed():
-        raise InvalidInput('embedder="minilm" needs an extra: pip install "graphmem[embed]"')
+        raise InvalidInput(
+            'embedder="minilm" needs an extra: in a clone of graphmem, run pip install ".[embed]"'
+        )
     return MiniLM()
 
 

@@ -1,4 +1,4 @@
-"""Reporting what the agent observes."""
+"""Public methods of observations and episodes: observe, freeze, list and store."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -33,6 +33,8 @@ _MAY_BE_GAPS = (float, datetime)
 
 
 class ObservingMethods(Handle):
+    """The methods of `Memory` that report observations and close frames."""
+
     def observe(
         self,
         /,
@@ -51,10 +53,33 @@ class ObservingMethods(Handle):
         auto_freeze: bool = True,
         **other: Any,
     ) -> StepResult:
-        """Add one observation to its stream's frame. It is durable when this returns.
+        """Add one observation to its stream's open frame. It is durable when this returns.
 
-        An entity is a label, or a dict with any of label, guid, category, state, confidence,
-        position, properties, location, track and present. An `id` is applied once, so a resend is safe.
+        Args:
+            id: Applied once, so a resend is safe. It is also the id of the note that `text` makes.
+            time: When it happened; by default now.
+            end_time: When it ended, if it lasted.
+            stream: The sequence that it belongs to, such as one robot or conversation; by default "default".
+            location: A label, or a dict of label and guid; by default where the stream last was.
+            entities: Up to 1,000 labels, or dicts with a label or guid and any of category, state,
+                confidence, position, properties, location, track and present.
+            events: Up to 1,000 labels, or dicts of label and event_type.
+            actor: Who spoke or acted. It becomes an entity.
+            text: Up to 1,000,000 characters, which become a note.
+            vector: Your own features of what was observed, for `recall(vector=…)`; up to 8,192 numbers.
+            properties: Any JSON data to keep with it.
+            auto_freeze: False stops this observation from ending the episode.
+            **other: `embedder`, the name of what made `vector`. Any other keyword is refused.
+
+        Returns:
+            The episode that it closed, if any (`frozen`), its `surprise` from 0 to 1, what was `unexpected`,
+            the changes noticed (`events`), its `note_id`, and whether it was a `duplicate`.
+
+        Raises:
+            InvalidInput: It is empty, has an unknown field or ends before it starts, or `vector` differs in
+                size from the space's.
+            Ambiguous: A label without a guid names several things.
+            Conflict: `id` was already used for other content.
         """
         fields = {
             "id": id,
@@ -78,7 +103,24 @@ class ObservingMethods(Handle):
     def observe_many(
         self, observations: Iterable[Mapping[str, Any]], *, auto_freeze: bool = True
     ) -> BatchResult:
-        """As `observe` for each, and much faster. The form of all is checked before any is written."""
+        """Add observations in order, much faster than by `observe`.
+
+        The form of all is checked before any is written. They are then committed up to 1,000 at a time, and
+        an error's `committed` says how many were stored before it.
+
+        Args:
+            observations: Dicts of the arguments of `observe`. A field that is NaN or NaT counts as left out,
+                except `time`. Give a DataFrame as `table.to_dict("records")`.
+            auto_freeze: False stops all of them from ending an episode.
+
+        Returns:
+            How many were `observed`, how many were `duplicates`, and how many episodes were `frozen`.
+
+        Raises:
+            InvalidInput: An item is not a valid observation.
+            Ambiguous: A label without a guid names several things.
+            Conflict: An id was already used for other content.
+        """
         if hasattr(observations, "columns"):
             raise InvalidInput('give a table as its rows: table.to_dict("records")')
 
@@ -98,11 +140,25 @@ class ObservingMethods(Handle):
         )
 
     def frame(self, stream: str | None = None) -> Frame | None:
-        """The stream's open frame, or None if it is empty."""
+        """Get a stream's open frame: the episode in the making.
+
+        Args:
+            stream: The stream's name; by default "default".
+
+        Returns:
+            The frame, or None if it is empty.
+        """
         return self._connection.call(GET_FRAME, stream=stream)
 
     def freeze(self, stream: str | None = None) -> Episode | None:
-        """Close the open frame now. Returns the episode made from it, or None if it was empty."""
+        """Close a stream's open frame now, and make an episode of it.
+
+        Args:
+            stream: The stream's name; by default "default".
+
+        Returns:
+            The episode, or None if the frame was empty.
+        """
         episode = self._connection.call(FREEZE, stream=stream)
         if episode is not None and episode.stream == self._connection.scope.latest.stream:
             self._connection.scope.latest.step_id = None
@@ -122,16 +178,41 @@ def _without_gaps(row: Any) -> Any:
 
 
 class Episodes(Handle):
-    """Frozen episodes. Lists are by start time, and `limit` and `offset` page them."""
+    """`mem.episodes`: the frozen episodes of a space. Open frames are not among them."""
 
     def store(self, episode: Episode) -> Episode:
-        """Store an episode that you built. It can be recalled, but counts no visit and no event."""
+        """Store an episode that you built. It can be recalled, but counts no visit and no event.
+
+        Args:
+            episode: Without an `episode_id` it is given one. With one, a resend is safe.
+
+        Returns:
+            The episode as stored.
+
+        Raises:
+            InvalidInput: It ends before it starts, or an event's count is over 1,000.
+            Ambiguous: A label without a guid names several things.
+            Conflict: Its id belongs to something else.
+        """
         return self._connection.call(STORE_EPISODE, **fields_of(episode))
 
     def get(self, id: str) -> Episode | None:
+        """Get one episode.
+
+        Args:
+            id: Its `episode_id`.
+
+        Returns:
+            The episode, or None if there is none with that id.
+        """
         return self._connection.call(GET_EPISODE, id=id)
 
     def count(self) -> int:
+        """Count the episodes.
+
+        Returns:
+            The number of frozen episodes in all streams.
+        """
         return self._connection.call(COUNT_EPISODES)
 
     def list_all(
@@ -145,7 +226,20 @@ class Episodes(Handle):
         limit: int | None = None,
         offset: int = 0,
     ) -> Rows[Episode]:
-        """Those that start in the period."""
+        """List the episodes that start in a period.
+
+        Args:
+            since: The start of the period; by default unbounded.
+            until: The end of the period, exclusive; by default unbounded.
+            location: Only those that mostly happened there, by label, guid or node id.
+            stream: Only those of this stream; by default all streams.
+            order: Whether the "oldest" or the "newest" comes first.
+            limit: The most to return; by default all.
+            offset: How many to skip first.
+
+        Returns:
+            The episodes, by start time.
+        """
         return self._connection.rows(
             LIST_EPISODES,
             since=since,
@@ -158,21 +252,60 @@ class Episodes(Handle):
         )
 
     def list_by_location(self, label: str, *, limit: int | None = None, offset: int = 0) -> Rows[Episode]:
-        """Those that mostly happened there, oldest first."""
+        """List the episodes that mostly happened in a location.
+
+        Args:
+            label: The location's label, guid or node id.
+            limit: The most to return; by default all.
+            offset: How many to skip first.
+
+        Returns:
+            The episodes, oldest first; none if the location is unknown.
+        """
         return self.list_all(location=label, limit=limit, offset=offset)
 
     def list_recent(
         self, n: int = 10, *, location: str | None = None, stream: str | None = None, offset: int = 0
     ) -> Rows[Episode]:
-        """Newest first."""
+        """List the latest episodes.
+
+        Args:
+            n: The most to return.
+            location: Only those that mostly happened there, by label, guid or node id.
+            stream: Only those of this stream; by default all streams.
+            offset: How many to skip first.
+
+        Returns:
+            The episodes, newest first.
+        """
         return self._connection.rows(
             LIST_EPISODES, order="newest", location=location, stream=stream, limit=n, offset=offset
         )
 
     def before(self, id: str) -> Episode | None:
-        """The episode that came before this one in its stream."""
+        """Get the episode that came before another in its stream.
+
+        Args:
+            id: The `episode_id` to step back from.
+
+        Returns:
+            The previous episode, or None if there is none.
+
+        Raises:
+            NotFound: No episode has that id.
+        """
         return self._connection.call(ADJACENT_EPISODE, id=id, side="before")
 
     def after(self, id: str) -> Episode | None:
-        """The episode that came after this one in its stream."""
+        """Get the episode that came after another in its stream.
+
+        Args:
+            id: The `episode_id` to step on from.
+
+        Returns:
+            The next episode, or None if there is none.
+
+        Raises:
+            NotFound: No episode has that id.
+        """
         return self._connection.call(ADJACENT_EPISODE, id=id, side="after")

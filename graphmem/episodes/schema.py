@@ -1,4 +1,4 @@
-"""Frames and episodes, and the operations on them."""
+"""Request and result types of observations, frames and episodes, and their operations."""
 
 import math
 import re
@@ -44,6 +44,7 @@ class Item(Model):
 
     @property
     def id(self) -> str | None:
+        """The same as `node_id`."""
         return self.node_id
 
 
@@ -70,6 +71,7 @@ class Frame(Model):
 
     @property
     def id(self) -> str:
+        """The same as `acf_id`."""
         return self.acf_id
 
 
@@ -104,6 +106,7 @@ class Episode(Model):
 
     @property
     def id(self) -> str | None:
+        """The same as `episode_id`."""
         return self.episode_id
 
 

@@ -1,4 +1,4 @@
-"""Facts: what is stored, what callers send and get, and the operations on them."""
+"""Request and result types of facts and patterns, and their operations."""
 
 import re
 from datetime import datetime
@@ -146,10 +146,12 @@ class Fact(Model):
 
     @property
     def id(self) -> str:
+        """The same as `fact_id`."""
         return self.fact_id
 
     @property
     def label(self) -> str:
+        """The subject, relation and object, joined by spaces."""
         return sentence(self.subject, self.relation, self.object)
 
 

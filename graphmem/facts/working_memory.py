@@ -1,4 +1,4 @@
-"""A rolling window of facts in the caller's process, on which the caller's rules run."""
+"""Working memory: a rolling window of facts in the caller's process, with rules and retrieval."""
 
 import typing
 from collections import deque
@@ -43,15 +43,28 @@ class Thought:
 
 
 class WorkingMemory:
-    """A rule is a function from the window's facts to (subject, relation, object, confidence) tuples.
+    """A rolling window of facts on which your rules run. It is for one thread at a time.
 
-    A step retrieves from long-term memory if one of these triggers fires, tried in this order:
-    - a fact matches one of `patterns`; a dict maps each to a cue, in which its variables are filled in;
-    - a fact's confidence is below `min_confidence`;
-    - `gate(window, new_facts)` returns True, or a cue of its own.
+    A step retrieves from long-term memory if a trigger fires. `patterns`, `min_confidence` and `gate` are the
+    triggers, and are tried in that order.
 
-    It retrieves `k` facts, or all down to a cosine of `threshold`. `blend` says how they join the window.
-    It is for one thread at a time.
+    Args:
+        facts: The long-term memory: `mem.facts` of a blocking handle.
+        capacity: The most facts in the window, at least 1.
+        rules: Functions from a list of `Belief` to (subject, relation, object, confidence) tuples, in which
+            the confidence is optional.
+        patterns: Fires if a fact matches one; the newest such fact is the cue. A dict maps each pattern to
+            its own cue, in which its variables are filled in.
+        min_confidence: Fires if a fact's confidence is below it; the least confident is the cue.
+        gate: Fires if `gate(window, new_facts)` returns True, which cues by the newest fact, or a cue.
+        k: The most facts to retrieve, from 1 to 1,000; by default 5, or 1,000 with a `threshold`.
+        threshold: The least cosine between the cue and a retrieved fact; by default any.
+        blend: What the rules see after retrieval. "append" is the window and the retrieved facts; "replace"
+            cuts that to `capacity`, dropping the oldest; "attention" is as "append", with each retrieved
+            confidence multiplied by its share of the attention.
+
+    Raises:
+        InvalidInput: `facts` is not `mem.facts`, or `capacity`, `k`, `blend` or a pattern is not valid.
     """
 
     def __init__(
@@ -94,14 +107,42 @@ class WorkingMemory:
         return list(self._window)
 
     def add(self, subject: str | EntityId, relation: str, object: Term, confidence: float = 1.0) -> None:
-        """Put a fact in the window alone, as its newest. The oldest goes if there is no room."""
+        """Put a fact in the window as its newest, but not in long-term memory.
+
+        It replaces an equal fact. The oldest goes if there is no room.
+
+        Args:
+            subject: An entity's name or `EntityId`.
+            relation: The relation's name.
+            object: An entity, or a literal: a number, a boolean or a `Literal`.
+            confidence: From 0 to 1.
+
+        Raises:
+            InvalidInput: A term is a variable, the subject is a literal, or `confidence` is out of range.
+        """
         self._admit(_belief((subject, relation, object, confidence)))
 
     def clear(self) -> None:
+        """Empty the window. Long-term memory is not changed."""
         self._window.clear()
 
     def step(self, rules: Iterable[Rule] | None = None) -> Thought:
-        """Run the rules; if a trigger fires, retrieve and run them again. New facts go to both tiers."""
+        """Run the rules; if a trigger fires, retrieve facts and run them again.
+
+        Conclusions go to both long-term memory and the window. Retrieved facts serve this step only. A step
+        that fails leaves the window as it was.
+
+        Args:
+            rules: The rules for this step, in place of the constructor's.
+
+        Returns:
+            The `new` conclusions, the `retrieved` facts, and the `trigger` that fired, or None.
+
+        Raises:
+            InvalidInput: A rule gave something that is not a fact, or the gate's cue is not a query.
+            Ambiguous: A name in a conclusion belongs to several entities.
+            NotFound: An `EntityId` in a conclusion or a cue is unknown.
+        """
         rules = self.rules if rules is None else list(rules)
         window = self.facts
         new, retrieved = self._derive(rules, window), []

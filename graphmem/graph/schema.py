@@ -1,4 +1,4 @@
-"""Nodes and edges as callers see them, and the operations on the graph."""
+"""Request and result types of nodes, edges, entities and statistics, and their operations."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -15,7 +15,7 @@ Weight = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
 
 
 class GraphNode(Model):
-    """`properties` holds your own, and what graphmem knows: `visit_count`, `typical_state` and so on."""
+    """A node. `properties` holds your own, and what graphmem knows, such as `visit_count`."""
 
     _brief = ("node_id", "node_type", "label")
 
@@ -29,10 +29,13 @@ class GraphNode(Model):
 
     @property
     def id(self) -> str | None:
+        """The same as `node_id`."""
         return self.node_id
 
 
 class GraphEdge(Model):
+    """A directed, weighted edge between two node ids."""
+
     _brief = ("edge_id", "edge_type", "source_id", "target_id", "weight")
 
     edge_id: Id | None = None
@@ -46,6 +49,7 @@ class GraphEdge(Model):
 
     @property
     def id(self) -> str | None:
+        """The same as `edge_id`."""
         return self.edge_id
 
 
@@ -109,6 +113,8 @@ class Info(Model):
 
 
 class Stats(Info):
+    """What a space holds. `nodes` and `edges` are counts by type."""
+
     nodes: dict[str, int]
     edges: dict[str, int]
     open_streams: list[str] = Field(description="The streams that have an open frame")

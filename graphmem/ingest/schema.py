@@ -1,4 +1,4 @@
-"""TODO."""
+"""Request and result types of file ingestion: asking which observations' ids are already applied."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The only code that talks to a language model. A module is stateless, and never sees the store."""
+"""Language model modules and their client. A module is stateless, and never sees the store."""
 
 from graphmem.modules.client import OpenAICompatible
 from graphmem.modules.dialogue import DialogueModule

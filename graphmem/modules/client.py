@@ -1,4 +1,4 @@
-"""A client for any OpenAI-compatible endpoint."""
+"""A language model client for any OpenAI-compatible endpoint."""
 
 import os
 from functools import lru_cache
@@ -39,11 +39,21 @@ class _Completion(BaseModel):
 
 
 class OpenAICompatible:
-    """`generate(prompt)` through `{base_url}/chat/completions`. It needs the extra `llm`.
+    """A language model behind `{base_url}/chat/completions`. It needs the extra `llm`.
 
     Timeouts, lost connections, 408, 409, 429 and 5xx are retried with backoff, heeding Retry-After.
-    `timeout` is in seconds for each attempt. `options`, such as `temperature`, `max_completion_tokens` or
-    `response_format`, go into every request's body.
+
+    Args:
+        base_url: The endpoint, such as "http://127.0.0.1:8080/v1".
+        model: The model's name at that endpoint.
+        api_key: Sent as a bearer token, if the endpoint needs one. OPENAI_API_KEY is not used.
+        timeout: Seconds to wait in each attempt.
+        retries: The most attempts after the first.
+        **options: Fields for every request's body, such as `temperature` or `max_completion_tokens`.
+
+    Raises:
+        InvalidInput: The URL is not HTTP or HTTPS, the name is empty, the key has characters that no key has,
+            or the extra is not installed.
     """
 
     def __init__(
@@ -63,7 +73,9 @@ class OpenAICompatible:
         try:
             import openai
         except ImportError:
-            raise InvalidInput("The language model client needs the extra: install graphmem[llm].") from None
+            raise InvalidInput(
+                'The language model client needs an extra: in a clone of graphmem, run pip install ".[llm]"'
+            ) from None
         self._model, self._options, self._timeout, self._key = model, options, timeout, api_key
         # The SDK would send what its own variables hold, which is not meant for any other endpoint.
         key = api_key or "none"
@@ -75,7 +87,14 @@ class OpenAICompatible:
 
     @classmethod
     def from_environment(cls) -> "OpenAICompatible | None":
-        """The model that GRAPHMEM_LLM_URL, _MODEL and _API_KEY name, or None if there is no URL."""
+        """Get the model that GRAPHMEM_LLM_URL, GRAPHMEM_LLM_MODEL and GRAPHMEM_LLM_API_KEY name.
+
+        Returns:
+            A client that the process shares, so don't close it, or None if there is no URL.
+
+        Raises:
+            InvalidInput: There is a URL but no model name, or the constructor refuses them.
+        """
         found = _Environment()
         if found.url is None:
             return None
@@ -84,6 +103,18 @@ class OpenAICompatible:
         return _shared(found.url, found.model, found.api_key.get_secret_value() if found.api_key else None)
 
     def generate(self, prompt: str) -> str:
+        """Ask the model for one completion.
+
+        Args:
+            prompt: Sent as a single user message.
+
+        Returns:
+            The text of the answer, which is never blank.
+
+        Raises:
+            ModelError: The endpoint can't be reached, timed out or gave an error, or the answer is refused,
+                empty, malformed or cut off. Its `partial` holds an answer cut off at the token limit.
+        """
         try:
             choice = _Completion.model_validate_json(self._post(prompt)).choices[0]
         except ValidationError:
@@ -104,6 +135,7 @@ class OpenAICompatible:
         return text
 
     def close(self) -> None:
+        """Release the client's connections."""
         self._client.close()
 
     def _post(self, prompt: str) -> bytes:

@@ -1,4 +1,4 @@
-"""The default module: a reply from a role, a context and the metadata of recalled memories."""
+"""The dialogue module: it writes a reply from a role, a context and recalled memories."""
 
 import json
 import re
@@ -13,12 +13,31 @@ _BARE = re.compile(r"[\w.:@-]+")
 
 
 class DialogueModule:
+    """A module for `Controller` that has a language model write the reply.
+
+    Args:
+        llm: An object with `generate(prompt)`, such as `OpenAICompatible`.
+    """
+
     def __init__(self, llm: LLM) -> None:
         self._llm = llm
 
     def forward(
         self, query: Sequence[float], memories: Sequence[MemoryMeta], context: Mapping[str, Any]
     ) -> dict[str, Any]:
+        """Ask the model for a reply.
+
+        Args:
+            query: The cue's vector, which this module doesn't use.
+            memories: The metadata of the recalled memories.
+            context: "role", "role_hint" and anything else to show the model, as for `prompt`.
+
+        Returns:
+            {"reply": text}, with "cut_off": True too if the model reached its token limit.
+
+        Raises:
+            ModelError: The model failed, and left no partial answer.
+        """
         try:
             return {"reply": self._llm.generate(self.prompt(memories, context)).strip()}
         except ModelError as error:
@@ -27,6 +46,16 @@ class DialogueModule:
             return {"reply": error.partial.strip(), "cut_off": True}
 
     def prompt(self, memories: Sequence[MemoryMeta], context: Mapping[str, Any]) -> str:
+        """Build the prompt that `forward` sends.
+
+        Args:
+            memories: The metadata of the recalled memories, each shown on one line, in order.
+            context: "role" (by default "a helpful assistant") and "role_hint" open the prompt. Every other
+                entry, such as "message", is listed under "Context:".
+
+        Returns:
+            The text of the prompt.
+        """
         role = f"You are {context.get('role') or DEFAULT_ROLE}. {context.get('role_hint') or ''}".strip()
         rest = [f"{_word(k)}: {_quoted(v)}" for k, v in context.items() if k not in ("role", "role_hint")]
         remembered = ["Memories (where two disagree, the later one holds):", *map(_bullet, memories)]

@@ -1,4 +1,4 @@
-"""What a module is given, and what it may call."""
+"""The protocols of modules and language models, a memory's metadata, and `ModelError`."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -8,7 +8,21 @@ from graphmem.core.errors import Error
 
 
 class LLM(Protocol):
-    def generate(self, prompt: str) -> str: ...
+    """A language model: any object with `generate`."""
+
+    def generate(self, prompt: str) -> str:
+        """Complete a prompt.
+
+        Args:
+            prompt: The whole prompt, as one text.
+
+        Returns:
+            The text of the answer.
+
+        Raises:
+            ModelError: The model gave no usable answer.
+        """
+        ...
 
 
 class MemoryMeta(TypedDict):
@@ -21,10 +35,21 @@ class MemoryMeta(TypedDict):
 
 
 class Module(Protocol):
+    """A stateless step that a `Controller` calls: any object with `forward`."""
+
     def forward(
         self, query: Sequence[float], memories: Sequence[MemoryMeta], context: Mapping[str, Any]
     ) -> dict[str, Any]:
-        """`query` is the cue's vector. The user's words travel in `context`."""
+        """Compute a result from a cue and the memories that it recalled.
+
+        Args:
+            query: The cue's vector: the embedder's, or without one a hashed bag of words.
+            memories: The metadata of the recalled memories, best first.
+            context: What the caller passed, and the user's words as "message".
+
+        Returns:
+            Any dict. A `Controller` stores its "reply" as the agent's turn.
+        """
         ...
 
 

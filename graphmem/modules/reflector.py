@@ -1,4 +1,4 @@
-"""The model-based reflector."""
+"""The reflector module: it has a language model draw a lesson from an agent's run."""
 
 import json
 import re
@@ -40,7 +40,11 @@ Other users will read it, so leave out names, identifiers and argument values.""
 
 
 class ReflectorModule:
-    """Reads `task`, `outcome`, `trace` (text) and `had_errors` from the context, and returns an `Advice`."""
+    """A module that has a language model draw a lesson from a run. `Memory.reflect` uses it.
+
+    Args:
+        llm: An object with `generate(prompt)`, such as `OpenAICompatible`.
+    """
 
     def __init__(self, llm: LLM) -> None:
         self._llm = llm
@@ -48,6 +52,19 @@ class ReflectorModule:
     def forward(
         self, query: Sequence[float], memories: Sequence[MemoryMeta], context: Mapping[str, Any]
     ) -> dict[str, Any]:
+        """Ask the model why a run failed or succeeded, and what to do next time.
+
+        Args:
+            query: Not used.
+            memories: Not used.
+            context: The run's "task", "outcome" and "trace" (as text), and optionally "had_errors".
+
+        Returns:
+            The fields of an `Advice`: reflection_text, strategy_text, importance, confidence and tags.
+
+        Raises:
+            ModelError: The model failed, or its answer holds no valid reflection in JSON.
+        """
         clean = context["outcome"] == Outcome.SUCCESS and not context.get("had_errors")
         goal, reflection, strategy = _SUCCESS if clean else _FAILURE
         run = {name: context[name] for name in ("task", "outcome", "trace")}

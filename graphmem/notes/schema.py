@@ -1,4 +1,4 @@
-"""Notes: every piece of text that a space holds."""
+"""Request and result types of notes and their vectors, and their operations."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -26,6 +26,8 @@ from graphmem.core.values import (
 
 
 class Note(Model):
+    """A piece of text: a message, a document, a profile line, a summary or a lesson."""
+
     _brief = ("note_id", "time", "actor", "text")
 
     note_id: str
@@ -45,6 +47,7 @@ class Note(Model):
 
     @property
     def id(self) -> str:
+        """The same as `note_id`."""
         return self.note_id
 
 

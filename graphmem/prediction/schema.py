@@ -1,4 +1,4 @@
-"""What usually happens, and what didn't."""
+"""Request and result types of prediction and anomaly detection, and their operations."""
 
 from datetime import datetime
 from typing import Literal
@@ -13,12 +13,16 @@ from graphmem.world.schema import Ranked
 
 
 class Prediction(Model):
+    """What is likely to come next, and what is expected here."""
+
     locations: Rows[Ranked] = Field(description="Where the stream goes next")
     events: Rows[Ranked] = Field(description="What happens next")
     entities: Rows[Ranked] = Field(description="What is expected here")
 
 
 class Oddity(Model):
+    """Something that happened at an odd time, lasted unusually long or short, or was missed."""
+
     _brief = ("time", "score", "reason")
 
     time: datetime = Field(description="When it began, or when a missed routine usually happens")
@@ -30,6 +34,7 @@ class Oddity(Model):
 
     @property
     def id(self) -> str:
+        """The same as `node_id`."""
         return self.node_id
 
 

@@ -1,4 +1,4 @@
-"""Associative recall."""
+"""Public methods of associative recall: `Memory.recall` and `SpreadingActivationRetriever`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -16,10 +16,13 @@ Cue = str | Frame | Episode
 
 
 class SpreadingActivationRetriever:
-    """Recall with a spread of your own choosing.
+    """Recall with fixed parameters of spreading activation. They are checked at each `retrieve`.
 
-    Activation travels at most `hops` edges and is multiplied by `decay` at each. `edge_weights`
-    replaces the weight, from 0 to 1, of some types of edge.
+    Args:
+        memory: A blocking handle on the space to search.
+        hops: The most edges that activation crosses, from 0 (direct matches only) to 6.
+        decay: What activation is multiplied by at each hop; above 0 and at most 1.
+        edge_weights: Weights from 0 to 1 by edge type, which replace the defaults of those types.
     """
 
     def __init__(
@@ -34,7 +37,19 @@ class SpreadingActivationRetriever:
         self._spread = {"hops": hops, "decay": decay, "edge_weights": edge_weights}
 
     def retrieve(self, cue: Cue | Mapping[str, Any] | None = None, **query: Any) -> Recollection:
-        """Takes the arguments of `Memory.recall`. The cue may also be a dict of them."""
+        """Find what the cues bring to mind, as `Memory.recall` does.
+
+        Args:
+            cue: Words, a `Frame` or an `Episode`, or a dict of the keywords of `Memory.recall`.
+            **query: Keywords of `Memory.recall`. They override the dict's and the retriever's own.
+
+        Returns:
+            Ranked `episodes`, `nodes`, `notes` and `facts`, with `scores` and `why` by id.
+
+        Raises:
+            InvalidInput: `cue` is of another type or is given again as `text` or `frame`, or a keyword is
+                unknown or out of range.
+        """
         if isinstance(cue, Mapping):
             query = {**cue, **query}
         elif cue is not None:
@@ -51,6 +66,8 @@ class SpreadingActivationRetriever:
 
 
 class RecallMethods(Handle):
+    """The method of `Memory` that recalls by association."""
+
     def recall(
         self,
         cue: Cue | None = None,
@@ -72,9 +89,34 @@ class RecallMethods(Handle):
         decay: float = DEFAULT_DECAY,
         edge_weights: Mapping[str, float] | None = None,
     ) -> Recollection:
-        """What the cues bring to mind, and why. `cue` is words or a frame, and all cues combine.
+        """Find what the cues bring to mind, and why. All cues combine.
 
-        `now` is what "yesterday" is relative to. `rank="score"` orders notes by `memory_score`.
+        Args:
+            cue: Words, a `Frame` or an `Episode`; short for `text` or `frame`.
+            k: The most results of each kind, from 1 to 1,000.
+            text: A question, keywords or names. There is no query syntax.
+            frame: A frame or an episode to find the like of. Without words, its last three notes stand in.
+            location: A location as a cue, by label, alias, guid or node id.
+            entities: Entities as cues, named likewise.
+            events: Events as cues, named likewise.
+            vector: Features to compare with the stored vectors.
+            exclude: Labels or ids. Whatever happened in, involves or mentions them is left out.
+            since: Leave out episodes, notes and facts from before this time.
+            until: Leave out those from this time on. An episode must have ended by then.
+            stream: Leave out episodes, notes and facts that are not of this stream. Nodes are not filtered.
+            now: What "yesterday" is relative to; by default the clock.
+            rank: "score" orders notes by `memory_score`, which adds importance and recency to relevance.
+            hops: The most edges that activation crosses, from 0 (direct matches only) to 6.
+            decay: What activation is multiplied by at each hop; above 0 and at most 1.
+            edge_weights: Weights from 0 to 1 by edge type, which replace the defaults of those types.
+
+        Returns:
+            Ranked `episodes`, `nodes`, `notes` and `facts`, with `scores` and `why` by id. It is false if
+            nothing was found.
+
+        Raises:
+            InvalidInput: `cue` is of another type or is given again as `text` or `frame`, or `vector` differs
+                in size from the space's.
         """
         retriever = SpreadingActivationRetriever(self, hops=hops, decay=decay, edge_weights=edge_weights)
         return retriever.retrieve(

@@ -1,4 +1,4 @@
-"""Cues, and what they bring to mind."""
+"""Request and result types of recall, and its operation."""
 
 from typing import Annotated, Any, Literal
 
@@ -37,7 +37,7 @@ class Path(Model):
 
 
 class Recollection(Model):
-    """Each list is ranked and holds at most k. `scores` and `why` have every result's id."""
+    """What a recall found. Each list is ranked and holds at most k; `scores` and `why` are by id."""
 
     _brief = ("episodes", "nodes", "notes", "facts")
 
@@ -50,11 +50,22 @@ class Recollection(Model):
     why: dict[str, Path]
 
     def cypher(self) -> str:
-        """A query that draws the results and their paths in Neo4j Browser."""
+        """Write a Cypher query that draws the results and their paths in Neo4j Browser.
+
+        Returns:
+            The query, without parameters, to run on the Neo4j that holds the space.
+        """
         return subgraph_cypher(self.space, [path.node_ids for path in self.why.values()])
 
     def to_pandas(self) -> Any:
-        """One row a result, with its kind, id, label, score and why."""
+        """Make a table of the results.
+
+        Returns:
+            A DataFrame with one row for each result, and the columns kind, id, label, score and why.
+
+        Raises:
+            ImportError: pandas, which graphmem doesn't install, is missing.
+        """
         return self._table().to_pandas().reindex(columns=_COLUMNS)
 
     def __bool__(self) -> bool:

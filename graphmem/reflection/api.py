@@ -1,4 +1,7 @@
-"""Lessons, context and maintenance. Models and token counters run here, before any lock is taken."""
+"""Public methods of reflection: learn lessons, build a prompt's context, and run maintenance.
+
+Language models and token counters run here, before any lock is taken.
+"""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
@@ -38,6 +41,8 @@ _log = logging.getLogger("graphmem")
 
 
 class LessonMethods(Handle):
+    """The methods of `Memory` that learn from an agent's runs, build context and do maintenance."""
+
     def reflect(
         self,
         task: str,
@@ -51,9 +56,31 @@ class LessonMethods(Handle):
         time: TimeLike | None = None,
         llm: LLM | None = None,
     ) -> Reflection:
-        """Learn from a run, by rules, or with `llm` or the model that GRAPHMEM_LLM_URL names.
+        """Learn lessons from one run of an agent, by rules or with a language model.
 
-        If the model fails, the rules take over, the run is kept whole, and `.warning` says why.
+        If the model fails, the rules take over, the run is kept whole, and the result's `warning` says why.
+
+        Args:
+            task: What the agent was asked to do.
+            trace: Up to 10,000 OpenAI or Anthropic messages, or steps: dicts with an event_type ("tool_call",
+                "response" or "error") and any of content, tool_name, error and event_id.
+            outcome: "success" (or True), "failure" (or False), "partial", "timeout" or "error"; by default
+                judged from `trace` and `error`.
+            error: A string, an exception, or a dict of error_code, error_category and error_message.
+            id: Applied once, so a resend is safe. It is also the id of the note that keeps the run.
+            stream: The stream of that note; by default none. Lessons belong to no stream.
+            actor: Whose run it was.
+            time: When the run happened; by default now.
+            llm: An object with `generate(prompt)`; by default the model at GRAPHMEM_LLM_URL, if that is set.
+
+        Returns:
+            The `outcome`, whether a lesson was `stored`, the `lessons`, and the main lesson's texts.
+
+        Raises:
+            InvalidInput: There is no trace, outcome or error; an item of the trace can't be read; or the
+                model is not set up correctly.
+            Ambiguous: `actor` names several entities.
+            Conflict: `id` was already used for other content.
         """
         request = Reflect(
             task=task,
@@ -70,7 +97,11 @@ class LessonMethods(Handle):
         return self._connection.send(REFLECT, request)
 
     def lessons(self) -> Rows[Lesson]:
-        """Every reflection and strategy, the most important first."""
+        """List what has been learned.
+
+        Returns:
+            Every reflection and strategy, the most important first.
+        """
         return self._connection.rows(LIST_LESSONS)
 
     def context(
@@ -85,10 +116,26 @@ class LessonMethods(Handle):
         counter: Callable[[str], int] | None = None,
         now: TimeLike | None = None,
     ) -> Context:
-        """The profile, lessons, relevant memories and recent messages that fit in `budget` tokens.
+        """Build a prompt's context from the profile, lessons, relevant memories and recent messages.
 
-        With a `stream`, nothing of another stream is shown, and its latest notes stand in for `messages`.
-        `lessons_from` adds the lessons of another space. `counter` gives the number of tokens in a text.
+        Args:
+            query: The words to find lessons and memories for, such as the user's question.
+            messages: The conversation so far, in the forms of `reflect`'s trace; by default the latest notes
+                of `stream`.
+            pending_call: The tool call about to be made, whose lessons come first: a tool's name, an OpenAI
+                tool call, or a dict of name and arguments.
+            stream: Show nothing that belongs to another stream.
+            budget: The most tokens; by default the setting `lessons.context_tokens`, 4,096. The parts with
+                the lowest scores are dropped first.
+            lessons_from: A handle on another space, whose lessons are added.
+            counter: Gives the number of tokens in a text; by default they are estimated.
+            now: The present, for recency and relative dates; by default the clock.
+
+        Returns:
+            The parts that fit. Use its `text`, `as_messages()` or `add_lessons(prompt)`.
+
+        Raises:
+            InvalidInput: A message or `pending_call` can't be read, or `lessons_from` is not a handle.
         """
         if lessons_from is not None and not isinstance(lessons_from, LessonMethods):
             raise InvalidInput('lessons_from is a handle on a space, such as mem.space("shared")')
@@ -117,7 +164,27 @@ class LessonMethods(Handle):
         now: TimeLike | None = None,
         llm: LLM | None = None,
     ) -> Maintained:
-        """Expire and summarise; in the daily cycle also decay and dream; and prune if a limit is given."""
+        """Run maintenance on the space. A second run finds nothing left to do.
+
+        If the model fails, the rules write the summaries, and the result's `warning` says why.
+
+        Args:
+            cycle: "hourly" expires sensory notes and writes summaries. "daily" also decays importance, and
+                dreams: it makes strategies of recurring failures and concepts of related things.
+            max_age_days: Prune the notes that have gone unused for longer; by default none.
+            max_notes: Prune the lowest-scoring notes past this many; by default none. Pruning of either kind
+                spares profiles, summaries and lessons.
+            dry_run: Report what would be done, but change nothing and call no model.
+            now: The present, for ages and expiry; by default the clock.
+            llm: An object with `generate(prompt)`; by default the model at GRAPHMEM_LLM_URL, if that is set.
+
+        Returns:
+            The numbers `expired` and `decayed`, and the ids of the `summaries`, `strategies`, `concepts` and
+            `pruned` notes.
+
+        Raises:
+            InvalidInput: The model is not set up correctly.
+        """
         request = Maintain(
             cycle=cycle,
             max_age_days=max_age_days,

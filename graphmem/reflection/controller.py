@@ -1,4 +1,4 @@
-"""One turn of a conversation: recall, hand over to a module, store."""
+"""The conversation controller: in each turn it recalls, calls a module, and stores what was said."""
 
 import re
 from collections.abc import Mapping
@@ -23,9 +23,15 @@ NOVELTY = "novelty"
 
 
 class Controller:
-    """Gives a module the metadata of the `k` best memories of one conversation, which is a stream.
+    """Runs the turns of conversations, each of which is a stream.
 
-    It keeps no state, so any worker can take any turn. Replies are stored with `agent` as their actor.
+    It keeps no state, so any worker can take any turn.
+
+    Args:
+        memory: A blocking handle on the space that holds the conversations.
+        module: An object with `forward(query, memories, context)`, such as a `DialogueModule`.
+        k: The most notes whose metadata the module gets, from 1 to 1,000.
+        agent: The actor that replies are stored under.
     """
 
     def __init__(self, memory: Handle, module: Module, *, k: int = 5, agent: str = "assistant") -> None:
@@ -40,7 +46,25 @@ class Controller:
         context: Mapping[str, Any] | None = None,
         time: TimeLike | None = None,
     ) -> dict[str, Any]:
-        """The module's result. `text` reaches it as context["message"]. If it raises, nothing is stored."""
+        """Recall notes for a message, call the module, and store the message and the reply.
+
+        If the module raises, its error is passed on and nothing is stored.
+
+        Args:
+            text: The user's message. It reaches the module as context["message"].
+            stream: The conversation to recall from and store in.
+            actor: Who said it.
+            context: More for the module's context, such as "role" and "role_hint" for a `DialogueModule`.
+            time: When it was said; by default now.
+
+        Returns:
+            The module's result. Its "reply" is stored if that is text and not blank.
+
+        Raises:
+            InvalidInput: `text` is blank, `k` is out of range, or the module didn't return a dict.
+            Ambiguous: `actor`, or the controller's `agent`, names several entities.
+            ModelError: The module's language model failed.
+        """
         said = Observation(text=text, stream=stream, actor=actor, time=time)
         found = self._connection.call(RECALL, text=text, stream=said.stream, k=self._k, now=time)
         memories = [_metadata(note, text) for note in found.notes]

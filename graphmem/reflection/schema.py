@@ -1,4 +1,4 @@
-"""A run of an agent, and what can be learned from it."""
+"""Request and result types of reflection, context and maintenance, and their operations."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -106,7 +106,7 @@ class Reflect(Run):
 
 
 class Lesson(Model):
-    """`runs` is how many runs taught it, and `times` how often it happened in them."""
+    """What runs have taught. `runs` is how many taught it, and `times` how often it happened in them."""
 
     _brief = ("lesson_id", "runs", "text")
 
@@ -124,6 +124,7 @@ class Lesson(Model):
 
     @property
     def id(self) -> str:
+        """The same as `lesson_id`."""
         return self.lesson_id
 
 
@@ -147,6 +148,7 @@ class Reflection(Model):
 
     @property
     def id(self) -> str | None:
+        """The same as `lesson_id`."""
         return self.lesson_id
 
 
@@ -195,6 +197,7 @@ class ContextPart(Model):
 
     @property
     def line(self) -> str:
+        """The part as one Markdown list item, as it appears in `Context.text`."""
         label, text = one_line(re.sub(r"[\[\]#]", " ", self.label)), one_line(self.text)
         if self.section == "recent":
             return f"- {label}: {text}"
@@ -220,18 +223,22 @@ class Context(Model):
 
     @property
     def profile(self) -> list[ContextPart]:
+        """The parts under "User Profile"."""
         return self._in("profile")
 
     @property
     def lessons(self) -> list[ContextPart]:
+        """The parts under "Lessons Learned"."""
         return self._in("lessons")
 
     @property
     def relevant(self) -> list[ContextPart]:
+        """The parts under "Relevant Context"."""
         return self._in("relevant")
 
     @property
     def recent(self) -> list[ContextPart]:
+        """The parts under "Recent Messages"."""
         return self._in("recent")
 
     @computed_field  # type: ignore[prop-decorator]
@@ -241,7 +248,12 @@ class Context(Model):
         return render(self.parts)
 
     def as_messages(self) -> list[dict[str, Any]]:
-        """A system message of what is remembered, then the recent messages in their own roles."""
+        """Give the context as messages for the Chat Completions API.
+
+        Returns:
+            A system message of what is remembered, if anything is, then the recent messages in their own
+            roles.
+        """
         known = render(part for part in self.parts if part.section != "recent")
         turns = [dict(part.message) for part in self.recent if part.message]
         # An API refuses the result of a call that the budget has dropped.
@@ -254,7 +266,15 @@ class Context(Model):
     @overload
     def add_lessons(self, prompt: list[dict[str, Any]]) -> list[dict[str, Any]]: ...
     def add_lessons(self, prompt: str | Sequence[Mapping[str, Any]]) -> str | list[dict[str, Any]]:
-        """A copy of a prompt with the lessons after it, or of messages with them in the system message."""
+        """Add only the lessons to a prompt of your own.
+
+        Args:
+            prompt: A text, or a list of messages. It is not changed.
+
+        Returns:
+            The text with the lessons after it, or a copy of the messages with the lessons in the leading
+            system or developer message. A system message is inserted if there is none.
+        """
         section = render(self.lessons)
         if isinstance(prompt, str):
             return "\n\n".join(text for text in (prompt, section) if text)

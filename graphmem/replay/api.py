@@ -1,4 +1,4 @@
-"""`mem.experiences`: long-term storage of experiences, and prioritised replay from it."""
+"""Public methods of experience replay: save, load, sample and update priorities."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -26,10 +26,29 @@ Identified = str | Experience | Sample
 
 
 class Experiences(Handle):
+    """`mem.experiences`: long-term storage of experiences, and prioritised replay from it."""
+
     def save_experiences(
         self, experiences: Iterable[Experience | Mapping[str, Any]], *, stream: str | None = None
     ) -> list[str]:
-        """Upsert by id, and return the ids. A new one that names no episode links to the open frame's."""
+        """Store experiences with the priorities that they have. A known id is updated in place.
+
+        The form of all is checked before any is written. They are then committed up to 1,000 at a time, and
+        an error's `committed` says how many were stored before it.
+
+        Args:
+            experiences: `Experience` objects, or dicts of their fields.
+            stream: A new one with no `episode_id` or `step_id` links to this stream's open frame; by default
+                "default".
+
+        Returns:
+            Their ids, in order.
+
+        Raises:
+            InvalidInput: An item is not a valid experience.
+            NotFound: A new experience's `episode_id` is unknown.
+            Conflict: An id belongs to another agent, or to something that is not an experience.
+        """
         if isinstance(experiences, Experience | Mapping):
             experiences = [experiences]
         if isinstance(experiences, Iterable):
@@ -43,9 +62,20 @@ class Experiences(Handle):
         return [id_ for ids in saved for id_ in ids]
 
     def load_experiences(self, agent_id: int, query: ExperienceQuery | None = None) -> Rows[Experience]:
-        """All of an agent's experiences, oldest first, or those that `query` asks for.
+        """Load an agent's stored experiences.
 
-        {"last": n}, {"highest": n} and {"like": state, "k": n} can each have "since" and "until" ticks too.
+        Args:
+            agent_id: Whose experiences to load.
+            query: {"last": n} for the latest, {"highest": n} for the highest priorities, or {"like": state,
+                "k": n} for the nearest states; by default all. "since" and "until" (exclusive) limit the
+                ticks, alone or with any of these.
+
+        Returns:
+            The experiences: oldest first, but highest first for "highest", and nearest first for "like".
+
+        Raises:
+            InvalidInput: The query has an unknown key, several of "last", "highest" and "like", or "k"
+                without "like".
         """
         return self._connection.rows(
             LOAD_EXPERIENCES, **fields_of({} if query is None else query) | {"agent_id": agent_id}
@@ -60,7 +90,18 @@ class Experiences(Handle):
         *,
         rng: Random = None,
     ) -> Rows[Sample]:
-        """n independent draws with P(i) ∝ pᵅ, or none if the agent has no experiences."""
+        """Draw stored experiences for prioritised replay, with P(i) ∝ priorityᵅ.
+
+        Args:
+            agent_id: Whose experiences to draw from.
+            n: How many independent draws to make, at most 10,000.
+            alpha: How much priority counts, from 0 (uniform) to 8.
+            beta: How fully the importance weights correct the bias, from 0 to 1.
+            rng: A seed or a NumPy `Generator`; by default the draws differ each time.
+
+        Returns:
+            The draws, each with its `experience`, `probability` and `weight`; none if nothing is stored.
+        """
         return self._connection.rows(
             SAMPLE, agent_id=agent_id, n=n, alpha=alpha, beta=beta, seed=seed_from(rng)
         )
@@ -68,7 +109,16 @@ class Experiences(Handle):
     def update_priorities(
         self, ids: Iterable[Identified] | Mapping[str, float], priorities: Iterable[float] | None = None
     ) -> None:
-        """Takes ids, experiences or samples and their new priorities, or one dict of priorities by id."""
+        """Set the priorities of stored experiences, all or none.
+
+        Args:
+            ids: Ids, experiences or samples, or one dict of priorities by id; at most 10,000.
+            priorities: One number from 0 to 1e30 for each of `ids`. Leave it out if that is a dict.
+
+        Raises:
+            InvalidInput: The two lists differ in length, or a priority is out of range.
+            NotFound: An id is not that of a stored experience.
+        """
         self._connection.call(UPDATE_PRIORITIES, priorities=priorities_by_id(ids, priorities))
 
 

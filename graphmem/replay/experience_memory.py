@@ -1,4 +1,4 @@
-"""Short-term buffers in the caller's process, in front of any long-term storage."""
+"""Experience memory: short-term replay buffers in the caller's process, over long-term storage."""
 
 import threading
 from collections import Counter, deque
@@ -51,10 +51,21 @@ class _Held:
 
 
 class ExperienceMemory:
-    """Buffers each agent's latest experiences, and keeps those that matter. It is thread-safe.
+    """Buffers each agent's latest experiences, and saves those that matter. It is thread-safe.
 
-    `stm_capacity` and `threshold` default to the settings of those names, 1000 and 0.8.
-    `novelty` weighs the distance to the nearest stored state, which costs a query for each addition.
+    What has not been consolidated is lost with the process. The storage's errors are passed on.
+
+    Args:
+        storage: `mem.experiences` of a blocking handle, or any `ExperienceStorage`.
+        stm_capacity: The size of each agent's buffer; by default the setting of that name, 1,000.
+        threshold: The least priority that is saved; by default the setting of that name, 0.8.
+        novelty: Adds this times the distance to the agent's nearest stored state to a priority. Above 0 it
+            costs a query for each addition.
+        consolidate_every: Consolidate an agent after this many of its additions; by default never.
+        seed: A seed or a NumPy `Generator` for `sample`; by default the draws differ each time.
+
+    Raises:
+        InvalidInput: `storage` lacks the two methods, or a number is out of range.
     """
 
     def __init__(
@@ -90,7 +101,18 @@ class ExperienceMemory:
         self._lock = threading.Lock()
 
     def add_experience(self, experience: Experience) -> None:
-        """Set its priority and buffer it. It will link to the episode of the handle's latest observation."""
+        """Set an experience's priority and buffer it. A full buffer drops its oldest.
+
+        The priority is |reward|, plus 1 if it is terminal, plus any novelty. If a consolidation is due and
+        fails, its error is raised with the experience already buffered.
+
+        Args:
+            experience: It is changed in place. With `mem.experiences` as storage, and no link of its own, it
+                will link to the episode of the handle's latest observation.
+
+        Raises:
+            InvalidInput: It is not an `Experience`, or its reward is not a finite number within ±1e18.
+        """
         if not isinstance(experience, Experience):
             raise InvalidInput(f"expected a graphmem.Experience, not a {type(experience).__name__}")
         if not abs(experience.reward) <= MAX_REWARD:
@@ -112,14 +134,31 @@ class ExperienceMemory:
             self.consolidate(agent_id)
 
     def get_short_term_memories(self, agent_id: int, n: int | None = None) -> Rows[Experience]:
-        """The last n in the agent's buffer, or all, oldest first."""
+        """List the latest experiences in an agent's buffer.
+
+        Args:
+            agent_id: Whose buffer to read.
+            n: The most to return; by default all.
+
+        Returns:
+            The experiences, oldest first.
+        """
         count = None if n is None else _HowMany(n=n).n
         with self._lock:
             newest_first = list(islice(reversed(self._buffers.get(agent_id, deque())), count))
         return Rows(held.experience for held in reversed(newest_first))
 
     def consolidate(self, agent_id: int) -> int:
-        """Save those at or above the threshold, then clear this agent's buffer. Returns how many."""
+        """Save an agent's buffered experiences that reach the threshold, then clear its buffer.
+
+        If the save fails the buffer is kept, and a retry stores nothing twice.
+
+        Args:
+            agent_id: Whose buffer to consolidate.
+
+        Returns:
+            How many were saved.
+        """
         with self._lock:
             taken = list(self._buffers.get(agent_id, ()))
         kept = [held.experience for held in taken if held.experience.priority >= self.threshold]
@@ -135,7 +174,15 @@ class ExperienceMemory:
         return len(kept)
 
     def get_prioritized_memories(self, agent_id: int, n: int) -> Rows[Experience]:
-        """The n of highest priority in long-term storage, highest first."""
+        """List an agent's experiences of highest priority in long-term storage.
+
+        Args:
+            agent_id: Whose experiences to list.
+            n: The most to return.
+
+        Returns:
+            The experiences, highest first.
+        """
         return Rows(self.storage.load_experiences(agent_id, {"highest": _HowMany(n=n).n}))
 
     def sample(
@@ -147,7 +194,20 @@ class ExperienceMemory:
         *,
         rng: Random = None,
     ) -> Rows[Sample]:
-        """Prioritised replay from long-term storage: n independent draws with P(i) ∝ pᵅ."""
+        """Draw from long-term storage for prioritised replay, with P(i) ∝ priorityᵅ.
+
+        With storage of your own, each call loads all of the agent's experiences.
+
+        Args:
+            agent_id: Whose experiences to draw from.
+            n: How many independent draws to make, at most 10,000.
+            alpha: How much priority counts, from 0 (uniform) to 8.
+            beta: How fully the importance weights correct the bias, from 0 to 1.
+            rng: A seed or a NumPy `Generator` for this call; by default the one made from `seed`.
+
+        Returns:
+            The draws, each with its `experience`, `probability` and `weight`; none if nothing is stored.
+        """
         rng = self._random if rng is None else rng
         if self._own:
             return self._own.sample(agent_id, n, alpha, beta, rng=rng)
@@ -163,7 +223,18 @@ class ExperienceMemory:
     def update_priorities(
         self, ids: Iterable[Identified] | Mapping[str, float], priorities: Iterable[float] | None = None
     ) -> None:
-        """Takes ids, experiences or samples and their new priorities, or one dict of priorities by id."""
+        """Set the priorities of experiences in long-term storage.
+
+        With storage of your own, it looks only among the agents that this object has buffered or sampled.
+
+        Args:
+            ids: Ids, experiences or samples, or one dict of priorities by id; at most 10,000.
+            priorities: One number from 0 to 1e30 for each of `ids`. Leave it out if that is a dict.
+
+        Raises:
+            InvalidInput: The two lists differ in length, or a priority is out of range.
+            NotFound: An id is not that of a stored experience. Nothing was changed.
+        """
         if self._own:
             self._own.update_priorities(ids, priorities)
             return

@@ -1,4 +1,4 @@
-"""Experiences: what is stored, what callers send and get, and the operations on them."""
+"""Request and result types of experience replay, its storage protocol, and their operations."""
 
 import uuid
 from collections.abc import Iterable, Sequence
@@ -46,6 +46,7 @@ class Experience(Request):
 
     @property
     def id(self) -> str:
+        """The same as `experience_id`."""
         return self.experience_id
 
     def __eq__(self, other: object) -> bool:
@@ -66,22 +67,41 @@ class ExperienceQuery(TypedDict, total=False):
 
 
 class ExperienceStorage(Protocol):
-    """Long-term storage. `mem.experiences` is one."""
+    """The long-term storage that an `ExperienceMemory` needs. `mem.experiences` is one."""
 
     def save_experiences(self, experiences: Iterable[Experience]) -> object:
-        """Upsert by id."""
+        """Store experiences, replacing any that have the same id.
+
+        Args:
+            experiences: The experiences, with their priorities set.
+
+        Returns:
+            Anything; `ExperienceMemory` ignores it.
+        """
 
     def load_experiences(self, agent_id: int, query: ExperienceQuery) -> Sequence[Experience]:
-        """Oldest first, but highest first for `highest`, and nearest first for `like`."""
+        """Load an agent's stored experiences.
+
+        Args:
+            agent_id: Whose experiences to load.
+            query: {} for all, {"last": n}, {"highest": n} or {"like": state, "k": n}. "since" and "until"
+                (exclusive) limit the ticks.
+
+        Returns:
+            The experiences: oldest first, but highest first for "highest", and nearest first for "like".
+        """
 
 
 class Sample(Model):
+    """One draw of prioritised replay."""
+
     experience: Experience
     probability: float = Field(description="Its chance in one draw")
     weight: float = Field(description="Its importance weight, scaled so that the largest possible is 1")
 
     @property
     def id(self) -> str:
+        """The id of its experience."""
         return self.experience.id
 
 

@@ -1,4 +1,4 @@
-"""Export and import."""
+"""Public methods of export and import."""
 
 import os
 from pathlib import Path
@@ -11,15 +11,39 @@ class TransferMethods(Handle):
     # The readers of files are imported on use, because most programs need none.
 
     def export(self, folder: str | os.PathLike[str]) -> Transferred:
-        """Write the whole space, as it is at one moment, into a folder, replacing an earlier export."""
+        """Write the whole space, as it is at one moment, into a folder.
+
+        Args:
+            folder: It is made if it is missing. An earlier export in it is replaced once this one is whole.
+
+        Returns:
+            How many `episodes`, `nodes` and `edges` were written, and any `warnings`.
+
+        Raises:
+            InvalidInput: `folder` is a file, or has other files under an export's names; an empty space would
+                replace an export; or an import into the space is unfinished.
+            Conflict: The space was rewritten, as by `forget`, during each of three attempts.
+            OSError: The folder can't be written.
+        """
         from graphmem.transfer.backup import write_export
 
         return write_export(self._connection.send, Path(folder))
 
     def import_(self, folder: str | os.PathLike[str], *, skip_bad: bool = False) -> Transferred:
-        """Restore an export into this space, which must be empty, or add a run of episodic-agent to it.
+        """Restore an export into this space, or add a run of episodic-agent to it.
 
-        Calling it again resumes an interrupted import. `skip_bad` leaves out a run's bad lines.
+        Calling it again resumes an interrupted import.
+
+        Args:
+            folder: The folder of the export or the run. An export needs an empty space.
+            skip_bad: Leave out a run's bad lines instead of failing. It has no effect on an export.
+
+        Returns:
+            How many `episodes`, `nodes` and `edges` were added, the `duplicates`, and any `warnings`.
+
+        Raises:
+            InvalidInput: `folder` is not a folder, or its files are missing, damaged or edited.
+            Conflict: The space is not empty, or another import into it is unfinished or running.
         """
         from graphmem.transfer.backup import import_folder
 

@@ -1,4 +1,4 @@
-"""Export and import, and what ingest asks of a space."""
+"""Request and result types of export and import, and their operations."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Looking after a space as a whole."""
+"""Public methods of upkeep: forget, erase, check and refresh."""
 
 from graphmem.core.handle import Handle
 from graphmem.core.times import TimeLike
@@ -6,6 +6,8 @@ from graphmem.upkeep.schema import CHECK, ERASE, FORGET, REFRESH, Checked, Forgo
 
 
 class UpkeepMethods(Handle):
+    """The methods of `Memory` that remove data and keep a space consistent."""
+
     def forget(
         self,
         *,
@@ -18,7 +20,30 @@ class UpkeepMethods(Handle):
         before: TimeLike | None = None,
         dry_run: bool = False,
     ) -> Forgotten:
-        """Remove one kind of target and what derives from it, and correct the graph's counts."""
+        """Remove one target and what derives from it, and correct the graph's counts.
+
+        Give exactly one target. This can't be undone, and resending a forgotten `id` brings nothing back.
+
+        Args:
+            note: A note's id. The observation that carried it goes too.
+            episode: An episode's id. Its observations, notes and experiences go too.
+            fact: A fact's id.
+            entity: An entity's name, guid or integer id. Its sightings and facts go too, and so do the notes
+                and events that are about it or name it.
+            stream: A stream's name. All of it goes, with its open frame.
+            actor: An actor's name. That actor's observations and notes go.
+            before: Observations and notes from before this time go, and facts and experiences stored before
+                it.
+            dry_run: Count what would go, but remove nothing.
+
+        Returns:
+            How many of each kind went, or would go. An unknown stream or actor is not an error.
+
+        Raises:
+            InvalidInput: There is no target, or more than one.
+            NotFound: The note, episode, fact or entity is unknown.
+            Ambiguous: `entity` or `actor` names several entities.
+        """
         return self._connection.call(
             FORGET,
             note=note,
@@ -36,9 +61,17 @@ class UpkeepMethods(Handle):
         self._connection.call(ERASE)
 
     def check(self) -> Checked:
-        """Check the stored graph's invariants, recounting everything from the observations."""
+        """Check the stored graph's invariants, recounting everything from the observations.
+
+        Returns:
+            Whether it is `ok`, the `problems` found, and the numbers of `nodes` and `edges`.
+        """
         return self._connection.call(CHECK)
 
     def refresh(self) -> Refreshed:
-        """Take in edits that were made with Cypher, and have every worker reload the space."""
+        """Take in edits that were made with Cypher, and have every worker reload the space.
+
+        Returns:
+            How many edits to `nodes` and `edges` were taken in.
+        """
         return self._connection.call(REFRESH)

@@ -1,4 +1,4 @@
-"""Forgetting, erasing, checking and refreshing."""
+"""Request and result types of forgetting, erasing, checking and refreshing, and their operations."""
 
 from typing import Self
 
@@ -44,6 +44,8 @@ class Forgotten(Model):
 
 
 class Checked(Model):
+    """The result of checking a space's invariants."""
+
     ok: bool
     nodes: int
     edges: int

@@ -1,4 +1,4 @@
-"""Exact questions about the world: where, when, and what changed."""
+"""Request and result types of world state (stays, occurrences and changes), and their operations."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -15,6 +15,8 @@ DEFAULT_HISTORY = 50
 
 
 class Ranked(Model):
+    """A location, event or entity in a ranking, with its count and probability."""
+
     _brief = ("label", "count", "probability")
 
     label: str
@@ -27,6 +29,7 @@ class Ranked(Model):
 
     @property
     def id(self) -> str:
+        """The same as `node_id`."""
         return self.node_id
 
 
@@ -46,10 +49,13 @@ class Stay(Model):
 
     @property
     def id(self) -> str:
+        """The entity's `node_id`."""
         return self.node_id
 
 
 class Whereabouts(Model):
+    """Where an entity is, has been, usually is and is likely to go."""
+
     _brief = ("label", "last", "usual", "next")
 
     label: str
@@ -62,6 +68,7 @@ class Whereabouts(Model):
 
     @property
     def id(self) -> str:
+        """The entity's `node_id`."""
         return self.node_id
 
 
@@ -85,11 +92,12 @@ class Occurrence(Model):
 
     @property
     def id(self) -> str | None:
+        """The same as `episode_id`, so None while its frame is open."""
         return self.episode_id
 
 
 class Change(Model):
-    """`before` and `after` are locations, or states where `kind` is "changed_state"."""
+    """One change of an entity. `before` and `after` are locations, or states for "changed_state"."""
 
     _brief = ("time", "label", "kind", "before", "after")
 
@@ -102,6 +110,7 @@ class Change(Model):
 
     @property
     def id(self) -> str:
+        """The entity's `node_id`."""
         return self.node_id
 
 
