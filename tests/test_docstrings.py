@@ -10,10 +10,6 @@ from pydantic import BaseModel
 
 import graphmem
 from graphmem import modules, results
-from graphmem.core.settings import LessonSettings
-
-# Its methods are helpers of graphmem's own code, which callers have no use for.
-UNCHECKED = {LessonSettings}
 
 
 def public_members():
@@ -32,7 +28,7 @@ def public_members():
                 annotations = [field.annotation for field in thing.model_fields.values()]
         found |= members
         annotations += [inspect.signature(function_of(m)).return_annotation for m in members.values()]
-        queue += {kind for a in annotations for kind in our_types(a)} - {*queue, *UNCHECKED}
+        queue += {kind for a in annotations for kind in our_types(a)} - set(queue)
     return found
 
 

@@ -116,10 +116,19 @@ class LessonSettings(ScoreWeights):
     dream_min_importance: float = Field(0.6, ge=0, le=1)
 
     def learns_from(self, kind: str) -> bool:
+        """Say whether runs of one kind teach lessons.
+
+        Args:
+            kind: "success" or "failure".
+
+        Returns:
+            What the mode says, unless that part is overridden.
+        """
         return self.parts.successes if kind == "success" else self.parts.failures
 
     @property
     def parts(self) -> Parts:
+        """What the mode switches on, with the overrides applied."""
         given = {name: getattr(self, name) for name in Parts._fields}
         return MODES[self.mode]._replace(
             **{name: value for name, value in given.items() if value is not None}
@@ -134,6 +143,8 @@ class _Groups(EpisodeSettings, PerceptionSettings, ReplaySettings, BaseModel):
 
 
 class Settings(BaseSettings, _Groups):
+    """Every setting, by keyword or from a GRAPHMEM_* environment variable. docs/python.md lists them."""
+
     model_config = SettingsConfigDict(
         env_prefix="GRAPHMEM_",
         env_nested_delimiter="__",

@@ -1,28 +1,20 @@
 """Targets: what a request to forget selects for removal."""
 
-import re
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from graphmem.core.kinds import NODE_CODES, EdgeType, NodeType
 from graphmem.core.memory_types import MemoryType
-from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, FactRecord, NoteRecord, Step, Stream
+from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, FactRecord, NoteRecord, Step, Stream
 from graphmem.core.times import EARLIEST
 from graphmem.core.values import fold
 from graphmem.episodes.step_index import StepIndex, remnant
 from graphmem.graph.entities import entity_of
 from graphmem.space.snapshot import Snapshot
-from graphmem.text.gazetteer import is_distinct
+from graphmem.upkeep.naming import events_naming, fold_text, name_pattern, notes_naming
 from graphmem.upkeep.rewriting import steps_with
 from graphmem.upkeep.schema import Forget
-
-# The cache of `fold` is for labels, and must not keep texts.
-_fold_text = fold.__wrapped__
-# What goes on with a word: digits, and the letters and accents of Latin, Greek, Cyrillic and Armenian.
-# Most other scripts put no space between words, or join particles to a name.
-_LETTER = "[0-9a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u0556\u0561-\u0587\u1e00-\u1fbc]"
 
 
 @dataclass
@@ -74,47 +66,8 @@ def _of_entity(snapshot: Snapshot, entity: Entity) -> Targets:
         for seq in snapshot.neighbours(entity.seq, kind, incoming=True)
         if snapshot.index.types[seq] == NODE_CODES[NodeType.FACT]
     }
-    targets = Targets(memories=facts, things={entity.seq, *_events_naming(snapshot, entity)})
-    return _with_notes(targets, _notes_naming(snapshot, entity))
-
-
-def _naming(names: Iterable[str]) -> re.Pattern[str]:
-    """Finds whole names only: Bill is not in "bills", nor Ana in "Anaïs"."""
-    edged = (rf"(?<!{_LETTER}){re.escape(name)}(?!{_LETTER})" for name in names)
-    return re.compile("|".join(edged) or "(?!)")
-
-
-def _events_naming(snapshot: Snapshot, entity: Entity) -> Iterator[int]:
-    """Forgetting the door must not take "Front door used", nor what a namesake did."""
-    names = [fold(name) for name in [entity.label, *entity.aliases]]
-    naming = _naming(names)
-    namesakes = {other.seq for name in names for other in snapshot.lookup(name, Entity)} - {entity.seq}
-    for event in snapshot.index.things.values():
-        if isinstance(event, Event) and event.subject == entity.seq:
-            yield event.seq
-        elif isinstance(event, Event) and event.subject == NOWHERE and naming.search(fold(event.label)):
-            involved = snapshot.neighbours(event.seq, EdgeType.INVOLVES).keys()
-            theirs = [snapshot.thing(seq) for seq in involved - {entity.seq}]
-            if not any(o.seq in namesakes or naming.search(fold(o.label)) for o in theirs if o):
-                yield event.seq
-
-
-def _notes_naming(snapshot: Snapshot, entity: Entity) -> list[NoteRecord]:
-    """MENTIONS goes by stems, so it joins Bill to "billing". And it skips a name such as Will."""
-    names = [entity.label, *entity.aliases]
-    folded, common = _naming(map(fold, names)), [name for name in names if not is_distinct(name)]
-    as_written = _naming(common)
-    linked = snapshot.neighbours(entity.seq, EdgeType.MENTIONS, incoming=True)
-    return [
-        note
-        for note in snapshot.scan(snapshot.index.of_type(NodeType.NOTE) if common else linked)
-        if isinstance(note, NoteRecord)
-        and (
-            entity.seq in note.about
-            or (note.seq in linked and folded.search(_fold_text(note.text)))
-            or as_written.search(note.text)
-        )
-    ]
+    targets = Targets(memories=facts, things={entity.seq, *events_naming(snapshot, entity)})
+    return _with_notes(targets, notes_naming(snapshot, entity))
 
 
 def _of_actor(snapshot: Snapshot, actor: str) -> Targets:
@@ -122,11 +75,11 @@ def _of_actor(snapshot: Snapshot, actor: str) -> Targets:
     names = {fold(actor), *(fold(name) for entity in entities for name in [entity.label, *entity.aliases])}
     step_index = snapshot.view(StepIndex)
     steps = {n for e in entities for n in steps_with(step_index, e.seq) if step_index.step(n).actor == e.seq}
-    naming = _naming(names)
+    naming = name_pattern(names)
 
     def is_theirs(note: NoteRecord) -> bool:
         # A summary outlives its sources when they are pruned, and still quotes them.
-        quotes = note.memory_type == MemoryType.SUMMARY and naming.search(_fold_text(note.text))
+        quotes = note.memory_type == MemoryType.SUMMARY and naming.search(fold_text(note.text))
         return bool(quotes or (note.actor and fold(note.actor) in names))
 
     return _with_notes(
