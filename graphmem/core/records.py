@@ -80,6 +80,9 @@ class Thing(Node, kw_only=True):
     named_at: dict[str, int] = field(default_factory=dict)
     # Made by the caller directly, so it stays when no memory refers to it any more.
     stated: bool = False
+    # Its other guids and node ids: of what was merged into it, or that a caller gave it later.
+    former_guids: list[str] = field(default_factory=list)
+    former_node_ids: list[str] = field(default_factory=list)
 
 
 class Location(Thing, tag="location", kw_only=True):
@@ -96,10 +99,8 @@ class Entity(Thing, tag="entity", kw_only=True):
     shown = ("entity_id", "guid", "aliases", "category", "typical_state")
 
     entity_id: int
-    # Numbers, guids and node ids of the entities that were merged into this one.
+    # The numbers of the entities that were merged into this one.
     former_ids: list[int] = field(default_factory=list)
-    former_guids: list[str] = field(default_factory=list)
-    former_node_ids: list[str] = field(default_factory=list)
     category: str | None = None
     typical_state: str | None = None
     state_counts: dict[str, int] = field(default_factory=dict)

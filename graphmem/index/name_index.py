@@ -25,11 +25,11 @@ def by_change(subject: int, event_type: str, before: object, after: object) -> H
 def keys_of(thing: Thing) -> list[Hashable]:
     """A name's key is the folded name itself."""
     keys = [fold(thing.label), by_id(thing.id), *map(fold, thing.aliases)]
+    keys += [*map(by_guid, thing.former_guids), *map(by_id, thing.former_node_ids)]
     if thing.guid is not None:
         keys.append(by_guid(thing.guid))
     if isinstance(thing, Entity):
         keys += map(by_number, [thing.entity_id, *thing.former_ids])
-        keys += [*map(by_guid, thing.former_guids), *map(by_id, thing.former_node_ids)]
     elif isinstance(thing, Event) and thing.subject != NOWHERE:
         keys.append(by_change(thing.subject, thing.event_type, thing.before, thing.after))
     return keys
