@@ -66,7 +66,7 @@ def test_what_is_set_for_openai_is_not_sent_to_another_endpoint(endpoint, monkey
 
 @pytest.mark.parametrize("key", ["k-1\n", "k-1é"])
 def test_a_miscopied_key_is_refused_and_not_quoted(endpoint, key):
-    with pytest.raises(InvalidInput, match="Copy it again") as raised:
+    with pytest.raises(InvalidInput, match="copy it again") as raised:
         client(endpoint, api_key=key)
     assert "k-1" not in str(raised.value)
 

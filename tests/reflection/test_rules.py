@@ -5,7 +5,7 @@ from openai.types.chat import ChatCompletionMessage
 
 from graphmem.core.advice import Outcome
 from graphmem.core.errors import InvalidInput
-from graphmem.reflection.aggregation import Tally
+from graphmem.reflection.aggregation import Aggregate
 from graphmem.reflection.evaluator import evaluate
 from graphmem.reflection.masking import Masker
 from graphmem.reflection.rules import find
@@ -20,8 +20,8 @@ def findings(items, outcome=Outcome.FAILURE, task="Help"):
 
 
 def test_a_lesson_says_which_call_failed_how_how_often_and_what_worked():
-    tally = Tally.of(findings(refund_run()) + findings(refund_run("#W9", "amex_3")))
-    assert tally.text == (
+    aggregate = Aggregate.of(findings(refund_run()) + findings(refund_run("#W9", "amex_3")))
+    assert aggregate.text == (
         "refund_order failed 2 times in 2 runs: card … was not used for order …. "
         "What worked: call get_order, then retry with different card."
     )
@@ -140,4 +140,4 @@ def test_a_malformed_trace_is_refused(trace):
 @given(st.from_regex(r"zq[A-Za-z0-9_@#.+(]{1,12}[a-z0-9]", fullmatch=True), st.text(max_size=20))
 def test_no_argument_value_reaches_a_lesson(value, noise):
     run = call("act", f"Error: the thing {value} is gone {noise}", target=[{"deep": value}])
-    assert value not in Tally.of(findings(run)).text
+    assert value not in Aggregate.of(findings(run)).text

@@ -142,7 +142,7 @@ def test_erasing_takes_everything_even_a_hub(engine, space, road):
 def test_a_newer_format_is_refused_untouched(store, engine, request, tmp_path, monkeypatch):
     if "://" in store:
         # The server is shared, so this release pretends to be an older one.
-        monkeypatch.setattr("graphmem.store.protocol.FORMAT", FORMAT - 1)
+        monkeypatch.setattr("graphmem.core.records.FORMAT", FORMAT - 1)
         with pytest.raises(graphmem.Conflict, match="upgrade graphmem"):
             graphmem.open(store)
         assert request.getfixturevalue("cypher")("MATCH (s:GraphmemSchema) RETURN s.format") == [(FORMAT,)]
