@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from itertools import chain
+from typing import Any
 
 from graphmem.core.errors import Error
 from graphmem.core.operation import Operation, Q, R, Scope
@@ -41,9 +42,9 @@ _MEGABYTE = 1_000_000
 
 
 class LocalBackend:
-    def __init__(self, store: str, auth: tuple[str, str] | None, settings: Settings) -> None:
+    def __init__(self, store: str, auth: tuple[str, str] | None, settings: Settings, **neo4j: Any) -> None:
         self._settings = settings
-        self.store = open_store(store, auth)
+        self.store = open_store(store, auth, **neo4j)
         self.indexes = Indexes(round(settings.index_budget_mb * _MEGABYTE))
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:

@@ -1,12 +1,13 @@
 """Connections, locking, the schema and errors of the embedded store."""
 
+import logging
 import os
 import sqlite3
 import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from graphmem.core.errors import Error, InvalidInput, OutcomeUnknown, StoreUnava
 from graphmem.core.records import FORMAT, refuse_newer
 from graphmem.store.protocol import Reader, Transaction
 from graphmem.store.sqlite.tables import SCHEMA, TABLES, SqliteSpace
+from graphmem.store.sqlite.wal import WriteAheadLog
+
+log = logging.getLogger("graphmem")
 
 APPLICATION_ID = 0x67726D6D
 BUSY_SECONDS = 30
@@ -21,6 +25,9 @@ BUSY_SECONDS = 30
 KEPT_LOG_BYTES = 16 * 2**20
 # After a write has given up on another process's lock, those queued behind it don't wait again.
 IMPATIENT_SECONDS = 1
+# How long a deletion waits for readers to leave the log, and how often a thread then tries again.
+SCRUB_MILLISECONDS = 200
+SCRUB_AGAIN_SECONDS = 0.5
 # The first with RETURNING.
 OLDEST_SQLITE = (3, 35)
 
@@ -49,6 +56,8 @@ class SqliteStore:
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
         self._impatient_until = 0.0
+        self._log = None if self._in_memory else WriteAheadLog(self._path)
+        self._scrubber: threading.Timer | None = None
         # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
         self._writing = threading.RLock()
         # A database in memory has one connection, so its readers queue too.
@@ -61,21 +70,23 @@ class SqliteStore:
         except BaseException:
             self.close()
             raise
+        self._finish_scrub()
 
     def reader(self, space: str) -> Reader:
-        return SqliteSpace(space, self._connection)
+        return SqliteSpace(space, self._connection, self._scrub)
 
     @contextmanager
     def transaction(self, space: str, *, write: bool) -> Iterator[Transaction]:
         with self._transaction(write) as db:
-            yield SqliteSpace(space, lambda: nullcontext(db))
+            yield SqliteSpace(space, lambda: nullcontext(db), self._scrub)
 
     def erase(self, space: str) -> None:
         with self._transaction(write=True) as db:
             for (number,) in db.execute("SELECT space FROM spaces WHERE name = ?", (space,)).fetchall():
                 for table in TABLES:
                     db.execute(f"DELETE FROM {table} WHERE space = ?", (number,))
-            SqliteSpace.commit_and_scrub(db)
+            db.execute("COMMIT")
+            self._scrub(db)
 
     def spaces(self) -> list[str]:
         with self._connection() as db:
@@ -83,6 +94,12 @@ class SqliteStore:
 
     def close(self) -> None:
         with self._writing:
+            if self._scrubber and not self._closed and not self._finish_scrub():
+                log.warning(
+                    "Another program is reading %s, so what was deleted stays in its files until that ends "
+                    "and graphmem next opens or writes the store.",
+                    self._path,
+                )
             self._closed = True
             self.disconnect()
 
@@ -94,22 +111,48 @@ class SqliteStore:
 
     @contextmanager
     def _transaction(self, write: bool) -> Iterator[sqlite3.Connection]:
-        with self._writing if write else self._reading, self._connection(write) as db:
+        with self._writing if write else self._reading, self._connection(write) as db, ExitStack() as held:
             try:
                 if write:
-                    self._lock(db)
+                    self._lock(db, held)
                 else:
                     db.execute("BEGIN")
                 yield db
             finally:
                 if db.in_transaction:
                     db.execute("ROLLBACK")
+            if write and self._log and self._log.needs_scrub:
+                self._scrub_later()
 
-    def _lock(self, db: sqlite3.Connection) -> None:
+    def _scrub(self, db: sqlite3.Connection) -> None:
+        """After a commit that deleted. What a reader still sees can't leave the files before it is done."""
+        if self._log and not self._log.scrub(db, SCRUB_MILLISECONDS):
+            self._scrub_later()
+
+    def _scrub_later(self) -> None:
+        if not self._scrubber or self._scrubber is threading.current_thread() or not self._scrubber.is_alive():
+            self._scrubber = threading.Timer(SCRUB_AGAIN_SECONDS, self._finish_scrub)
+            self._scrubber.daemon = True
+            self._scrubber.start()
+
+    def _finish_scrub(self) -> bool:
+        """Whether nothing is left to scrub. It hardly waits, because it holds up writers."""
+        with self._writing:
+            if self._closed or not self._log or not self._log.needs_scrub:
+                return True
+            with suppress(Error), self._connection() as db, self._log.alone(SCRUB_MILLISECONDS / 1000):
+                if self._log.scrub(db, SCRUB_MILLISECONDS // 10):
+                    return True
+            self._scrub_later()
+            return False
+
+    def _lock(self, db: sqlite3.Connection, held: ExitStack) -> None:
         impatient = time.monotonic() < self._impatient_until
         try:
             if impatient:
                 db.execute("PRAGMA busy_timeout = 0")
+            if self._log:
+                held.enter_context(self._log.alone(0 if impatient else BUSY_SECONDS))
             db.execute("BEGIN IMMEDIATE")
         except sqlite3.OperationalError as error:
             if not impatient and error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import msgspec
@@ -48,15 +48,18 @@ _OUTLINE_EDGES = f"""SELECT group_concat({_KEY}), group_concat(CAST(weight AS IN
     FROM edges WHERE {_SPACE} AND source >= ? AND source < ?"""
 _PAGE = 2_000
 _OUTLINE_PAGE = 20_000
-_SCRUB_MILLISECONDS = 200
 
 _header = msgspec.json.Decoder(Header).decode
 
 
 class SqliteSpace:
     def __init__(
-        self, name: str, connection: Callable[[], AbstractContextManager[sqlite3.Connection]]
+        self,
+        name: str,
+        connection: Callable[[], AbstractContextManager[sqlite3.Connection]],
+        scrub: Callable[[sqlite3.Connection], None],
     ) -> None:
+        self._scrub = scrub
         self._name = name
         self._connection = connection
 
@@ -149,10 +152,9 @@ class SqliteSpace:
             space = self._write_header(db, changes)
             _remove(db, space, changes)
             _write(db, space, changes)
+            db.execute("COMMIT")
             if changes.removed_nodes or changes.forgets:
-                self.commit_and_scrub(db)
-            else:
-                db.execute("COMMIT")
+                self._scrub(db)
 
     def _write_header(self, db: sqlite3.Connection, changes: Changeset) -> int:
         row = encode(changes.header), self._name
@@ -166,16 +168,6 @@ class SqliteSpace:
         db.execute("DELETE FROM log WHERE space = ? AND version <= ?", (space, version - LOG_LENGTH))
         db.execute("INSERT OR REPLACE INTO log VALUES (?, ?, ?)", (space, version, changes.log_entry))
         return space
-
-    @staticmethod
-    def commit_and_scrub(db: sqlite3.Connection) -> None:
-        """Commit, then empty the write-ahead log of what was deleted, unless a reader is in the way."""
-        db.execute("COMMIT")
-        (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
-        db.execute(f"PRAGMA busy_timeout = {_SCRUB_MILLISECONDS}")
-        with suppress(sqlite3.OperationalError):
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-        db.execute(f"PRAGMA busy_timeout = {patience}")
 
 
 def _remove(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
