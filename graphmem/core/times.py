@@ -18,6 +18,7 @@ EARLIEST, LATEST = -(2**62), 2**62
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_FIRST, _LAST = datetime(1, 12, 31, tzinfo=UTC), datetime(9999, 1, 2, tzinfo=UTC)
 
 TimeLike = datetime | date | str | float
 
@@ -82,7 +83,9 @@ def _from_seconds(value: Any) -> Any:
 def _in_range(moment: datetime) -> datetime:
     if moment != moment:
         raise ValueError("is empty (NaT)")
-    if not 2 <= moment.year <= 9998:
+    # A time that was accepted comes back in the space's zone, where its year may be the next or the last.
+    near = moment.tzinfo is not None and _FIRST <= moment <= _LAST
+    if not (2 <= moment.year <= 9998 or near):
         raise ValueError("the year must be from 2 to 9998")
     if moment.tzinfo is None or isinstance(moment.tzinfo, timezone):
         return moment

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from numbers import Integral
@@ -12,6 +11,7 @@ from uuid import UUID
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from graphmem.core.errors import InvalidInput
+from graphmem.core.normalisation import normalise
 
 MAX_LABEL = 1_000
 MAX_ID = 256
@@ -32,12 +32,28 @@ SPACE_PATTERN = r"[A-Za-z0-9_.:-]{1,128}"
 _NOT_BLANK = r"[^\s\x1c-\x1f]"
 _PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
 PATTERN_RULES = {_NOT_BLANK: "must not be blank", _PRINTABLE: "must not hold control characters"}
+_PLAIN_MARKS = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a\u02bc\u2032", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb", '"')
+    | dict.fromkeys("\u2010\u2012\u2013\u2014\u2015\u2212", "-")
+)
 
 
 @lru_cache(maxsize=8_192)
 def fold(label: str) -> str:
-    """The form in which two spellings of a name are equal: Unicode, case and spaces folded."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    """Unicode, case and spaces folded. Stored ids and digests derive from it, so it must never change."""
+    return " ".join(normalise("NFKC", label).casefold().split())
+
+
+def fold_name(name: str) -> str:
+    """The form in which two spellings of a name are equal."""
+    return plain_marks(fold(name))
+
+
+def plain_marks(text: str) -> str:
+    """A normalised text with typographic apostrophes, quotes and hyphens made plain."""
+    # NFKC makes two primes of a double prime.
+    return text if text.isascii() else text.replace("\u2032\u2032", '"').translate(_PLAIN_MARKS)
 
 
 def space_name(name: object) -> str:

@@ -8,7 +8,7 @@ from graphmem.core.errors import Conflict, InvalidInput
 from graphmem.core.kinds import NodeType
 from graphmem.core.operation import ById
 from graphmem.core.records import RECORD_TYPES, Entity, Node, Thing
-from graphmem.core.values import MAX_ID, MAX_LABEL, fold
+from graphmem.core.values import MAX_ID, MAX_LABEL
 from graphmem.graph.rendering import node_result
 from graphmem.graph.schema import (
     GraphNode,
@@ -56,7 +56,7 @@ def add_thing(draft: Draft, node: GraphNode) -> Thing:
             return known
         raise Conflict(f"id {node.node_id!r} is taken; change that node with update_node, or use another id")
     time = draft.now if node.created_at is None else draft.micros(node.created_at)
-    namesakes = [] if node.node_id or node.properties.get("guid") else draft.lookup(fold(node.label), kind)
+    namesakes = [] if node.node_id or node.properties.get("guid") else draft.labelled(node.label, kind)
     if len(namesakes) == 1:
         thing = draft.edit(namesakes[0], time)
         thing.stated = True

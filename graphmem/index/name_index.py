@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from graphmem.core.records import NOWHERE, Entity, Event, Thing
-from graphmem.core.values import fold
+from graphmem.core.values import fold, fold_name, plain_marks
 
 
 def by_guid(guid: str) -> Hashable:
@@ -12,6 +12,11 @@ def by_guid(guid: str) -> Hashable:
 
 def by_id(node_id: str) -> Hashable:
     return "id", node_id
+
+
+def by_typographic(name: str) -> Hashable:
+    """Finds the names that differ from the plain form of `name` in their apostrophes, quotes or hyphens."""
+    return "typographic", fold_name(name)
 
 
 def by_number(entity_id: int) -> Hashable:
@@ -24,7 +29,8 @@ def by_change(subject: int, event_type: str, before: object, after: object) -> H
 
 def keys_of(thing: Thing) -> list[Hashable]:
     """A name's key is the folded name itself."""
-    keys = [fold(thing.label), by_id(thing.id), *map(fold, thing.aliases)]
+    names = [fold(thing.label), *map(fold, thing.aliases)]
+    keys = [*names, by_id(thing.id), *(by_typographic(name) for name in names if plain_marks(name) != name)]
     keys += [*map(by_guid, thing.former_guids), *map(by_id, thing.former_node_ids)]
     if thing.guid is not None:
         keys.append(by_guid(thing.guid))

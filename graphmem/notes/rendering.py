@@ -1,20 +1,22 @@
 """A note's record as the `Note` that callers get."""
 
 from graphmem.core.records import NoteRecord
-from graphmem.core.values import fold
+from graphmem.core.values import fold_name
 from graphmem.notes.schema import Note
 from graphmem.space.snapshot import Snapshot
 
 
 def note_result(snapshot: Snapshot, record: NoteRecord) -> Note:
-    implied = {fold(name) for name in (record.actor or "", *record.tags)}
+    implied = {fold_name(name) for name in (record.actor or "", *record.tags)}
     return Note(
         note_id=record.id,
         text=record.text,
         time=snapshot.when(record.time),
         actor=record.actor,
         stream=record.stream,
-        about=[label for label in map(snapshot.label, record.about) if label and fold(label) not in implied],
+        about=[
+            label for label in map(snapshot.label, record.about) if label and fold_name(label) not in implied
+        ],
         memory_type=record.memory_type,
         layer=record.layer,
         importance=record.importance,

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import NoteRecord, Thing
 from graphmem.core.times import to_datetime, zone_named
-from graphmem.core.values import fold
+from graphmem.core.values import fold_name
 from graphmem.index.index import Index
 from graphmem.notes.vectors import embedding_of
 from graphmem.space.snapshot import Snapshot
@@ -60,9 +60,9 @@ class NoteTexts:
         return self._index.header.timezone or "UTC", embedding_of(self._index.header)
 
     def _put_note(self, note: NoteRecord) -> None:
-        header, things, actor = self._index.header, self._index.things, fold(note.actor or "")
+        header, things, actor = self._index.header, self._index.things, fold_name(note.actor or "")
         about = {seq: things[seq].label for seq in note.about if seq in things}
-        about = {seq: label for seq, label in about.items() if fold(label) != actor}
+        about = {seq: label for seq, label in about.items() if fold_name(label) != actor}
         for seq, label in about.items():
             self._titles.setdefault(seq, label)
         (self.sensory.add if note.memory_type == MemoryType.SENSORY else self.sensory.discard)(note.seq)

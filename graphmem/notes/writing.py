@@ -7,7 +7,6 @@ from graphmem.core.errors import Conflict, InvalidInput
 from graphmem.core.kinds import EdgeType
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import NOWHERE, Concept, Entity, NoteRecord, Stream, Thing
-from graphmem.core.values import fold
 from graphmem.notes.rendering import note_result
 from graphmem.notes.schema import Correction, NewNote, NewNotes, Note, Remembered
 from graphmem.notes.text_index import MENTIONABLE
@@ -124,7 +123,7 @@ def _corrected_subjects(draft: Draft, note: NoteRecord, request: Correction) -> 
     if request.about is None and request.tags is None:
         return None
     if request.about is None:
-        tagged = {concept.seq for tag in note.tags for concept in draft.lookup(fold(tag), Concept)}
+        tagged = {concept.seq for tag in note.tags for concept in draft.labelled(tag, Concept)}
         things = [seq for seq in note.about if seq not in tagged]
     else:
         things = _things(draft, request.about, draft.now)

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from graphmem.core.records import NOWHERE, Entity, Event, Location, NoteRecord, Thing
-from graphmem.core.values import fold
 from graphmem.episodes.schema import Episode, Frame, Item
 from graphmem.recall.schema import Recall
 from graphmem.space.snapshot import Snapshot
@@ -50,6 +49,5 @@ def frame_counts(snapshot: Snapshot, frame: Frame | Episode) -> dict[int, int]:
         thing.seq: item.count
         for items, kind in parts
         for item in items
-        for thing in (item.guid and snapshot.named(item.guid, kind))
-        or snapshot.lookup(fold(item.label), kind)
+        for thing in (item.guid and snapshot.named(item.guid, kind)) or snapshot.labelled(item.label, kind)
     }

@@ -5,7 +5,7 @@ from zlib import crc32
 
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import Concept, Entity, Event, Thing
-from graphmem.core.values import fold
+from graphmem.core.values import fold, fold_name
 from graphmem.index.name_index import by_guid
 from graphmem.space.draft import Draft
 from graphmem.space.snapshot import Snapshot, T, ambiguous
@@ -16,7 +16,7 @@ def find(snapshot: Snapshot, kind: type[T], label: str | None, guid: str | None 
         return known[0]
     if label is None:
         return None
-    found = snapshot.lookup(fold(label), kind)
+    found = snapshot.labelled(label, kind)
     if len(found) == 1 and guid is None:
         return found[0]
     # A thing that was known by its label alone is the one that a new guid with that label means.
@@ -70,7 +70,8 @@ def create(draft: Draft, kind: type[T], label: str, time: int, **fields: Any) ->
 
 def add_name(draft: Draft, thing: T, name: str, time: int) -> T:
     """Learn another name. The first real name of a thing that was known by its guid becomes its label."""
-    if fold(name) in map(fold, [thing.label, *thing.aliases]):
+    # Another spelling is worth keeping only if it would otherwise mean another thing.
+    if any(known.seq == thing.seq for known in draft.labelled(name, type(thing))):
         return thing
     thing = draft.edit(thing, time)
     if thing.label in (thing.guid, thing.id):
@@ -83,7 +84,7 @@ def add_name(draft: Draft, thing: T, name: str, time: int) -> T:
 
 def categorise(draft: Draft, entity: Entity, category: str, time: int) -> None:
     """A category is a concept, which its entities are related to."""
-    if entity.category is None or fold(entity.category) != fold(category):
+    if entity.category is None or fold_name(entity.category) != fold_name(category):
         draft.edit(entity, time).category = category
         concept = obtain(draft, Concept, category, time)
         if not draft.weight(entity.seq, EdgeType.RELATED_TO, concept.seq):

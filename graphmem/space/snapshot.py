@@ -13,9 +13,9 @@ from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.operation import Scope
 from graphmem.core.records import Header, Node, Record, Step, Stream, Thing, kind_of
 from graphmem.core.times import EARLIEST, LATEST, to_datetime, to_micros, zone_named
-from graphmem.core.values import fold
+from graphmem.core.values import fold, fold_name
 from graphmem.index.index import Index, V
-from graphmem.index.name_index import by_guid, by_id
+from graphmem.index.name_index import by_guid, by_id, by_typographic
 from graphmem.store.protocol import Reader
 
 N = TypeVar("N", bound=Node)
@@ -75,13 +75,17 @@ class Snapshot:
         things = self.index.things
         return [thing for seq in self.index.names.find(key) if isinstance(thing := things[seq], kind)]
 
+    def labelled(self, name: str, kind: type[T]) -> list[T]:
+        """The things with this label or alias. Typographic marks matter only if they tell things apart."""
+        return (
+            self.lookup(fold(name), kind)
+            or self.lookup(fold_name(name), kind)
+            or self.lookup(by_typographic(name), kind)
+        )
+
     def named(self, name: str, kind: type[T]) -> list[T]:
         """What a caller means by `name`: a guid, else a node id, else every match of a label or alias."""
-        return (
-            self.lookup(by_guid(name), kind)
-            or self.lookup(by_id(name), kind)
-            or self.lookup(fold(name), kind)
-        )
+        return self.lookup(by_guid(name), kind) or self.lookup(by_id(name), kind) or self.labelled(name, kind)
 
     def one(self, name: str, kind: type[T]) -> T:
         found = self.named(name, kind)

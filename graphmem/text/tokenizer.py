@@ -2,10 +2,10 @@
 
 import re
 import threading
-import unicodedata
 
 import Stemmer
 
+from graphmem.core.normalisation import normalise
 from graphmem.text.english import PLAIN_FORMS
 
 # A longer note is indexed in overlapping parts of this size, which is about what a sentence embedder reads.
@@ -38,7 +38,7 @@ _stemmers = threading.local()  # A stemmer holds state, so threads can't share o
 
 def normal(text: str) -> str:
     """`text` with look-alike forms, such as full-width letters and ligatures, made one."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+    return normalise("NFKC", text).replace("\u02bc", "’")  # Unicode counts that apostrophe as a letter.
 
 
 def words(text: str) -> list[str]:
@@ -56,8 +56,8 @@ def fold_word(word: str) -> str:
     """`word` without case or accents."""
     if word.isascii():
         return word.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold()))
-    return unicodedata.normalize("NFC", bare).translate(_UNDECOMPOSED)
+    bare = _ACCENTS.sub("", normalise("NFKD", word.casefold()))
+    return normalise("NFC", bare).translate(_UNDECOMPOSED)
 
 
 def term(word: str) -> str:

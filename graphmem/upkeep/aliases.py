@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from graphmem.core.edge_keys import Edge, edge_key, unpack
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import Concept, Step
-from graphmem.core.values import fold
+from graphmem.core.values import fold_name
 from graphmem.space.draft import Draft
 from graphmem.space.identity import name_digest, set_aliases
 
@@ -42,7 +42,7 @@ def uncategorise(draft: Draft, gone: list[Step], *, spare_sighted: bool) -> set[
             draft.cut(edge.key)
     for seq, concepts in given.items():
         entity = draft.edit(draft.thing(seq))
-        if fold(entity.category) in {fold(concept.label) for concept in concepts}:
+        if fold_name(entity.category) in {fold_name(concept.label) for concept in concepts}:
             entity.category = kept[seq][-1].label if seq in kept else None
     return {concept.seq for concepts in given.values() for concept in concepts}
 

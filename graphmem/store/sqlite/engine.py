@@ -130,7 +130,11 @@ class SqliteStore:
             self._scrub_later()
 
     def _scrub_later(self) -> None:
-        if not self._scrubber or self._scrubber is threading.current_thread() or not self._scrubber.is_alive():
+        if (
+            not self._scrubber
+            or self._scrubber is threading.current_thread()
+            or not self._scrubber.is_alive()
+        ):
             self._scrubber = threading.Timer(SCRUB_AGAIN_SECONDS, self._finish_scrub)
             self._scrubber.daemon = True
             self._scrubber.start()

@@ -2,7 +2,6 @@
 
 from graphmem.core.errors import InvalidInput, NotFound
 from graphmem.core.records import EdgeName, Entity, Event, Location, Thing
-from graphmem.core.values import fold
 from graphmem.episodes.listing import add_episode
 from graphmem.episodes.schema import Episode, Item
 from graphmem.graph.edges import state_edge
@@ -65,7 +64,9 @@ def _resolved(draft: Draft, episode: Episode) -> Episode:
 def _pinned(draft: Draft, kind: type[Thing], item: Item) -> Item:
     """Tie an item to its node. Nobody can be asked which of several a label means, so it is the oldest."""
     found = draft.lookup(by_id(item.node_id), kind) if item.node_id else []
-    found = found or draft.lookup(by_guid(item.guid) if item.guid else fold(item.label), kind)
+    found = found or (
+        draft.lookup(by_guid(item.guid), kind) if item.guid else draft.labelled(item.label, kind)
+    )
     return item.model_copy(update={"node_id": found[0].id, "label": found[0].label}) if found else item
 
 
