@@ -163,7 +163,7 @@ ADJACENT_EPISODE: Operation[Adjacent, Episode | None] = Operation(
 )
 
 _SHARED_LABELS = 4_096
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 def _labelled(kind: type[Request]) -> Callable[[Any], Any]:

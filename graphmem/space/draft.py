@@ -70,10 +70,8 @@ class Draft(Snapshot):
             raise Conflict(f"space {self.name!r} has made its {MAX_NODES:,} nodes; continue in another space")
         if id is None:
             id = f"{kind_of(kind)}-{self.next_number(kind_of(kind))}"
-        elif taken := _GENERATED_ID.fullmatch(id):
-            # A caller's id that looks like one of ours must not be generated later.
-            counters = self.header.counters
-            counters[taken[1]] = max(counters.get(taken[1], 0), int(taken[2]) + 1)
+        else:
+            self._reserve(id)
         if "time" in kind.__struct_fields__:
             fields["time"] = time
         node = kind(id=id, seq=self.header.next_seq, created_at=time, updated_at=time, **fields)
@@ -82,6 +80,19 @@ class Draft(Snapshot):
         if isinstance(node, Thing):
             self.renamed(node)
         return node
+
+    def add_id(self, thing: Thing, id: str) -> None:
+        """Make the draft's own copy of a thing answer to another id too, which is free."""
+        self._reserve(id)
+        thing.former_node_ids.append(id)
+        self._ids[id] = thing.seq
+        self.renamed(thing)
+
+    def _reserve(self, id: str) -> None:
+        """A caller's id that looks like one of ours must not be generated later."""
+        if taken := _GENERATED_ID.fullmatch(id):
+            counters = self.header.counters
+            counters[taken[1]] = max(counters.get(taken[1], 0), int(taken[2]) + 1)
 
     def edit(self, node: N, time: int | None = None) -> N:
         """The draft's own copy of `node`, to change in place. After changing names, call `renamed`."""
