@@ -34,7 +34,8 @@ def memory_score(
     """Score a memory as 0.5·relevance + 0.3·importance + 0.2·recency, each from 0 to 1.
 
     Recency is exp(−d·hours since the last use), with d = 0.001 / (ln(1 + access_count) + 1). A time is a
-    datetime, ISO 8601 text or Unix seconds, and is in UTC if it has no zone.
+    datetime, ISO 8601 text or Unix seconds, and is in UTC if it has no zone. A tick of your own clock counts
+    as a second; give `now` as a tick too.
 
     Args:
         similarity: The relevance to the query. It is clipped to between 0 and 1.

@@ -109,11 +109,16 @@ class LessonSettings(ScoreWeights):
     min_importance: float = Field(0.3, ge=0, le=1)
     context_tokens: int = Field(4096, ge=0)
     sensory_hours: float = Field(24.0, gt=0)
+    summaries: bool = True
     summary_min_events: int = Field(10, ge=2)
     summary_long_events: int = Field(50, ge=2)
     summary_idle_hours: float = Field(1.0, ge=0)
     dream_hours: float = Field(24.0, gt=0)
     dream_min_importance: float = Field(0.6, ge=0, le=1)
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        # An older pickle lacks the settings that were added since.
+        super().__setstate__(state | {"__dict__": vars(LessonSettings()) | state["__dict__"]})
 
     def learns_from(self, kind: str) -> bool:
         """Say whether runs of one kind teach lessons.

@@ -12,6 +12,7 @@ from graphmem.core.handle import Handle
 from graphmem.core.models import Rows
 from graphmem.core.times import TimeLike
 from graphmem.core.values import DEFAULT_K
+from graphmem.facts.pattern_text import is_pattern_text
 from graphmem.facts.schema import (
     ADD_FACTS,
     ATTEND,
@@ -213,7 +214,8 @@ class Facts(Handle):
         """Join patterns on the variables that they share.
 
         Args:
-            *patterns: 1 to 16 (subject, relation, object) patterns, or one list of them.
+            *patterns: 1 to 16 (subject, relation, object) patterns, or one list of them. A pattern may be
+                text, such as "[?x, fought_at, Austerlitz]". Quote a name that holds a comma or is a number.
             at: Use the facts that held then; by default the latest state, which includes future facts.
             history: Also use the facts that had ended.
             limit: The most to return; by default all.
@@ -225,7 +227,9 @@ class Facts(Handle):
             InvalidInput: A pattern is malformed, or the join looks at more than two million facts.
         """
         first = patterns[0] if len(patterns) == 1 else None
-        listed = isinstance(first, list | tuple) and all(isinstance(item, list | tuple) for item in first)
+        listed = isinstance(first, list | tuple) and all(
+            isinstance(item, list | tuple) or is_pattern_text(item) for item in first
+        )
         found = self._connection.call(
             JOIN, patterns=first if listed else patterns, at=at, history=history, limit=limit
         )

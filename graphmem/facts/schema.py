@@ -25,6 +25,7 @@ from graphmem.core.values import (
     Vector,
     plain,
 )
+from graphmem.facts.pattern_text import read_pattern
 from graphmem.notes.schema import OfEmbedder
 
 MAX_PATTERNS = 16
@@ -98,6 +99,11 @@ class Pattern(_Triple):
     subject: Subject | None = None
     relation: Label | None = None
     object: Object | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return read_pattern(given) if isinstance(given, str) else given
 
     @property
     def terms(self) -> tuple[Term | None, str | None, Term | None]:

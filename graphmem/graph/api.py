@@ -44,7 +44,8 @@ class Graph(Handle):
 
         Args:
             node: Without a `node_id` it is given one. If it has no guid property either, and one node of its
-                type has its label, that node gets its properties instead.
+                type has its label, that node gets its properties instead. So does one that was only
+                observed, without a guid: it keeps its `node_id`, and answers to yours too.
 
         Returns:
             The node as stored.

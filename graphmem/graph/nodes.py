@@ -52,19 +52,35 @@ def add_thing(draft: Draft, node: GraphNode) -> Thing:
     if known is not None:
         held = node_result(draft, known).properties
         same = all(held.get(name) == value for name, value in node.properties.items() if value)
-        if isinstance(known, kind) and known.label == node.label and same:
+        if isinstance(known, kind) and _is_called(draft, known, node) and same:
             return known
         raise Conflict(f"id {node.node_id!r} is taken; change that node with update_node, or use another id")
     time = draft.now if node.created_at is None else draft.micros(node.created_at)
-    namesakes = [] if node.node_id or node.properties.get("guid") else draft.labelled(node.label, kind)
-    if len(namesakes) == 1:
-        thing = draft.edit(namesakes[0], time)
+    if namesake := _meant(draft, node, kind):
+        thing = draft.edit(namesake, time)
         thing.stated = True
+        if node.node_id:
+            draft.add_id(thing, node.node_id)
     else:
         thing = create(draft, kind, node.label, time, id=node.node_id, stated=True)
         thing.updated_at = time if node.updated_at is None else draft.micros(node.updated_at)
     _set(draft, thing, node.properties, time)
     return thing
+
+
+def _meant(draft: Draft, node: GraphNode, kind: type[Thing]) -> Thing | None:
+    """The known thing that `node` describes. An id or guid means one that is known by its label alone."""
+    found = draft.labelled(node.label, kind)
+    if node.node_id or node.properties.get("guid"):
+        found = [thing for thing in found if not thing.stated and thing.guid is None]
+    return found[0] if len(found) == 1 else None
+
+
+def _is_called(draft: Draft, thing: Thing, node: GraphNode) -> bool:
+    """A thing that was given its id later has kept the spelling under which it was first seen."""
+    if node.node_id == thing.id:
+        return node.label == thing.label
+    return any(other.seq == thing.seq for other in draft.labelled(node.label, Thing))
 
 
 def get_node(space: Space, request: ById) -> GraphNode | None:

@@ -1,18 +1,22 @@
 """A language model client for any OpenAI-compatible endpoint."""
 
+import json
 import os
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic import BaseModel, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.values import check_api_key
-from graphmem.modules.protocol import ModelError
+from graphmem.modules.protocol import ModelError, without_thoughts
 
 MAX_QUOTED = 200
+# Why a model stopped, as OpenAI and the servers that imitate it put it. Some give no reason.
+_FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
+_AT_LIMIT = ("length", "max_tokens", "model_length")
 _NEEDED_HEADERS = ("", "authorization", "content-type")
 
 
@@ -24,18 +28,32 @@ class _Environment(BaseSettings):
     api_key: SecretStr | None = None
 
 
-class _Message(BaseModel):
-    content: str | None = None
+class _Part(BaseModel):
+    type: str = "text"
+    text: str | None = None
     refusal: str | None = None
 
 
+class _Message(BaseModel):
+    content: str | list[_Part | str] | None = None
+    refusal: str | None = None
+
+    @property
+    def parts(self) -> list[_Part]:
+        given = self.content if isinstance(self.content, list) else [self.content or ""]
+        return [part if isinstance(part, _Part) else _Part(text=part) for part in given]
+
+
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
+    error: Any = None
 
 
 class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
+    choices: list[_Choice] | None = None
+    # A gateway that has already sent its 200 reports a failure here, or in the choice.
+    error: Any = None
 
 
 class OpenAICompatible:
@@ -109,27 +127,26 @@ class OpenAICompatible:
             prompt: Sent as a single user message.
 
         Returns:
-            The text of the answer, which is never blank.
+            The text of the answer, without any <think> block. It is never blank.
 
         Raises:
             ModelError: The endpoint can't be reached, timed out or gave an error, or the answer is refused,
                 empty, malformed or cut off. Its `partial` holds an answer cut off at the token limit.
         """
-        try:
-            choice = _Completion.model_validate_json(self._post(prompt)).choices[0]
-        except ValidationError:
-            raise ModelError("The model's response is cut off, or is not a chat completion.") from None
-        text = choice.message.content or ""
-        if choice.message.refusal or choice.finish_reason == "content_filter":
-            raise ModelError(
-                f"The model refused: {(choice.message.refusal or 'content filter')[:MAX_QUOTED]}"
-            )
-        if choice.finish_reason == "length":
+        message, finish = self._read(self._post(prompt))
+        said = (part.text or "" for part in message.parts if part.type in ("text", "output_text"))
+        text = without_thoughts("".join(said))
+        refusal = message.refusal or next((part.refusal for part in message.parts if part.refusal), None)
+        if refusal or finish == "content_filter":
+            raise ModelError(f"The model refused: {self._quoted(refusal or 'content filter')}")
+        if finish in _AT_LIMIT:
             raise ModelError(
                 "The model's answer is cut off at its token limit. Raise max_completion_tokens, "
                 "or max_tokens where the endpoint takes that.",
                 partial=text,
             )
+        if finish not in _FINISHED:
+            raise ModelError(f"The model stopped before its answer was whole: {self._quoted(finish)}")
         if not text.strip():
             raise ModelError("The model's answer is empty.")
         return text
@@ -137,6 +154,24 @@ class OpenAICompatible:
     def close(self) -> None:
         """Release the client's connections."""
         self._client.close()
+
+    def _read(self, body: bytes) -> tuple[_Message, str]:
+        """The message, and why the model stopped."""
+        try:
+            completion = _Completion.model_validate_json(body)
+        except ValidationError:
+            completion = _Completion()
+        choice = completion.choices[0] if completion.choices else _Choice()
+        if error := completion.error or choice.error:
+            cause = error.get("message") or error if isinstance(error, dict) else error
+            said = cause if isinstance(cause, str) else json.dumps(cause, ensure_ascii=False)
+            raise ModelError(f"The model's endpoint reported an error: {self._quoted(said)}")
+        if choice.message is None:
+            raise ModelError("The model's response is cut off, or is not a chat completion.")
+        return choice.message, (choice.finish_reason or "").lower()
+
+    def _quoted(self, said: str) -> str:
+        return (said.replace(self._key, "[key]") if self._key else said)[:MAX_QUOTED]
 
     def _post(self, prompt: str) -> bytes:
         import openai
@@ -152,9 +187,8 @@ class OpenAICompatible:
         except openai.APIConnectionError as error:
             raise ModelError(f"The model can't be reached: {error.__cause__ or error}") from None
         except openai.APIStatusError as error:
-            said = error.response.text.replace(self._key, "[key]") if self._key else error.response.text
             raise ModelError(
-                f"The model's endpoint answered {error.status_code}: {said[:MAX_QUOTED]}"
+                f"The model's endpoint answered {error.status_code}: {self._quoted(error.response.text)}"
             ) from None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from graphmem.modules.protocol import LLM, MemoryMeta, ModelError
+from graphmem.modules.protocol import LLM, MemoryMeta, ModelError, without_thoughts
 
 DEFAULT_ROLE = "a helpful assistant"
 _BARE = re.compile(r"[\w.:@-]+")
@@ -39,11 +39,15 @@ class DialogueModule:
             ModelError: The model failed, and left no partial answer.
         """
         try:
-            return {"reply": self._llm.generate(self.prompt(memories, context)).strip()}
+            answer = self._llm.generate(self.prompt(memories, context)).strip()
         except ModelError as error:
-            if not error.partial:
+            if not (partial := without_thoughts(error.partial).strip()):
                 raise
-            return {"reply": error.partial.strip(), "cut_off": True}
+            return {"reply": partial, "cut_off": True}
+        reply = without_thoughts(answer)
+        if answer and not reply:
+            raise ModelError("The model's answer holds only its thoughts.")
+        return {"reply": reply}
 
     def prompt(self, memories: Sequence[MemoryMeta], context: Mapping[str, Any]) -> str:
         """Build the prompt that `forward` sends.
@@ -77,7 +81,9 @@ def _bullet(memory: MemoryMeta) -> str:
     return f"- {_word(memory['id'])} ({', '.join(fields)})"
 
 
-def _time(time: datetime | str) -> str:
+def _time(time: datetime | str | float) -> str:
+    if not isinstance(time, datetime | str):
+        return _word(time)
     moment = datetime.fromisoformat(time) if isinstance(time, str) else time
     moment = moment.astimezone(UTC) if moment.tzinfo else moment
     # Seconds are what orders two statements of one minute.

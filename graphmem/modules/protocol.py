@@ -1,10 +1,14 @@
 """The protocols of modules and language models, a memory's metadata, and `ModelError`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Protocol, TypedDict
 
 from graphmem.core.errors import Error
+
+# A tag in backticks is being talked about.
+_THOUGHT_TAG = re.compile(r"(?<!`)<(/?)think(?:ing)?>", re.IGNORECASE)
 
 
 class LLM(Protocol):
@@ -26,12 +30,16 @@ class LLM(Protocol):
 
 
 class MemoryMeta(TypedDict):
-    """All that a module learns of a memory. `entropy` is the surprise when it was stored, from 0 to 1."""
+    """All that a module learns of a memory.
+
+    `entropy` is the surprise when it was stored, from 0 to 1. `time` is a datetime, as a `Controller` gives
+    it, or a tick of your own clock.
+    """
 
     id: str
     tags: dict[str, str]
     entropy: float
-    time: datetime
+    time: datetime | float
 
 
 class Module(Protocol):
@@ -62,3 +70,14 @@ class ModelError(Error):
     def partial(self) -> str:
         """What the model had written when it reached its token limit."""
         return str(self.details.get("partial", ""))
+
+
+def without_thoughts(answer: str) -> str:
+    """An answer without its <think> blocks. One may be cut off, and the first may open in the prompt."""
+    said: list[str] = []
+    start, thinking = 0, False
+    for tag in _THOUGHT_TAG.finditer(answer):
+        if not (thinking or tag[1]):
+            said.append(answer[start : tag.start()])
+        start, thinking = tag.end(), not tag[1]
+    return "".join([*said, "" if thinking else answer[start:]]).strip() if start else answer

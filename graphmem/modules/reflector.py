@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from graphmem.core.advice import Advice, Outcome
-from graphmem.modules.protocol import LLM, MemoryMeta, ModelError
+from graphmem.modules.protocol import LLM, MemoryMeta, ModelError, without_thoughts
 
 _OBJECT = re.compile(r'\{[^{}]{0,2000}?"(?:reflection|strategy)_text"\s*:')
 _FAILURE = (
@@ -76,7 +76,7 @@ class ReflectorModule:
 
 def _advice(answer: str) -> Advice:
     """Models wrap JSON in code fences, prose and thoughts."""
-    answer = answer.rpartition("</think>")[2]
+    answer = without_thoughts(answer)
     # The prose may hold braces of its own, so the object is found by its keys.
     start = _OBJECT.search(answer)
     if start is None:

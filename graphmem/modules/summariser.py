@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from graphmem.modules.protocol import LLM, MemoryMeta, ModelError
+from graphmem.modules.protocol import LLM, MemoryMeta, ModelError, without_thoughts
 
 MAX_SUMMARY = 2000
 _PROMPT = """\
@@ -40,7 +40,7 @@ class SummariserModule:
         Raises:
             ModelError: The model failed, or its summary is empty or over 2,000 characters.
         """
-        summary = self._llm.generate(_PROMPT.format(text=context["text"])).strip()
+        summary = without_thoughts(self._llm.generate(_PROMPT.format(text=context["text"]))).strip()
         if not 0 < len(summary) <= MAX_SUMMARY:
             raise ModelError(f"The model's summary has {len(summary)} characters, not 1 to {MAX_SUMMARY}.")
         return {"summary": summary}

@@ -1,5 +1,6 @@
 """Fetching one note, and listing notes."""
 
+from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
@@ -8,13 +9,16 @@ from graphmem.core.arrays import Ints
 from graphmem.core.edge_keys import neighbour_of
 from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.core.operation import ById
-from graphmem.core.records import NoteRecord, Thing
-from graphmem.core.values import fold
+from graphmem.core.records import Concept, NoteRecord, Thing
 from graphmem.notes.access_counts import with_access_counts
+from graphmem.notes.longest_name import Naming
 from graphmem.notes.rendering import note_result
 from graphmem.notes.schema import ListNotes, Note
+from graphmem.notes.text_index import names_of
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
+from graphmem.text.analysis import Analyzer
+from graphmem.text.gazetteer import holds, unqualified
 
 
 def get_note(space: Space, request: ById) -> Note | None:
@@ -27,12 +31,10 @@ def list_notes(space: Space, request: ListNotes) -> list[Note]:
     end = None if request.limit is None else request.offset + request.limit
     with space.reading() as snapshot:
         seqs = _candidates(snapshot, request)
-        if (request.actor, request.tag, request.memory_type) == (None, None, None):
+        if (request.about, request.actor, request.tag, request.memory_type) == (None, None, None, None):
             records = snapshot.scan(seqs[request.offset : end])
         else:
-            records = islice(
-                (note for note in snapshot.scan(seqs) if _fits(note, request)), request.offset, end
-            )
+            records = islice(filter(_filter(snapshot, request), snapshot.scan(seqs)), request.offset, end)
         return [note_result(snapshot, with_access_counts(snapshot, record)) for record in records]
 
 
@@ -46,9 +48,30 @@ def _candidates(snapshot: Snapshot, request: ListNotes) -> Ints:
     return seqs[::-1] if request.order == "newest" else seqs
 
 
-def _fits(note: NoteRecord, request: ListNotes) -> bool:
-    return (
-        (request.actor is None or fold(request.actor) == fold(note.actor or ""))
-        and (request.tag is None or fold(request.tag) in map(fold, note.tags))
+def _filter(snapshot: Snapshot, request: ListNotes) -> Callable[[NoteRecord], bool]:
+    mentions = _mentions(snapshot, snapshot.named(request.about, Thing)) if request.about else None
+    actor = Naming(snapshot, [request.actor]) if request.actor else None
+    tag = Naming(snapshot, [request.tag], Concept) if request.tag else None
+    return lambda note: (
+        (actor is None or actor.fold(note.actor or "") in actor.names)
+        and (tag is None or not tag.names.isdisjoint(map(tag.fold, note.tags)))
         and request.memory_type in (None, note.memory_type)
+        and (mentions is None or mentions(note))
     )
+
+
+def _mentions(snapshot: Snapshot, things: list[Thing]) -> Callable[[NoteRecord], bool]:
+    """Tells whether a note that is linked to one of the things names it outside every longer name."""
+    seqs, names = {thing.seq for thing in things}, {name for thing in things for name in names_of(thing)}
+    labels = {label for thing in things for label in (thing.label, *thing.aliases)}
+    kind = type(things[0]) if things else Thing
+    naming, analyzer = Naming(snapshot, [*labels, *map(unqualified, labels)], kind), Analyzer()
+
+    def mentions(note: NoteRecord) -> bool:
+        if not seqs.isdisjoint(note.about) or not naming.longer:
+            return True
+        rest = naming.without_longer(note.text)
+        terms = tuple(analyzer.terms(rest))
+        return "\0" not in rest or any(holds(terms, name) for name in names)
+
+    return mentions

@@ -12,6 +12,7 @@ def link_written_notes(draft: Draft) -> None:
     """Links the draft's notes to every name, and its new names to every note.
 
     A name inside a longer one counts too, or else edges would depend on the order of arrival.
+    Listing and forgetting tell the two apart, with `longest_name`.
     """
     notes = [node for node in draft.written.values() if isinstance(node, NoteRecord)]
     renamed = [node for node in draft.written.values() if _has_new_names(draft, node)]

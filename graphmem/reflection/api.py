@@ -66,7 +66,8 @@ class LessonMethods(Handle):
                 "response" or "error") and any of content, tool_name, error and event_id.
             outcome: "success" (or True), "failure" (or False), "partial", "timeout" or "error"; by default
                 judged from `trace` and `error`.
-            error: A string, an exception, or a dict of error_code, error_category and error_message.
+            error: A string, an exception, or a dict of error_code, error_category and error_message,
+                or of code, category and message.
             id: Applied once, so a resend is safe. It is also the id of the note that keeps the run.
             stream: The stream of that note; by default none. Lessons belong to no stream.
             actor: Whose run it was.
@@ -132,7 +133,7 @@ class LessonMethods(Handle):
             now: The present, for recency and relative dates; by default the clock.
 
         Returns:
-            The parts that fit. Use its `text`, `as_messages()` or `add_lessons(prompt)`.
+            The parts that fit. Use its `text`, `system_prompt`, `as_messages()` or `add_lessons(prompt)`.
 
         Raises:
             InvalidInput: A message or `pending_call` can't be read, or `lessons_from` is not a handle.

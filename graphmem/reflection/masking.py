@@ -18,7 +18,8 @@ _NAMING_KEY = re.compile(
     r"name|(?:^|_)ids?$|user|login|owner|mail|city|street|address|token|secret|pass", re.I
 )
 _ADDRESS = re.compile(
-    r"\w+://\S+|[\w.+-]+@[\w.-]*\w|(?<![\w/])(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.\\/-]+|[\w.-]+(?:/[\w.-]+){2,}",
+    r"(?<!\w)\w++://\S+|(?<![\w.+-])[\w.+-]++@[\w.-]*\w|(?<![\w/])(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.\\/-]+"
+    r"|(?<![\w.-])[\w.-]++(?:/[\w.-]+){2,}",
     re.ASCII,
 )
 _QUOTED = re.compile(
@@ -26,6 +27,7 @@ _QUOTED = re.compile(
 )
 # Letters of scripts with case. Text in other scripts has no spaces to tell a value from its sentence.
 _LETTER = r"0-9A-Za-z_\u00c0-\u052f"
+_WORD = re.compile(f"[{_LETTER}]+")
 _TOKEN = re.compile(rf"[#$€£@]?[{_LETTER}]+(?:(?:[-./]|(?<=\d)[:,](?=\d))[{_LETTER}]+)*%?")
 # "YYYY-MM-DD" and "HH:MM" hold no value, and are the advice in their error.
 _FORMAT = re.compile(r"\b(?:YYYY|YY|MM|DD|HH)(?:[-/.:T]?(?:YYYY|YY|MMM?|DD|HH|SS))+Z?\b", re.IGNORECASE)
@@ -60,6 +62,11 @@ class Masker:
         values += [name for name in named if name == name.lower()]
         pieces = {piece for value in (*values, *known) if value for piece in _pieces(value)}
         self._values = {piece for piece in pieces if not self._is_plain(piece)}
+        # A value is looked for only in a text that has one of its words: the word that fewest others go by.
+        self._by_word: dict[str, list[str]] = {}
+        for value in self._values:
+            word = min(_WORD.findall(value), key=lambda word: len(self._by_word.get(word, ())), default="")
+            self._by_word.setdefault(word, []).append(value)
         spoken = " . ".join([task, *(text for role, text in trace.said if role == "user")])
         self._proper = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", spoken)}
         self._proper |= {word.lower() for name in named for word in name.split() if word.istitle()}
@@ -69,16 +76,18 @@ class Masker:
     def mask(self, text: str, call: Call | None = None, *, keep_counts: bool = False) -> str:
         """`text` on one line. The arguments of `call` are masked even where they are common words."""
         own = {value.lower() for _, value in _leaves(call.arguments if call else {})}
-        values = self._values | (own - FUNCTION_WORDS - self._schema)
+        own = {value for value in own if value not in FUNCTION_WORDS and value not in self._schema}
         text = _ADDRESS.sub(
             lambda m: m[0] if _FORMAT.fullmatch(m[0].rstrip(".")) else MASK, " ".join(text[:MAX_TEXT].split())
         )
         lowered = text.lower()
+        values = own.union(*(self._by_word.get(word, ()) for word in {"", *_WORD.findall(lowered)}))
         for value in sorted((v for v in values if v and v in lowered), key=lambda v: (-len(v), v)):
             if not re.search("[0-9]", value) or " " in value:
                 text = re.sub(_whole(value), MASK, text, flags=re.IGNORECASE)
         text = _QUOTED.sub(lambda match: match[0] if self._is_schema(match[0][1:-1]) else MASK, text)
-        text = _TOKEN.sub(lambda m: m[0] if self._keeps(m, values, keep_counts) else MASK, text)
+        formats = {at: found.end() for found in _FORMAT.finditer(text) for at in range(*found.span())}
+        text = _TOKEN.sub(lambda m: m[0] if self._keeps(m, own, formats, keep_counts) else MASK, text)
         return _MASKS.sub(MASK, text)
 
     def code(self, code: str | None) -> str | None:
@@ -96,14 +105,21 @@ class Masker:
             return True
         return is_argument_name(name) and (self._is_plain(name) or name.endswith(("_id", "_ids", "Id")))
 
-    def _keeps(self, match: re.Match[str], values: set[str], keep_counts: bool) -> bool:
+    def _keeps(self, match: re.Match[str], own: set[str], formats: dict[int, int], keep_counts: bool) -> bool:
+        """`formats` gives, for each position within a format, where that ends."""
         token, before = match[0], match.string[: match.start()]
-        if token.lower() in values or token[0] in "#@":
+        if token.lower() in own or token.lower() in self._values or token[0] in "#@":
             return False
-        if token.lower() in self._schema or _EXCEPTION.fullmatch(token) or _in_format(match):
+        if (
+            token.lower() in self._schema
+            or _EXCEPTION.fullmatch(token)
+            or match.end() <= formats.get(match.start(), 0)
+        ):
             return True
         if token.isdigit():
-            return (keep_counts and len(token) == 1) or (len(token) <= 3 and bool(_STATUS.search(before)))
+            return (keep_counts and len(token) == 1) or (
+                len(token) <= 3 and bool(_STATUS.search(before[-10:]))
+            )
         if re.search(r"\d", token):
             return False
         if re.search(r"[_./]|[a-z][A-Z]", token):
@@ -112,10 +128,6 @@ class Masker:
             return True
         opens_sentence = not before.strip() or before.rstrip()[-1] in ".!?"
         return opens_sentence and token[1:].islower() and token.lower() not in self._proper
-
-
-def _in_format(token: re.Match[str]) -> bool:
-    return any(m.start() <= token.start() and token.end() <= m.end() for m in _FORMAT.finditer(token.string))
 
 
 def _whole(value: str) -> str:

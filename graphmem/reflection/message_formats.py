@@ -14,11 +14,16 @@ _THOUGHTS = ("reasoning", "thinking", "redacted_thinking")
 def as_chat(items: Iterable[Message]) -> list[tuple[int, Message]]:
     """Each message with the position of the item that it came from. Other items pass unchanged."""
     chat: list[tuple[int, Message]] = []
+    # The list of calls that was made here, and so may be added to.
+    calls: list[Any] = []
     for position, item in enumerate(items):
         last = chat[-1][1] if chat else {}
         # Results must follow the one message that holds all of their parallel calls.
         if _is_item(item, _CALLS) and isinstance(last.get("tool_calls"), list):
-            chat[-1] = chat[-1][0], {**last, "tool_calls": [*last["tool_calls"], _call(item)]}
+            if last["tool_calls"] is not calls:
+                calls = list(last["tool_calls"])
+                chat[-1] = chat[-1][0], {**last, "tool_calls": calls}
+            calls.append(_call(item))
         else:
             chat += ((position, message) for message in _messages(item))
     return chat

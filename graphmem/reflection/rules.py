@@ -25,14 +25,19 @@ _PREFIX = re.compile(
 def find(task: str, trace: Trace, outcome: Outcome, masker: Masker) -> list[Finding]:
     """One finding for each kind of failure, the most frequent first, or one for a clean success."""
     kinds: dict[str, Finding] = {}
+    # The failure whose sequel shows the way out: the last that was retried with success, or else the first.
+    telling: dict[str, int] = {}
+    last_worked = {call.tool: at for at, call in enumerate(trace.calls) if call.tool and not call.error}
     for position, call in enumerate(trace.calls):
         if call.error:
-            finding = _failure(call, call.error, trace.calls[position + 1 :], masker)
+            finding = _failure(call, call.error, masker)
             if earlier := kinds.get(finding.key):
                 finding.times += earlier.times
-                if not (finding.recovery and finding.recovery.retried):
-                    finding.recovery = earlier.recovery or finding.recovery
+            if not earlier or position < last_worked.get(call.tool or "", -1):
+                telling[finding.key] = position
             kinds[finding.key] = finding
+    for key, position in telling.items():
+        kinds[key].recovery = _recovery(trace.calls[position], trace.calls[position + 1 :])
     findings = sorted(kinds.values(), key=lambda finding: -finding.times) or _without_errors(trace, outcome)
     task_fingerprints = fingerprints(masker.mask(task))
     return [finding.model_copy(update={"fingerprints": task_fingerprints}) for finding in findings]
@@ -79,7 +84,7 @@ def failure_key(tool: str | None, problem: str) -> str:
     return key_of("failure", tool or "", *parts(problem))
 
 
-def _failure(call: Call, error: RunError, later: list[Call], masker: Masker) -> Finding:
+def _failure(call: Call, error: RunError, masker: Masker) -> Finding:
     problem = problem_of(call, error, masker)
     return Finding(
         key=failure_key(call.tool, problem),
@@ -87,7 +92,6 @@ def _failure(call: Call, error: RunError, later: list[Call], masker: Masker) -> 
         tool=call.tool,
         problem=problem,
         category=masker.code(error.error_category) or ("timeout" if is_timeout(error) else None),
-        recovery=_recovery(call, later),
     )
 
 

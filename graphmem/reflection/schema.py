@@ -25,7 +25,7 @@ from graphmem.core.values import MAX_BATCH, MAX_TEXT, Count, Id, Label, Properti
 
 
 class RunError(BaseModel):
-    """What went wrong. A string or an exception will do in its place."""
+    """What went wrong. A string or an exception will do in its place, and "code" for "error_code"."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
@@ -38,6 +38,9 @@ class RunError(BaseModel):
     def _from_text(cls, value: Any) -> Any:
         if isinstance(value, BaseException):
             return {"error_code": type(value).__name__, "error_message": str(value)}
+        if isinstance(value, Mapping):
+            short = [name for name in ("code", "category", "message") if f"error_{name}" not in value]
+            return {f"error_{name}" if name in short else name: item for name, item in value.items()}
         return {"error_message": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
@@ -69,7 +72,7 @@ class TraceStep(BaseModel):
     def _fold(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        folded = value.lower().replace(" ", "_").replace("-", "_")
+        folded = value.lower().replace(" ", "_").replace("-", "_").removesuffix("_event")
         return "response" if folded.endswith(("_response", "_result")) else folded
 
 
@@ -247,6 +250,11 @@ class Context(Model):
         """The sections under their headings. An empty section is left out."""
         return render(self.parts)
 
+    @property
+    def system_prompt(self) -> str:
+        """What is remembered, for a system message: `text` without the recent messages."""
+        return render(part for part in self.parts if part.section != "recent")
+
     def as_messages(self) -> list[dict[str, Any]]:
         """Give the context as messages for the Chat Completions API.
 
@@ -254,7 +262,7 @@ class Context(Model):
             A system message of what is remembered, if anything is, then the recent messages in their own
             roles.
         """
-        known = render(part for part in self.parts if part.section != "recent")
+        known = self.system_prompt
         turns = [dict(part.message) for part in self.recent if part.message]
         # An API refuses the result of a call that the budget has dropped.
         while turns and turns[0]["role"] == "tool":

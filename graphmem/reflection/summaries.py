@@ -55,6 +55,8 @@ class Stretch:
 
 def due(snapshot: Snapshot, now: int) -> Iterator[Stretch]:
     settings, index = snapshot.settings.lessons, snapshot.index
+    if not settings.summaries:
+        return
     seqs = _unsummarised(snapshot, now)
     numbers = index.stream_numbers[seqs]
     for own in np.split(seqs, np.flatnonzero(np.diff(numbers)) + 1) if len(seqs) else []:

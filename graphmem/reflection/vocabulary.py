@@ -25,3 +25,9 @@ user utc valid validation value version wait write wrong xml
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 COMMON_WORDS = FUNCTION_WORDS | frozenset(_FAILURE_WORDS.split())
+
+_ASKING_FOR_MORE = """
+anything carry clarify come continue d detail details elaborate example examples expand explain further give
+go going happened keep ll m mean next really repeat right s said say see show something t talk tell
+"""
+FOLLOW_UP_WORDS = FUNCTION_WORDS | frozenset(_ASKING_FOR_MORE.split())

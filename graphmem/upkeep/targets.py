@@ -8,11 +8,11 @@ from graphmem.core.kinds import NODE_CODES, EdgeType, NodeType
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, FactRecord, NoteRecord, Step, Stream
 from graphmem.core.times import EARLIEST
-from graphmem.core.values import fold
 from graphmem.episodes.step_index import StepIndex, remnant
 from graphmem.graph.entities import entity_of
+from graphmem.notes.longest_name import Naming
 from graphmem.space.snapshot import Snapshot
-from graphmem.upkeep.naming import events_naming, fold_text, name_pattern, notes_naming
+from graphmem.upkeep.naming import events_naming, notes_naming
 from graphmem.upkeep.rewriting import steps_with
 from graphmem.upkeep.schema import Forget
 
@@ -72,15 +72,14 @@ def _of_entity(snapshot: Snapshot, entity: Entity) -> Targets:
 
 def _of_actor(snapshot: Snapshot, actor: str) -> Targets:
     entities = [snapshot.one(actor, Entity)] if snapshot.named(actor, Entity) else []
-    names = {fold(actor), *(fold(name) for entity in entities for name in [entity.label, *entity.aliases])}
+    naming = Naming(snapshot, [actor, *(name for e in entities for name in [e.label, *e.aliases])])
     step_index = snapshot.view(StepIndex)
     steps = {n for e in entities for n in steps_with(step_index, e.seq) if step_index.step(n).actor == e.seq}
-    naming = name_pattern(names)
 
     def is_theirs(note: NoteRecord) -> bool:
         # A summary outlives its sources when they are pruned, and still quotes them.
-        quotes = note.memory_type == MemoryType.SUMMARY and naming.search(fold_text(note.text))
-        return bool(quotes or (note.actor and fold(note.actor) in names))
+        quotes = note.memory_type == MemoryType.SUMMARY and naming.is_in(note.text)
+        return bool(quotes or (note.actor and naming.fold(note.actor) in naming.names))
 
     return _with_notes(
         Targets(steps), list(filter(is_theirs, snapshot.scan(snapshot.index.of_type(NodeType.NOTE))))
