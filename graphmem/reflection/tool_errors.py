@@ -27,6 +27,7 @@ _FAILURE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _NOTHING_WRONG = re.compile(r"\W*(?:error|failed|failure)s?\s*:\s*(?:0|none|null|false)\s*(?:[,;\n]|$)", re.I)
+_MAX_DEPTH = 200
 _FAILED_STATUS = {"error", "fail", "failed", "failure", "timeout"}
 # A record that was fetched may itself have the status "failed". An envelope has few other keys.
 _ENVELOPE = {"status", "message", "msg", "detail", "details", "reason", "code", "error", "data", "result"}
@@ -36,8 +37,19 @@ def parsed(content: Any) -> Any:
     """JSON text as data, and anything else as it is."""
     if isinstance(content, str) and content.lstrip()[:1] in ("{", "["):
         with suppress(ValueError, RecursionError):
-            return json.loads(content)
+            return _tamed(json.loads(content), _MAX_DEPTH)
     return content
+
+
+def _tamed(data: Any, depth: int) -> Any:
+    """JSON can spell half a character, which no store takes, and can nest too deep to be written again."""
+    if depth < 0:
+        raise ValueError("too deep")
+    if isinstance(data, dict):
+        return {_tamed(key, depth): _tamed(item, depth - 1) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_tamed(item, depth - 1) for item in data]
+    return data.encode(errors="replace").decode() if isinstance(data, str) else data
 
 
 def error_in(result: Any) -> RunError | None:

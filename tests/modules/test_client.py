@@ -136,3 +136,43 @@ def test_there_is_no_model_unless_one_is_configured(endpoint, monkeypatch):
     monkeypatch.setenv("GRAPHMEM_LLM_MODEL", "tiny")
     endpoint.answers.append(completion("Hello"))
     assert OpenAICompatible.from_environment().generate("Hi") == "Hello"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<think>Is it rude?</think>\n\nHello",
+        "Is it rude?</think>Hello",
+        "<think>One</think>Hel<thinking>Two</thinking>lo",
+        [{"type": "thinking", "thinking": [], "text": "Hm"}, {"type": "text", "text": "Hel"}, "lo"],
+    ],
+)
+def test_only_what_the_model_says_is_its_answer(endpoint, content):
+    assert client(endpoint, completion(content)).generate("Hi") == "Hello"
+
+
+def test_an_answer_may_speak_of_the_tag(endpoint):
+    assert client(endpoint, completion("Strip `<think>`.")).generate("Hi") == "Strip `<think>`."
+
+
+@pytest.mark.parametrize("finish", ["stop", "STOP", "eos", "end_turn", None])
+def test_a_normal_finish_is_a_whole_answer(endpoint, finish):
+    assert client(endpoint, completion("Hello", finish)).generate("Hi") == "Hello"
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((200, '{"error": {"message": "no credit on k-1"}}'), r"no credit on \[key\]"),
+        ((200, '{"error": "overloaded", "choices": []}'), "overloaded"),
+        ((200, '{"choices": [{"error": {"code": 502}, "message": {"content": "Hel"}}]}'), "502"),
+        (completion("Hel", "abort"), "abort"),
+        (completion("Let me look", "tool_calls"), "tool_calls"),
+        (completion("<think>So far", "length"), "token limit"),
+        (completion("<think>Hm</think>"), "empty"),
+        (completion([{"type": "refusal", "refusal": "Not that"}]), "refused: Not that"),
+    ],
+)
+def test_what_is_no_whole_answer_raises_with_its_cause(endpoint, answer, cause):
+    with pytest.raises(ModelError, match=cause):
+        DialogueModule(client(endpoint, answer, api_key="k-1")).forward([], [], {})

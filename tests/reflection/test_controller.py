@@ -111,3 +111,45 @@ def test_the_chat_loop_example_avoids_an_error_that_another_user_met(capsys):
     runpy.run_path(Path(__file__).parents[2] / "examples" / "chat_loop.py", run_name="__main__")
     first, second = capsys.readouterr().out.split("== Bo")
     assert "Error" in first and "# Lessons Learned" in second and "Error" not in second
+
+
+class Recorder:
+    def forward(self, query, memories, context):
+        return {"memories": memories}
+
+
+def test_a_module_can_be_kept_from_every_word_of_a_note(mem):
+    mem.observe(id="m1", actor="Bo", text="The boiler leaks", stream="s")
+    [memory] = graphmem.Controller(mem, Recorder(), metadata_only=True).turn("Boiler?", stream="s")[
+        "memories"
+    ]
+    assert (memory["id"], memory["tags"]) == ("m1", {"agent": "Bo"})
+
+
+@pytest.mark.parametrize("message", ["Tell me more", "Why?", "Cuéntame más"])
+def test_a_follow_up_gets_the_latest_turns_of_its_stream(mem, message):
+    texts = ["Tell me more about why taxes rose", "Rates changed", "And the boiler?", "A valve leaks"]
+    for number, text in enumerate(texts):
+        mem.observe(id=f"m{number}", actor="Bo", text=text, stream="s")
+    mem.observe(actor="Cy", text="Elsewhere", stream="other")
+    memories = graphmem.Controller(mem, Recorder(), k=2).turn(message, stream="s")["memories"]
+    assert [memory["id"] for memory in memories] == ["m3", "m2"]
+
+
+def test_a_memory_s_time_may_be_a_tick():
+    memory = {"id": "m30", "tags": {"agent": "B"}, "entropy": 1.0, "time": 30}
+    prompt = graphmem.DialogueModule(Scripted()).prompt([memory], {})
+    assert bullets(prompt) == ["- m30 (agent=B, entropy=1.0, time=30)"]
+
+
+@embedded
+def test_the_thoughts_of_any_model_stay_out_of_replies_and_summaries(mem):
+    class Thinker:
+        def generate(self, prompt):
+            return "<think>Private musing</think>\nAll is well."
+
+    chat = graphmem.Controller(mem, graphmem.DialogueModule(Thinker()))
+    for number in range(5):
+        assert chat.turn(f"Status {number}?", time="2026-02-02T10:00Z") == {"reply": "All is well."}
+    [summary] = mem.maintain(llm=Thinker()).summaries
+    assert mem.notes.get(summary).text == "All is well."
