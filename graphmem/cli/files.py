@@ -53,7 +53,8 @@ def ingest(
     files: Annotated[
         list[str] | None,
         typer.Argument(
-            help="JSON Lines, JSON, CSV, TSV or aligned text, gzipped or not; - is standard input."
+            help="JSON Lines, JSON, CSV, TSV or aligned text, gzipped or not; - is standard input. "
+            "A folder stands for its observations.jsonl."
         ),
     ] = None,
     mapping: Annotated[
@@ -70,6 +71,15 @@ def ingest(
     ] = None,
     time_unit: Annotated[TimeUnit | None, typer.Option(help="The unit of times that are numbers.")] = None,
     encoding: Annotated[str | None, typer.Option(help="If not Unicode or Windows-1252.")] = None,
+    records: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Where nested JSON has its records: data.items.")
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When the recording began that times count from.")
+    ] = None,
+    text_states: Annotated[
+        bool, typer.Option("--text-states", help="Keep states such as 1.10 and 0042 as text.")
+    ] = False,
     skip_bad: SkipBad = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the reading, and write nothing.")] = False,
     store: Store = STORE,
@@ -81,7 +91,7 @@ def ingest(
     from graphmem.ingest.columns import parse_mapping
     from graphmem.ingest.lookup import read_lookup
     from graphmem.ingest.reader import Options
-    from graphmem.ingest.writing import reject_taken_ids
+    from graphmem.ingest.writing import drop_read_before, reject_taken_ids
 
     if not files and sys.stdin.isatty():
         raise InvalidInput("name a file to ingest, or pipe one in")
@@ -91,6 +101,9 @@ def ingest(
         time_unit=time_unit,
         decimal_comma=decimal_comma,
         encoding=encoding,
+        records=records,
+        start=start,
+        text_states=text_states,
         lookup=read_lookup(lookup) if lookup else None,
     )
     if options.lookup:
@@ -99,6 +112,7 @@ def ingest(
     with graphmem.open(":memory:" if dry_run and unmade else store, space) as opened:
         mem, zone = _in_zone(opened, timezone)
         with read_files(files or ["-"], replace(options, zone=zone), _progress("Reading")) as batch:
+            _warn_of_known(drop_read_before(connection_of(mem).send, batch.spool, batch.literal))
             reject_taken_ids(connection_of(mem).send, batch.spool)
             _warn([f"{each.file}: {text}" for each in batch.readings for text in each.warnings])
             if dry_run:
@@ -150,8 +164,7 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
     with _progress("Storing") as on_progress:
         ingested = write(connection_of(mem).send, batch.spool, on_progress, skip_bad=skip_bad)
     skipped = _judge_bad_rows(batch, skip_bad)
-    if known := ingested.read_otherwise:
-        _warn([f"{known:,} rows stay as an earlier ingest named them; erase to read them anew"])
+    _warn_of_known(ingested.read_otherwise)
     if as_json:
         counts = {"observed": ingested.observed, "duplicates": ingested.duplicates, "frozen": ingested.frozen}
         print_json(counts | _findings(batch))
@@ -162,6 +175,11 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
             + (f" {ingested.duplicates:,} were there already." if ingested.duplicates else "")
             + (f" Skipped {counted(skipped, 'bad row')}." if skipped else "")
         )
+
+
+def _warn_of_known(count: int) -> None:
+    if count:
+        _warn([f"{count:,} rows stay as an earlier ingest named them; erase to read them anew"])
 
 
 def _judge_bad_rows(batch: "Batch", skip_bad: bool) -> int:

@@ -6,7 +6,15 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, RootModel, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    RootModel,
+    ValidationInfo,
+    model_validator,
+)
 
 from graphmem.core.batches import one_or_list
 from graphmem.core.models import Model, Request
@@ -192,10 +200,10 @@ def _state(value: Any) -> Any:
     return value
 
 
-def _reading(state: str | float) -> str | float:
+def _reading(state: str | float, info: ValidationInfo) -> str | float:
     """Logs write numbers as text."""
     if isinstance(state, str) and _NUMBER.fullmatch(state) and math.isfinite(float(state)):
-        return float(state)
+        return state if (info.data or {}).get("text_state") else float(state)
     return state
 
 
@@ -239,6 +247,8 @@ class Sighting(_Named):
     """One entity in an observation."""
 
     category: Label | None = None
+    # Above `state`, whose validator reads it.
+    text_state: bool = Field(default=False, description="True keeps a state such as '1.10' as text")
     state: State | None = Field(default=None, description="A number is a reading, and makes no event")
     confidence: Share | None = None
     position: Annotated[list[Finite], Field(max_length=16), BeforeValidator(_position)] | None = None

@@ -2,7 +2,7 @@
 
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,24 +15,30 @@ from graphmem.core.validation import describe_problems
 from graphmem.episodes.schema import Observation
 from graphmem.ingest.lookup import Lookup, describe
 from graphmem.ingest.progress import Progress, unwatched
-from graphmem.ingest.reader import LISTED_LINES, Entry, FileReader, Options
-from graphmem.ingest.source import BadRow, open_source
+from graphmem.ingest.reader import FileReader, Options
+from graphmem.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, open_source
 from graphmem.ingest.spool import Spool, fingerprint
+
+FOLDER_LOG = "observations.jsonl"
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How one file was understood."""
+    """How one file was understood. `empty` counts the rows that had nothing to store."""
 
     file: str
     layout: str
     columns: dict[str, list[str]]
     warnings: list[str]
+    empty: int = 0
 
 
 @dataclass
 class Batch:
+    """`literal` has some of the rows again, read by their columns' names alone, as a space may hold them."""
+
     spool: Spool
+    literal: Spool
     readings: list[Reading] = field(default_factory=list)
 
 
@@ -45,10 +51,11 @@ def read_files(
     `watching` is entered while the files are read, and gives the function that is told how far that is.
     """
     try:
-        with closing(Spool()) as spool:
+        with closing(Spool()) as spool, closing(Spool()) as literal:
+            batch = Batch(spool, literal)
             with watching or nullcontext(unwatched) as on_progress:
-                readings = [_read(name, options, spool, on_progress) for name in names]
-            yield Batch(spool, readings)
+                batch.readings = [_read(name, options, batch, on_progress) for name in names]
+            yield batch
     except sqlite3.OperationalError as error:
         raise Error(
             f"The rows can't be kept in {tempfile.gettempdir()} while they are checked: {error}. "
@@ -56,41 +63,50 @@ def read_files(
         ) from error
 
 
-def _read(name: str | Path, options: Options, spool: Spool, on_progress: Progress) -> Reading:
+def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progress) -> Reading:
+    if name != STANDARD_INPUT and Path(name, FOLDER_LOG).is_file():
+        name = Path(name, FOLDER_LOG)
     with open_source(name, options.encoding) as source:
         reader = FileReader(source, options)
         source.on_progress = on_progress
-        spool.begin(source.name)
-        unplaced: dict[str, None] = {}
-        rows = 0
-        for entry in reader.entries():
-            rows += 1
-            if isinstance(entry, BadRow):
-                spool.reject(*entry)
-                continue
-            missing = _add(entry, spool, reader.legend, options.lookup)
-            if options.lookup and len(unplaced) <= LISTED_LINES:
-                unplaced |= dict.fromkeys(missing)
-        if not rows:
-            source.notice("it has no rows")
+        batch.spool.begin(source.name)
+        for warning in spool_entries(reader.entries(), batch.spool, reader.legend, options.lookup):
+            source.notice(warning)
         if reader.native:
-            spool.keep_order()
-        if unplaced:
-            more = " and more" if len(unplaced) > LISTED_LINES else ""
-            source.notice(f"not in the lookup file: {', '.join(list(unplaced)[:LISTED_LINES])}{more}")
-        return Reading(source.name, reader.layout, reader.columns, list(source.notices))
+            batch.spool.keep_order()
+        batch.literal.begin(source.name)
+        spool_entries(reader.literal_entries(), batch.literal, {}, None)
+        return Reading(source.name, reader.layout, reader.columns, list(source.notices), reader.empty.count)
+
+
+def spool_entries(
+    entries: Iterable[Entry | BadRow], spool: Spool, legend: dict[str, str], lookup: Lookup | None
+) -> list[str]:
+    """Checks, names and spools the entries of any kind of source. Returns warnings."""
+    unplaced: dict[str, None] = {}
+    for entry in entries:
+        if isinstance(entry, BadRow):
+            spool.reject(*entry)
+            continue
+        missing = _add(entry, spool, legend, lookup)
+        if lookup and len(unplaced) <= LISTED_LINES:
+            unplaced |= dict.fromkeys(missing)
+    more = " and more" if len(unplaced) > LISTED_LINES else ""
+    return [f"not in the lookup file: {', '.join(list(unplaced)[:LISTED_LINES])}{more}"] if unplaced else []
 
 
 def _add(entry: Entry, spool: Spool, legend: dict[str, str], lookup: Lookup | None) -> list[str]:
     observation, missing = entry.observation, []
     try:
-        # Taken before the lookup, so that naming one more sensor doesn't make its old rows new.
+        # Taken before any naming, so that naming one more sensor doesn't make its old rows new.
         digest = fingerprint(Observation.model_validate(observation))
+        if entry.naming:
+            observation["entities"] = [sensor | entry.naming for sensor in observation["entities"]]
         if legend or lookup:
             missing = describe(observation, legend, lookup or Lookup({}))
         if entry.firing:
             observation["events"] = [_firing(sensor) for sensor in observation.get("entities", ())]
-        if legend or lookup or entry.firing:
+        if legend or lookup or entry.firing or entry.naming:
             Observation.model_validate(observation)
     except ValidationError as error:
         spool.reject(entry.line, describe_problems(error.errors()))

@@ -9,14 +9,19 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
+from graphmem.core.values import MAX_LABEL
 from graphmem.ingest.source import Undecided
 
 GAP = "unknown"
+# Longer text is no label however it is composed, and normalising it can take quadratic time.
+LONGEST_NORMALISED = 4 * MAX_LABEL
 
 _BLANKS = frozenset(["", "-", "null", "NULL", "\\N", "NaN", "nan", "NaT", "N/A", "n/a", "NA"])
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,2}|\.[0-9]{4,20})?")
+_LIKE_A_CODE = re.compile(r"0\d+|\d+E\d+|\d+[A-Z]")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_POINT = re.compile(r"[-+]?(([1-9]\d{0,2}([, '’]\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?")
 # Points alone don't group thousands here, or 192.168.100.200 would be a number.
@@ -40,8 +45,25 @@ def label(cell: Any) -> Any:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return str(cell)
     if isinstance(cell, str):
-        return " ".join(unicodedata.normalize("NFC", _COLOUR.sub("", cell)).strip("\0").split())
+        text = " ".join(_COLOUR.sub("", cell).strip("\0").split())
+        return text if len(text) > LONGEST_NORMALISED else unicodedata.normalize("NFC", text)
     return cell
+
+
+def is_number(cell: str) -> bool:
+    text = _without_unit(cell)
+    return bool(_WITH_POINT.fullmatch(text) or _WITH_COMMA.fullmatch(text))
+
+
+def text_of(cell: Any) -> Any:
+    """A message's text. Of content parts, as chat APIs write them, those that are text are joined."""
+    if not isinstance(cell, list | dict):
+        return cell if isinstance(cell, str) else label(cell)
+    parts = cell.get("parts", [cell]) if isinstance(cell, dict) else cell
+    if not isinstance(parts, list):
+        return cell
+    texts = (part.get("text", part.get("content")) if isinstance(part, dict) else part for part in parts)
+    return "\n".join(text for text in texts if isinstance(text, str) and text.strip())
 
 
 def items(cell: Any, *, several: bool) -> list[Any]:
@@ -69,15 +91,21 @@ class Numbers:
 
     def __init__(self, survey: Callable[[], Iterable[Any]], decimal_comma: bool | None = None) -> None:
         self._survey, self._stated = survey, decimal_comma
+        # The first state that was read as a number, although it is spelt like a code.
+        self.doubtful: tuple[str, float] | None = None
 
     def state(self, cell: Any) -> Any:
         """A reading as a number, whatever its spelling or unit; a failed reading as a gap; else the word."""
         if not isinstance(cell, str):
             return GAP if isinstance(cell, float) and not math.isfinite(cell) else cell
+        if _PLAIN.fullmatch(cell):
+            return float(cell)
         text = label(cell)
         if is_blank(text) or _NOT_FINITE.fullmatch(text):
             return GAP if text else None
         reading = self._number(_without_unit(text))
+        if reading is not None and not self.doubtful and _LIKE_A_CODE.fullmatch(text):
+            self.doubtful = text, reading
         return text if reading is None else reading
 
     def confidence(self, cell: Any) -> Any:
@@ -115,5 +143,7 @@ class Numbers:
 
 
 def _without_unit(text: str) -> str:
+    if len(text) > LONGEST_NORMALISED:
+        return ""
     text = unicodedata.normalize("NFKC", text).replace("−", "-")
     return measured[1] if (measured := _WITH_UNIT.fullmatch(text)) else text

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,17 +38,21 @@ _USUAL_NAMES = {
     "auto_freeze": "auto_freeze",
 }
 IGNORE = "ignore"
-FIELDS = (*_USUAL_NAMES, IGNORE)
+# Columns that are each a sensor, with its states as their cells.
+READINGS = "readings"
+FIELDS = (*_USUAL_NAMES, READINGS, IGNORE)
+SUBJECTS = frozenset(["location", "entities", "guid", "events", "text", READINGS])
+LONGEST_NAME = 200
 OBSERVATION_FIELDS = frozenset(Observation.model_fields)
-_TAKE_SEVERAL = frozenset(["entities", "events", "properties", IGNORE])
-_SUBJECTS = frozenset(["entities", "guid", "events", "text"])
+_TAKE_SEVERAL = frozenset(["entities", "events", "properties", READINGS, IGNORE])
+_DATE_OF = {"time": "date", "end_time": "end_date"}
 _ANNOTATION = re.compile(r"\s*(\(.*\)|\[.*\]|#\d+)$")
 
 
 @lru_cache(maxsize=1_024)
 def header_key(name: str) -> str:
     """A name without case, spaces or punctuation, so that `Start time` is `start_time`."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name[:LONGEST_NAME]).casefold())
 
 
 _USUAL = {
@@ -58,8 +63,14 @@ _USUAL = {
 }
 
 
+@lru_cache(maxsize=1_024)
 def _usual(name: str) -> tuple[str, int]:
-    return _USUAL.get(header_key(_ANNOTATION.sub("", name)), ("", 0))
+    return _USUAL.get(header_key(_ANNOTATION.sub("", name) if len(name) <= LONGEST_NAME else name), ("", 0))
+
+
+def usual_field(name: str) -> str:
+    """The field that a column of this name usually fills, or an empty string."""
+    return _usual(name)[0]
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ class Columns:
         """Whether a row has one sensor, a start and an end, and no word on what happened."""
         sensor = [*self.of.get("entities", ()), *self.of.get("guid", ())]
         one_sensor = bool(sensor) and not any(map(is_plural, sensor))
-        return one_sensor and "end_time" in self.of and not {"events", "text"} & self.of.keys()
+        return one_sensor and "end_time" in self.of and not {"events", "text", READINGS} & self.of.keys()
 
 
 def is_plural(column: str) -> bool:
@@ -92,9 +103,11 @@ def parse_mapping(pairs: Iterable[str]) -> dict[str, list[str]]:
     mapping: dict[str, list[str]] = {}
     for pair in pairs:
         name, _, column = pair.partition("=")
-        field = IGNORE if header_key(name) == IGNORE else _usual(name)[0]
+        field = header_key(name) if header_key(name) in (IGNORE, READINGS) else usual_field(name)
         if not field or not column.strip():
             raise InvalidInput(f"--map {pair}: write field=column, where field is one of {', '.join(FIELDS)}")
+        if field in mapping and (date := _DATE_OF.get(field)) and date not in mapping:
+            mapping[date] = mapping.pop(field)  # A date, and then its time of day.
         if field in mapping and field not in _TAKE_SEVERAL:
             raise InvalidInput(f"--map gives {field} two columns, but it takes one")
         mapping.setdefault(field, []).append(column.strip())
@@ -129,7 +142,8 @@ def choose_columns(names: Sequence[str], mapping: Mapping[str, list[str]], *, co
         for field, wanted in mapping.items()
         if (found := [name for each in wanted if (name := find_column(each, names))])
     }
-    free = [name for name in names if not any(name in columns for columns in chosen.values())]
+    taken = {name for columns in chosen.values() for name in columns}
+    free = [name for name in names if name not in taken]
     for field in _USUAL_NAMES:
         if field not in chosen and (column := _only_candidate(field, free)):
             chosen[field] = [column]
@@ -144,9 +158,10 @@ def choose_columns(names: Sequence[str], mapping: Mapping[str, list[str]], *, co
 
 def _only_candidate(field: str, names: list[str]) -> str | None:
     ranks = {name: _usual(name)[1] for name in names if _usual(name)[0] == field}
-    best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
+    first = min(ranks.values(), default=0)
+    best = [name for name, rank in ranks.items() if rank == first]
     if len(best) > 1:
-        choices = " or ".join(f"--map {field}={_quoted(name)}" for name in best)
+        choices = " or ".join(map_option(field, name) for name in best)
         other = ", and say what the other is, such as --map entities=COLUMN" if field == "location" else ""
         columns = " and ".join(repr(name) for name in best)
         raise Undecided(f"the columns {columns} could each be the {field}. Choose with {choices}{other}")
@@ -155,7 +170,7 @@ def _only_candidate(field: str, names: list[str]) -> str | None:
 
 def _settle_by_company(chosen: dict[str, list[str]], mapping: Mapping[str, list[str]], coded: bool) -> None:
     """Some names mean one thing alone and another beside others."""
-    for date, time in (("date", "time"), ("end_date", "end_time")):
+    for time, date in _DATE_OF.items():
         if date in chosen and time not in chosen:
             chosen[time] = chosen.pop(date)
     # A state has to be something's, and where nothing else is named, "ID" names the sensor.
@@ -163,7 +178,7 @@ def _settle_by_company(chosen: dict[str, list[str]], mapping: Mapping[str, list[
         (coded or "state" in chosen)
         and "id" in chosen
         and "id" not in mapping
-        and not _SUBJECTS & chosen.keys()
+        and not (SUBJECTS - {"location"}) & chosen.keys()
     ):
         chosen["entities"] = chosen.pop("id")
     if not {"entities", "guid"} & chosen.keys():
@@ -171,14 +186,19 @@ def _settle_by_company(chosen: dict[str, list[str]], mapping: Mapping[str, list[
             chosen.pop(field, None)
 
 
-def _quoted(name: str) -> str:
-    return name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'
+def map_option(field: str, column: str) -> str:
+    """The option as it can be pasted into a shell."""
+    return f"--map {field}={shlex.quote(column)}"
 
 
-def unknown_field(name: str) -> str:
-    close = difflib.get_close_matches(name, sorted(OBSERVATION_FIELDS), n=1)
+def unknown_field(name: str, value: object) -> str:
+    close = difflib.get_close_matches(name[:LONGEST_NAME], sorted(OBSERVATION_FIELDS), n=1)
     hint = f"Is it {close[0]!r}? " if close else ""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        hint += f"If it holds the records, add --records {shlex.quote(name)}. "
+    elif type(value) in (int, float):
+        hint += f"If it is a sensor, add {map_option(READINGS, name)}. "
     return (
-        f"unknown field {name!r}. {hint}Keep it with --map properties={_quoted(name)}, "
-        f"or leave it out with --map {IGNORE}={_quoted(name)}"
+        f"unknown field {name!r}. {hint}Keep it with {map_option('properties', name)}, "
+        f"or leave it out with {map_option(IGNORE, name)}"
     )

@@ -13,6 +13,7 @@ SNIFFED_LINES = 50
 _REMARK = re.compile(r"\s*(//|#|```|$)")
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\ufeff]+|(?://|#|```)[^\n]*\n)*")
 _WRAPPER = re.compile(r'\{\s*"(observations|records|rows|data)"\s*:\s*(?=\[)')
+_MINIMAL_STATE = frozenset(["state", "last_changed", "last_updated"])
 _OPENING = re.compile(r'\{|\[\s*([\[\]{"]|$)')
 
 
@@ -22,10 +23,20 @@ def is_json(source: Source) -> bool:
     return bool(head) and (bool(_OPENING.match(head[0])) or any(_is_object(line) for line in head[1:3]))
 
 
-def json_rows(source: Source) -> Iterator[Row | BadRow]:
-    head = _head(source)
-    spans_lines = bool(head) and (head[0].startswith("[") or head[0] == "{" or _WRAPPER.match(head[0]))
-    return _Document(source).rows() if spans_lines else json_lines(source)
+def json_rows(source: Source, *, unwrap: bool = True) -> Iterator[Row | BadRow]:
+    """With `unwrap`, an object that opens with a list such as "records" gives that list, however long."""
+    return _Document(source, unwrap).rows() if _spans_lines(_head(source)) else json_lines(source)
+
+
+def holds_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _spans_lines(head: list[str]) -> bool:
+    first, second, *_ = *head, "", ""
+    goes_on = first.endswith(("[", "{")) or (first.endswith(",") and second.startswith('"'))
+    opens = first.startswith("{") and goes_on and len(first) < PIECE_CHARACTERS
+    return opens or first == "{" or first.startswith("[") or bool(_WRAPPER.match(first))
 
 
 def json_lines(source: Source) -> Iterator[Row | BadRow]:
@@ -59,37 +70,61 @@ def _cause(error: Exception) -> str:
     )
 
 
+def _ran_out(error: Exception, text: str) -> bool:
+    """Whether the syntax was sound as far as the text went."""
+    return isinstance(error, json.JSONDecodeError) and (
+        error.msg.startswith("Unterminated") or len(text) - error.pos < len("-Infinity")
+    )
+
+
 class _Document:
     """Objects that span lines or sit in arrays, nested ones included, read through a sliding window.
 
     After broken syntax there is no telling where the next object starts, so that ends the reading.
     """
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, unwrap: bool) -> None:
+        self._source, self._unwrap = source, unwrap
         self._pieces = source.pieces()
         self._decoder = json.JSONDecoder()
         self._text, self._at, self._line = "", 0, 1
 
     def rows(self) -> Iterator[Row | BadRow]:
-        self._next_mark()
-        depth, wrapper = 0, _WRAPPER.match(self._text, self._at)
-        if wrapper:
-            self._advance(wrapper.end())
+        depth, wrapper, leader = 0, "", dict[str, Any]()
         while mark := self._next_mark():
             if mark == "[" or (mark == "]" and depth):
-                depth += 1 if mark == "[" else -1
-                self._advance(self._at + 1)
-            elif wrapper and not depth and mark == "}":
+                depth, leader = depth + (1 if mark == "[" else -1), {}
                 self._advance(self._at + 1)
             elif wrapper and not depth:
-                raise self._source.error(
-                    f"only {wrapper[1]!r} can be read; remove what follows it", self._line
-                )
+                self._close(wrapper)
+                wrapper = ""
+            elif self._unwrap and not depth and (opening := _WRAPPER.match(self._text, self._at)):
+                wrapper, depth = opening[1], 1
+                self._advance(opening.end() + 1)
             else:
-                yield _row(self._line, self._value())
+                line, value = self._line, self._value()
+                if depth > 1 and isinstance(value, dict):
+                    # Home Assistant's minimal history names the entity only in the first state of each list.
+                    leader = leader or value
+                    if "entity_id" in leader and "state" in value and value.keys() <= _MINIMAL_STATE:
+                        value = {
+                            key: leader[key] for key in ("entity_id", "attributes") if key in leader
+                        } | value
+                yield _row(line, value)
         if depth:
             yield BadRow(self._line, "the JSON array isn't closed, so the file may be cut short")
+
+    def _close(self, wrapper: str) -> None:
+        """Passes over what follows the list of records in its object, such as a count."""
+        while (mark := self._next_mark()) not in ("}", ""):
+            if mark == ":":
+                self._advance(self._at + 1)
+            elif holds_records(self._value()):
+                raise self._source.error(
+                    f"another list of records follows {wrapper!r}. Choose one, as in --records {wrapper}",
+                    self._line,
+                )
+        self._advance(self._at + len(mark))
 
     def _next_mark(self) -> str:
         while True:
@@ -107,6 +142,12 @@ class _Document:
             except (ValueError, RecursionError) as error:
                 if len(self._text) - self._at < MAX_ROW_CHARACTERS and self._fill():
                     continue
+                if len(self._text) - self._at >= MAX_ROW_CHARACTERS and _ran_out(error, self._text):
+                    raise self._source.error(
+                        f"one JSON object may have at most {MAX_ROW_CHARACTERS:,} characters. If it wraps "
+                        "a list of records, take that out first, as jq -c '.KEY[]' does",
+                        self._line,
+                    ) from None
                 below = self._text.count("\n", self._at, getattr(error, "pos", self._at))
                 raise self._source.error(_cause(error), self._line + below) from None
             self._advance(end)

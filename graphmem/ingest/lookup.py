@@ -8,9 +8,11 @@ from typing import Any
 
 from graphmem.ingest import cells
 from graphmem.ingest.columns import header_key
+from graphmem.ingest.headers import NoHeader, find_table
 from graphmem.ingest.jsonrows import is_json, json_rows
 from graphmem.ingest.source import BadRow, Row, Source, open_source
-from graphmem.ingest.tables import NoHeader, find_table
+
+MAX_LEGEND_LINE = 300
 
 _NAMES = {
     "sensor": ["entityid", "sensorid", "id", "guid", "sensor", "entity", "device", "key"],
@@ -55,7 +57,9 @@ def _key(value: Any) -> str:
 
 def read_legend(preamble: Iterable[str]) -> dict[str, str]:
     """Names that a log lists above its header, as `[5] 'Front door'` or `5: Front door`."""
-    entries = [entry for line in preamble if (entry := _LEGEND.fullmatch(line))]
+    entries = [
+        entry for line in preamble if len(line) <= MAX_LEGEND_LINE and (entry := _LEGEND.fullmatch(line))
+    ]
     return {entry[1] or entry[2]: cells.label(entry[3]) for entry in entries}
 
 

@@ -1,36 +1,38 @@
-"""Log reader: the rows of one file as observations, each with its line number."""
+"""Log reader: the rows of one table or JSON file as entries, each with its line number."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
+from graphmem.core.errors import InvalidInput
 from graphmem.ingest import cells
 from graphmem.ingest.columns import (
+    READINGS,
+    SUBJECTS,
     Columns,
     choose_columns,
     count_known,
     find_column,
-    header_key,
-    is_plural,
-    unknown_field,
+    map_option,
 )
-from graphmem.ingest.jsonrows import is_json, json_rows
+from graphmem.ingest.fields import Fields, as_text, cell_of, friendly_naming, own_fields, time_cells
+from graphmem.ingest.headers import NoHeader, find_table
+from graphmem.ingest.inference import Sample
+from graphmem.ingest.jsonrows import holds_records, is_json
 from graphmem.ingest.lookup import Lookup, read_legend
+from graphmem.ingest.nested import Records
 from graphmem.ingest.schema import TimeUnit
-from graphmem.ingest.source import BadRow, Row, Source, Undecided
-from graphmem.ingest.tables import NoHeader, Table, find_table
+from graphmem.ingest.source import BadRow, Entry, Row, Source, Tally, Undecided
+from graphmem.ingest.tables import DECORATION, Table
 from graphmem.ingest.times import Clock
 
 REMEMBERED_KEY_SETS = 256
-LISTED_LINES = 5
 
-_CLOCK_ONLY = re.compile(r"\d\d?:\d\d")
-_MIDNIGHT = re.compile(r"[ T]00:00(:00)?$")
-_NOTHING: tuple[Any, ...] = (None, "", [], {})
-_SUBJECTS = frozenset(["location", "entities", "guid", "events", "text"])
+_CONTENT = frozenset([*SUBJECTS, "actor", "vector"])
 
 
 @dataclass(frozen=True)
@@ -44,90 +46,133 @@ class Options:
     decimal_comma: bool | None = None
     encoding: str | None = None
     lookup: Lookup | None = None
-
-
-class Entry(NamedTuple):
-    """An observation as its file has it, with its times in UTC and before any lookup."""
-
-    line: int
-    time: datetime | None
-    observation: dict[str, Any]
-    # The row says only that a sensor was active from one time to another.
-    firing: bool
+    records: str | None = None
+    start: str | None = None
+    text_states: bool = False
 
 
 class FileReader:
-    """Reads a source once. Afterwards its attributes say how it was understood."""
+    """Reads a source once. Afterwards its attributes say how it was understood.
 
-    def __init__(self, source: Source, options: Options) -> None:
-        self.source, self._options = source, options
-        self._table: Table | None = None
-        self._is_json = is_json(source)
-        if not self._is_json:
-            self._table = self._find_table()
-        self.layout = self._table.layout if self._table else "JSON" if self._is_json else "empty"
+    A `literal` reader goes by the names of a table's columns alone, and infers nothing from their cells.
+    """
+
+    def __init__(self, source: Source, options: Options, *, literal: bool = False) -> None:
+        self.source, self._options, self._mapping = source, options, options.mapping
+        self._records = Records(source, options.mapping, options.records) if is_json(source) else None
+        self._table = None if self._records else self._find_table()
+        self._sample = Sample(self._table) if self._table and not literal else None
+        self.layout = self._table.layout if self._table else "JSON" if self._records else "empty"
         self.legend = read_legend(self._table.preamble) if self._table else {}
         self.columns: dict[str, list[str]] = {}
-        self.native = self._is_json
+        self.native = bool(self._records)
+        self.empty, self._early_ends = Tally(), Tally()
+        # What a wrapper holds was written for another program, whatever its keys are called.
+        self._may_be_native = bool(self._records and not self._records.nested)
+        self._coded = bool(self.legend or options.lookup)
+        self._influx = bool(self._sample and self._sample.influx)
         self._columns_of = lru_cache(REMEMBERED_KEY_SETS)(self._choose)
-        self._clock = Clock(options.zone, self._survey_times, options.day_first, options.time_unit)
+        self._clock = Clock(
+            options.zone, self._survey_times, options.day_first, options.time_unit, _origin(options)
+        )
         self._numbers = cells.Numbers(self._survey_numbers, options.decimal_comma)
+        self._fields = Fields(self._numbers, text_states=options.text_states, influx=self._influx)
         self._unused: dict[str, None] = {}
         self._unseen = {column: name for name, columns in options.mapping.items() for column in columns}
-        self._early_ends, self._early_end_lines = 0, list[int]()
 
     def entries(self) -> Iterator[Entry | BadRow]:
         if self._table:
             self._check_header(self._table)
-        first = True
+        rows, first = 0, None
         for row in self._rows():
+            rows += 1
             if isinstance(row, BadRow):
                 yield row
                 continue
+            first = first or row
             try:
-                yield self._entry(row, first)
+                if entry := self._entry(row, row is first):
+                    yield entry
+                else:
+                    self.empty.add(row.line)
             except Undecided as doubt:
                 raise self.source.error(str(doubt), row.line) from None
             except ValueError as error:
                 yield BadRow(row.line, str(error))
-            first = False
-        if self._unseen and not first:
-            raise self._missing_column("no record has that key")
-        self._sum_up()
+        if first:
+            self._check_keys(first, rows)
+        self._sum_up(rows)
+
+    def literal_entries(self) -> Iterator[Entry | BadRow]:
+        """The rows as their columns' names alone read them, if that differs. A space may hold them so."""
+        if self._mapping != self._options.mapping:
+            mapping = {**({"time": ["_time"]} if self._influx else {}), **self._options.mapping}
+            source, options = replace(self.source, notices={}), replace(self._options, mapping=mapping)
+            with suppress(InvalidInput):
+                yield from FileReader(source, options, literal=True).entries()
 
     def _find_table(self) -> Table | None:
-        mapping = self._options.mapping
-        numbered = any(column.isdecimal() for columns in mapping.values() for column in columns)
+        mapping = self._mapping
+        numbered = {int(each): name for name in mapping for each in mapping[name] if each.isdecimal()}
         try:
-            return find_table(self.source, lambda names: count_known(names, mapping), numbered=numbered)
+            table = find_table(self.source, lambda names: count_known(names, mapping), numbered)
         except NoHeader as missing:
-            line, text = missing.args
+            sample, table = Sample(missing.table), missing.table
             raise self.source.error(
-                f"this isn't JSON, and no known column name was found in {text[:80]!r} or below it. Name the "
-                "columns, as in --map time=When --map entities=What, or without a header --map time=1",
-                line,
+                f"this isn't JSON, and no known column name was found among {sample.described()}, or below. "
+                f"Say which column is which, as in {sample.advice(table.columns, timed=False)}",
+                table.header_line or 1,
             ) from None
+        if table and self._options.records:
+            raise self.source.error(f"--records is for JSON, but this is {table.layout}")
+        if table and table.header_line:
+            above = sum(not (DECORATION.match(text) or text.startswith("#")) for text in table.preamble)
+            if above or numbered:
+                left_out = f", and {above} above it left out" if above else ""
+                self.source.notice(f"line {table.header_line} was taken for the header{left_out}")
+        return table
 
     def _rows(self) -> Iterator[Row | BadRow]:
-        return self._table.rows() if self._table else json_rows(self.source) if self._is_json else iter(())
+        return reader.rows() if (reader := self._table or self._records) else iter(())
 
     def _check_header(self, table: Table) -> None:
-        names = ", ".join(table.columns)
-        if any(find_column(column, table.columns) is None for column in self._unseen):
-            self._see(table.columns)
-            raise self._missing_column(f"the columns are {names}")
+        self._see(table.columns)
+        if self._unseen:
+            raise self._missing_column(f"the columns are {', '.join(table.columns)}")
         try:
+            if self._sample:
+                self._mapping = self._sample.completed(self._mapping, coded=self._coded)
             columns = self._columns_of(tuple(table.columns))
         except Undecided as doubt:
-            raise self.source.error(str(doubt), table.header_line) from None
-        if not _SUBJECTS & columns.of.keys():
+            raise self.source.error(str(doubt), table.header_line or 1) from None
+        if sample := self._sample:
+            if not SUBJECTS & columns.of.keys():
+                raise self.source.error(
+                    f"none of the columns ({sample.described()}) says what was observed. Name one as the "
+                    "location, entities, readings, events or text, as in "
+                    + sample.advice(columns.unused, timed="time" in columns.of),
+                    table.header_line or 1,
+                )
+            if "time" not in columns.of:
+                advice = sample.time_advice() or "--map time=COLUMN"
+                self.source.notice(f"no column gives the time, so rows get the present one; use {advice}")
+            if READINGS in columns.of and READINGS not in self._options.mapping:
+                self.source.notice(f"each taken for a sensor: {', '.join(map(repr, columns.of[READINGS]))}")
+
+    def _check_keys(self, first: Row, rows: int) -> None:
+        """JSON has no header, so only its end shows that a key is missing."""
+        if self._unseen:
+            raise self._missing_column("no record has that key")
+        if self.empty.count == rows and self._unused and not SUBJECTS & self.columns.keys():
             raise self.source.error(
-                f"none of the columns ({names}) says what was observed. "
-                "Name one with --map entities=COLUMN, or as the location, events or text",
-                table.header_line,
+                f"none of the keys ({', '.join(first.cells):.400}) says what was observed. Name one, or a "
+                "path such as a.b, with --map entities=KEY or as the location, events or text; one that "
+                "holds a sensor's values, with --map readings=KEY",
+                first.line,
             )
-        if "time" not in columns.of:
-            self.source.notice("no column gives the time, so rows get the present one; use --map time=COLUMN")
+        for key in self._unused:
+            if holds_records(first.cells.get(key)):
+                self.source.notice(f"to read the records inside {key!r}, add --records {shlex.quote(key)}")
 
     def _missing_column(self, reason: str) -> Exception:
         column, name = next(iter(self._unseen.items()))
@@ -139,89 +184,63 @@ class FileReader:
         }
 
     def _choose(self, names: tuple[str, ...]) -> Columns:
-        coded = bool(self.legend or self._options.lookup)
-        columns = choose_columns(names, self._options.mapping, coded=coded)
+        columns = choose_columns(names, self._mapping, coded=self._coded)
         self._see(names)
         for name, chosen in columns.of.items():
             self.columns[name] = list(dict.fromkeys([*self.columns.get(name, []), *chosen]))
-        if not (self._is_json and columns.native) and len(self._unused) < REMEMBERED_KEY_SETS:
+        tags = self._influx and "_field" in names
+        if not (tags or (self._may_be_native and columns.native)) and len(self._unused) < REMEMBERED_KEY_SETS:
             self._unused |= dict.fromkeys(columns.unused)
         return columns
 
-    def _entry(self, row: Row, first: bool) -> Entry:
+    def _entry(self, row: Row, first: bool) -> Entry | None:
+        """None for a row with nothing to store."""
         try:
             columns = self._columns_of(tuple(row.cells))
         except Undecided as doubt:
             if first:
                 raise
             raise ValueError(str(doubt)) from None  # One odd record doesn't put the others in doubt.
-        if self._is_json and columns.native:
-            observation = _own_fields(row.cells, columns)
+        native, naming = self._may_be_native and columns.native, None
+        if native:
+            observation = own_fields(row.cells, columns)
+            if self._options.text_states and isinstance(observation.get("entities"), list):
+                observation["entities"] = list(map(as_text, observation["entities"]))
         else:
-            observation = self._from_cells(row.cells, columns)
+            observation = self._fields.of(row.cells, columns)
             self.native = False
-        start, end = self._times(row, columns)
+            if (
+                self._records
+                and "attributes" in row.cells
+                and "guid" in columns.of
+                and "entities" in observation
+            ):
+                naming = friendly_naming(row.cells, columns)
+        if _CONTENT.isdisjoint(observation) and not (native and _CONTENT.isdisjoint(columns.of)):
+            return None
+        start, end = self._times(row, columns, native)
         for name, moment in (("time", start), ("end_time", end)):
             if moment:
                 observation[name] = moment.isoformat()
-        return Entry(row.line, start, observation, columns.lists_firings and self._state_is_constant)
+        return Entry(row.line, start, observation, columns.lists_firings and self._state_is_constant, naming)
 
     @cached_property
     def _state_is_constant(self) -> bool:
         """Then it tells nothing, as in a log whose value is always 1."""
-        states = (str(_cell(*row, "state")) for row in self._surveyed())
+        states = (str(cell_of(*row, "state")) for row in self._surveyed())
         first = next(states, None)
         return all(state == first for state in states)
 
-    def _times(self, row: Row, columns: Columns) -> tuple[datetime | None, datetime | None]:
-        begins, ends = _time_cells(row.cells, columns)
-        if begins is None and "time" in columns.of and not (self._is_json and columns.native):
+    def _times(self, row: Row, columns: Columns, native: bool) -> tuple[datetime | None, datetime | None]:
+        begins, ends = time_cells(row.cells, columns)
+        if begins is None and "time" in columns.of and not native:
             raise ValueError(f"its time ({columns.of['time'][0]!r}) is empty")
         start = None if begins is None else self._clock.start(begins)
         end = None if ends is None else self._clock.end(ends, start)
         if start and end and end < start:
-            self._early_ends += 1
-            self._early_end_lines = [*self._early_end_lines, row.line][:LISTED_LINES]
+            self._early_ends.add(row.line)
             return start, None
         return start, end
-
-    def _from_cells(self, row: dict[str, Any], columns: Columns) -> dict[str, Any]:
-        observation = {
-            name: cells.label(cell)
-            for name in ("id", "stream", "actor", "location", "embedder", "auto_freeze")
-            if not cells.is_blank(cell := _cell(row, columns, name))
-        }
-        if isinstance(place := cells.structure(observation.get("location")), dict):
-            observation["location"] = place
-        text = _cell(row, columns, "text")
-        observation |= {
-            "text": text if isinstance(text, str) else cells.label(text),
-            "entities": self._sightings(row, columns),
-            "events": _listed(row, columns, "events"),
-            "properties": _properties(row, columns),
-            "vector": cells.structure(_cell(row, columns, "vector")),
-        }
-        return {name: value for name, value in observation.items() if value not in _NOTHING}
-
-    def _sightings(self, row: dict[str, Any], columns: Columns) -> list[Any]:
-        things = _listed(row, columns, "entities")
-        details = {
-            name: read(cell)
-            for name, read in self._detail_readers()
-            if not cells.is_blank(cell := _cell(row, columns, name))
-        }
-        if (state := self._numbers.state(_cell(row, columns, "state"))) is not None:
-            details["state"] = state
-        if "guid" in details:
-            if len(things) > 1:
-                raise ValueError(f"one id, {details['guid']!r}, is given for {len(things)} entities")
-            things = things or [details["guid"]]
-        if "state" in details and details["state"] != cells.GAP and not things:
-            raise ValueError(f"it gives the state {details['state']!r}, but no entity")
-        return [details | (thing if isinstance(thing, dict) else {"label": thing}) for thing in things]
-
-    def _detail_readers(self) -> tuple[tuple[str, Callable[[Any], Any]], ...]:
-        return ("guid", cells.label), ("category", cells.label), ("confidence", self._numbers.confidence)
 
     def _surveyed(self) -> Iterator[tuple[dict[str, Any], Columns]]:
         for row in self._rows():
@@ -232,69 +251,38 @@ class FileReader:
                 continue  # It is reported when its turn comes.
 
     def _survey_times(self) -> Iterator[Any]:
-        return (cell for row, columns in self._surveyed() for cell in _time_cells(row, columns) if cell)
+        return (cell for row, columns in self._surveyed() for cell in time_cells(row, columns) if cell)
 
     def _survey_numbers(self) -> Iterator[Any]:
-        return (_cell(*row, name) for row in self._surveyed() for name in ("state", "confidence"))
+        for row, columns in self._surveyed():
+            for name in ("state", "confidence", READINGS):
+                yield from (row[column] for column in columns.of.get(name, ()))
 
-    def _sum_up(self) -> None:
+    def _sum_up(self, rows: int) -> None:
+        notice = self.source.notice
+        if not rows:
+            notice("it has no rows")
+        if self.empty.count:
+            notice(f"skipped {self.empty.count:,} of {rows:,} rows, with nothing to store: {self.empty}")
         if self._unused:
             names = ", ".join(repr(name) for name in self._unused)
-            self.source.notice(f"not used: {names}. To keep a column, add --map properties=COLUMN")
-        if self._early_ends:
-            lines = ", ".join(f"line {line}" for line in self._early_end_lines)
-            more = f" and {self._early_ends - LISTED_LINES} more" if self._early_ends > LISTED_LINES else ""
-            self.source.notice(f"an end before its start was dropped, and the row kept: {lines}{more}")
+            sensors = self._sample.sensors(list(self._unused)) if self._sample else []
+            reading = f"; to read one as a sensor, {map_option(READINGS, sensors[0])}" if sensors else ""
+            notice(f"not used: {names}. To keep a column, add --map properties=COLUMN{reading}")
+        if self._early_ends.count:
+            notice(f"an end before its start was dropped, and the row kept: {self._early_ends}")
+        if doubt := self._numbers.doubtful:
+            notice(
+                f"the state {doubt[0]!r} was read as the number {doubt[1]:g}; --text-states keeps it as text"
+            )
 
 
-def _own_fields(record: dict[str, Any], columns: Columns) -> dict[str, Any]:
-    """A program wrote this for graphmem, so values stay as they are and a stray key is a mistake."""
-    if columns.unused:
-        raise ValueError(unknown_field(columns.unused[0]))
-    fields = {name: record[name] for name in columns.of if record.get(name) not in _NOTHING}
-    for name in ("entities", "events"):
-        if isinstance(fields.get(name), str | dict):
-            fields[name] = [fields[name]]
-    if type(fields.get("id")) is int:
-        fields["id"] = str(fields["id"])
-    return {name: value for name, value in fields.items() if name not in ("time", "end_time", "ignore")}
-
-
-def _cell(row: dict[str, Any], columns: Columns, name: str) -> Any:
-    return row[columns.of[name][0]] if name in columns.of else None
-
-
-def _time_cells(row: dict[str, Any], columns: Columns) -> tuple[Any, Any]:
-    """The start and the end, each joined to its date where that has a column of its own."""
-    date = _cell(row, columns, "date")
-    start = _dated(_cell(row, columns, "time"), date)
-    return start, _dated(_cell(row, columns, "end_time"), _cell(row, columns, "end_date") or date)
-
-
-def _dated(time: Any, date: Any) -> Any:
-    if cells.is_blank(time):
+def _origin(options: Options) -> datetime | None:
+    if options.start is None:
         return None
-    if date and isinstance(time, str) and _CLOCK_ONLY.match(time):
-        return f"{_MIDNIGHT.sub('', str(date))} {time}"
-    return time
-
-
-def _listed(row: dict[str, Any], columns: Columns, name: str) -> list[Any]:
-    """Only a column with a plural name is split, so a sensor called "Door, front" stays one."""
-    return [
-        item
-        for column in columns.of.get(name, ())
-        if not cells.is_blank(row[column])
-        for item in cells.items(row[column], several=is_plural(column))
-    ]
-
-
-def _properties(row: dict[str, Any], columns: Columns) -> dict[str, Any]:
-    properties: dict[str, Any] = {}
-    for column in columns.of.get("properties", ()):
-        value = cells.structure(row[column])
-        if header_key(column) == "properties" and isinstance(value, dict):
-            properties |= value
-        elif value not in (None, ""):
-            properties[column] = value
-    return properties
+    try:
+        return Clock(options.zone, tuple, options.day_first).start(options.start)
+    except (ValueError, Undecided):
+        raise InvalidInput(
+            f"--start {options.start}: write a date and time, such as 2026-02-14T09:30"
+        ) from None

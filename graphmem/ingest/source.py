@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -24,6 +25,7 @@ ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le",
 BLOCK_BYTES = 1 << 16
 PIECE_CHARACTERS = 1 << 16
 MAX_ROW_CHARACTERS = 1 << 24
+LISTED_LINES = 5
 
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = {
@@ -48,9 +50,38 @@ class Row(NamedTuple):
     cells: dict[str, Any]
 
 
+class Entry(NamedTuple):
+    """What every kind of source yields: an observation, with its times in UTC and before any lookup."""
+
+    line: int
+    time: datetime | None
+    observation: dict[str, Any]
+    # The row says only that a sensor was active from one time to another.
+    firing: bool = False
+    # A label and a category for its sensor, which are no part of the row's id.
+    naming: dict[str, str] | None = None
+
+
 class BadRow(NamedTuple):
     line: int
     cause: str
+
+
+@dataclass
+class Tally:
+    """Counts the rows that something happened to, and names the first few."""
+
+    count: int = 0
+    lines: list[int] = field(default_factory=list)
+
+    def add(self, line: int) -> None:
+        self.count += 1
+        if self.count <= LISTED_LINES:
+            self.lines.append(line)
+
+    def __str__(self) -> str:
+        more = f" and {self.count - LISTED_LINES:,} more" if self.count > LISTED_LINES else ""
+        return ", ".join(f"line {line}" for line in dict.fromkeys(self.lines)) + more
 
 
 class Undecided(Exception):
@@ -174,7 +205,9 @@ def open_source(name: str | Path, encoding: str | None = None) -> Iterator[Sourc
         yield Source(str(name), path, encoding)
         return
     if path.is_dir():
-        raise InvalidInput(f"{name} is a folder. Name a file, or restore an export with `graphmem import`")
+        raise InvalidInput(
+            f"{name} is a folder without an observations.jsonl. Name a file, or restore an export with `graphmem import`"
+        )
     if name != STANDARD_INPUT and not path.exists():
         raise InvalidInput(f"{name}: no such file")
     with tempfile.TemporaryDirectory(prefix="graphmem-") as folder:

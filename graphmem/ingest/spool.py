@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -105,6 +105,17 @@ class Spool:
         """Turn the observation with this id into a bad row."""
         self._db.execute("INSERT INTO bad SELECT file, line, ? FROM good WHERE id = ?", (cause, key))
         self._db.execute("DELETE FROM good WHERE id = ?", [key])
+
+    def drop_known(self, rows: Iterable[Spooled]) -> int:
+        """Count the observations from these rows' lines as repeats, and return how many they are."""
+        files = {each.name: at for at, each in reversed(list(enumerate(self._files)))}
+        self._db.execute("CREATE TABLE known (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID")
+        self._db.executemany(
+            "INSERT OR IGNORE INTO known VALUES (?, ?)", ((files[row.file], row.line) for row in rows)
+        )
+        dropped = self._db.execute("DELETE FROM good WHERE (file, line) IN known").rowcount
+        self.repeats += dropped
+        return dropped
 
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM good").fetchone()[0])

@@ -1,16 +1,14 @@
-"""Table parser for CSV, TSV and fixed-width text, with header and delimiter detection."""
+"""Table parser for CSV, TSV and fixed-width text: the rows below a known header."""
 
 import csv
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import dropwhile, islice, pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import dropwhile, pairwise
 
-from graphmem.ingest.source import MAX_ROW_CHARACTERS, BadRow, Row, Source
+from graphmem.ingest.source import MAX_ROW_CHARACTERS, BadRow, Row, Source, Tally
 
-HEADER_SEARCH_LINES = 500
-SAMPLED_ROWS = 50
 MAX_LINES_IN_CELL = 10_000
 
 ALIGNED, SPACE = "  ", " "
@@ -22,20 +20,16 @@ LAYOUTS = {
     ALIGNED: "aligned text",
 }
 
-_DECORATION = re.compile(r"""[\s,;|"\x00\x1a]*$|[\s,;|"+:]*[-=─]{2}[-=─\s,;|"+:]*$|```\w*\s*$""")
+DECORATION = re.compile(r"""[\s,;|"\x00\x1a]*$|[\s,;|"+:]*[-=─]{2}[-=─\s,;|"+:]*$|```\w*\s*$""")
 _FOOTER = re.compile(r"[^\W\d][\w ]*[:=]\s*\d+|\(?\d+ (rows?|records?)\b.*", re.IGNORECASE)
-_CLOCK = re.compile(r"\d:\d\d")
 _WORD = re.compile(r'"[^"]*"|\S+')
 _WORD_OR_MOMENT = re.compile(r'"[^"]*"|\S*\d \d\d?:\d\d\S*(?: [AP]M\b)?|\S+')
-_ALIGNED_CELL = re.compile(r"\S+(?:[^\S\t\n]\S+)*")
+ALIGNED_CELL = re.compile(r"\S+(?:[^\S\t\n]\S+)*")
 _UNIT = re.compile(r"\(\D*\)|\[\D*\]|[-%]|°[CF]")
+_INFLUX_HEADER = ["", "result", "table"]
+_INFLUX_ANNOTATIONS = ("#group", "#datatype", "#default")
 
 Line = tuple[int, str]
-Recognise = Callable[[list[str]], int]
-
-
-class NoHeader(Exception):
-    """No line has a known column name. The arguments are the number and text of the first line."""
 
 
 @dataclass
@@ -61,32 +55,45 @@ class Table:
     def rows(self) -> Iterator[Row | BadRow]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
         lines = _Lines(dropwhile(lambda line: line[0] <= self.header_line, self.source.lines()))
-        columns = self.columns
+        table, columns, short = self, self.columns, Tally()
+        annotated = self.names[:3] == _INFLUX_HEADER
         while line := lines.take():
             number, text = line
-            if _DECORATION.match(text) or (text.startswith("# ") and self._is_one_cell(text)):
+            if DECORATION.match(text) or (text.startswith("# ") and self._is_one_cell(text)):
                 continue
             try:
                 cells = [cell.strip() for cell in self._cut(text, lines)]
                 filled = [cell for cell in cells if cell]
-                if len(filled) == 1 < len(columns) and _FOOTER.fullmatch(filled[0]) and lines.at_end():
+                if annotated and (cells[0] in _INFLUX_ANNOTATIONS or cells[:3] == _INFLUX_HEADER):
+                    table = table if cells[0] else replace(self, names=cells)  # Each has its own header.
+                elif len(filled) == 1 < len(columns) and _FOOTER.fullmatch(filled[0]) and lines.at_end():
                     self.source.notice(f"line {number} ({filled[0]!r}) was taken for a footer")
                 elif number == self.header_line + 1 and all(map(_UNIT.fullmatch, filled)):
                     self.source.notice(f"line {number} was taken for a row of units")
                 elif filled != columns:  # Joined files repeat their header.
-                    yield Row(number, self._named(cells, filled))
+                    if len(cells) < len(table.names) and self._may_be_short(text, cells, short):
+                        cells += [""] * (len(table.names) - len(cells))
+                        short.add(number)
+                    yield Row(number, table._named(cells, filled))
             except ValueError as error:
                 yield BadRow(number, str(error))
+        if short.count:
+            self.source.notice(f"rows shorter than the header were taken to end in empty cells: {short}")
+
+    def _may_be_short(self, text: str, cells: list[str], short: Tally) -> bool:
+        """Not where spaces hide which cell is missing, nor for a last line that is still being written."""
+        delimited = self.separator not in (ALIGNED, SPACE) and not self.padded_tabs
+        return delimited and len(cells) > 1 and (text.endswith("\n") or short.count > 0)
 
     def _is_one_cell(self, text: str) -> bool:
         return len(self.names) > 1 and self.separator not in text
 
     def _cut(self, text: str, lines: "_Lines") -> list[str]:
         if self.separator == SPACE:
-            words = _cells(text, SPACE)
-            return words if len(words) == len(self.names) else _unquoted(_WORD_OR_MOMENT.findall(text))
+            words = split(text, SPACE)
+            return words if len(words) == len(self.names) else words_and_moments(text)
         if self.separator == ALIGNED:
-            cells = _cells(text, ALIGNED)
+            cells = split(text, ALIGNED)
             return cells if len(cells) == len(self.names) else self._cut_by_position(text) or cells
         return lines.delimited(text, self.separator) if '"' in text else text.split(self.separator)
 
@@ -115,13 +122,15 @@ class _Lines:
     def __init__(self, lines: Iterator[Line]) -> None:
         self._lines = lines
         self._returned: deque[Line] = deque()
+        # A quote that is open before this line is known not to close, so nothing is searched twice.
+        self._unclosed_until = 0
 
     def take(self) -> Line | None:
         return self._returned.popleft() if self._returned else next(self._lines, None)
 
     def at_end(self) -> bool:
         while line := self.take():
-            if not _DECORATION.match(line[1]):
+            if not DECORATION.match(line[1]):
                 self._returned.appendleft(line)
                 return False
         return True
@@ -133,101 +142,36 @@ class _Lines:
             yield first
             while len(taken) < MAX_LINES_IN_CELL and (line := self.take()):
                 taken.append(line)
+                if line[0] < self._unclosed_until:
+                    return
                 yield line[1]
 
         try:
             return next(csv.reader(continued(), delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error as error:
             self._returned.extendleft(reversed(taken))
+            self._unclosed_until = max(self._unclosed_until, taken[-1][0] if taken else 0)
             if separator in "\t|":  # Most programs that write these never quote.
                 return first.split(separator)
             raise ValueError(f"a quote isn't closed, or text follows it ({error})") from None
 
 
-def find_table(source: Source, recognise: Recognise, *, numbered: bool = False) -> Table | None:
-    """The table whose header has the most names that `recognise` knows, or None for an empty file.
-
-    With `numbered`, a file may have no header, and its columns are then called 1, 2, 3 and so on.
-    """
-    head = list(islice(source.lines(), HEADER_SEARCH_LINES))
-    content = [line for line in head if not _DECORATION.match(line[1])]
-    if not content:
-        return None
-    found = _header(content, list(LAYOUTS), recognise)
-    if not found or len(found[2]) == 1:
-        found = _spaced_header(content, recognise) or found
-    if found:
-        return _table(source, head, *found)
-    if numbered:
-        return _headless(source, content[0][1])
-    raise NoHeader(content[0][0], content[0][1].strip())
-
-
-def _header(
-    lines: list[Line], separators: list[str], recognise: Recognise
-) -> tuple[int, str, list[str]] | None:
-    best, best_score = None, (0, 0)
-    for number, text in lines:
-        if best_score[0] > 1 and _CLOCK.search(text) and best and len(_cells(text, best[1])) >= len(best[2]):
-            break  # The data has begun, and its values may look like names.
-        for separator in separators:
-            names = _cells(text, separator)
-            score = recognise(names), sum(map(bool, names))
-            if score[0] and score > best_score:
-                best, best_score = (number, separator, names), score
-    return best
-
-
-def _spaced_header(lines: list[Line], recognise: Recognise) -> tuple[int, str, list[str]] | None:
-    """Single spaces come last, and need most words known, because any sentence splits at them."""
-    return _header(
-        lines, [SPACE], lambda names: known if (known := recognise(names)) * 2 > len(names) > 1 else 0
-    )
-
-
-def _cells(text: str, separator: str) -> list[str]:
+def split(text: str, separator: str) -> list[str]:
+    """The cells of one line."""
     if separator == SPACE:
         return _unquoted(_WORD.findall(text))
     if separator == ALIGNED:
-        return _ALIGNED_CELL.findall(text)
+        return ALIGNED_CELL.findall(text)
     try:
         return [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
     except csv.Error:
         return [text]
 
 
+def words_and_moments(text: str) -> list[str]:
+    """Cuts at spaces, but not between a date and its time of day."""
+    return _unquoted(_WORD_OR_MOMENT.findall(text))
+
+
 def _unquoted(words: list[str]) -> list[str]:
     return [word.strip('"') for word in words]
-
-
-def _table(source: Source, head: list[Line], number: int, separator: str, names: list[str]) -> Table:
-    while not names[-1]:
-        names.pop()
-    seen = [name for name in names if name]
-    # Numbering a repeated name lets --map choose between the two.
-    names = [f"{name} #{at}" if seen.count(name) > 1 else name for at, name in enumerate(names, 1)]
-    table = Table(source, separator, names, number, [text for _, text in head[: number - 1]])
-    below = [text for _, text in head[number : number + SAMPLED_ROWS]]
-    if separator == "\t":
-        table.padded_tabs = _padded_with_tabs(names, below)
-    elif separator == ALIGNED:
-        spans = list(re.finditer("[-=─]+", below[0])) if below and _DECORATION.match(below[0]) else []
-        if len(spans) != len(names):
-            spans = list(_ALIGNED_CELL.finditer(head[number - 1][1].expandtabs()))
-        table.starts = tuple(span.start() for span in spans)
-    return table
-
-
-def _padded_with_tabs(names: list[str], lines: list[str]) -> bool:
-    """Whether runs of tabs only line columns up. In TSV they stand for empty cells."""
-    header = [at for at, name in enumerate(names) if name]
-    rows = [[at for at, cell in enumerate(_cells(text, "\t")) if cell] for text in lines]
-    return bool(names[0]) and any(len(row) == len(header) and row != header for row in rows)
-
-
-def _headless(source: Source, first: str) -> Table:
-    separator = next((each for each in LAYOUTS if len(_cells(first, each)) > 1), SPACE)
-    if separator == ALIGNED:
-        separator = SPACE
-    width = len(_cells(first, separator))
-    return Table(source, separator, [str(at) for at in range(1, width + 1)], 0, [])

@@ -17,6 +17,8 @@ SPREADSHEET_DAYS = (32874, 73051)  # 1990 to 2100
 # A smaller step back in the hour that autumn repeats is a late row, not the clocks changing.
 CLOCKS_WENT_BACK = timedelta(minutes=2)
 
+LONGEST_TIME = 200
+
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _SPREADSHEET_EPOCH = _EPOCH.replace(year=1899, month=12, day=30, tzinfo=None)
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -29,11 +31,15 @@ _WEB_LOG_DATE = re.compile(r"(?<=[a-z]/\d{4}):")
 _CJK_DATE = re.compile(r"(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]")
 # dateutil reads GMT+1 as POSIX does, an hour west, but browsers and people mean east.
 _ZONE_WORDS = re.compile(r"(GMT|UTC)(?=[+-]\d)|\s*\([A-Za-z ]+\)$|(?<=[+-]\d{4}) [A-Z]{3,4}$")
+_ELAPSED = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d)([.,]\d+)?")
 _DEFAULTS = (_SPREADSHEET_EPOCH.replace(year=2000, month=1, day=1), _SPREADSHEET_EPOCH.replace(year=2004))
 
 
 class Clock:
-    """Reads one file's times. `survey` gives all of them, and is called only where one is in doubt."""
+    """Reads one file's times. `survey` gives all of them, and is called only where one is in doubt.
+
+    With an `origin`, numbers and times such as 00:01:30 count from it.
+    """
 
     def __init__(
         self,
@@ -41,7 +47,9 @@ class Clock:
         survey: Callable[[], Iterable[Any]],
         day_first: bool | None = None,
         unit: TimeUnit | None = None,
+        origin: datetime | None = None,
     ) -> None:
+        self._origin = origin
         self._zone, self._survey = zone, survey
         self._day_first, self._unit = day_first, unit
         self._order_stated = day_first is not None
@@ -76,8 +84,10 @@ class Clock:
     def _read(self, value: Any) -> datetime:
         detail = ""
         try:
-            if isinstance(value, str):
-                return self._from_text(" ".join(value.split()))
+            if self._origin and (elapsed := self._elapsed(str(value).strip())) is not None:
+                return self._origin + elapsed
+            if isinstance(value, str) and len(text := " ".join(value.split())) <= LONGEST_TIME:
+                return self._from_text(text)
             if isinstance(value, int | float) and not isinstance(value, bool):
                 return _from_number(value, self._unit)
         except _Explained as error:
@@ -86,12 +96,31 @@ class Clock:
             pass
         raise ValueError(f"{str(value)[:60]!r} is not a date and time{detail}")
 
+    def _elapsed(self, text: str) -> timedelta | None:
+        if len(text) > LONGEST_TIME:
+            return None
+        if _NUMBER.fullmatch(text):
+            per_second = 1 / 86400 if self._unit == "days" else _PER_SECOND[self._unit or "s"]
+            return timedelta(seconds=float(text.replace(",", ".")) / per_second)
+        if not (clock := _ELAPSED.fullmatch(text)):
+            return None
+        hours, minutes, seconds, fraction = clock.groups("")
+        if not (hours or fraction or self._unit == "s"):
+            raise _Explained("it could be hours and minutes. If it is minutes and seconds, add --time-unit s")
+        exact = float(seconds + fraction.replace(",", "."))
+        return timedelta(hours=int(hours or 0), minutes=int(minutes), seconds=exact)
+
     def _from_text(self, text: str) -> datetime:
         if _NUMBER.fullmatch(text):
             return self._from_digits(text)
         try:
             return datetime.fromisoformat(_DOTTED_CLOCK.sub(_with_colons, text))
         except ValueError:
+            if _ELAPSED.fullmatch(text):
+                raise _Explained(
+                    "it lacks a year, month or day. If it counts from the start of a recording, "
+                    "say when that was with --start TIME"
+                ) from None
             text = _WEB_LOG_DATE.sub(" ", text)
             text = _DAY_AND_MONTH.sub(self._iso_date, _CJK_DATE.sub(r"\1-\2-\3 ", text), count=1)
             return self._from_words(_ZONE_WORDS.sub("", _DOTTED_CLOCK.sub(_with_colons, text)))

@@ -10,7 +10,8 @@ from graphmem.core.handle import Send
 from graphmem.episodes.schema import OBSERVE, BatchResult, Observation, Observations
 from graphmem.ingest.progress import Progress
 from graphmem.ingest.schema import APPLIED, Applied, Resend
-from graphmem.ingest.spool import Spool, Spooled
+from graphmem.ingest.settling import settle
+from graphmem.ingest.spool import ID_PREFIX, Spool, Spooled
 
 
 @dataclass
@@ -31,6 +32,18 @@ def reject_taken_ids(send: Send, spool: Spool) -> None:
             spool.withdraw(key, f"{cause}. To do without ids, add --map ignore=id")
 
 
+def drop_read_before(send: Send, spool: Spool, literal: Spool) -> int:
+    """Leave out the rows that the space holds already as `literal` has them, and return their number."""
+
+    def known() -> Iterator[Spooled]:
+        for batch in _batches(literal):
+            applied = _applied(send, batch)
+            ids = {*applied.same, *(key for key in applied.different if key.startswith(ID_PREFIX))}
+            yield from (row for row in batch if row.observation["id"] in ids)
+
+    return spool.drop_known(known()) if literal.count() else 0
+
+
 def write(send: Send, spool: Spool, on_progress: Progress, *, skip_bad: bool) -> Ingested:
     ingested, done, total = Ingested(duplicates=spool.repeats), 0, spool.count()
     for batch in _batches(spool):
@@ -41,6 +54,8 @@ def write(send: Send, spool: Spool, on_progress: Progress, *, skip_bad: bool) ->
             raise
         done += len(batch)
         on_progress(done, total)
+        if done == total and ingested.observed:
+            ingested.frozen += settle(send, _observations(batch))
     return ingested
 
 

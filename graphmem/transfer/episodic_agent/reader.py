@@ -32,7 +32,7 @@ class ForeignRun:
 
     def __init__(self, folder: Path, *, skip_bad: bool) -> None:
         self._sources = {
-            name: Source(str(folder / name), folder / name)
+            name: Source(str(folder / name), folder / name, remedy="save it as UTF-8")
             for name in (NODES, EPISODES, EDGES)
             if (folder / name).is_file()
         }
@@ -48,7 +48,8 @@ class ForeignRun:
 
     def send(self, send: Send, on_progress: Progress) -> Transferred:
         counts: Counter[str] = Counter()
-        done, warnings = 0, list(self._warnings)
+        assumed = [f"{each.name}: {text}" for each in self._sources.values() for text in each.notices]
+        done, warnings = 0, [*assumed, *self._warnings]
         for batch in in_batches(self._records(), lambda item: len(item[1].model_dump_json())):
             parts: dict[str, Any] = {part: [each for of, each in batch if of == part] for part in dict(batch)}
             added = send(ADOPT, Adopt(**parts))
