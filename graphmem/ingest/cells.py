@@ -4,17 +4,14 @@ import ast
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from graphmem.core.values import MAX_LABEL
+from graphmem.core.normalisation import normalise
 from graphmem.ingest.source import Undecided
 
 GAP = "unknown"
-# Longer text is no label however it is composed, and normalising it can take quadratic time.
-LONGEST_NORMALISED = 4 * MAX_LABEL
 
 _BLANKS = frozenset(["", "-", "null", "NULL", "\\N", "NaN", "nan", "NaT", "N/A", "n/a", "NA"])
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
@@ -45,8 +42,7 @@ def label(cell: Any) -> Any:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return str(cell)
     if isinstance(cell, str):
-        text = " ".join(_COLOUR.sub("", cell).strip("\0").split())
-        return text if len(text) > LONGEST_NORMALISED else unicodedata.normalize("NFC", text)
+        return " ".join(normalise("NFC", _COLOUR.sub("", cell)).strip("\0").split())
     return cell
 
 
@@ -143,7 +139,5 @@ class Numbers:
 
 
 def _without_unit(text: str) -> str:
-    if len(text) > LONGEST_NORMALISED:
-        return ""
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    text = normalise("NFKC", text).replace("−", "-")
     return measured[1] if (measured := _WITH_UNIT.fullmatch(text)) else text

@@ -42,6 +42,8 @@ IGNORE = "ignore"
 READINGS = "readings"
 FIELDS = (*_USUAL_NAMES, READINGS, IGNORE)
 SUBJECTS = frozenset(["location", "entities", "guid", "events", "text", READINGS])
+# An observation needs one of these.
+CONTENT = SUBJECTS | {"actor", "vector"}
 LONGEST_NAME = 200
 OBSERVATION_FIELDS = frozenset(Observation.model_fields)
 _TAKE_SEVERAL = frozenset(["entities", "events", "properties", READINGS, IGNORE])

@@ -61,7 +61,7 @@ class Fields:
 
     def _state(self, cell: Any) -> dict[str, Any]:
         if self._text_states and not cells.is_blank(cell):
-            return as_text({"state": cell})
+            return dict(as_text({"state": cell}))
         return {} if (state := self._numbers.state(cell)) is None else {"state": state}
 
     def _series(self, row: dict[str, Any], columns: Columns, things: list[Any]) -> list[Any]:

@@ -28,9 +28,8 @@ MOST_WORDS_IN_ROW = 8
 _CLOCK = re.compile(r"\d:\d\d")
 _COUNT = re.compile(r"\d+(\.\d+)?")
 _CHAT = re.compile(rf"\u200e?(\[{kinds.DATED_CLOCK}\]|{kinds.DATED_CLOCK} -) [^:,;|\t]{{1,80}}: ")
-_LOGGED = re.compile(
-    rf"\[?{kinds.DATED_CLOCK}\]? [- \[]{{0,4}}(?i:trace|debug|info|notice|warn|warning|error|fatal|critical)\b"
-)
+_LEVEL = "(?i:trace|debug|info|notice|warn|warning|error|fatal|critical)"
+_LOGGED = re.compile(rf"\[?{kinds.DATED_CLOCK}\]? [- \[]{{0,4}}{_LEVEL}\b")
 
 Recognise = Callable[[list[str]], int]
 
@@ -103,15 +102,16 @@ def _can_head(lines: list[Line], at: int, separator: str, known: int, numbered: 
     def filled(index: int) -> list[str]:
         return list(filter(None, split(lines[index][1], separator))) if 0 <= index < len(lines) else []
 
-    before, names, after = filled(at - 1), filled(at), filled(at + 1)
-    if known * 2 > len(names) and not _is_data(names):
-        return True
-    if _is_data(names):
+    before, names = filled(at - 1), filled(at)
+    if any(map(kinds.is_time, names)):
         # A header may name a date, but then the row below has none in that place.
-        return not numbered and _has_times_for_names(names, after, least=1) and len(before) != len(names)
-    if len(before) == len(names) > 1 and lines[at - 1][0] == lines[at][0] - 1:
-        return known * 2 == len(names) and _is_data(after) and not _is_data(before)
-    return not numbered or _is_data(after) or known > 1
+        return not numbered and len(before) != len(names) and _has_times_for_names(names, filled(at + 1), 1)
+    if _is_data(names) and (numbered or _is_data(before)):
+        return False
+    if known * 2 > len(names) or any(_is_data(filled(at + ahead)) for ahead in (1, 2)):
+        return True
+    among_its_like = len(before) == len(names) > 1 and lines[at - 1][0] == lines[at][0] - 1
+    return not (among_its_like or numbered)
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -141,7 +141,7 @@ def _refuse_free_text(source: Source, lines: list[Line], *, guessing: bool, numb
     separator = _separator(lines[0][1])
     widths = {len(split(text, separator)) for _, text in lines}
     uneven = len(widths) > 1
-    chat = any(_CHAT.match(text) for _, text in lines[:3])
+    chat = any(_CHAT.match(text) and not _LOGGED.match(text) for _, text in lines[:3])
     logged = _LOGGED.match(lines[0][1]) and (uneven or not numbered)
     if chat or logged or (guessing and separator == SPACE and uneven and min(widths) > MOST_WORDS_IN_ROW):
         what, columns = ("chat", "time, actor and text") if chat else ("log", "time, sensor and state")
@@ -209,4 +209,4 @@ def _counts_clock_apart(words: list[str], numbered: Mapping[int, str]) -> bool:
     clocks = [at for at, (date, clock) in pairs if kinds.is_date(date) and kinds.is_clock(clock)]
     if not clocks:
         return True
-    return bool(numbered) and numbered.get(clocks[0], "time") in ("time", "end_time", "ignore")
+    return bool(numbered) and numbered.get(clocks[0], "time") in ("time", "end_time", "properties", "ignore")

@@ -6,9 +6,9 @@ from itertools import islice
 
 from graphmem.ingest import kinds
 from graphmem.ingest.columns import (
+    CONTENT,
     IGNORE,
     READINGS,
-    SUBJECTS,
     Columns,
     choose_columns,
     header_key,
@@ -46,7 +46,7 @@ class Sample:
         columns = choose_columns(self._table.columns, mapped, coded=coded)
         if READINGS in mapped or "time" not in columns.of:
             return mapped
-        said = columns.of.keys() & {*SUBJECTS, "actor", "state", "vector"} - {"location"}
+        said = columns.of.keys() & (CONTENT - {"location"} | {"state"})
         # A column of readings is itself the sensor, whichever of the two it was called.
         if said == {"state"} or (said == {"entities"} and not coded and self._are_measured(columns)):
             field = said.pop()
@@ -78,7 +78,7 @@ class Sample:
         """Options that read the table sensibly, given the columns that are `free`."""
         free = [name for name in free if not self._all(kinds.is_time, name)]
         sensors = self.sensors(free)
-        words = [name for name in free if self._all(_is_word, name)]
+        words = [name for name in free if any(self._cells[name]) and not self._all(kinds.is_reading, name)]
         options = [] if timed else [self.time_advice()]
         if not words:
             options += [map_option(READINGS, name) for name in sensors[:SHOWN_COLUMNS]]
@@ -122,9 +122,9 @@ class Sample:
                 raise Undecided(f"the column {after!r} holds AM or PM. Join it to the time of day first")
             if date in columns.unused or clock in columns.unused:
                 return {"date": [date], "time": [clock]}
-            if any(clock in columns.of.get(field, ()) for field in (*SUBJECTS, "actor")):
+            if any(clock in columns.of.get(field, ()) for field in CONTENT):
                 raise Undecided(
-                    f"the column {clock!r} holds the time of day. Leave it out of --map, and it joins its date"
+                    f"the column {clock!r} holds the time of day. Left out of --map, it joins its date"
                 )
         return {}
 
@@ -139,7 +139,3 @@ class Sample:
             and any(map(_FRACTION.search, self._cells[name]))
             for name in columns.of["entities"]
         )
-
-
-def _is_word(cell: str) -> bool:
-    return not kinds.is_reading(cell)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from graphmem.ingest.columns import OBSERVATION_FIELDS, SUBJECTS, header_key, usual_field
+from graphmem.ingest.columns import CONTENT, OBSERVATION_FIELDS, header_key, usual_field
 from graphmem.ingest.jsonrows import holds_records, json_rows
 from graphmem.ingest.source import BadRow, Row, Source
 
@@ -15,6 +15,7 @@ EACH = "*"
 
 # What a wrapper says of these holds for each of its records that doesn't say otherwise.
 _INHERITED = frozenset(["time", "date", "stream", "location", "entities", "guid", "category", "actor"])
+_DEGREES = ("latitudeE7", "longitudeE7")
 
 Record = dict[str, Any]
 
@@ -29,8 +30,13 @@ class Records:
         # An object that a path leads into has served, unless it fills a field itself.
         kept = OBSERVATION_FIELDS - mapping.keys() | {name for names in mapping.values() for name in names}
         self._entered = {column.partition(".")[0] for column in self._dotted} - kept
-        first = (row for row in islice(json_rows(source), SNIFFED_RECORDS) if isinstance(row, Row))
-        self.nested = bool(path) or any(self._lists_in(row.cells) for row in first)
+        first = [
+            row.cells
+            for row in islice(json_rows(source), 0 if path else SNIFFED_RECORDS)
+            if isinstance(row, Row)
+        ]
+        wrapping = not any(map(self._is_observation, first)) and any(map(self._lists_in, first))
+        self.nested = bool(path) or wrapping
 
     def rows(self) -> Iterator[Row | BadRow]:
         rows = json_rows(self._source, unwrap=not self._path)
@@ -73,14 +79,15 @@ class Records:
 
     def _lists_in(self, record: Record) -> list[str]:
         """The paths to lists of records, in an object that is no observation itself."""
-        for key, value in self._with_paths(record).items():
-            field = self._field(key)
-            # A list of "events" or "items" that have times of their own is a log, not a field.
-            timed = holds_records(value) and "time" in map(self._field, value[0])
-            if field in (*SUBJECTS, "actor", "vector") and not timed:
-                return []
-        return list(
-            _paths({key: value for key, value in record.items() if key != "properties"}, DEEPEST_LIST)
+        outside = {key: value for key, value in record.items() if key != "properties"}
+        return [] if self._is_observation(record) else list(_paths(outside, DEEPEST_LIST))
+
+    def _is_observation(self, record: Record) -> bool:
+        """A list of "events" or "items" that have times of their own is a log, and not a field."""
+        return any(
+            self._field(key) in CONTENT
+            and not (holds_records(value) and "time" in map(self._field, value[0]))
+            for key, value in self._with_paths(record).items()
         )
 
     def _field(self, key: str) -> str:
@@ -92,12 +99,7 @@ class Records:
 
     def _unwrapped(self, record: Record, shared: Record, wrapper: Record) -> Record:
         record = self._with_paths(record)
-        if "create_time" in record and not self._field("create_time"):  # ChatGPT
-            record = {"created_at" if key == "create_time" else key: value for key, value in record.items()}
-        fields = set(map(self._field, record))
-        degrees = [record.get(key) for key in ("latitudeE7", "longitudeE7")]  # Google Takeout
-        if "location" not in fields and all(type(each) is int and abs(each) < 2**32 for each in degrees):
-            record = record | {"place": ", ".join(f"{(each or 0) / 1e7:.3f}" for each in degrees)}
+        record = _with_usual_names(record, set(map(self._field, record)))
         own = {key: value for key, value in record.items() if value is not None or not self._field(key)}
         fields = set(map(self._field, own))
         record = {key: value for key, value in shared.items() if self._field(key) not in fields} | own
@@ -114,6 +116,18 @@ class Records:
             if values := _at(record, path):
                 flat[path] = values[0] if len(values) == 1 else values
         return flat
+
+
+def _with_usual_names(record: Record, fields: set[str]) -> Record:
+    """ChatGPT's export has a name of its own for the time, and Google Takeout gives a place in degrees."""
+    if "time" not in fields and "create_time" in record:
+        record = {"created_at" if key == "create_time" else key: value for key, value in record.items()}
+    degrees = {key: value for key in _DEGREES if type(value := record.get(key)) is int and abs(value) < 2**32}
+    if "location" in fields or len(degrees) < len(_DEGREES):
+        return record
+    place = ", ".join(f"{value / 1e7:.3f}" for value in degrees.values())
+    rest = {key: value for key, value in record.items() if key not in degrees}
+    return {"place": place, "properties": degrees} | rest
 
 
 def _at(record: Record, path: str) -> list[Any]:

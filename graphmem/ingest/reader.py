@@ -11,6 +11,7 @@ from typing import Any
 from graphmem.core.errors import InvalidInput
 from graphmem.ingest import cells
 from graphmem.ingest.columns import (
+    CONTENT,
     READINGS,
     SUBJECTS,
     Columns,
@@ -31,8 +32,6 @@ from graphmem.ingest.tables import DECORATION, Table
 from graphmem.ingest.times import Clock
 
 REMEMBERED_KEY_SETS = 256
-
-_CONTENT = frozenset([*SUBJECTS, "actor", "vector"])
 
 
 @dataclass(frozen=True)
@@ -216,7 +215,7 @@ class FileReader:
                 and "entities" in observation
             ):
                 naming = friendly_naming(row.cells, columns)
-        if _CONTENT.isdisjoint(observation) and not (native and _CONTENT.isdisjoint(columns.of)):
+        if CONTENT.isdisjoint(observation) and not (native and CONTENT.isdisjoint(columns.of)):
             return None
         start, end = self._times(row, columns, native)
         for name, moment in (("time", start), ("end_time", end)):

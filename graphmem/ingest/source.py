@@ -206,7 +206,8 @@ def open_source(name: str | Path, encoding: str | None = None) -> Iterator[Sourc
         return
     if path.is_dir():
         raise InvalidInput(
-            f"{name} is a folder without an observations.jsonl. Name a file, or restore an export with `graphmem import`"
+            f"{name} is a folder without an observations.jsonl. "
+            "Name a file, or restore an export with `graphmem import`"
         )
     if name != STANDARD_INPUT and not path.exists():
         raise InvalidInput(f"{name}: no such file")

@@ -3,12 +3,12 @@
 import hashlib
 import json
 import sqlite3
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from graphmem.core.normalisation import normalise
 from graphmem.core.values import fold
 from graphmem.episodes.schema import Observation
 
@@ -178,9 +178,7 @@ def fingerprint(observation: Observation) -> bytes:
     fields = observation.model_dump(mode="json", exclude_defaults=True)
     for named in (fields, fields.get("location", {}), *fields.get("entities", ()), *fields.get("events", ())):
         named |= {key: fold(named[key]) for key in _NAMES if isinstance(named.get(key), str)}
-    return _hash(
-        unicodedata.normalize("NFC", json.dumps(fields, sort_keys=True, ensure_ascii=False)).encode()
-    )
+    return _hash(normalise("NFC", json.dumps(fields, sort_keys=True, ensure_ascii=False)).encode())
 
 
 def _hash(data: bytes) -> bytes:

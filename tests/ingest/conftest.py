@@ -14,6 +14,7 @@ class Read:
         with read_files([path], options) as batch:
             self.observations = [row.observation for row in batch.spool.observations()]
             self.bad = [(row.line, row.cause) for row in batch.spool.rejected()]
+            self.empty = batch.readings[0].empty
             self.warnings = "\n".join(batch.readings[0].warnings)
         self.ids = [observation["id"] for observation in self.observations]
         self.times = [observation.get("time") for observation in self.observations]

@@ -124,10 +124,10 @@ KEYS = ["time", "end_time", "date", "id", "location", "entities", "entity_id", "
 
 @settings(seeded, max_examples=200)
 @given(records=st.lists(st.dictionaries(st.sampled_from(KEYS), values, max_size=4), min_size=1, max_size=3))
-def test_any_json_record_is_an_observation_or_a_bad_row(read, records):
+def test_any_json_record_is_stored_or_counted(read, records):
     content = "\n".join(map(json.dumps, [{"location": "Hall"}, *records]))
     result = read(content, lookup="sensor,name,room,0\n0,Door,Hall,shut\n", time_unit="s", day_first=True)
-    assert len(result.observations) + len(result.bad) == 1 + len(records)
+    assert len(result.observations) + len(result.bad) + result.empty == 1 + len(records)
 
 
 @settings(seeded, max_examples=200)

@@ -175,7 +175,7 @@ def test_two_columns_that_could_be_the_location_stop_and_ask(read):
         (CLEAN, ["colour=room"], "field is one of"),
         (with_times("26-02-14 10:00"), [], "the year could be first or last"),
         ("a,b\n1,2\n", [], "no known column name"),
-        ("time,b\n1,2\n", [], "says what was observed"),
+        ("time,b\n1,x\n", [], "says what was observed"),
         (b"PK\x03\x04rest", [], "save the sheet as CSV"),
         (gzip.compress(CLEAN.encode())[:-12], [], "cut short"),
         ("time,room\n1,台所、居間\n".encode("shift_jis"), [], "--encoding"),
