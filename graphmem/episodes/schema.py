@@ -200,11 +200,15 @@ def _state(value: Any) -> Any:
     return value
 
 
-def _reading(state: str | float, info: ValidationInfo) -> str | float:
+def reading_of(state: str | float) -> str | float:
     """Logs write numbers as text."""
     if isinstance(state, str) and _NUMBER.fullmatch(state) and math.isfinite(float(state)):
-        return state if (info.data or {}).get("text_state") else float(state)
+        return float(state)
     return state
+
+
+def _reading(state: str | float, info: ValidationInfo) -> str | float:
+    return state if not isinstance(state, str) or info.data.get("text_state") else reading_of(state)
 
 
 def _position(value: Any) -> Any:
@@ -235,11 +239,8 @@ class Place(_Named):
 
 
 PlaceLike = Annotated[Place, BeforeValidator(_labelled(Place), json_schema_input_type=Place | Label)]
-State = Annotated[
-    Label | Finite,
-    BeforeValidator(_state, json_schema_input_type=Label | float | bool),
-    AfterValidator(_reading),
-]
+SpeltState = Annotated[Label | Finite, BeforeValidator(_state, json_schema_input_type=Label | float | bool)]
+State = Annotated[SpeltState, AfterValidator(_reading)]
 StreamName = Annotated[Id, BeforeValidator(_or_default(DEFAULT_STREAM))]
 
 

@@ -9,7 +9,7 @@ from graphmem.core.models import Model, Request, Rows
 from graphmem.core.operation import Operation, Period
 from graphmem.core.times import Time
 from graphmem.core.values import Count, Id, Label
-from graphmem.episodes.schema import State
+from graphmem.episodes.schema import SpeltState
 
 DEFAULT_HISTORY = 50
 
@@ -123,7 +123,7 @@ class Where(Request):
 class Timeline(Period):
     entity: Label | None = None
     event: Label | None = None
-    state: State | None = None
+    state: SpeltState | None = None
     location: Label | None = None
     stream: Id | None = None
     limit: Count | None = None

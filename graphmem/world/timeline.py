@@ -6,6 +6,7 @@ from itertools import groupby, islice
 
 from graphmem.core.records import NOWHERE, Entity, Event, Location, Seen, Step, Thing
 from graphmem.core.values import fold
+from graphmem.episodes.schema import reading_of
 from graphmem.episodes.step_index import StepIndex, Track, remnant
 from graphmem.space.access import Space
 from graphmem.space.identity import parts_of
@@ -47,6 +48,7 @@ class _Filter:
         stream = snapshot.stream(request.stream or "")
         self.streams = None if request.stream is None else {stream.number} if stream else set()
         self.state = _folded(request.state)
+        self.reading = None if request.state is None else _folded(reading_of(request.state))
 
     def tracks(self, step_index: StepIndex) -> list[Track]:
         """The fewest steps that hold every match."""
@@ -72,7 +74,7 @@ class _Filter:
             seen
             for seen in step.sightings
             if (self.entities is None or seen.entity in self.entities)
-            and (self.state is None or _folded(seen.state) == self.state)
+            and (self.state is None or _folded(seen.state) in (self.state, self.reading))
         ]
         if self.places is not None and step.place not in self.places:
             sightings = [seen for seen in sightings if seen.place in self.places]

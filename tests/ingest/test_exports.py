@@ -146,7 +146,8 @@ def test_codes_and_positions_are_no_readings(read):
 @on_sqlite
 @pytest.mark.parametrize("options", ["", "--map time=_time", "--map entities=_field"])
 def test_influx_has_an_entity_for_each_series_and_its_window_is_no_end(mem, ingest, read, options):
-    another = f"\n#datatype,string\n,result,table,_field,_value,_time,_measurement\n,,2,rpm,90,{DAY}T07:00:00Z,fan\n"
+    another = "\n#datatype,string\n,result,table,_field,_value,_time,_measurement\n"
+    another += f",,2,rpm,90,{DAY}T07:00:00Z,fan\n"
     assert ingest(INFLUX + another, options)["observed"] == 4
     assert states(mem, "amps") == [("05:00", 7), ("06:00", 2.5)]
     assert (states(mem, "volts"), states(mem, "rpm")) == ([("05:00", 7)], [("07:00", 90)])
@@ -183,6 +184,7 @@ def test_states_stay_text_when_the_hint_is_followed(mem, ingest):
     ingest(log, "--text-states")
     assert states(mem, "Badge") == [("05:00", "007"), ("06:00", "2.1"), ("07:00", "2.10")]
     assert mem.where("Badge").state == "2.10"
+    assert [each.state for each in mem.timeline("Badge", state="2.10")] == ["2.10"]
 
 
 ASKED, ANSWERED = {"role": "user", "content": "Is it dry?"}, {"role": "assistant", "content": "Not yet."}
@@ -198,7 +200,7 @@ CHATS = {
     "content parts": json.dumps([ASKED | {"content": PARTS}, ANSWERED]),
     "a wrapper a line": "\n".join(json.dumps({"messages": [each]}) for each in (ASKED, ANSWERED)),
     "a deep wrapper": json.dumps({"ok": True, "result": {"turns": [ASKED, ANSWERED]}}, indent=1),
-    "a wrapper that opens on its first line": f'{{"turns": [\n{json.dumps(ASKED)},\n{json.dumps(ANSWERED)}]}}',
+    "a wrapper over lines": f'{{"turns": [\n{json.dumps(ASKED)},\n{json.dumps(ANSWERED)}]}}',
     "a count after the list": json.dumps({"data": [ASKED, ANSWERED], "total": 2}),
     "a tree": json.dumps(
         {
