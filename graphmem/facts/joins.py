@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import Any
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.records import Entity, FactRecord
@@ -14,6 +15,8 @@ from graphmem.space.snapshot import Snapshot
 
 # A join holds its space's lock, so one that explodes is stopped after looking at this many facts.
 MAX_STEPS = 2_000_000
+# Or after this many look-ups in the index, of which a name that many entities share needs one for each.
+MAX_LOOKUPS = 4_000_000
 
 # A variable's name, or the keys that a constant stands for. A wildcard is the key None.
 Slot = str | list[Key]
@@ -21,20 +24,25 @@ Bound = dict[str, Key]
 
 
 class Validity:
-    """Which facts a read sees: those with since <= `latest` and an end after `earliest`."""
+    """Which facts a read sees: those that have begun by `latest`, and last."""
 
     def __init__(self, snapshot: Snapshot, asked: AsOf) -> None:
         at = None if asked.at is None else snapshot.micros(asked.at)
         # Without a time, the read is of the latest state, which a simulation may have put in the future.
-        present = max(now(), snapshot.header.clock or EARLIEST) if at is None else at
+        self._now = now() if at is None else at
+        present = max(self._now, snapshot.header.clock or EARLIEST) if at is None else at
         self.latest = LATEST if at is None else at
-        self.earliest = EARLIEST if asked.history else present
+        self._earliest = EARLIEST if asked.history else present
         self.sees_retired = asked.history or at is not None
+
+    def lasts(self, since: Any, until: Any) -> Any:
+        """For times, or arrays of them. What holds by the real clock lasts, whatever has been observed."""
+        return (until > self._earliest) | ((since <= self._now) & (until > self._now))
 
     def holds(self, fact: FactRecord) -> bool:
         return (
             fact.since <= self.latest
-            and (fact.until is None or fact.until > self.earliest)
+            and (fact.until is None or self.lasts(fact.since, fact.until))
             and (self.sees_retired or not fact.retired)
         )
 
@@ -44,7 +52,7 @@ class Matcher:
         self._snapshot = snapshot
         self._table = snapshot.view(TripleIndex)
         self._validity = Validity(snapshot, asked)
-        self._steps = 0
+        self._steps = self._lookups_made = 0
 
     def matches(self, pattern: Pattern) -> list[FactRecord]:
         """In the order in which they began to hold."""
@@ -65,18 +73,15 @@ class Matcher:
         for _, extended in self._extend(rest[at], bound):
             yield from self._join(others, extended)
             if self._steps > MAX_STEPS:
-                raise InvalidInput(
-                    f"the query looked at more than {MAX_STEPS:,} facts; "
-                    "join its patterns on shared variables, name more terms, or give a limit"
-                )
+                raise _too_wide(f"looked at more than {MAX_STEPS:,} facts")
 
     def _cost(self, slots: list[Slot], bound: Bound) -> int:
-        return sum(self._table.size(wanted) for wanted in _lookups(slots, bound))
+        return sum(self._table.size(wanted) for wanted in self._lookups(slots, bound))
 
     def _extend(self, slots: list[Slot], bound: Bound) -> Iterator[tuple[FactRecord, Bound]]:
         table = self._table
         free = [(at, slot) for at, slot in enumerate(slots) if isinstance(slot, str) and slot not in bound]
-        for wanted in _lookups(slots, bound):
+        for wanted in self._lookups(slots, bound):
             subject, _, target = wanted
             for seq in table.candidates(wanted):
                 self._steps += 1
@@ -87,6 +92,13 @@ class Matcher:
                 agrees = all(extended.setdefault(name, triple[at]) == triple[at] for at, name in free)
                 if agrees and self._validity.holds(table.facts[seq]):
                     yield table.facts[seq], extended
+
+    def _lookups(self, slots: list[Slot], bound: Bound) -> Iterator[tuple[Key, Key, Key]]:
+        subjects, relations, targets = ([bound.get(s)] if isinstance(s, str) else s for s in slots)
+        self._lookups_made += len(subjects) * len(targets)
+        if self._lookups_made > MAX_LOOKUPS:
+            raise _too_wide(f"needs more than {MAX_LOOKUPS:,} look-ups")
+        return product(subjects, relations, targets)
 
     def _slots(self, pattern: Pattern) -> list[Slot]:
         slots: list[Slot] = []
@@ -107,6 +119,7 @@ def keys_of(snapshot: Snapshot, term: Term) -> list[Key]:
     return [literal_key(term.text if isinstance(term, Literal) else term)]
 
 
-def _lookups(slots: list[Slot], bound: Bound) -> Iterator[tuple[Key, Key, Key]]:
-    subjects, relations, targets = ([bound.get(slot)] if isinstance(slot, str) else slot for slot in slots)
-    return product(subjects, relations, targets)
+def _too_wide(cause: str) -> InvalidInput:
+    return InvalidInput(
+        f"the query {cause}; join its patterns on shared variables, name more terms, or give a limit"
+    )

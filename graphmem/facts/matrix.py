@@ -45,11 +45,8 @@ class Matrix:
     def holding(self, validity: Validity) -> Ints:
         seqs, status = self.seqs[: len(self._row_of)], self._status[: len(self._row_of)]
         seen = status <= (_RETIRED if validity.sees_retired else _CURRENT)
-        begun, lasting = (
-            self._index.starts[seqs] <= validity.latest,
-            self._index.ends[seqs] > validity.earliest,
-        )
-        return np.flatnonzero(seen & begun & lasting)
+        starts, ends = self._index.starts[seqs], self._index.ends[seqs]
+        return np.flatnonzero(seen & (starts <= validity.latest) & validity.lasts(starts, ends))
 
     def _row(self, fact: FactRecord) -> int:
         row = self._row_of.setdefault(fact.seq, len(self._row_of))

@@ -1,5 +1,6 @@
 """Exact queries: one fact, the matches of a pattern, and the bindings of a join."""
 
+from graphmem.core.errors import InvalidInput
 from graphmem.core.operation import ById
 from graphmem.core.records import FactRecord
 from graphmem.facts.joins import Matcher
@@ -8,6 +9,9 @@ from graphmem.facts.schema import Bindings, Fact, Join, Match, Scalar, is_variab
 from graphmem.facts.triple_index import Key, TripleIndex
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
+
+# Rows times variables. Patterns that share no variable multiply, so a few facts can make this many.
+MAX_VALUES = 2_000_000
 
 
 def get_fact(space: Space, request: ById) -> Fact | None:
@@ -28,11 +32,19 @@ def join(space: Space, request: Join) -> Bindings:
     terms = (term for pattern in request.patterns for term in pattern.terms)
     names = list(dict.fromkeys(str(term) for term in terms if term not in (None, "?") and is_variable(term)))
     rows: dict[tuple[Key, ...], None] = {}
+    most = MAX_VALUES // max(len(names), 1)
     with space.reading() as snapshot:
         for bound in Matcher(snapshot, request).join(request.patterns):
             if len(rows) == request.limit:
                 break
             rows[tuple(bound[name] for name in names)] = None
+            if len(rows) > most:
+                raise InvalidInput(
+                    f"the answer has more than {most:,} rows of {len(names)} variables; join the patterns on "
+                    "shared variables, ask for one subject or relation at a time, or give a smaller limit",
+                    limit="query_values",
+                    maximum=MAX_VALUES,
+                )
         return [{name: _shown(snapshot, key) for name, key in zip(names, row, strict=True)} for row in rows]
 
 

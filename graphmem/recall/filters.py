@@ -63,13 +63,14 @@ def facts_hold(snapshot: Snapshot, request: Recall, seqs: Ints) -> Mask:
     """A retired fact is recalled only for a period in which it held."""
     if request.since is not None:
         return snapshot.index.ends[seqs] > snapshot.micros(request.since)
-    moment = present(snapshot, request.now)
+    starts, ends = snapshot.index.starts[seqs], snapshot.index.ends[seqs]
+    now = moment = present(snapshot, request.now)
     if request.now is None:
         # As for `facts.match`, the latest state, which a simulation may have put in the future.
-        moment = max(moment, snapshot.header.clock or moment)
-    return snapshot.index.ends[seqs] >= (
-        moment + 1 if request.until is None else min(moment, snapshot.micros(request.until))
-    )
+        moment = max(now, snapshot.header.clock or now)
+    earliest = moment + 1 if request.until is None else min(moment, snapshot.micros(request.until))
+    # What holds by the real clock is seen whatever has been observed.
+    return (ends >= earliest) | ((starts <= now) & (ends > now))
 
 
 def expired_before(snapshot: Snapshot, request: Recall) -> int:
