@@ -16,6 +16,8 @@ KeyPath = tuple[str | int, ...]
 
 # Past this, a square would overflow.
 _LARGEST = 1e100
+# Times this, every float is a whole number.
+_SCALE = 2**1074
 # A measured average, for the memory budget.
 _ROW_BYTES = 120
 
@@ -58,13 +60,16 @@ class States:
     def distances(self, state: dict[str, Any]) -> Floats:
         """From `state` to each row."""
         numbers, texts = _flattened(state)
+        # Exact, so that a group takes its own paths off the total, and needn't go through all of the state's.
+        exact = {path: _scaled(number**2) for path, number in numbers.items()}
+        total = sum(exact.values())
         # The extra place takes the rows that have moved to another group.
         squares = np.zeros(len(self._places) + 1)
         for (number_paths, text_paths), group in self._groups.items():
             apart = group.numbers[: group.count] - [numbers.get(path, 0.0) for path in number_paths]
             differing = group.texts[: group.count] != [texts.get(path, -1) for path in text_paths]
-            unmatched = sum(numbers[path] ** 2 for path in numbers.keys() - set(number_paths))
-            unmatched += len(texts.keys() - set(text_paths))
+            unmatched = (total - sum(exact.get(path, 0) for path in number_paths)) / _SCALE
+            unmatched += len(texts) - sum(path in texts for path in text_paths)
             within = np.einsum("ij,ij->i", apart, apart) + differing.sum(axis=1)
             squares[group.rows[: group.count]] = within + unmatched
         return np.sqrt(squares[:-1])
@@ -74,6 +79,11 @@ def distance(first: dict[str, Any], second: dict[str, Any]) -> float:
     states = States()
     states.put(0, first)
     return float(states.distances(second)[0])
+
+
+def _scaled(number: float) -> int:
+    numerator, denominator = number.as_integer_ratio()
+    return (numerator << _SCALE.bit_length()) >> denominator.bit_length()
 
 
 def _flattened(state: dict[str, Any]) -> tuple[dict[KeyPath, float], dict[KeyPath, int]]:
