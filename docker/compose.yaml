@@ -1,13 +1,14 @@
 # graphmem on Neo4j. See "Docker" in docs/operations.md.
 name: graphmem
 
-x-password: &password ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to a password of at least 8 characters}
+x-password: &password ${NEO4J_PASSWORD:?set NEO4J_PASSWORD to a password of at least 8 characters and no slash}
 
 services:
   neo4j:
     image: neo4j:5.26.30-community
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to a password of at least 8 characters}
+      # The image splits this at each slash, and stops with "Invalid value for NEO4J_AUTH" at a second.
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to a password of at least 8 characters and no slash}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_browser_remote__content__hostname__whitelist: localhost,127.0.0.1

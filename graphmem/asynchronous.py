@@ -215,6 +215,8 @@ def _opening(connect: Callable[P, Memory]) -> Callable[P, _Opening]:
             timezone: The space's time zone, as a name or a `ZoneInfo`.
             embedder: "minilm" or an `Embedder`, to match text by meaning.
             settings: A `Settings`, or a dict of settings.
+            database: Neo4j's database.
+            driver_options: Keywords for Neo4j's driver.
 
         Returns:
             An object that gives an `AsyncMemory`, or raises, when it is awaited or entered: `mem = await

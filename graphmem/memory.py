@@ -1,6 +1,7 @@
 """The entry point: `graphmem.open`, and the `Memory` handle that it returns."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import tzinfo
@@ -149,6 +150,8 @@ def open(
     timezone: str | tzinfo | None = None,
     embedder: Any = None,
     settings: Settings | Mapping[str, Any] | None = None,
+    database: str | None = None,
+    driver_options: Mapping[str, Any] | None = None,
 ) -> Memory:
     """Open a space in a store.
 
@@ -165,6 +168,8 @@ def open(
         embedder: "minilm" or an `Embedder`, to match text by meaning. By default GRAPHMEM_EMBEDDER, or
             "minilm" if the space records it and the extra `embed` is installed, or none.
         settings: A `Settings`, or a dict such as {"step_limit": 50}. The rest come from GRAPHMEM_*.
+        database: Neo4j's database. By default NEO4J_DATABASE, or "neo4j" if it exists, or the user's home.
+        driver_options: Keywords for `neo4j.GraphDatabase.driver`, such as `trusted_certificates`.
 
     Returns:
         A thread-safe handle. Close it, or use it in a `with` block.
@@ -178,7 +183,12 @@ def open(
     name = space_name(_given(space, "SPACE", DEFAULT_SPACE))
     scope = Scope(name, settings_from(settings), zone_name(_given(timezone, "TIMEZONE")))
     backend = _connect(
-        _given(store, "STORE", DEFAULT_STORE), auth, _given(api_key, "API_KEY"), scope.settings
+        _given(store, "STORE", DEFAULT_STORE),
+        auth,
+        _given(api_key, "API_KEY"),
+        scope.settings,
+        database,
+        driver_options,
     )
     try:
         recorded = _check_space(backend, scope)
@@ -196,9 +206,20 @@ def _given(value: Any, variable: str, default: str | None = None) -> Any:
     return value if value is not None else os.environ.get(f"GRAPHMEM_{variable}") or default
 
 
-def _connect(store: Any, auth: tuple[str, str] | None, api_key: str | None, settings: Settings) -> Backend:
+def _connect(
+    store: Any,
+    auth: tuple[str, str] | None,
+    api_key: str | None,
+    settings: Settings,
+    database: Any,
+    options: Any,
+) -> Backend:
     if not isinstance(store, str | os.PathLike):
         raise InvalidInput(f"a store is a path or a URL, not a {type(store).__name__}")
+    if not isinstance(database, str | None) or not isinstance(options, Mapping | None):
+        raise InvalidInput("database is a name, and driver_options a dict of the Neo4j driver's keywords")
+    if (database or options) and not re.match(r"(?i)(bolt|neo4j)[+\w]*://", str(store)):
+        raise InvalidInput("database and driver_options are for a store at bolt:// or neo4j://")
     # Imported here, so that a program loads only the side that it uses.
     if str(store).lower().startswith(("http://", "https://")):
         from graphmem.backends.http import HttpBackend
@@ -206,7 +227,7 @@ def _connect(store: Any, auth: tuple[str, str] | None, api_key: str | None, sett
         return HttpBackend(str(store), api_key)
     from graphmem.backends.local import LocalBackend
 
-    return LocalBackend(os.fspath(store), auth, settings)
+    return LocalBackend(os.fspath(store), auth, settings, database=database, driver_options=options)
 
 
 def _check_space(backend: Backend, scope: Scope) -> str | None:

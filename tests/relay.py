@@ -26,6 +26,13 @@ class Relay(ThreadingTCPServer):
         self.patience, self.trips = patience, 0
         self.hung = False
         self.hang_after = None
+        # What clients have sent, and a pair of old and new bytes to replace in it.
+        self.heard, self.rewrite = bytearray(), None
+        self.drops = 0
+
+    def drop_connections(self):
+        """As a load balancer does: those that are open fall silent, and new ones work."""
+        self.drops += 1
 
     def count(self, call):
         """A round trip begins whenever a client speaks after the server has."""
@@ -46,12 +53,12 @@ class _Connection(BaseRequestHandler):
     def handle(self):
         relay, client = self.server, self.request
         with suppress(OSError), socket.create_connection(relay.target) as server:
-            last = server
+            last, drops = server, relay.drops
             while True:
                 source = select.select([client, server], [], [])[0][0]
                 if not (data := source.recv(2**16)):
                     return
-                if relay.hung:
+                if relay.hung or drops != relay.drops:
                     continue
                 relay.trips += source is client and last is server
                 last = source
@@ -62,4 +69,5 @@ class _Connection(BaseRequestHandler):
                     continue
                 if relay.hang_after and relay.hang_after in data:
                     relay.hung, relay.hang_after = True, None
-                server.sendall(data)
+                relay.heard += data
+                server.sendall(data.replace(*relay.rewrite) if relay.rewrite else data)

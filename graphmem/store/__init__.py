@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from graphmem.core.errors import InvalidInput
 from graphmem.store.protocol import Store
@@ -10,7 +12,12 @@ from graphmem.store.protocol import Store
 _NEO4J_SCHEMES = {"bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc"}
 
 
-def open_store(address: str, auth: tuple[str, str] | None = None) -> Store:
+def open_store(
+    address: str,
+    auth: tuple[str, str] | None = None,
+    database: str | None = None,
+    driver_options: Mapping[str, Any] | None = None,
+) -> Store:
     # Imported here, because the Neo4j driver is slow to load and the embedded store doesn't need it.
     scheme, is_url, _ = address.partition("://")
     if not is_url:
@@ -29,4 +36,4 @@ def open_store(address: str, auth: tuple[str, str] | None = None) -> Store:
 
     if auth is None and "NEO4J_PASSWORD" in os.environ:
         auth = os.environ.get("NEO4J_USERNAME", "neo4j"), os.environ["NEO4J_PASSWORD"]
-    return Neo4jStore(address, auth, os.environ.get("NEO4J_DATABASE") or "neo4j")
+    return Neo4jStore(address, auth, database or os.environ.get("NEO4J_DATABASE"), driver_options or {})

@@ -139,7 +139,7 @@ class Release:
     def _unavailable(self, problem: str) -> StoreUnavailable:
         return StoreUnavailable(
             f"{problem}, or use Docker: docker run -d -p 127.0.0.1:7687:7687 -p 127.0.0.1:7474:7474 "
-            f"-v graphmem-neo4j:/data -e NEO4J_AUTH=neo4j/YOUR_PASSWORD "
+            f"-v graphmem-neo4j:/data -e NEO4J_AUTH=neo4j/PASSWORD_WITHOUT_A_SLASH "
             f"-e NEO4J_dbms_usage__report_enabled=false neo4j:{self.version}"
         )
 

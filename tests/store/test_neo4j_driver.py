@@ -7,11 +7,12 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import neo4j
 import pytest
 from neo4j import exceptions as failures
 
 import graphmem
-from graphmem.store.neo4j import engine
+from graphmem.store.neo4j import engine, queries
 from graphmem.store.neo4j.errors import translated
 from tests.api.processes import eventually
 from tests.relay import COMMIT, ROLLBACK, Relay
@@ -126,3 +127,73 @@ def test_a_handle_works_on_both_sides_of_a_fork(mem):
     child.join(60)
     assert child.exitcode == 0
     assert (mem.frame("parent").step_count, mem.frame("child").step_count) == (20, 10)
+
+
+@pytest.mark.parametrize("tested_first", [False, True])
+def test_no_call_fails_after_a_load_balancer_drops_idle_connections(neo4j_uri, monkeypatch, tested_first):
+    monkeypatch.setattr(engine, "POOL_WAIT_SECONDS", 3)
+    monkeypatch.setattr(engine, "IDLE_SECONDS", 0 if tested_first else 60)
+    with Relay(neo4j_uri, PATIENCE) as relay, graphmem.open(relay.uri, f"test-{uuid.uuid4().hex}") as mem:
+        with ThreadPoolExecutor(5) as pool:
+            list(pool.map(lambda number: mem.space(f"{mem.name}-{number}").stats(), range(20)))
+        relay.drop_connections()
+        for _ in range(5):
+            mem.observe(location="Hall")
+        assert mem.frame().step_count == 5
+        mem.erase()
+
+
+def test_the_home_database_is_used_where_none_is_called_neo4j(neo4j_uri, monkeypatch):
+    monkeypatch.delenv("NEO4J_DATABASE", raising=False)
+    with Relay(neo4j_uri) as relay:
+        relay.rewrite = b"\x82db\x85neo4j", b"\x82db\x85other"
+        with graphmem.open(relay.uri, f"test-{uuid.uuid4().hex}") as mem:
+            mem.observe(location="Hall")
+            assert mem.frame().step_count == 1
+            mem.erase()
+        with pytest.raises(graphmem.InvalidInput, match="no database 'neo4j'"):
+            graphmem.open(relay.uri, database="neo4j")
+
+
+def test_driver_options_reach_the_driver_and_each_session_gets_the_last_bookmark(neo4j_uri):
+    options = {"user_agent": "kitchen-robot/1"}
+    with (
+        Relay(neo4j_uri) as relay,
+        graphmem.open(relay.uri, f"test-{uuid.uuid4().hex}", driver_options=options) as mem,
+    ):
+        assert b"kitchen-robot/1" in relay.heard
+        mem.observe(location="Hall")
+        relay.heard.clear()
+        mem.frame()
+        assert b"bookmarks" in relay.heard
+        mem.erase()
+
+
+@pytest.mark.parametrize(
+    ("address", "options", "said"),
+    [
+        (None, {"driver_options": {"colour": 1}}, "colour"),
+        (None, {"driver_options": "encrypted"}, "a dict"),
+        (None, {"database": "absent"}, "no database 'absent'"),
+        (":memory:", {"database": "neo4j"}, "bolt://"),
+    ],
+)
+def test_a_wrong_database_or_driver_option_is_named(neo4j_uri, address, options, said):
+    with pytest.raises(graphmem.InvalidInput, match=said):
+        graphmem.open(address or neo4j_uri, **options)
+
+
+def test_a_user_without_schema_rights_is_told_so(neo4j_uri, monkeypatch):
+    """The Community edition has no roles, so its session refuses here as Enterprise's would."""
+
+    class Refusal(failures.Forbidden):
+        code, message = "Neo.ClientError.Security.Forbidden", "Schema operation is not allowed"
+
+    def restricted(session, query, parameters, run=neo4j.Session.run):
+        if query.split()[0] == "CREATE":
+            raise Refusal
+        return run(session, "RETURN 0" if query == queries.FORMAT else query, parameters)
+
+    monkeypatch.setattr(neo4j.Session, "run", restricted)
+    with pytest.raises(graphmem.Unauthorized, match="may not create constraints and indexes"):
+        graphmem.open(neo4j_uri)

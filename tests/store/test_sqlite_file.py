@@ -2,6 +2,7 @@
 
 import multiprocessing
 import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,6 +12,7 @@ import pytest
 
 import graphmem
 from graphmem.store.sqlite import engine
+from tests.api.processes import eventually
 
 
 @pytest.fixture
@@ -86,3 +88,64 @@ def test_a_damaged_file_is_not_to_be_retried(path):
     with pytest.raises(graphmem.Error, match="restore it") as raised, graphmem.open(path) as mem:
         mem.frame()
     assert not isinstance(raised.value, graphmem.StoreUnavailable)
+
+
+def holds_words(path):
+    return any(b"zebra" in file.read_bytes() for file in path.parent.glob(f"{path.name}-wal")) or (
+        # In another process, because closing the file here would drop SQLite's locks on it.
+        subprocess.run(["grep", "-q", "zebra", path]).returncode == 0
+    )
+
+
+@pytest.mark.parametrize("forgetter", ["stays", "leaves"])
+def test_forgotten_words_leave_the_files_once_a_reader_has(path, forgetter, caplog):
+    with graphmem.open(path) as other, graphmem.open(path) as mem, closing(sqlite3.connect(path)) as reader:
+        mem.remember("the zebra is in the garden", id="secret")
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM nodes").fetchall()
+        mem.forget(note="secret")
+        assert holds_words(path)
+        if forgetter == "leaves":
+            mem.close()
+            assert "what was deleted stays in its files" in caplog.text
+        reader.rollback()
+        if forgetter == "leaves":
+            other.observe(location="Hall")
+        eventually(lambda: not holds_words(path))
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("version", "waits"),
+    [
+        ("3.40.1", True),
+        ("3.44.6", False),
+        ("3.45.0", True),
+        ("3.50.7", False),
+        ("3.51.2", True),
+        ("3.51.3", False),
+    ],
+)
+def test_a_write_waits_for_a_checkpoint_where_sqlite_could_lose_it(path, monkeypatch, version, waits):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", tuple(map(int, version.split("."))))
+    monkeypatch.setattr(engine, "BUSY_SECONDS", 0)
+    refusals = []
+
+    def connect(*arguments, connect=sqlite3.connect, **options):
+        db = connect(*arguments, **options)
+        db.set_trace_callback(lambda statement: "wal_checkpoint" in statement and write_meanwhile())
+        return db
+
+    def write_meanwhile():
+        try:
+            other.observe(location="Hall")
+        except graphmem.StoreUnavailable as error:
+            refusals.append(error)
+
+    with graphmem.open(path, "other") as other:
+        monkeypatch.setattr(sqlite3, "connect", connect)
+        with graphmem.open(path) as mem:
+            mem.remember("tea", id="note")
+            mem.forget(note="note")
+        assert (bool(refusals), other.frame() is None) == (waits, waits)
+        other.observe(location="Hall")

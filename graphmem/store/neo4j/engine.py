@@ -1,54 +1,73 @@
 """Connections, locking, the schema and errors of the Neo4j store."""
 
-import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, LiteralString, cast
+from typing import Any, LiteralString, TypeVar, cast
 from urllib.parse import urlsplit
 
 import neo4j
 from neo4j import exceptions as failures
 
-from graphmem.core.errors import Error, InvalidInput, StoreUnavailable
+from graphmem.core.errors import Error, InvalidInput, StoreUnavailable, Unauthorized
 from graphmem.core.records import FORMAT, refuse_newer
 from graphmem.store.cypher_files import cypher_folder
 from graphmem.store.neo4j import queries
-from graphmem.store.neo4j.errors import is_lost, may_have_landed, outcome_unknown, translated, unreachable
+from graphmem.store.neo4j.errors import (
+    has_code,
+    is_lost,
+    may_have_landed,
+    outcome_unknown,
+    translated,
+    unreachable,
+)
+from graphmem.store.neo4j.pool import Pools
 from graphmem.store.neo4j.reader import Neo4jReader
 from graphmem.store.neo4j.transaction import Neo4jTransaction
 from graphmem.store.protocol import Reader, Transaction
 
+T = TypeVar("T")
+
+DEFAULT_DATABASE = "neo4j"
 CONNECT_SECONDS = 3
+POOL_SIZE = 100
 POOL_WAIT_SECONDS = 5
 # A connection that has been idle for longer is tested first: the server may have restarted.
 IDLE_SECONDS = 5
+# Load balancers drop idle connections without a word, the hastiest after a minute.
+LIFETIME_SECONDS = 50
 FAIL_FAST_SECONDS = 1
 SCHEMA_ATTEMPTS = 20
 # Far below what overflows a heap of 1 GB.
 ERASE_NODES, ERASE_EDGES = 2_000, 20_000
 
 _FAILURES = (failures.DriverError, failures.Neo4jError, OSError)
-# Drivers from before a fork. Closing or collecting one would say goodbye on the parent's connections.
-_inherited: list[neo4j.Driver] = []
 
 
 class Neo4jStore:
-    def __init__(self, uri: str, auth: tuple[str, str] | None, database: str) -> None:
+    def __init__(
+        self, uri: str, auth: tuple[str, str] | None, database: str | None, options: Mapping[str, Any]
+    ) -> None:
         if "@" in uri:
             raise InvalidInput(
                 "put Neo4j's user and password in auth=, or in NEO4J_USERNAME and NEO4J_PASSWORD"
             )
-        self._uri, self._auth, self._database = uri, auth, database
+        self._uri, self._auth, self._options = uri, auth, dict(options)
+        # None is the user's home database.
+        self._database: str | None = database or DEFAULT_DATABASE
+        # With these, a cluster's new leader answers only once it has every write that this process has seen.
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
         self._closed = False
         self._silence = 0.0, ""
         try:
             urlsplit(uri).port  # noqa: B018 - raises for a bad port
-            self._driver, self._process = self._new_driver(), os.getpid()
-        except (failures.ConfigurationError, ValueError) as error:
-            raise InvalidInput(f"bad Neo4j address or auth for {uri}: {error}") from None
+            self._pools = Pools(self._new_driver)
+        except (failures.ConfigurationError, ValueError, TypeError, OSError) as error:
+            raise InvalidInput(f"bad Neo4j address, auth or driver option for {uri}: {error}") from None
         try:
+            if not database:
+                self._choose_database()
             self._migrate()
         except BaseException:
             self.close()
@@ -79,25 +98,29 @@ class Neo4jStore:
 
     def close(self) -> None:
         self._closed = True
-        self._own_driver().close()
+        self._pools.close()
 
     def _new_driver(self) -> neo4j.Driver:
-        return neo4j.GraphDatabase.driver(
-            self._uri,
-            auth=self._auth,
-            connection_timeout=CONNECT_SECONDS,
-            connection_acquisition_timeout=POOL_WAIT_SECONDS,
-            liveness_check_timeout=IDLE_SECONDS,
-            notifications_min_severity="OFF",
-            telemetry_disabled=True,
-        )
+        options: dict[str, Any] = {
+            "auth": self._auth,
+            "connection_timeout": CONNECT_SECONDS,
+            "connection_acquisition_timeout": POOL_WAIT_SECONDS,
+            "liveness_check_timeout": IDLE_SECONDS,
+            "max_connection_lifetime": LIFETIME_SECONDS,
+            "max_connection_pool_size": POOL_SIZE,
+            "notifications_min_severity": "OFF",
+            "telemetry_disabled": True,
+        }
+        return neo4j.GraphDatabase.driver(self._uri, **options | self._options)
 
-    def _own_driver(self) -> neo4j.Driver:
-        """Two processes on one connection would read each other's answers."""
-        if self._process != os.getpid():
-            _inherited.append(self._driver)
-            self._driver, self._process = self._new_driver(), os.getpid()
-        return self._driver
+    def _choose_database(self) -> None:
+        """The default one wherever it exists, since a store may be in it whatever the user's home is."""
+        try:
+            self._run("RETURN 1", {})
+        except InvalidInput as error:
+            if not has_code(error.__cause__, ".DatabaseNotFound"):
+                raise
+            self._database = None
 
     def _finish_erasing(self, space: str) -> None:
         """Readers already see the space as empty. Whoever gets here first deletes the rest."""
@@ -117,14 +140,17 @@ class Neo4jStore:
 
     @contextmanager
     def _locked(self, space: str) -> Iterator[Neo4jTransaction]:
-        with self._session() as session:
+        def lock(session: neo4j.Session) -> tuple[neo4j.Transaction, Neo4jTransaction]:
             transaction = session.begin_transaction()
+            return transaction, Neo4jTransaction(
+                space,
+                lambda query, values: _values(transaction.run(query, values)),
+                lambda: self._commit(transaction),
+            )
+
+        with self._session(lock) as (transaction, locked):
             try:
-                yield Neo4jTransaction(
-                    space,
-                    lambda query, values: _values(transaction.run(query, values)),
-                    lambda: self._commit(transaction),
-                )
+                yield locked
             finally:
                 # A failed rollback means a lost connection, and the server rolls back by itself.
                 started = time.monotonic()
@@ -134,11 +160,12 @@ class Neo4jStore:
                     self._note_silence(error, started)
 
     def _run(self, query: LiteralString, parameters: dict[str, Any]) -> list[Any]:
-        with self._session() as session:
-            return _values(session.run(query, parameters))
+        with self._session(lambda session: _values(session.run(query, parameters))) as values:
+            return values
 
     @contextmanager
-    def _session(self) -> Iterator[neo4j.Session]:
+    def _session(self, begin: Callable[[neo4j.Session], T]) -> Iterator[T]:
+        """Gives what `begin` returns, which must be safe to run twice."""
         if self._closed:
             raise InvalidInput("the store is closed; call graphmem.open again")
         started = time.monotonic()
@@ -146,17 +173,41 @@ class Neo4jStore:
         if started < until:
             raise StoreUnavailable(message)
         try:
-            # Even reads go to a cluster's leader, so that they see every worker's writes.
-            with self._own_driver().session(database=self._database) as session:
-                yield session
+            with self._connected(begin) as begun:
+                yield begun
         except (failures.DriverError, failures.Neo4jError) as error:
             self._note_silence(error, started)
+            if has_code(error, ".InvalidBookmark", ".BookmarkTimeout"):
+                # The database was replaced, or restored from a backup, and will never reach them.
+                self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
             raise translated(error, self._uri, self._database) from error
         except ValueError as error:
             # The driver reports some failures to resolve a host's name in this way.
             if isinstance(error, Error) or not isinstance(error.__cause__, OSError):
                 raise
             raise StoreUnavailable(f"can't reach Neo4j at {self._uri} ({error}); check its name") from error
+
+    @contextmanager
+    def _connected(self, begin: Callable[[neo4j.Session], T]) -> Iterator[T]:
+        """What killed one idle connection has killed the others, so a second attempt takes a new one."""
+        for may_repeat in (True, False):
+            with self._pools.current() as pool:
+                try:
+                    # Even reads go to a cluster's leader, so that they see every worker's writes.
+                    with pool.driver.session(
+                        database=self._database, bookmark_manager=self._bookmarks
+                    ) as session:
+                        begun = begin(session)
+                        pool.has_connected, may_repeat = True, False
+                        yield begun
+                    return
+                except failures.DriverError as error:
+                    all_busy = pool.users > self._options.get("max_connection_pool_size", POOL_SIZE)
+                    if not is_lost(error) or not pool.has_connected or all_busy or self._closed:
+                        raise
+                    self._pools.replace(pool)
+                    if not may_repeat:
+                        raise
 
     def _note_silence(self, error: Exception, started: float) -> None:
         """Calls on one space queue, and each would otherwise wait out a timeout of its own."""
@@ -192,6 +243,11 @@ class Neo4jStore:
                 self._run(statement, {})
                 return
             except Error as error:
+                if has_code(error.__cause__, ".Security.Forbidden"):
+                    raise Unauthorized(
+                        f"Neo4j at {self._uri} lacks graphmem's schema, and this user may not create "
+                        "constraints and indexes; open the store once as a user who may, such as an architect"
+                    ) from error
                 if attempt == SCHEMA_ATTEMPTS or not isinstance(error.__cause__, failures.Neo4jError):
                     raise
                 time.sleep(0.02 * attempt)

@@ -14,6 +14,7 @@ _PASSING = (
     ".TransactionTimedOutClientConfiguration",
     ".WriteOnReadOnlyAccessDatabase",
     ".AuthorizationExpired",
+    ".InvalidBookmark",
 )
 # Neo4j calls these transient, but the same transaction would fail the same way.
 _OUT_OF_MEMORY = (".MemoryPoolOutOfMemoryError", ".TransactionMemoryLimit", ".OutOfMemoryError")
@@ -49,7 +50,7 @@ def unreachable(error: BaseException, uri: str) -> str:
     return f"can't reach Neo4j at {uri} ({_cause(error)}); check its address and that it runs, then retry"
 
 
-def translated(error: Failure, uri: str, database: str) -> Error:
+def translated(error: Failure, uri: str, database: str | None) -> Error:
     """For an error after which nothing is written."""
     where, code, cause = f"Neo4j at {uri}", _code(error), _cause(error)
     if isinstance(error, failures.NotALeader | failures.WriteServiceUnavailable):
@@ -74,13 +75,18 @@ def translated(error: Failure, uri: str, database: str) -> Error:
             "pass auth=, or set NEO4J_USERNAME and NEO4J_PASSWORD"
         )
     if code.endswith(".DatabaseNotFound"):
-        return InvalidInput(f"{where} has no database {database!r}; set NEO4J_DATABASE")
+        missing = f"database {database!r}" if database else "home database for this user"
+        return InvalidInput(f"{where} has no {missing}; pass database=, or set NEO4J_DATABASE")
     if code.endswith(".SyntaxError") or isinstance(error, failures.ConfigurationError):
         return Error(f"{where} can't run graphmem's queries ({cause}); it needs Neo4j 5.26 or later")
     return Error(f"{where} failed: {cause}")
 
 
-def _code(error: Failure) -> str:
+def has_code(error: BaseException | None, *endings: str) -> bool:
+    return _code(error).endswith(endings)
+
+
+def _code(error: BaseException | None) -> str:
     return getattr(error, "code", None) or ""
 
 
