@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+LOWEST_TESTS ?= tests/facts tests/recall/test_cues.py tests/text tests/transfer/test_export.py tests/api/test_access.py
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint lowest clean
 
 ## Install graphmem, and run it on a simulated household.
 demo: $(VENV)/base
@@ -19,6 +20,13 @@ lint: $(VENV)/test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+## Run the quicker tests on the oldest versions that pyproject.toml allows. They need Python 3.11.
+lowest: | $(BIN)/python
+	$(BIN)/python -m venv --clear $(VENV)/lowest
+	$(VENV)/lowest/bin/python -m pip install --quiet uv pytest hypothesis playwright
+	$(VENV)/lowest/bin/uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --editable .
+	$(VENV)/lowest/bin/python -m pytest $(LOWEST_TESTS)
 
 clean:
 	rm -rf $(VENV) build dist
