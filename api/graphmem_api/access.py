@@ -5,13 +5,13 @@ import logging
 import re
 from pathlib import Path
 
-from starlette.requests import ClientDisconnect, Request
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.requests import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from graphmem.core.errors import Error, Forbidden, StoreUnavailable, Unauthorized
+from graphmem.core.errors import Error, Forbidden, RateLimited, StoreUnavailable, Unauthorized
 from graphmem_api.failures import respond
 from graphmem_api.keys import Key, KeyFile
-from graphmem_api.limits import RateLimit, read_body
+from graphmem_api.limits import RateLimit
 
 log = logging.getLogger("graphmem.service")
 
@@ -19,6 +19,7 @@ log = logging.getLogger("graphmem.service")
 PUBLIC_PATHS = re.compile(r"/|/healthz|/readyz|/openapi\.json|/explorer/.*")
 SPACE_PATH = re.compile(r"/v1/spaces/([^/]+)/")
 HOST_HEADER = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:\[\]]+))(?::\d+)?")
+WRONG_KEYS_PER_SECOND, WRONG_KEYS_BURST = 5, 100
 
 
 def is_loopback(host: str) -> bool:
@@ -41,13 +42,14 @@ def authorize(request: Request, space: str, access: str) -> None:
 
 
 class Gate:
-    """Admits a caller before reading a byte of its body, and then holds the body to the limits."""
+    """Admits a caller before reading a byte of its body."""
 
     def __init__(self, app: ASGIApp, keys: Path, require_keys: bool, rate: RateLimit) -> None:
         self._app = app
         self._keys = KeyFile(keys)
         self._require_keys = require_keys
         self._rate = rate
+        self._wrong_keys = RateLimit(WRONG_KEYS_PER_SECOND, burst=WRONG_KEYS_BURST)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,12 +57,9 @@ class Gate:
         request = Request(scope, receive)
         try:
             request.state.key = self._admit(request)
-            body = b"" if request.method in ("GET", "HEAD") else await read_body(request)
         except Error as error:
             return await respond(error)(scope, receive, send)
-        except ClientDisconnect:
-            return None
-        return await self._app(scope, _replay(body, receive), send)
+        return await self._app(scope, receive, send)
 
     def _admit(self, request: Request) -> Key | None:
         # Once there have been keys, losing their file closes the server rather than opening it.
@@ -70,15 +69,15 @@ class Gate:
             return None
         if request.method in ("GET", "HEAD") and PUBLIC_PATHS.fullmatch(request.scope["path"]):
             return None
-        key = self._authenticate(request.headers.get("authorization", ""))
+        key = self._authenticate(request)
         request.state.key = key
         self._rate.spend(key.id)
         if in_space := SPACE_PATH.search(request.scope["path"]):
             authorize(request, in_space[1], "read")
         return key
 
-    def _authenticate(self, header: str) -> Key:
-        scheme, _, secret = header.partition(" ")
+    def _authenticate(self, request: Request) -> Key:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
             raise Unauthorized(
                 "This server needs an API key. Pass api_key=, set GRAPHMEM_API_KEY, "
@@ -90,6 +89,13 @@ class Gate:
             log.error("%s", error)
             raise StoreUnavailable("The server can't read its API keys. Its log says why.") from None
         if key is None:
+            # Only now, so that a right key passes even from the address of a wrong one, as behind a proxy.
+            if not self._wrong_keys.allows(request.client.host if request.client else ""):
+                raise RateLimited(
+                    "The API key is wrong, as too many from this address have been. Ask for a new one.",
+                    limit="wrong_keys_per_second",
+                    maximum=WRONG_KEYS_PER_SECOND,
+                )
             raise Unauthorized("The API key is wrong or has been revoked. Ask for a new one.")
         return key
 
@@ -105,12 +111,3 @@ def _require_local(request: Request) -> None:
         raise Forbidden(f"The Origin header is another site's. {advice}")
     if request.client and not is_loopback(request.client.host):
         raise Forbidden(f"The request comes from another machine. {advice}")
-
-
-def _replay(body: bytes, receive: Receive) -> Receive:
-    pending: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replayed() -> Message:
-        return pending.pop() if pending else await receive()
-
-    return replayed

@@ -15,6 +15,7 @@ from graphmem.core.settings import Settings
 from graphmem_api import explorer, routes
 from graphmem_api.access import Gate, authorize
 from graphmem_api.failures import ERROR_RESPONSES, handle_failures, log
+from graphmem_api.lanes import Lanes
 from graphmem_api.limits import RateLimit
 from graphmem_api.monitoring import Metrics, Monitor
 
@@ -43,9 +44,9 @@ def create_app(
         redoc_url=None,
         redirect_slashes=False,
     )
-    metrics = Metrics()
-    _add_probes(app, backend, metrics)
-    operations = routes.router(embedding, authorize, settings)
+    metrics, lanes = Metrics(), Lanes()
+    _add_probes(app, backend, metrics, lanes)
+    operations = routes.router(embedding, authorize, settings, lanes)
     app.include_router(operations, responses=ERROR_RESPONSES)
     _add_space_list(app, backend)
     explorer.mount(app)
@@ -68,7 +69,7 @@ def _add_space_list(app: FastAPI, backend: LocalBackend) -> None:
         return Spaces(spaces=[name for name in backend.spaces() if key is None or key.covers(name)])
 
 
-def _add_probes(app: FastAPI, backend: LocalBackend, metrics: Metrics) -> None:
+def _add_probes(app: FastAPI, backend: LocalBackend, metrics: Metrics, lanes: Lanes) -> None:
     ping: asyncio.Future[bool] | None = None
 
     @app.get("/healthz", operation_id="healthz", summary="Whether the process answers")
@@ -86,9 +87,15 @@ def _add_probes(app: FastAPI, backend: LocalBackend, metrics: Metrics) -> None:
         nonlocal ping
         if ping is None or ping.done():
             ping = asyncio.create_task(asyncio.to_thread(_answers, backend))
-        done, _ = await asyncio.wait([ping], timeout=READY_SECONDS)
+        (done, _), has_room = await asyncio.gather(
+            asyncio.wait([ping], timeout=READY_SECONDS), lanes.have_room(READY_SECONDS)
+        )
         if not any(finished.result() for finished in done):
             raise StoreUnavailable("The store doesn't answer. The server's log says why.")
+        if not has_room:
+            raise StoreUnavailable(
+                "All the threads for reads, or for writes, are busy or waiting for a lock."
+            )
         return {"status": "ready"}
 
     @app.get(

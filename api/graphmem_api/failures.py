@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -54,6 +54,10 @@ def respond(error: Error) -> Response:
     return _response(error.status, {**error.details, "code": error.code, "message": str(error)}, headers)
 
 
+def invalid_input(problems: Sequence[Mapping[str, Any]]) -> InvalidInput:
+    return InvalidInput(describe_problems(problems)[:MAX_MESSAGE_CHARACTERS])
+
+
 def handle_failures(app: FastAPI) -> None:
     @app.exception_handler(Error)
     async def refused(request: Request, error: Error) -> Response:
@@ -67,24 +71,17 @@ def handle_failures(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         problems = [_as_in_python(problem) for problem in error.errors()]
-        return respond(InvalidInput(describe_problems(problems)[:MAX_MESSAGE_CHARACTERS]))
+        return respond(invalid_input(problems))
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
-        if error.status_code == 400:
-            return respond(InvalidInput("The body can't be read. Send JSON in UTF-8."))
         code = NotFound.code if error.status_code == 404 else InvalidInput.code
         message = f"{error.detail}. /openapi.json lists the routes and their methods."
         return _response(error.status_code, {"code": code, "message": message}, error.headers)
 
 
 def _as_in_python(problem: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Fields are named without "body" or "query" before them, unless the whole body is at fault."""
-    if problem["type"] == "json_invalid":
-        cause = f"is not JSON at character {problem['loc'][-1]} ({problem['ctx']['error']})"
-        return {**problem, "loc": ["body"], "msg": cause}
-    if isinstance(problem.get("input"), bytes):
-        return {**problem, "loc": ["body"], "msg": "needs the header Content-Type: application/json"}
+    """Fields are named without "query" before them."""
     if problem["loc"][0] == "query" and re.search(r":[\d.]+ \d\d:?\d\d$", str(problem.get("input"))):
         problem = {**problem, "msg": "in a query, write the + of a time's offset as %2B"}
     return {**problem, "loc": problem["loc"][1:] or problem["loc"]}

@@ -7,8 +7,10 @@ from inspect import Parameter, Signature
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Path, Query, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, create_model
-from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from graphmem.backends.local import OPERATIONS
 from graphmem.core import models
@@ -17,6 +19,11 @@ from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Backend, O
 from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_named
 from graphmem.core.values import SPACE_PATTERN, space_name
+from graphmem_api.answers import JSON_LINES, answer
+from graphmem_api.bodies import needs_body, parse_body
+from graphmem_api.lanes import Lanes
+from graphmem_api.limits import read_body
+from graphmem_api.monitoring import CLIENT_LEFT
 
 Authorize = Callable[[Request, str, str], None]
 
@@ -41,7 +48,17 @@ _HEADERS = [
 ]
 
 
-def router(backend: Backend, authorize: Authorize, settings: Settings) -> APIRouter:
+class _RouteWithBody(APIRoute):
+    """FastAPI describes its body, but would read and validate it on the event loop, before any check."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        async def handle(http: Request) -> Any:
+            return await self.endpoint(http, **http.path_params)
+
+        return handle
+
+
+def router(backend: Backend, authorize: Authorize, settings: Settings, lanes: Lanes) -> APIRouter:
     """`authorize(request, space, access)` raises if the caller may not go on."""
     routes = APIRouter(prefix="/v1/spaces/{space}")
 
@@ -54,9 +71,12 @@ def router(backend: Backend, authorize: Authorize, settings: Settings) -> APIRou
     for operation in sorted(OPERATIONS, key=lambda op: ("{id}" in op.path, op.name not in _BUSIEST)):
         routes.add_api_route(
             "/" + operation.path.replace("{id}", "{id:path}"),
-            _endpoint(operation, backend, authorize, scope_of),
+            _endpoint(operation, backend, authorize, scope_of, lanes),
             methods=[operation.verb],
-            response_model=operation.response,
+            route_class_override=APIRoute if operation.verb == "GET" else _RouteWithBody,
+            response_model=None if operation.streams else operation.response,
+            response_class=Response if operation.streams else JSONResponse,
+            responses={200: {"content": {JSON_LINES: {}}}} if operation.streams else None,
             name=operation.name,
             operation_id=operation.name,
             summary=operation.summary,
@@ -67,40 +87,59 @@ def router(backend: Backend, authorize: Authorize, settings: Settings) -> APIRou
 
 
 def _endpoint(
-    operation: Operation[Any, Any], backend: Backend, authorize: Authorize, scope_of: Callable[..., Scope]
+    operation: Operation[Any, Any],
+    backend: Backend,
+    authorize: Authorize,
+    scope_of: Callable[..., Scope],
+    lanes: Lanes,
 ) -> Callable[..., Any]:
-    def answer(scope: Scope, request: BaseModel) -> bytes:
+    model = _fields_model(operation)
+
+    def run(scope: Scope, fields: Any, id: str | None) -> Response:
+        if id is not None:
+            fields = operation.request(id=id, **(fields.model_dump(exclude_unset=True) if fields else {}))
+        request = operation.request() if fields is None else fields
         result = backend.call(operation, scope, request)
         if result is None and operation.gets_one:
             raise NotFound(f"space {scope.space!r} has nothing at {operation.path.format(**dict(request))!r}")
-        return operation.adapter.dump_json(result)
+        return answer(operation, result)
 
     async def endpoint(http: Request, space: str, fields: Any = None, id: str | None = None) -> Response:
         authorize(http, space, operation.access)
         scope = scope_of(space, http.headers.get(TIMEZONE_HEADER), http.headers.get(SETTINGS_HEADER))
-        if id is not None:
-            fields = operation.request(id=id, **(fields.model_dump(exclude_unset=True) if fields else {}))
-        request = operation.request() if fields is None else fields
-        return Response(await run_in_threadpool(answer, scope, request), media_type="application/json")
+        with lanes.place(space, operation.access) as place:
+            if operation.verb == "GET":
+                return await place.run(lambda: run(scope, fields, id))
+            try:
+                body, kind = await read_body(http, place.hold), http.headers.get("content-type", "")
+            except ClientDisconnect:
+                return Response(status_code=CLIENT_LEFT)
+            return await place.run(lambda: run(scope, parse_body(body, kind, model), id))
 
-    endpoint.__signature__ = _signature(operation)  # type: ignore[attr-defined]
+    endpoint.__signature__ = _signature(operation, model)  # type: ignore[attr-defined]
     return endpoint
 
 
-def _signature(operation: Operation[Any, Any]) -> Signature:
-    model: Any = operation.request
+def _fields_model(operation: Operation[Any, Any]) -> type[BaseModel]:
+    """The request without what its path gives."""
+    model: type[BaseModel] = operation.request
+    if "{id}" not in operation.path:
+        return model
+    rest: dict[str, Any] = {n: (f.annotation, f) for n, f in model.model_fields.items() if n != "id"}
+    return create_model(f"{model.__name__}Fields", __base__=models.Request, **rest)
+
+
+def _signature(operation: Operation[Any, Any], model: Any) -> Signature:
     parameters = [Parameter(name, Parameter.KEYWORD_ONLY, annotation=kind) for name, kind in _SHARED.items()]
     if "{id}" in operation.path:
         parameters.append(Parameter("id", Parameter.KEYWORD_ONLY, annotation=str))
-        rest: dict[str, Any] = {n: (f.annotation, f) for n, f in model.model_fields.items() if n != "id"}
-        model = create_model(f"{model.__name__}Fields", __base__=models.Request, **rest)
     if operation.verb == "GET":
         if model.model_fields:
             parameters.append(
                 Parameter("fields", Parameter.KEYWORD_ONLY, annotation=Annotated[model, Query()])
             )
     else:
-        needed = any(field.is_required() for field in model.model_fields.values())
+        needed = needs_body(model)
         content = model if needed else model | None
         body: Any = Annotated[content, Body()]
         default = Parameter.empty if needed else None

@@ -1,6 +1,8 @@
 """The backend that sends operations to a graphmem server, and rebuilds its results and errors."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -8,7 +10,18 @@ import httpx
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
-from graphmem.core.errors import Error, InvalidInput, NotFound, OutcomeUnknown, StoreUnavailable, error_type
+from graphmem.core.errors import (
+    Error,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    OutcomeUnknown,
+    RateLimited,
+    StoreUnavailable,
+    TooLarge,
+    Unauthorized,
+    error_type,
+)
 from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Operation, Q, R, Scope
 from graphmem.core.values import check_api_key
 
@@ -17,6 +30,16 @@ TIMEOUT = httpx.Timeout(300, connect=3)
 # Shorter than the server's, so that a write is never sent down a connection that it is closing.
 KEEP_ALIVE_SECONDS = 2
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+# What it means when a proxy answers in the server's place.
+_REFUSALS: dict[int, tuple[type[Error], str]] = {
+    401: (Unauthorized, "it wants credentials of its own"),
+    403: (Forbidden, "it doesn't allow this caller or this request"),
+    407: (Unauthorized, "it wants credentials of its own"),
+    413: (TooLarge, "send smaller batches, or raise its limit on a body's size"),
+    429: (RateLimited, "wait, then retry"),
+}
+# Of its other refusals, only these can pass. Some proxies answer 404 while the server behind them restarts.
+_PASSING = (404, 408, 421, 425)
 
 
 class Spaces(BaseModel):
@@ -52,6 +75,8 @@ class HttpBackend:
         else:
             options["content"] = request.model_dump_json(exclude=in_path, exclude_unset=True)
             options["headers"]["Content-Type"] = "application/json"
+        if operation.streams:
+            return cast(R, self._items(operation, path, **options))
         try:
             body = self._send(operation.verb, path, operation.access == "write", **options)
         except NotFound:
@@ -67,32 +92,69 @@ class HttpBackend:
     def close(self) -> None:
         self._http.close()
 
-    def _parsed(self, adapter: TypeAdapter[R], body: bytes) -> R:
+    def _parsed(self, adapter: TypeAdapter[R], body: bytes | bytearray) -> R:
         try:
             # Twice as quick as `validate_json`, which builds each part anew for a validator in Python.
             return adapter.validate_python(from_json(body))
         except ValueError:
             raise StoreUnavailable(f"{self._where} doesn't answer like a graphmem server") from None
 
+    def _items(self, operation: Operation[Q, R], path: str, **options: Any) -> Iterator[R]:
+        with self._answer(operation.verb, path, writes=False, **options) as response:
+            # Not `iter_lines`, which also splits at characters that JSON's strings may hold.
+            line = bytearray()
+            for chunk in response.iter_bytes():
+                *ends, rest = chunk.split(b"\n")
+                for end in ends:
+                    yield self._parsed(operation.adapter, line + end)
+                    line.clear()
+                line += rest
+
     def _send(self, verb: str, path: str, writes: bool, **options: Any) -> bytes:
+        with self._answer(verb, path, writes, **options) as response:
+            return response.read()
+
+    @contextmanager
+    def _answer(self, verb: str, path: str, writes: bool, **options: Any) -> Iterator[httpx.Response]:
         if self._http.is_closed:
             raise InvalidInput("the store is closed; call graphmem.open again")
         try:
-            response = self._http.request(verb, path, **options)
+            with self._http.stream(verb, path, **options) as response:
+                if not response.is_success:
+                    response.read()
+                    raise self._failure(response, writes)
+                yield response
         except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
             raise InvalidInput(f"bad request to {self._where}: {error}") from None
         except httpx.RequestError as error:
             cause = str(error) or type(error).__name__
+            if isinstance(error, httpx.ProxyError) and cause[:3].isdecimal():
+                # It refused a tunnel, and the cause is its status line.
+                raise self._from_proxy(httpx.Response(int(cause[:3])), writes=False) from error
             raise self._lost(cause, writes and not isinstance(error, _NEVER_SENT)) from error
-        if response.is_success:
-            return response.content
+
+    def _failure(self, response: httpx.Response, writes: bool) -> Error:
         try:
             details = dict(response.json()["error"])
-            failure = error_type(details.pop("code"))(details.pop("message"), **details)
+            code = details.pop("code")
+            failure = error_type(code)(details.pop("message"), **details)
         except (ValueError, KeyError, TypeError):
-            # A proxy, or some other program, answered.
-            failure = self._lost(f"status {response.status_code}", writes and response.is_server_error)
-        raise failure
+            return self._from_proxy(response, writes)
+        # Some gateways' errors have the shape of ours. A newer server's have a code in words, and an id.
+        ours = failure.code == code or (isinstance(code, str) and "x-request-id" in response.headers)
+        return failure if ours else self._from_proxy(response, writes)
+
+    def _from_proxy(self, response: httpx.Response, writes: bool) -> Error:
+        """A proxy, or some other program, answered. Only what can pass with time says to retry."""
+        status = response.status_code
+        if response.is_server_error or status in _PASSING:
+            return self._lost(f"status {status}", writes and response.is_server_error)
+        kind, advice = _REFUSALS.get(status, (InvalidInput, "check the address, and the proxy's rules"))
+        if target := response.is_redirect and response.headers.get("location", ""):
+            # It isn't followed, since the key and the data would go wherever it points.
+            moved = target.partition("?")[0].partition("/v1/spaces")[0] or "/"
+            advice = f"it redirects to {moved!r:.200}; if that is the server, open that address"
+        return kind(f"a proxy or another program at {self._where} answered {status}: {advice}")
 
     def _lost(self, cause: str, may_have_landed: bool) -> Error:
         if may_have_landed:

@@ -25,7 +25,8 @@ HELD_BYTES = 2_000_000
 def one_or_list(kind: Any, noun: str) -> GetPydanticSchema:
     """Annotates `kind | list[kind]`, so that an error speaks only of the form that was sent."""
     either: Any = Annotated[
-        Annotated[kind, Tag(noun)] | Annotated[list[kind], Field(max_length=MAX_BATCH), Tag(f"{noun}s")],
+        Annotated[kind, Tag(noun)]
+        | Annotated[list[kind], Field(max_length=MAX_BATCH, fail_fast=True), Tag(f"{noun}s")],
         Discriminator(lambda body: f"{noun}s" if isinstance(body, list) else noun),
     ]
     return GetPydanticSchema(lambda _, handler: handler.generate_schema(either))

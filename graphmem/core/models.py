@@ -13,7 +13,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.times import zone_named
-from graphmem.core.validation import refusal
+from graphmem.core.validation import refusal, stop_at_first_error
 
 T = TypeVar("T")
 
@@ -43,6 +43,12 @@ class Model(BaseModel, metaclass=_Checked):
     model_config = ConfigDict(defer_build=True)
 
     _brief: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        stop_at_first_error(handler.resolve_ref_schema(schema))
+        return schema
 
     @classmethod
     def _parse(cls, value: Any) -> Self:

@@ -1,9 +1,10 @@
 """Operations: each is declared once, and the public method, the HTTP client and the server derive from it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -53,7 +54,13 @@ class Operation(Generic[Q, R]):
 
     @cached_property
     def adapter(self) -> TypeAdapter[R]:
-        return TypeAdapter(self.response)
+        """Of the response, or of each of its items if it `streams`."""
+        return TypeAdapter(get_args(self.response)[0] if self.streams else self.response)
+
+    @cached_property
+    def streams(self) -> bool:
+        """Whether the response is an `Iterable`, whose items travel as JSON Lines."""
+        return get_origin(self.response) is Iterable
 
     @property
     def gets_one(self) -> bool:

@@ -17,6 +17,31 @@ _CAUSES = {
     "string_unicode": "holds half a character (a lone surrogate)",
 }
 _SHOWN_PROBLEMS = 3
+# Only unknown fields can be this many. Reading them all would take far longer than finding them did.
+_READ_PROBLEMS = 1_000
+_COLLECTIONS = ("list", "tuple", "set", "frozenset", "dict")
+
+
+def stop_at_first_error(schema: Any) -> None:
+    """Makes each collection in a pydantic schema give up at its first bad item, of what may be millions."""
+    if isinstance(schema, dict):
+        if schema.get("type") in _COLLECTIONS:
+            schema["fail_fast"] = True
+        for name, part in schema.items():
+            # A field may have any name. Elsewhere, these two hold values and not schemas.
+            if name not in ("default", "metadata") or not isinstance(schema.get("type"), str):
+                stop_at_first_error(part)
+    elif isinstance(schema, list | tuple):
+        for part in schema:
+            stop_at_first_error(part)
+
+
+def problems_of(error: ValidationError) -> Sequence[Mapping[str, Any]]:
+    if error.error_count() > _READ_PROBLEMS:
+        return [
+            {"type": "too_many", "loc": (), "msg": f"{error.error_count():,} fields are unknown or wrong"}
+        ]
+    return error.errors(include_url=False)
 
 
 def describe_problems(problems: Sequence[Mapping[str, Any]]) -> str:
@@ -46,7 +71,7 @@ def _cause(problem: Mapping[str, Any]) -> str:
 
 def refusal(kind: type[BaseModel], error: ValidationError) -> InvalidInput:
     """After an unknown field, it lists the known ones."""
-    problems = error.errors()
+    problems = problems_of(error)
     message = describe_problems(problems)
     unknown = next((problem for problem in problems if problem["type"] == "extra_forbidden"), None)
     if unknown and (owner := _model_at(kind, unknown["loc"][:-1])):

@@ -22,7 +22,6 @@ class TransferMethods(Handle):
         Raises:
             InvalidInput: `folder` is a file, or has other files under an export's names; an empty space would
                 replace an export; or an import into the space is unfinished.
-            Conflict: The space was rewritten, as by `forget`, during each of three attempts.
             OSError: The folder can't be written.
         """
         from graphmem.transfer.backup import write_export

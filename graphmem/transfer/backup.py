@@ -4,23 +4,27 @@ import hashlib
 import heapq
 import json
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
+from filelock import FileLock
 
 from graphmem.core.batches import in_batches
-from graphmem.core.errors import Conflict, InvalidInput
+from graphmem.core.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
 from graphmem.core.handle import Send
+from graphmem.core.operation import Nothing
 from graphmem.core.records import refuse_newer
 from graphmem.ingest.progress import Progress, unwatched
 from graphmem.ingest.source import Source
 from graphmem.transfer.episodic_agent.reader import ForeignRun
 from graphmem.transfer.schema import (
+    BACKUP,
     EDGES,
     EPISODES,
     EXPORT,
@@ -29,12 +33,14 @@ from graphmem.transfer.schema import (
     NODES,
     RECORDS,
     RESTORE,
+    ExportPage,
     ExportRequest,
     Restore,
     Transferred,
 )
 
-EXPORT_ATTEMPTS = 3
+PAGED_ATTEMPTS = 2
+_UNFINISHED, _LOCK = ".unfinished-", "lock"
 
 
 class _Contents(msgspec.Struct):
@@ -67,9 +73,18 @@ def write_export(send: Send, folder: Path) -> Transferred:
     if others and not _is_ours(folder):
         raise InvalidInput(f"{folder / others[0]} is not part of a graphmem export; name another folder")
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as name:
-        staged = Path(name)
-        manifest = _download_whole(send, staged)
+    _remove_abandoned(folder)
+    with ExitStack() as stack:
+        # Files without names, which go with the process however it ends.
+        files: dict[str, IO[bytes]] = {
+            name: stack.enter_context(tempfile.TemporaryFile(dir=folder)) for name in FILES
+        }
+        manifest, warnings = _download_whole(send, files)
+        staged = stack.enter_context(_staging(folder))
+        for name, file in files.items():
+            with file, (staged / name).open("wb") as named:
+                file.seek(0)
+                shutil.copyfileobj(file, named)
         manifest.files = {name: _contents(staged / name) for name in FILES}
         if others and not any(contents.lines for contents in manifest.files.values()):
             raise InvalidInput(
@@ -83,6 +98,7 @@ def write_export(send: Send, folder: Path) -> Transferred:
         for name in (MANIFEST, *FILES):
             (staged / name).replace(folder / name)
     result = manifest.counts()
+    result.warnings += warnings
     if not result.nodes + result.episodes:
         result.warnings.append("the space is empty")
     return result
@@ -96,25 +112,64 @@ def _is_ours(folder: Path) -> bool:
     return True
 
 
-def _download_whole(send: Send, folder: Path) -> _Manifest:
-    for _ in range(EXPORT_ATTEMPTS - 1):
-        try:
-            return _download(send, folder)
-        except Conflict:
-            continue  # Something was forgotten meanwhile, and a backup mustn't keep it.
-    return _download(send, folder)
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """A folder whose lock shows that its export is still running."""
+    with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=folder) as name, ExitStack() as held:
+        # Some file systems have no locks.
+        with suppress(OSError, NotImplementedError):
+            held.enter_context(FileLock(Path(name, _LOCK), timeout=0))
+        yield Path(name)
 
 
-def _download(send: Send, folder: Path) -> _Manifest:
-    with ExitStack() as stack:
-        files = {name: stack.enter_context((folder / name).open("wb")) for name in FILES}
-        page = send(EXPORT, ExportRequest())
-        while page.cursor is not None:
-            if page.file not in files:
-                raise InvalidInput(f"the server exports {page.file!r}, which is new; upgrade graphmem")
+def _remove_abandoned(folder: Path) -> None:
+    """What a killed export left may hold what has since been forgotten."""
+    for staged in folder.glob(f"{_UNFINISHED}*"):
+        # A lock that is held raises an OSError too.
+        with suppress(OSError):
+            if not staged.is_symlink() and {path.name for path in staged.iterdir()} <= {
+                *FILES,
+                MANIFEST,
+                _LOCK,
+            }:
+                with suppress(NotImplementedError), FileLock(staged / _LOCK, timeout=0):
+                    pass
+                shutil.rmtree(staged)
+
+
+def _download_whole(send: Send, files: dict[str, IO[bytes]]) -> tuple[_Manifest, list[str]]:
+    """Paging starts again if something is forgotten meanwhile. The last attempt can't be disturbed."""
+    for _ in range(PAGED_ATTEMPTS):
+        with suppress(Conflict):
+            return _download(_pages(send), files), []
+    try:
+        manifest = _download(send(BACKUP, Nothing()), files)
+    except NotFound:  # An older server.
+        return _download(_pages(send), files), []
+    return manifest, ["the space kept changing, so the export may hold what was forgotten while it ran"]
+
+
+def _pages(send: Send) -> Iterator[ExportPage]:
+    yield (page := send(EXPORT, ExportRequest()))
+    while page.cursor is not None:
+        yield (page := send(EXPORT, ExportRequest(cursor=page.cursor)))
+
+
+def _download(pages: Iterable[ExportPage], files: dict[str, IO[bytes]]) -> _Manifest:
+    for file in files.values():
+        file.seek(0)
+        file.truncate()
+    manifest = None
+    for page in pages:
+        if page.cursor is None:
+            manifest = msgspec.json.decode(page.text, type=_Manifest)
+        elif page.file in files:
             files[page.file].write(page.text.encode())
-            page = send(EXPORT, ExportRequest(cursor=page.cursor))
-    return msgspec.json.decode(page.text, type=_Manifest)
+        else:
+            raise InvalidInput(f"the server exports {page.file!r}, which is new; upgrade graphmem")
+    if manifest is None:
+        raise StoreUnavailable("the server's answer was cut short; export again")
+    return manifest
 
 
 def import_folder(

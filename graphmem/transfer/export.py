@@ -4,14 +4,15 @@ import re
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 import numpy as np
 
 from graphmem.core.arrays import Ints
-from graphmem.core.errors import Conflict, InvalidInput
+from graphmem.core.errors import Conflict, InvalidInput, StoreUnavailable
 from graphmem.core.kinds import LAST_THING_CODE
+from graphmem.core.operation import Nothing
 from graphmem.core.records import FORMAT, IMPORTING, EpisodeRecord, Header, encode
 from graphmem.space.access import Space
 from graphmem.space.snapshot import PAGE
@@ -32,6 +33,8 @@ PAGE_BYTES = 4 * 2**20
 # A copy that nobody asks for is dropped, since it may hold what has since been forgotten.
 IDLE_SECONDS = 120
 COPIES_KEPT = 8
+# Of one space. Each holds a copy on disk for as long as its reader takes.
+BACKUPS_AT_ONCE = 8
 
 _CURSOR = re.compile(r"(\w*)\.([0-9]{1,18})\.([0-9]{1,9})")
 
@@ -71,6 +74,7 @@ class _Copy:
 
 _copies: dict[tuple[str, str, int], _Copy] = {}
 _copies_lock = threading.Lock()
+_being_sent: "weakref.WeakKeyDictionary[_Copy, str]" = weakref.WeakKeyDictionary()
 
 
 def export(space: Space, request: ExportRequest) -> ExportPage:
@@ -79,6 +83,18 @@ def export(space: Space, request: ExportRequest) -> ExportPage:
     page = copy.page(number)
     _keep(space.scope.space, copy, wanted=page.cursor is not None)
     return page
+
+
+def backup(space: Space, request: Nothing) -> Iterable[ExportPage]:
+    """Every page in one answer, so that neither a later write nor a change of worker can disturb it."""
+    name = space.scope.space
+    with _copies_lock:
+        if list(_being_sent.values()).count(name) >= BACKUPS_AT_ONCE:
+            raise StoreUnavailable(f"{BACKUPS_AT_ONCE} backups of space {name!r} are being sent; retry")
+    copy = _copy_of(space)
+    with _copies_lock:
+        _being_sent[copy] = name
+    return map(copy.page, range(len(copy.pages)))
 
 
 def _resumed(space: Space, cursor: str) -> tuple[_Copy, int]:

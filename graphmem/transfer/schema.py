@@ -1,11 +1,12 @@
 """Request and result types of export and import, and their operations."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import Field
 
 from graphmem.core.models import Model, Request
-from graphmem.core.operation import Embeds, Operation
+from graphmem.core.operation import Embeds, Nothing, Operation
 from graphmem.core.values import MAX_BATCH, Count, Id
 from graphmem.episodes.schema import NewEpisode
 from graphmem.graph.schema import NewEdge, NewNode
@@ -62,6 +63,9 @@ class Adopt(Request):
 
 EXPORT: Operation[ExportRequest, ExportPage] = Operation(
     "export", "GET", "export", ExportRequest, ExportPage, "read", "One page of the whole space"
+)
+BACKUP: Operation[Nothing, Iterable[ExportPage]] = Operation(
+    "backup", "GET", "backup", Nothing, Iterable[ExportPage], "read", "Every page of `export`, as JSON Lines"
 )
 RESTORE: Operation[Restore, int] = Operation(
     "import", "POST", "import", Restore, int, "write", "Restore lines of an export; answers how many are in"
