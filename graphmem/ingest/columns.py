@@ -146,8 +146,9 @@ def choose_columns(names: Sequence[str], mapping: Mapping[str, list[str]], *, co
     }
     taken = {name for columns in chosen.values() for name in columns}
     free = [name for name in names if name not in taken]
+    usual = [name for name in free if usual_field(name)]
     for field in _USUAL_NAMES:
-        if field not in chosen and (column := _only_candidate(field, free)):
+        if field not in chosen and (column := _only_candidate(field, usual)):
             chosen[field] = [column]
     # "Name" could be anything's, but beside a state or an entity's id it is the entity's.
     named = [name for name in free if header_key(name) in ("name", "label")]

@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import Any
 
-from graphmem.core.values import MAX_ID
+from graphmem.core.values import MAX_ID, fold
 from graphmem.ingest import cells
 from graphmem.ingest.columns import READINGS, Columns, header_key, is_plural, unknown_field
 
@@ -68,16 +68,18 @@ class Fields:
         """One quantity of two devices, or of two rooms, is two entities with one label."""
         if self._influx:
             apart = {*INFLUX_FRAMING, "_time", "_value", "_field", *columns.of.get(READINGS, ())}
-            owners = [row[name] for name in sorted(row.keys() - apart)]
+            owners = [row[name] for name in sorted(row.keys() - apart) if row[name]]
         else:
-            owners = [cell_of(row, columns, name) for name in ("location", "entities", "guid")]
-        path = "".join(f"{str(cells.label(each)).casefold()}/" for each in owners if not cells.is_blank(each))
+            owners = [
+                cell_of(row, columns, name) for name in ("location", "entities", "guid") if name in columns.of
+            ]
+        path = ["" if cells.is_blank(each) else str(cells.label(each)) for each in owners]
 
         def named(quantity: str) -> dict[str, Any]:
-            return {"label": quantity} | ({"guid": _guid(path + quantity.casefold())} if path else {})
+            return {"label": quantity} | ({"guid": _guid([*path, quantity])} if path else {})
 
         if READINGS in columns.of:
-            states = ((cells.label(name), self._state(row[name])) for name in columns.of[READINGS])
+            states = ((cells.label(name), self._state(row[name])) for name in sorted(columns.of[READINGS]))
             stated = [thing for thing in things if "state" in thing]
             return stated + [named(name) | state for name, state in states if state]
         if not things or not (quantity := row.get("_field")):
@@ -90,7 +92,8 @@ class Fields:
         return [things[0] | named(quantity) | {"label": row.get("_measurement") or quantity}]
 
 
-def _guid(path: str) -> str:
+def _guid(names: list[str]) -> str:
+    path = "/".join(map(fold, names))
     return path if len(path) <= MAX_ID else hashlib.blake2b(path.encode(), digest_size=16).hexdigest()
 
 
@@ -99,6 +102,15 @@ def as_text(sighting: Any) -> Any:
     if isinstance(sighting, dict) and "state" in sighting:
         return sighting | {"state": cells.label(sighting["state"]), "text_state": True}
     return sighting
+
+
+def has_odd_guid(observation: dict[str, Any]) -> bool:
+    """Labels match whatever their spaces, but a guid that was padded or pasted names another thing."""
+    things = observation.get("entities")
+    guids = (
+        (thing.get("guid") for thing in things if isinstance(thing, dict)) if isinstance(things, list) else ()
+    )
+    return any(isinstance(guid, str) and guid != " ".join(guid.split()) for guid in guids)
 
 
 def friendly_naming(row: dict[str, Any], columns: Columns) -> dict[str, str]:

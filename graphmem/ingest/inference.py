@@ -30,6 +30,10 @@ _NO_SENSOR = re.compile(r"index|unnamed\d*|row|no|seq|step|frame|tick|[xyz]|lat(
 Mapped = dict[str, list[str]]
 
 
+def readings_option(sensors: list[str]) -> str:
+    return " ".join(map_option(READINGS, name) for name in sensors[:SHOWN_COLUMNS])
+
+
 class Sample:
     """The cells of a table's first rows, by column."""
 
@@ -53,7 +57,11 @@ class Sample:
             return {name: each for name, each in mapped.items() if name != field} | {
                 READINGS: columns.of[field]
             }
-        sensors = self.sensors(columns.unused) if not said or (self.influx and "state" not in said) else []
+        # Words that vary may say whose reading each row is, and then a column isn't one series.
+        unowned = not said and all(
+            len(set(self._cells[name]) - {""}) == 1 for name in self._words(columns.unused)
+        )
+        sensors = self.sensors(columns.unused) if unowned or (self.influx and "state" not in said) else []
         return mapped | {READINGS: sensors} if sensors else mapped
 
     def sensors(self, names: list[str]) -> list[str]:
@@ -63,30 +71,34 @@ class Sample:
             for name in names
             if not _NO_SENSOR.fullmatch(header_key(name))
             and usual_field(name) in ("", "state", "entities")
-            and self._all(kinds.is_reading, name)
+            and self._mostly(kinds.is_reading, name)
         ]
 
     def time_advice(self) -> str:
         """The options that give the rows their times, or an empty string if no column holds any."""
-        times = [name for name, cells in self._cells.items() if kinds.all_are(kinds.is_time, cells)]
+        times = [name for name, cells in self._cells.items() if kinds.mostly(kinds.is_time, cells)]
         if not times:
             return ""
-        dated = [name for name in times if not self._all(kinds.is_clock, name)]
+        dated = [name for name in times if not self._mostly(kinds.is_clock, name)]
         return map_option("time", dated[0]) if dated else f"{map_option('time', times[0])} --start TIME"
 
     def advice(self, free: list[str], *, timed: bool) -> str:
         """Options that read the table sensibly, given the columns that are `free`."""
-        free = [name for name in free if not self._all(kinds.is_time, name)]
-        sensors = self.sensors(free)
-        words = [name for name in free if any(self._cells[name]) and not self._all(kinds.is_reading, name)]
-        options = [] if timed else [self.time_advice()]
+        sensors, words = self.sensors(free), self._words(free)
+        time = [] if timed else [self.time_advice()]
         if not words:
-            options += [map_option(READINGS, name) for name in sensors[:SHOWN_COLUMNS]]
+            options = [readings_option(sensors)]
         elif any(cell.count(" ") > 3 for cell in self._cells[words[-1]]):
-            options += map(map_option, ("text", "actor"), reversed(words))
+            options = list(map(map_option, ("text", "actor"), reversed(words)))
+        elif len(sensors) > 1:
+            options = [map_option("entities", words[0]), readings_option(sensors)]
         else:
-            options += map(map_option, ("entities", "state"), [words[0], *sensors, *words[1:]])
-        return " ".join(filter(None, options)) or "--map time=COLUMN --map entities=COLUMN"
+            options = list(map(map_option, ("entities", "state"), [words[0], *sensors, *words[1:]]))
+        advice = " ".join(filter(None, time + options)) or "--map time=COLUMN --map entities=COLUMN"
+        if words and sensors and self._table.header_line:
+            each = " ".join([*time, readings_option(sensors + words)])
+            advice += f". If each column is a sensor of its own: {each}"
+        return advice
 
     def described(self) -> str:
         """The columns by name, or by number and first cell where they have no names."""
@@ -115,10 +127,10 @@ class Sample:
         for first in (at, at - 1):
             date, clock, after = (*names[max(first, 0) : first + 3], "", "")[:3]
             if first < 0 or not (
-                clock and self._all(kinds.is_date, date) and self._all(kinds.is_clock, clock)
+                clock and self._mostly(kinds.is_date, date) and self._mostly(kinds.is_clock, clock)
             ):
                 continue
-            if after and self._all(_HALF_OF_DAY, after):
+            if after and self._mostly(_HALF_OF_DAY, after):
                 raise Undecided(f"the column {after!r} holds AM or PM. Join it to the time of day first")
             if date in columns.unused or clock in columns.unused:
                 return {"date": [date], "time": [clock]}
@@ -128,14 +140,22 @@ class Sample:
                 )
         return {}
 
-    def _all(self, kind: kinds.Kind, name: str) -> bool:
-        return kinds.all_are(kind, self._cells.get(name, ()))
+    def _words(self, names: list[str]) -> list[str]:
+        return [
+            name
+            for name in names
+            if any(self._cells[name])
+            and not (self._mostly(kinds.is_reading, name) or self._mostly(kinds.is_time, name))
+        ]
+
+    def _mostly(self, kind: kinds.Kind, name: str) -> bool:
+        return kinds.mostly(kind, self._cells.get(name, ()))
 
     def _are_measured(self, columns: Columns) -> bool:
         """Whole numbers may be the codes of sensors, but 54.5 isn't."""
         return all(
             not usual_field(name)
-            and self._all(kinds.is_reading, name)
+            and self._mostly(kinds.is_reading, name)
             and any(map(_FRACTION.search, self._cells[name]))
             for name in columns.of["entities"]
         )

@@ -26,7 +26,7 @@ def is_reading(cell: str) -> bool:
     return not is_time(cell) and (cells.is_number(cell) or cell.casefold() in _SWITCHED)
 
 
-def all_are(kind: Kind, column: Iterable[str]) -> bool:
-    """Whether a column has values, and each is of this kind. Gaps don't count."""
+def mostly(kind: Kind, column: Iterable[str]) -> bool:
+    """Whether most of a column's values are of this kind, so that a bad row decides nothing."""
     values = [cell for cell in column if not cells.is_blank(cell) and cell not in (cells.GAP, "unavailable")]
-    return bool(values) and all(map(kind, values))
+    return 2 * sum(1 for cell in values if kind(cell)) > len(values)

@@ -18,11 +18,18 @@ from graphmem.ingest.columns import (
     choose_columns,
     count_known,
     find_column,
-    map_option,
 )
-from graphmem.ingest.fields import Fields, as_text, cell_of, friendly_naming, own_fields, time_cells
+from graphmem.ingest.fields import (
+    Fields,
+    as_text,
+    cell_of,
+    friendly_naming,
+    has_odd_guid,
+    own_fields,
+    time_cells,
+)
 from graphmem.ingest.headers import NoHeader, find_table
-from graphmem.ingest.inference import Sample
+from graphmem.ingest.inference import Sample, readings_option
 from graphmem.ingest.jsonrows import holds_records, is_json
 from graphmem.ingest.lookup import Lookup, read_legend
 from graphmem.ingest.nested import Records
@@ -65,7 +72,7 @@ class FileReader:
         self.legend = read_legend(self._table.preamble) if self._table else {}
         self.columns: dict[str, list[str]] = {}
         self.native = bool(self._records)
-        self.empty, self._early_ends = Tally(), Tally()
+        self.empty, self._early_ends, self._odd_guids = Tally(), Tally(), Tally()
         # What a wrapper holds was written for another program, whatever its keys are called.
         self._may_be_native = bool(self._records and not self._records.nested)
         self._coded = bool(self.legend or options.lookup)
@@ -203,6 +210,8 @@ class FileReader:
         native, naming = self._may_be_native and columns.native, None
         if native:
             observation = own_fields(row.cells, columns)
+            if has_odd_guid(observation):
+                self._odd_guids.add(row.line)
             if self._options.text_states and isinstance(observation.get("entities"), list):
                 observation["entities"] = list(map(as_text, observation["entities"]))
         else:
@@ -266,10 +275,12 @@ class FileReader:
         if self._unused:
             names = ", ".join(repr(name) for name in self._unused)
             sensors = self._sample.sensors(list(self._unused)) if self._sample else []
-            reading = f"; to read one as a sensor, {map_option(READINGS, sensors[0])}" if sensors else ""
+            reading = f"; to read columns as sensors, {readings_option(sensors)}" if sensors else ""
             notice(f"not used: {names}. To keep a column, add --map properties=COLUMN{reading}")
         if self._early_ends.count:
             notice(f"an end before its start was dropped, and the row kept: {self._early_ends}")
+        if self._odd_guids.count:
+            notice(f"a guid has padding or unusual spaces, which count as part of it: {self._odd_guids}")
         if doubt := self._numbers.doubtful:
             notice(
                 f"the state {doubt[0]!r} was read as the number {doubt[1]:g}; --text-states keeps it as text"

@@ -10,6 +10,7 @@ from itertools import dropwhile, pairwise
 from graphmem.ingest.source import MAX_ROW_CHARACTERS, BadRow, Row, Source, Tally
 
 MAX_LINES_IN_CELL = 10_000
+MAX_MISSING_CELLS = 1_000
 
 ALIGNED, SPACE = "  ", " "
 LAYOUTS = {
@@ -83,7 +84,8 @@ class Table:
     def _may_be_short(self, text: str, cells: list[str], short: Tally) -> bool:
         """Not where spaces hide which cell is missing, nor for a last line that is still being written."""
         delimited = self.separator not in (ALIGNED, SPACE) and not self.padded_tabs
-        return delimited and len(cells) > 1 and (text.endswith("\n") or short.count > 0)
+        enough = len(cells) > max(1, len(self.names) - MAX_MISSING_CELLS - 1)
+        return delimited and enough and (text.endswith("\n") or short.count > 0)
 
     def _is_one_cell(self, text: str) -> bool:
         return len(self.names) > 1 and self.separator not in text

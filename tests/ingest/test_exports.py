@@ -138,6 +138,36 @@ def test_a_column_of_readings_is_a_sensor_whatever_it_was_called(read, mapping):
     assert result.sightings == [{"label": "tank.max", "state": 0.75}, {"label": "tank.max", "state": 3}]
 
 
+@on_sqlite
+def test_numbers_beside_words_that_vary_stop_and_ask_and_either_advice_works(mem, ingest):
+    table = f"time,what,level\n{DAY} 05:00,Tank,4\n{DAY} 06:00,Well,9\n"
+    long, wide = map(options_in, refusal(ingest, table).split("If each"))
+    ingest(table, long)
+    assert (states(mem, "Tank"), states(mem, "Well")) == ([("05:00", 4)], [("06:00", 9)])
+    ingest(table, wide)
+    assert states(mem, "level") == [("05:00", 4), ("06:00", 9)]
+
+
+def test_one_bad_row_changes_nothing_about_the_others(read):
+    result = read(f"date,hour,level\n{DAY},05:00,4\n{DAY},06:00,5\n{DAY},late,error\n")
+    assert (result.times[1], result.sightings[1]["state"], len(result.bad)) == (f"{DAY}T06:00:00+00:00", 5, 1)
+
+
+def test_the_order_of_the_sensors_columns_changes_no_id(read):
+    assert read("time,a,b\n10,1,2\n").ids == read("b,time,a\n2,10,1\n").ids
+
+
+def test_a_reading_without_its_room_is_no_other_room_s(read):
+    assert [each["guid"] for each in read("time,room,a\n10,Loft,1\n20,,2\n").sightings] == ["loft/a", "/a"]
+
+
+@pytest.mark.parametrize("guid", [" door 1", "door\u00a01"])
+def test_odd_spaces_in_a_guid_are_kept_with_a_warning(read, guid):
+    result = read("\n".join(json.dumps({"entities": [{"guid": each}]}) for each in ("door 1", guid)))
+    assert result.sightings[1] == {"guid": guid}
+    assert result.warnings.endswith("count as part of it: line 2")
+
+
 def test_codes_and_positions_are_no_readings(read):
     assert read("time,code\n10,7\n", "entities=code").sightings == [{"label": "7"}]
     assert read("time,room,x,y\n10,Loft,1.5,2\n").sightings == []
@@ -282,7 +312,7 @@ def test_following_the_advice_on_a_column_of_numbers_gives_readings(mem, ingest,
 @pytest.mark.parametrize(
     ("content", "hint"),
     [
-        (f"time,device,heat\n{DAY} 05:30,Oven,180.5\n", "to read one as a sensor, (.*)"),
+        (f"time,device,heat\n{DAY} 05:30,Oven,180.5\n", "to read columns as sensors, (.*)"),
         (f"Zeit,sensor,value\n{DAY} 05:30,heat,180.5\n", "present one; use (.*)"),
         ({"sensor": "heat", "log": [{"time": f"{DAY} 05:30", "value": 180.5}]}, "'log', add (.*)"),
     ],
