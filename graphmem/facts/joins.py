@@ -60,7 +60,7 @@ class Matcher:
         return sorted(facts, key=lambda fact: (fact.since, fact.seq))
 
     def join(self, patterns: Sequence[Pattern]) -> Iterator[Bound]:
-        """Each way to bind the variables so that all the patterns match. Some may repeat."""
+        """Each way to bind the variables so that all the patterns match."""
         return self._join([self._slots(pattern) for pattern in patterns], {})
 
     def _join(self, rest: list[list[Slot]], bound: Bound) -> Iterator[Bound]:
@@ -70,8 +70,12 @@ class Matcher:
         # The pattern with the fewest candidates goes first, chosen anew for each binding.
         at = min(range(len(rest)), key=lambda at: self._cost(rest[at], bound)) if len(rest) > 1 else 0
         others = rest[:at] + rest[at + 1 :]
+        # Facts that differ only under a wildcard lead to the same rows.
+        names, seen = [slot for slot in rest[at] if isinstance(slot, str)], set()
         for _, extended in self._extend(rest[at], bound):
-            yield from self._join(others, extended)
+            if (values := tuple(extended[name] for name in names)) not in seen:
+                seen.add(values)
+                yield from self._join(others, extended)
             if self._steps > MAX_STEPS:
                 raise _too_wide(f"looked at more than {MAX_STEPS:,} facts")
 

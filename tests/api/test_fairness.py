@@ -78,6 +78,7 @@ def test_unjoined_patterns_are_refused_before_their_rows_fill_memory(mem):
         mem.facts.query(patterns)
     assert len(mem.facts.query(patterns, limit=100)) == 100
     assert len(mem.facts.query(patterns[:4])) == 8**4
+    assert len(mem.facts.query([("?s", "?", "?")] + [("?", "?", "?")] * 15)) == 8
 
 
 def test_rows_that_repeat_one_long_value_are_refused_by_their_size(service, mem):
