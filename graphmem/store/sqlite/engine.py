@@ -39,6 +39,8 @@ _AFTER_THE_COMMIT_RECORD = (
 )
 
 _file_stores: "weakref.WeakSet[SqliteStore]" = weakref.WeakSet()
+# A caller can keep its own threads out of the store while it forks, but not the thread that scrubs.
+_no_fork = threading.RLock()
 
 
 class SqliteStore:
@@ -141,7 +143,7 @@ class SqliteStore:
 
     def _finish_scrub(self) -> bool:
         """Whether nothing is left to scrub. It hardly waits, because it holds up writers."""
-        with self._writing:
+        with self._writing, _no_fork:
             if self._closed or not self._log or not self._log.needs_scrub:
                 return True
             with suppress(Error), self._connection() as db, self._log.alone(SCRUB_MILLISECONDS / 1000):
@@ -273,9 +275,17 @@ def _before_fork() -> None:
     Even its new connections would take none, so the parent, on closing, would delete the log that the
     child still writes to.
     """
+    _no_fork.acquire()
     for store in list(_file_stores):
         store.disconnect()
 
 
+def _in_child() -> None:
+    global _no_fork
+    _no_fork = threading.RLock()
+    for store in list(_file_stores):
+        store._writing = threading.RLock()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork)
+    os.register_at_fork(before=_before_fork, after_in_parent=lambda: _no_fork.release(), after_in_child=_in_child)
