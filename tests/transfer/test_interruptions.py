@@ -11,6 +11,7 @@ import graphmem
 from graphmem.core.handle import connection_of
 from graphmem.transfer import export
 from graphmem.transfer.schema import FILES, MANIFEST
+from tests.serving import serving
 
 LINE_BREAKS = "one\u2028two\x85three\nfour"
 
@@ -47,6 +48,23 @@ def test_an_export_finishes_beside_writes_when_each_page_meets_another_worker(lo
     after_each_call(local, monkeypatch, lambda: (export._copies.clear(), other.observe(location="Hall")))
     local.export(tmp_path)
     assert "prefers tea" in (tmp_path / "nodes.jsonl").read_text()
+
+
+def test_an_export_of_several_pages_finishes_on_a_server_with_two_workers(tmp_path, monkeypatch):
+    # Without it, each page would go down one connection, to one worker.
+    monkeypatch.setattr("graphmem.backends.http.KEEP_ALIVE_SECONDS", 0)
+    with (
+        serving(tmp_path / "m.db", "--workers", 2) as url,
+        graphmem.open(url) as mem,
+        graphmem.open(url) as other,
+    ):
+        for number in range(10):
+            mem.observe(location=f"Room {number}", text="tea", properties={"scan": "x" * 900_000})
+        after_each_call(mem, monkeypatch, lambda: other.forget(note=other.remember("passing").note_id))
+        mem.export(tmp_path / "out")
+    with graphmem.open(":memory:") as copy:
+        copy.import_(tmp_path / "out")
+        assert copy.check().ok and len(copy.recall("tea", k=20).notes) == 10
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

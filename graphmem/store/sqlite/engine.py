@@ -288,4 +288,6 @@ def _in_child() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=lambda: _no_fork.release(), after_in_child=_in_child)
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=lambda: _no_fork.release(), after_in_child=_in_child
+    )
