@@ -253,7 +253,7 @@ def test_no_summary_goes_on_quoting_what_was_taken_back(mem, traces, pruned):
 
 
 def test_forgetting_a_mistyped_year_brings_the_space_back_from_the_future(mem):
-    mem.facts.add("Ana", "rents", "Flat", since="2020-01-01", until="2200-01-01")
+    mem.facts.add("Ana", "rents", "Flat", since="2150-01-01", until="2200-01-01")
     mem.observe(id="typo", time="2262-01-01", text="hello")
     assert mem.facts.match("Ana") == []
     mem.forget(note="typo")
