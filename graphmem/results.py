@@ -15,7 +15,7 @@ from graphmem.reflection.schema import Context, ContextPart, Lesson, Maintained,
 from graphmem.replay.schema import Sample
 from graphmem.transfer.schema import Transferred
 from graphmem.upkeep.schema import Checked, Forgotten, Refreshed
-from graphmem.world.schema import Change, Occurrence, Ranked, Stay, Whereabouts
+from graphmem.world.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts
 
 __all__ = [
     "Advice",
@@ -33,6 +33,7 @@ __all__ = [
     "Layer",
     "Lesson",
     "Maintained",
+    "Measurement",
     "MemoryScore",
     "MemoryType",
     "Occurrence",
@@ -47,6 +48,7 @@ __all__ = [
     "Remembered",
     "Rows",
     "Sample",
+    "Span",
     "Stats",
     "Stay",
     "StepResult",

@@ -114,6 +114,12 @@ def data():
 
 
 @pytest.fixture
+def small_segments(monkeypatch):
+    """History is saved every few steps, in this process, so that a short test has many segments."""
+    monkeypatch.setattr("graphmem.episodes.history_pages.SEGMENT_STEPS", 7)
+
+
+@pytest.fixture
 def local():
     """For rules of ranking, which no store has a part in."""
     with graphmem.open(":memory:") as mem:

@@ -9,6 +9,7 @@ from graphmem.core.operation import Operation, Q, R, Scope
 from graphmem.core.settings import Settings
 from graphmem.episodes.graph_updates import relabel_changes
 from graphmem.episodes.handlers import HANDLERS as EPISODES
+from graphmem.episodes.history_pages import SAVED_HISTORY
 from graphmem.facts.handlers import HANDLERS as FACTS
 from graphmem.facts.repair import relabel_facts
 from graphmem.graph.handlers import HANDLERS as GRAPH
@@ -37,6 +38,7 @@ OPERATIONS = list(_HANDLERS)
 _HOOKS = Hooks(
     before_commit=[link_written_notes, store_access_counts, relabel_changes, relabel_facts],
     rebuilders=[rebuild_lesson],
+    saved_indexes=[SAVED_HISTORY],
 )
 _MEGABYTE = 1_000_000
 
@@ -48,7 +50,7 @@ class LocalBackend:
         self.indexes = Indexes(round(settings.index_budget_mb * _MEGABYTE))
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
-        result: R = _HANDLERS[operation](self.space(scope), request)
+        result: R = self.space(scope).run(_HANDLERS[operation], request)
         return result
 
     def ping(self) -> None:

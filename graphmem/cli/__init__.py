@@ -12,6 +12,7 @@ from graphmem.cli import (
     demo,
     facts,
     files,
+    history,
     lessons,
     neo4j,
     notes,
@@ -32,7 +33,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for _module in (demo, files, recall, world, prediction, notes, facts, lessons, upkeep, service, tools):
+for _module in (
+    demo,
+    files,
+    recall,
+    world,
+    history,
+    prediction,
+    notes,
+    facts,
+    lessons,
+    upkeep,
+    service,
+    tools,
+):
     app.add_typer(_module.commands)
 app.add_typer(neo4j.app, name="neo4j")
 

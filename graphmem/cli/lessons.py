@@ -101,6 +101,8 @@ def maintain(
     cycle: Annotated[Cycle, typer.Option(help="The hourly one only expires and summarises.")] = "daily",
     max_age_days: Annotated[float | None, typer.Option(help="Prune notes unused for longer.")] = None,
     max_notes: Annotated[int | None, typer.Option(help="Prune the least valuable past this many.")] = None,
+    thin_after_days: Annotated[float | None, typer.Option(help="Thin older readings to hours.")] = None,
+    drop_after_days: Annotated[float | None, typer.Option(help="Forget older observations.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
     now: Now = None,
     store: Store = STORE,
@@ -117,6 +119,8 @@ def maintain(
                         cycle=cycle,
                         max_age_days=max_age_days,
                         max_notes=max_notes,
+                        thin_after_days=thin_after_days,
+                        drop_after_days=drop_after_days,
                         dry_run=dry_run,
                         now=now,
                     )
@@ -147,8 +151,9 @@ def _print_lessons(found: Iterable[Lesson]) -> None:
 
 
 def _print_reports(title: str, reports: list[Maintained]) -> None:
-    rows = (
-        (r.space, r.expired, len(r.summaries), r.decayed, len(r.pruned), len(r.strategies), len(r.concepts))
-        for r in reports
+    names = ["expired", "summaries", "decayed", "pruned", "strategies", "concepts", "thinned", "dropped"]
+    figures = ([getattr(report, name) for name in names] for report in reports)
+    counts = ([len(each) if isinstance(each, list) else each for each in row] for row in figures)
+    print_table(
+        title, ["space", *names], ([report.space, *row] for report, row in zip(reports, counts, strict=True))
     )
-    print_table(title, ["space", "expired", "summaries", "decayed", "pruned", "strategies", "concepts"], rows)

@@ -78,6 +78,9 @@ def forget(
     actor: Annotated[str | None, typer.Option(help="All that this actor said or did.")] = None,
     before: Annotated[str | None, typer.Option(help="All from before this time.", metavar="TIME")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Also remove digests that could confirm a guess.")
+    ] = False,
     store: Store = STORE,
     space: Space = SPACE,
     as_json: AsJson = False,
@@ -93,6 +96,7 @@ def forget(
             actor=actor,
             before=before,
             dry_run=dry_run,
+            purge=purge,
         )
     if as_json:
         print_json(gone)

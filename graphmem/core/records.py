@@ -1,4 +1,4 @@
-"""Stored records, as JSON. This is format 1: add fields with defaults, and rename none.
+"""Stored records, as JSON. Add fields with defaults, and rename none.
 
 Records refer to nodes by `seq`, their position in the order of creation, and never by label.
 Times are microseconds since 1970.
@@ -14,10 +14,20 @@ from graphmem.core.errors import Conflict
 from graphmem.core.memory_types import layer_of
 from graphmem.core.times import LATEST
 
-FORMAT = 1
+FORMAT = 2
 NOWHERE = -1
 # The counter that a space's header holds while an import is unfinished: the lines restored so far.
 IMPORTING = "importing"
+
+
+class Saved(Struct, array_like=True, frozen=True):
+    """How far an index has been saved in segments."""
+
+    # The nodes from this seq on are in no segment yet, and have this weight.
+    beyond: int = 0
+    unsaved: int = 0
+    # There may be many more of them, as in a space of format 1 or after an import.
+    behind: bool = False
 
 
 class Header(Struct, kw_only=True):
@@ -36,6 +46,10 @@ class Header(Struct, kw_only=True):
     rewrites: int = 0
     # Counts were changed by hand, so they no longer follow from the observations.
     counts_edited: bool = False
+    # Raised whenever steps are changed or removed, which is one kind of rewrite.
+    step_rewrites: int = 0
+    # By the name of each saved index.
+    saved: dict[str, Saved] = field(default_factory=dict)
 
 
 # Records form no cycles, so the garbage collector needn't visit them.
@@ -44,6 +58,10 @@ class Record(Struct, kw_only=True, omit_defaults=True, tag_field="kind", gc=Fals
 
     # Whether every index holds all records of this kind. Their ids are logged, so hold no users' text.
     resident: ClassVar[bool] = False
+    # Whether it can be made again from other records, so that an export leaves it out.
+    derived: ClassVar[bool] = False
+    # Whether it is mostly bytes, and large enough for a store to keep it apart.
+    bulky: ClassVar[bool] = False
 
     id: str
 
@@ -78,6 +96,8 @@ class Thing(Node, kw_only=True):
     aliases: list[str] = field(default_factory=list)
     # By `name_digest`, the time of the observation that first gave an alias, so that they go together.
     named_at: dict[str, int] = field(default_factory=dict)
+    # For a guid or an event type that only observations gave: the times of the first and the last that did.
+    given_during: dict[str, tuple[int, int]] = field(default_factory=dict)
     # Made by the caller directly, so it stays when no memory refers to it any more.
     stated: bool = False
     # Its other guids and node ids: of what was merged into it, or that a caller gave it later.
@@ -93,6 +113,15 @@ class Location(Thing, tag="location", kw_only=True):
     regulars: list[int] = field(default_factory=list)
     # Something was looked for here in vain, which leaves no edge and no visit.
     searched: bool = False
+
+
+class StateRule(Struct, omit_defaults=True, frozen=True):
+    """A state that holds while an entity's readings are above and below these values."""
+
+    above: float | None = None
+    below: float | None = None
+    # A pause that is shorter than this, in microseconds, doesn't end it.
+    bridge: int = 0
 
 
 class Entity(Thing, tag="entity", kw_only=True):
@@ -114,6 +143,10 @@ class Entity(Thing, tag="entity", kw_only=True):
     placed_at: int | None = None
     # The (stream, visit, place) of each running visit that TYPICAL_IN has already counted.
     counted: list[tuple[int, int, int]] = field(default_factory=list)
+    # The states that the caller has defined by its readings, by name.
+    state_rules: dict[str, StateRule] = field(default_factory=dict)
+    # How many events have been made of its moves from one place to another.
+    move_events: int = 0
 
 
 class Event(Thing, tag="event", kw_only=True):
@@ -131,6 +164,18 @@ class Concept(Thing, tag="concept", kw_only=True):
     pass
 
 
+class Thinned(Struct, array_like=True, frozen=True):
+    """What is kept of the readings that lay between the one at `position` in a series and the next."""
+
+    position: int
+    count: int
+    lowest: float
+    highest: float
+    # Over the whole time between the two that are left.
+    mean: float
+    increase: float
+
+
 class Seen(Struct, omit_defaults=True, gc=False):
     """A sighting that was believed, with the `count` of its repeats up to `until`."""
 
@@ -145,6 +190,13 @@ class Seen(Struct, omit_defaults=True, gc=False):
     position: list[float] | None = None
     anchor: list[float] | None = None
     properties: dict[str, Any] | None = None
+    # The sensor said "unknown" or "unavailable".
+    gap: bool = False
+    # In a series, the reading at each of the step's times. `state` is the last of them.
+    values: list[float] | None = None
+    thinned: list[Thinned] | None = None
+    # When a text state was said again, in microseconds after the step, since a late report may fall between.
+    repeats: list[int] | None = None
 
 
 class Step(Record, tag="step", kw_only=True):
@@ -177,6 +229,12 @@ class Step(Record, tag="step", kw_only=True):
     timed: bool = False
     idle: bool = False
     stated: bool = False
+    # A series stands for many readings of the same sensors. These are the microseconds between them.
+    intervals: list[int] | None = None
+    # When a step with a place was repeated, as in `Seen.repeats`.
+    repeats: list[int] | None = None
+    # All its readings have been thinned to hourly figures.
+    thin: bool = False
 
     @property
     def number(self) -> int:
@@ -220,6 +278,8 @@ class OpenFrame(Struct, kw_only=True, omit_defaults=True):
     last: int
     end: int
     changes: int = 0
+    # How many observations have joined its series.
+    readings: int = 0
     places: list[int] = field(default_factory=list)
     # Entity -> the step that holds its latest sighting.
     sighted: dict[int, int] = field(default_factory=dict)
@@ -259,7 +319,10 @@ class Stream(Record, tag="stream", kw_only=True):
 class Receipt(Record, tag="receipt", kw_only=True):
     """Proof that the input with this id was applied."""
 
+    # Of the input's content. Empty once it has been purged.
     digest: str
+    # The time that an observation without text gave, by which a purge finds its receipt.
+    time: int | None = None
 
 
 class EdgeName(Record, tag="edge_name", kw_only=True):
@@ -364,16 +427,43 @@ class ImportProgress(Record, tag="import_progress", kw_only=True):
     last_edge: int = -1
 
 
+class Segment(Record, tag="segment", kw_only=True):
+    """One part of a saved index: what derives from the nodes with seqs from `first` up to `beyond`."""
+
+    resident = derived = True
+
+    index: str
+    first: int
+    beyond: int
+    # The earliest and the latest time that it holds.
+    start: int
+    end: int
+    # The version that wrote it. It is in the id of each page, so no reader mixes two versions.
+    stamp: int
+    pages: list[str]
+
+    def page_id(self, name: str) -> str:
+        return f"{self.id}:{self.stamp}:{name}"
+
+
+class Page(Record, tag="page", kw_only=True):
+    """The compressed bytes of one part of a segment, which are read on demand."""
+
+    derived = bulky = True
+
+    data: bytes
+
+
 @cache
 def kind_of(record_type: type[Record]) -> str:
     return str(record_type.__struct_config__.tag)
 
 
-# Every kind that a store can hold, by its tag. An export writes bookkeeping in this order.
+# Every kind that a store can hold, by its tag.
 RECORD_TYPES: dict[str, type[Record]] = {
     kind_of(record_type): record_type
     for record_type in (
-        *(Step, Stream, Receipt, EdgeName, SingleValued, ImportProgress),
+        *(Step, Stream, Receipt, EdgeName, SingleValued, ImportProgress, Segment, Page),
         *(EpisodeRecord, FactRecord, NoteRecord, ExperienceRecord),
         *(Location, Entity, Event, Concept),
     )

@@ -3,6 +3,7 @@
 from graphmem.core.records import OpenFrame, Step, Stream
 from graphmem.core.times import SECOND
 from graphmem.episodes.location_changes import moves
+from graphmem.episodes.series import READINGS_PER_CHANGE
 from graphmem.space.draft import Draft
 
 # Steps that change nothing don't count toward the step limit, but a frame must not grow without bound.
@@ -30,6 +31,8 @@ def cuts(draft: Draft, stream: Stream, new: Step) -> list[tuple[int, str]]:
 def _reason_in_place(draft: Draft, frame: OpenFrame, new: Step) -> str | None:
     limit, threshold = draft.settings.step_limit, draft.settings.surprise_threshold
     if (frame.changes >= limit and not new.idle) or len(frame.steps) >= IDLE_ALLOWANCE * limit:
+        return "step_limit"
+    if frame.readings >= READINGS_PER_CHANGE * limit:
         return "step_limit"
     # A run of surprises is one episode.
     if new.surprise > threshold >= draft.step(frame.steps[-1]).surprise:

@@ -5,12 +5,14 @@ from math import dist
 from graphmem.core.records import NOWHERE, EpisodeRecord, OpenFrame, Seen, Step, Stream
 from graphmem.core.times import SECOND
 from graphmem.episodes.freezing import write_episode
+from graphmem.episodes.series import holds_only_readings, readings_are_changes
 from graphmem.space.draft import Draft
 
 # A sighting continues an earlier one across a dropout this long.
 DROPOUT = 60 * SECOND
 # In a detector's frames, readings, positions and properties are kept no more often than this.
 RESOLUTION = 30 * SECOND
+KEPT_REPEATS = 256
 
 
 def number(draft: Draft, step: Step) -> int:
@@ -20,10 +22,12 @@ def number(draft: Draft, step: Step) -> int:
 
 
 def changes_nothing(draft: Draft, stream: Stream, step: Step) -> bool:
-    """Whether the frame already knows all that `step` reports."""
+    """Whether the frame already knows all that `step` reports, or it only reports readings."""
     frame = stream.frame
     if frame is None or step.deliberate or step.noticed or step.place not in (NOWHERE, *frame.places):
         return False
+    if holds_only_readings(step) and not readings_are_changes(draft):
+        return True
     for seen in step.sightings:
         earlier = _latest(draft, frame, seen.entity)
         if earlier is None or not _agrees(earlier[1], seen):
@@ -43,6 +47,9 @@ def extend(draft: Draft, stream: Stream, step: Step, scanning: bool) -> None:
             ]
             if not step.sightings and _absorbs(last, step, scanning):
                 last = draft.edit_step(last.number)
+                if last.place != NOWHERE:
+                    last.repeats = last.repeats or []
+                    _note_repeat(last.repeats, step.time - last.time, scanning)
                 last.count += step.count
                 last.end = max(last.end, step.end)
                 last.properties, last.vector = step.properties or last.properties, step.vector or last.vector
@@ -59,6 +66,7 @@ def append(draft: Draft, stream: Stream, step: Step, frame_id: str | None = None
         )
     frame = stream.frame
     frame.changes += not step.idle or not frame.steps
+    frame.readings += len(step.intervals or ())
     frame.steps.append(step.number)
     frame.last = max(frame.last, step.time if step.timed else step.end)
     frame.end = max(frame.end, step.end)
@@ -94,10 +102,8 @@ def _sighting_of(step: Step, entity: int) -> Seen:
 
 
 def _agrees(earlier: Seen, seen: Seen) -> bool:
-    return (earlier.place, earlier.present) == (seen.place, seen.present) and seen.state in (
-        None,
-        earlier.state,
-    )
+    same_state = earlier.gap if seen.gap else seen.state in (None, earlier.state)
+    return (earlier.place, earlier.present) == (seen.place, seen.present) and same_state
 
 
 def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bool) -> bool:
@@ -108,6 +114,8 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     if seen.entity in draft.described or seen.place in draft.described:
         return False
     holder, earlier = found
+    if holder.intervals:
+        return False
     unbroken = earlier.until >= frame.last or step.time - earlier.until <= DROPOUT
     # Forgetting a note or an actor takes its step, which must not hold anyone else's word.
     if holder.visit != step.visit or not unbroken or holder.note != NOWHERE or holder.actor != step.actor:
@@ -120,6 +128,10 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     if not same or not (coarse or _same_details(earlier, seen, draft.settings.position_tolerance)):
         return False
     earlier = _sighting_of(draft.edit_step(holder.number), seen.entity)
+    if isinstance(earlier.state, str):
+        earlier.repeats = earlier.repeats or []
+        if seen.state is not None:
+            _note_repeat(earlier.repeats, step.time - holder.time, scanning)
     earlier.until = step.time
     earlier.count += 1
     earlier.anchor = earlier.anchor or earlier.position
@@ -129,6 +141,11 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     if seen.properties:
         earlier.properties = (earlier.properties or {}) | seen.properties
     return True
+
+
+def _note_repeat(repeats: list[int], after: int, scanning: bool) -> None:
+    """Of a detector's repeats, and of very many, the last stands for those that aren't kept."""
+    repeats[max(len(repeats) - 1, 0) if scanning else KEPT_REPEATS - 1 :] = [after]
 
 
 def _same_details(earlier: Seen, seen: Seen, tolerance: float) -> bool:
@@ -141,5 +158,5 @@ def _same_details(earlier: Seen, seen: Seen, tolerance: float) -> bool:
 def _absorbs(last: Step, step: Step, scanning: bool) -> bool:
     """An event's step absorbs nothing, since that would stretch the event."""
     same = step.properties in (None, last.properties) and step.vector in (None, last.vector)
-    plain = not last.deliberate and last.actor == step.actor
+    plain = not (last.deliberate or last.intervals) and last.actor == step.actor
     return plain and (same or (scanning and step.time - last.time < RESOLUTION))

@@ -1,5 +1,7 @@
 """Graph updates: what each observation adds to the counts, and the changes that it reveals."""
 
+import re
+
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NOWHERE, Entity, Event, Location, Seen, Step, Stream
 from graphmem.core.times import SECOND
@@ -12,6 +14,8 @@ from graphmem.space.identity import create, parts_of
 MAX_INVOLVED = 8
 # Free-form states must not grow an entity without bound.
 MAX_STATES = 64
+MAX_MOVE_EVENTS = 64
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 # A regular is seen on at least this share of the visits to a location.
 REGULAR_SHARE = 0.5
 MAX_REGULARS = 100
@@ -89,10 +93,18 @@ def _learn_sighting(draft: Draft, step: Step, seen: Seen) -> None:
     entity.seen_at = step.time
     if isinstance(seen.state, str) and seen.state != entity.state:
         if entity.state is not None:
-            _notice(draft, step, entity, STATE_CHANGE, entity.state, seen.state)
+            # States that never come again, such as a button's times, share one event.
+            named = _is_a_name(entity, entity.state) and _is_a_name(entity, seen.state)
+            _notice(
+                draft, step, entity, STATE_CHANGE, *((entity.state, seen.state) if named else (None, None))
+            )
         entity.state = seen.state
     if seen.place != NOWHERE and (seen.present or seen.place == entity.place):
         _follow(draft, step, entity, seen)
+
+
+def _is_a_name(entity: Entity, state: str) -> bool:
+    return state in entity.state_counts and not _TIMESTAMP.match(state)
 
 
 def _count_state(entity: Entity, state: str) -> str:
@@ -136,7 +148,7 @@ def _follow(draft: Draft, step: Step, entity: Entity, seen: Seen) -> None:
         if spent > 0:
             draft.count(entity.seq, EdgeType.TYPICAL_IN, entity.place, step.time, 0, spent)
     if entity.place not in (NOWHERE, seen.place):
-        _notice(draft, step, entity, MOVE, entity.place, seen.place)
+        _notice_move(draft, step, entity, seen.place)
     elif entity.place != NOWHERE and seen.present and not entity.present:
         _notice(draft, step, entity, RETURN, None, seen.place)
     elif entity.present and not seen.present:
@@ -145,14 +157,25 @@ def _follow(draft: Draft, step: Step, entity: Entity, seen: Seen) -> None:
     entity.seen_from = step.place
 
 
+def _notice_move(draft: Draft, step: Step, entity: Entity, place: int) -> None:
+    """The pairs of places grow as their square, so past a limit a new pair names only where it led."""
+    before: int | None = entity.place
+    if not draft.lookup(by_change(entity.seq, MOVE, before, place), Event):
+        if entity.move_events < MAX_MOVE_EVENTS:
+            entity.move_events += 1
+        else:
+            before = None
+    _notice(draft, step, entity, MOVE, before, place)
+
+
 def change_label(
     draft: Draft, entity: Entity, kind: str, before: str | int | None, after: str | int | None
 ) -> str:
     old, new = (draft.label(side) if isinstance(side, int) else side for side in (before, after))
     if kind == STATE_CHANGE:
-        return f"{entity.label} {old} → {new}"
+        return f"{entity.label} changed" if after is None else f"{entity.label} {old} → {new}"
     if kind == MOVE:
-        return f"{entity.label} moved from {old} to {new}"
+        return f"{entity.label} moved {'' if before is None else f'from {old} '}to {new}"
     return f"{entity.label} gone from {old}" if kind == VANISHING else f"{entity.label} back in {new}"
 
 

@@ -11,19 +11,27 @@ from graphmem.episodes.rendering import episode_result
 from graphmem.episodes.schema import (
     BatchResult,
     Episode,
+    Happening,
     Observation,
     Observations,
     OfStream,
+    Place,
     Sighting,
     StepResult,
 )
+from graphmem.episodes.series import Reading, extend_series
 from graphmem.episodes.surprise import surprise
+from graphmem.index.name_index import by_guid
 from graphmem.notes.vectors import packed_vector
 from graphmem.notes.writing import write_note
 from graphmem.space.access import Space
 from graphmem.space.draft import Draft
-from graphmem.space.identity import categorise, obtain
+from graphmem.space.identity import categorise, known_seq, obtain
 from graphmem.space.receipts import Receipts
+from graphmem.space.snapshot import T
+
+# Stands for an observation that has joined a series: no surprise, no event, no note.
+_A_READING = Step(id="", time=0, end=0)
 
 
 @dataclass
@@ -37,7 +45,7 @@ def observe(space: Space, request: Observations) -> StepResult | BatchResult:
     batch = request.root if isinstance(request.root, list) else [request.root]
     with space.writing() as draft:
         receipts = Receipts(draft, (observation.id for observation in batch))
-        new = [observation for observation in batch if receipts.is_new(observation.id, observation)]
+        new = [observation for observation in batch if _is_new(draft, receipts, observation)]
         draft.look_up_ids(o.id for o in new if o.id is not None and o.text is not None)
         outcomes = [_observe(draft, observation) for observation in new]
         step_id = _step_id(draft, new[-1].stream) if new else None
@@ -59,12 +67,21 @@ def freeze(space: Space, request: OfStream) -> Episode | None:
         return episode_result(draft, frames.freeze(draft, stream, "manual"))
 
 
+def _is_new(draft: Draft, receipts: Receipts, observation: Observation) -> bool:
+    if observation.id is None:
+        return True
+    time = draft.now if observation.time is None else draft.micros(observation.time)
+    return receipts.is_new(observation.id, observation, None if observation.text else time)
+
+
 def _observe(draft: Draft, observation: Observation) -> _Outcome:
     time = draft.now if observation.time is None else draft.micros(observation.time)
     end = time if observation.end_time is None else draft.micros(observation.end_time)
     if end < time:
         raise InvalidInput(f"end_time {observation.end_time} is before time {draft.when(time)}")
     stream = draft.edit_stream(observation.stream)
+    if (known := _as_readings(draft, observation)) and extend_series(draft, stream, time, *known):
+        return _Outcome(_A_READING)
     _accept_claims(draft, stream, time)
     sightings, scanning = debounce.believed(draft, stream, observation, time)
     stream.last_time = time
@@ -84,6 +101,37 @@ def _observe(draft: Draft, observation: Observation) -> _Outcome:
             done = position
     frames.extend(draft, stream, step, scanning)
     return outcome
+
+
+def _as_readings(draft: Draft, observation: Observation) -> tuple[int, list[Reading]] | None:
+    """Its place and readings, if that is all that it says, and it calls everything by a known name."""
+    o = observation
+    if o.events or not o.entities or type(o.entities[0].state) is not float:
+        return None
+    if o.text or o.actor or o.end_time or o.vector or o.properties:
+        return None
+    place = NOWHERE if o.location is None else known_seq(draft, Location, o.location.label, o.location.guid)
+    if place is None:
+        return None
+    readings = []
+    for sighting in o.entities:
+        sensor = known_sensor(draft, sighting, place)
+        if sensor is None or not isinstance(sighting.state, float):
+            return None
+        readings.append(Reading(*sensor, sighting.state))
+    return place, readings
+
+
+def known_sensor(draft: Draft, sighting: Sighting, here: int = NOWHERE) -> tuple[int, int] | None:
+    """The seqs of the entity and of its place, if the sighting teaches nothing besides its state."""
+    s = sighting
+    if not s.present or s.properties or (s.confidence, s.position, s.track) != (None, None, None):
+        return None
+    entity = known_seq(draft, Entity, s.label, s.guid)
+    place = here if s.location is None else known_seq(draft, Location, s.location.label, s.location.guid)
+    if entity is None or place is None or s.category not in (None, draft.thing(entity).category):
+        return None
+    return entity, place
 
 
 def _accept_claims(draft: Draft, stream: Stream, time: int | None) -> None:
@@ -115,7 +163,7 @@ def _step(
     )
     told = observation.location is not None
     if observation.location is not None:
-        step.place = obtain(draft, Location, observation.location.label, time, observation.location.guid).seq
+        step.place = _observed(draft, Location, observation.location, time).seq
     elif not (sightings and all(sighting.state is not None for sighting in sightings)):
         step.place = stream.place
     seen: dict[int, Seen] = {}
@@ -130,28 +178,55 @@ def _step(
         if believed.entity not in seen or believed != Seen(believed.entity, time, here):
             seen[believed.entity] = believed
     step.sightings = list(seen.values())
-    step.events = [
-        obtain(draft, Event, event.label, time, event_type=event.event_type).seq
-        for event in observation.events
-    ]
+    step.events = [_event(draft, event, time).seq for event in observation.events]
     return step
+
+
+def _observed(draft: Draft, kind: type[T], named: Place | Sighting, time: int) -> T:
+    """As `obtain`, and notes when observations gave the guid, so that it can be forgotten with them."""
+    if named.guid is None:
+        return obtain(draft, kind, named.label, time)
+    is_new = not draft.lookup(by_guid(named.guid), kind)
+    return _given(draft, obtain(draft, kind, named.label, time, named.guid), "guid", time, is_new)
+
+
+def _event(draft: Draft, happening: Happening, time: int) -> Event:
+    newest = draft.header.next_seq
+    event = obtain(draft, Event, happening.label, time, event_type=happening.event_type)
+    if happening.event_type == "event" or happening.event_type != event.event_type:
+        return event
+    return _given(draft, event, "event_type", time, event.seq == newest)
+
+
+def _given(draft: Draft, thing: T, name: str, time: int, is_new: bool) -> T:
+    if is_new:
+        # So the observation is no mere repeat, and can be forgotten by itself.
+        draft.described.add(thing.seq)
+    elif name not in thing.given_during:
+        return thing
+    first, last = thing.given_during.get(name, (time, time))
+    thing = draft.edit(thing)
+    thing.given_during[name] = min(first, time), max(last, time)
+    return thing
 
 
 def _seen(draft: Draft, sighting: Sighting, here: int, time: int) -> Seen:
     if sighting.location is not None:
-        here = obtain(draft, Location, sighting.location.label, time, sighting.location.guid).seq
-    entity = obtain(draft, Entity, sighting.label, time, sighting.guid)
+        here = _observed(draft, Location, sighting.location, time).seq
+    entity = _observed(draft, Entity, sighting, time)
     if sighting.category is not None:
         categorise(draft, entity, sighting.category, time)
+    state = debounce.known_state(sighting)
     return Seen(
         entity.seq,
         time,
         here,
-        debounce.known_state(sighting),
+        state,
         sighting.present,
         confidence=sighting.confidence,
         position=sighting.position,
         properties=sighting.properties or None,
+        gap=state is None and sighting.state is not None,
     )
 
 

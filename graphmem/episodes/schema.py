@@ -193,7 +193,7 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | dict) else [] if value is None else value
 
 
-def _state(value: Any) -> Any:
+def state_text(value: Any) -> Any:
     value = plain(value)
     if isinstance(value, bool):
         return "true" if value else "false"
@@ -239,7 +239,9 @@ class Place(_Named):
 
 
 PlaceLike = Annotated[Place, BeforeValidator(_labelled(Place), json_schema_input_type=Place | Label)]
-SpeltState = Annotated[Label | Finite, BeforeValidator(_state, json_schema_input_type=Label | float | bool)]
+SpeltState = Annotated[
+    Label | Finite, BeforeValidator(state_text, json_schema_input_type=Label | float | bool)
+]
 State = Annotated[SpeltState, AfterValidator(_reading)]
 StreamName = Annotated[Id, BeforeValidator(_or_default(DEFAULT_STREAM))]
 

@@ -21,10 +21,14 @@ class View(Protocol):
 
     It is given every such record in order of creation, and from then on each that a commit writes.
     It may be given a record again, changed or not. It must not change records.
+
+    A view with a class attribute `saved_as` names a saved index (`space/segments.py`). Of the nodes that
+    aren't things, it is first given only those that no segment holds.
     """
 
     kinds: ClassVar[frozenset[str]]
     # False has it built anew after history is rewritten, by forgetting or merging.
+    # A view of steps is always built anew when steps are rewritten.
     survives_rewrites: ClassVar[bool]
 
     def __init__(self, index: "Index") -> None: ...
@@ -112,6 +116,8 @@ class Index:
     def apply(self, update: Update) -> None:
         if update.header.rewrites != self.header.rewrites:
             self.views = {kind: view for kind, view in self.views.items() if view.survives_rewrites}
+        if update.header.step_rewrites != self.header.step_rewrites:
+            self.views = {kind: view for kind, view in self.views.items() if "step" not in view.kinds}
         self.header = update.header
         self._make_room()
         for seq in update.removed_nodes:

@@ -1,9 +1,19 @@
 """Name index: finds things by name, guid, id or number."""
 
-from collections.abc import Hashable
+from bisect import bisect_left, insort
+from collections.abc import Hashable, Sequence
+from operator import attrgetter
 
 from graphmem.core.records import NOWHERE, Entity, Event, Thing
 from graphmem.core.values import fold, fold_name, plain_marks
+
+# The fields that `keys_of` reads, besides the id.
+_NAMES = ("label", "aliases", "guid", "former_guids", "former_node_ids")
+_NAMED = attrgetter(*_NAMES)
+_KEYED: dict[type[Thing], "attrgetter[object]"] = {
+    Entity: attrgetter(*_NAMES, "entity_id", "former_ids"),
+    Event: attrgetter(*_NAMES, "subject", "event_type", "before", "after"),
+}
 
 
 def by_guid(guid: str) -> Hashable:
@@ -17,6 +27,11 @@ def by_id(node_id: str) -> Hashable:
 def by_typographic(name: str) -> Hashable:
     """Finds the names that differ from the plain form of `name` in their apostrophes, quotes or hyphens."""
     return "typographic", fold_name(name)
+
+
+def without_guid(name: str) -> Hashable:
+    """Finds the bearers of a name that have no guid, however many others share it."""
+    return "unclaimed", fold_name(name)
 
 
 def by_number(entity_id: int) -> Hashable:
@@ -34,6 +49,8 @@ def keys_of(thing: Thing) -> list[Hashable]:
     keys += [*map(by_guid, thing.former_guids), *map(by_id, thing.former_node_ids)]
     if thing.guid is not None:
         keys.append(by_guid(thing.guid))
+    else:
+        keys += map(without_guid, names)
     if isinstance(thing, Entity):
         keys += map(by_number, [thing.entity_id, *thing.former_ids])
     elif isinstance(thing, Event) and thing.subject != NOWHERE:
@@ -43,20 +60,27 @@ def keys_of(thing: Thing) -> list[Hashable]:
 
 class NameIndex:
     def __init__(self) -> None:
-        self._seqs: dict[Hashable, tuple[int, ...]] = {}
+        self._seqs: dict[Hashable, list[int]] = {}
 
-    def find(self, key: Hashable) -> tuple[int, ...]:
+    def find(self, key: Hashable) -> Sequence[int]:
         """In order of creation."""
         return self._seqs.get(key, ())
 
     def replace(self, old: Thing | None, new: Thing | None) -> None:
-        gone, come = keys_of(old) if old else [], keys_of(new) if new else []
-        if gone == come:
+        if old and new and _same_keys(old, new):
             return
-        for key in set(gone):
-            if rest := tuple(seq for seq in self._seqs.pop(key) if old and seq != old.seq):
-                self._seqs[key] = rest
-        for key in come:
-            known = self._seqs.get(key)
-            if new:
-                self._seqs[key] = (new.seq,) if known is None else tuple(sorted({*known, new.seq}))
+        if old:
+            for key in set(keys_of(old)):
+                seqs = self._seqs[key]
+                del seqs[bisect_left(seqs, old.seq)]
+                if not seqs:
+                    del self._seqs[key]
+        if new:
+            for key in set(keys_of(new)):
+                insort(self._seqs.setdefault(key, []), new.seq)
+
+
+def _same_keys(old: Thing, new: Thing) -> bool:
+    """Most changes to a thing are to its counts, and this is far quicker than comparing its keys."""
+    named = _KEYED.get(type(old), _NAMED)
+    return bool(named(old) == named(new))

@@ -11,7 +11,7 @@ import numpy as np
 from graphmem.core.arrays import Floats, Ints
 from graphmem.core.time_of_day import same_hour
 from graphmem.core.times import SECOND
-from graphmem.episodes.sequences import Series
+from graphmem.episodes.sequences import Chain
 
 # How many of a stream's latest events vote.
 VOTERS = 1500
@@ -31,21 +31,21 @@ LEAD_UP, FADE = 8, 0.75
 MAX_LOG_RATIO = 3
 
 
-def votes(events: Series, zone: tzinfo) -> tuple[Ints, Floats]:
+def votes(events: Chain, zone: tzinfo) -> tuple[Ints, Floats]:
     """The event that followed each earlier moment, and that moment's weight."""
-    series = events.take(slice(-VOTERS, None))
-    rows = series.followed(np.arange(len(series.things)))
+    chain = events.take(slice(-VOTERS, None))
+    rows = chain.followed(np.arange(len(chain.things)))
     if not len(rows):
         return rows, np.empty(0)
     similarity = (
-        (series.things == series.things[-1])
-        * (SAME_EVENT + OTHER_DURATION * _unlike_last(series.ends - series.times))
-        + SAME_PLACE * (series.places == series.places[-1])
-        + SAME_LEAD_UP * _same_lead_up(series.things)
-        + SAME_HOUR * same_hour(series.ends, series.ends.item(-1), zone, HOUR_SHARPNESS)
-        + OTHER_PACE * _unlike_last(np.diff(series.times, prepend=series.times[0]))
+        (chain.things == chain.things[-1])
+        * (SAME_EVENT + OTHER_DURATION * _unlike_last(chain.ends - chain.times))
+        + SAME_PLACE * (chain.places == chain.places[-1])
+        + SAME_LEAD_UP * _same_lead_up(chain.things)
+        + SAME_HOUR * same_hour(chain.ends, chain.ends.item(-1), zone, HOUR_SHARPNESS)
+        + OTHER_PACE * _unlike_last(np.diff(chain.times, prepend=chain.times[0]))
     )
-    return series.things[rows + 1], np.exp(similarity[rows] + OTHER_WAIT * _other_wait(series)[rows])
+    return chain.things[rows + 1], np.exp(similarity[rows] + OTHER_WAIT * _other_wait(chain)[rows])
 
 
 def _log_seconds(micros: Ints) -> Floats:
@@ -68,13 +68,11 @@ def _same_lead_up(things: Ints) -> Floats:
     return shared
 
 
-def _other_wait(series: Series) -> Floats:
+def _other_wait(chain: Chain) -> Floats:
     """How differently each row's successor was still under way then and is now. An open door can't open."""
-    order = series.things.argsort(kind="stable")
-    things, ends = series.things[order], series.ends[order]
+    order = chain.things.argsort(kind="stable")
+    things, ends = chain.things[order], chain.ends[order]
     end_before, end_now = np.empty_like(ends), np.empty_like(ends)
-    end_before[order] = np.where(np.diff(things, prepend=-1), series.times.min(), np.roll(ends, 1))
+    end_before[order] = np.where(np.diff(things, prepend=-1), chain.times.min(), np.roll(ends, 1))
     end_now[order] = ends[things.searchsorted(things, side="right") - 1]
-    return abs(
-        _log_seconds(end_before[1:] - series.times[:-1]) - _log_seconds(end_now[1:] - series.times[-1])
-    )
+    return abs(_log_seconds(end_before[1:] - chain.times[:-1]) - _log_seconds(end_now[1:] - chain.times[-1]))

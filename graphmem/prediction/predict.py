@@ -1,20 +1,20 @@
 """Prediction: the likely next locations, events and entities, from the present or after a given cue."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
 
+from graphmem.core.arrays import Ints
 from graphmem.core.kinds import EdgeType
 from graphmem.core.models import Rows
 from graphmem.core.records import NOWHERE, Entity, Event, Location
 from graphmem.core.time_of_day import same_hour
 from graphmem.core.times import HOUR
 from graphmem.core.values import DEFAULT_STREAM, fold
-from graphmem.episodes.sequences import Series, StreamSequences
-from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes.sequences import Chain, StreamSequences
+from graphmem.episodes.step_index import history_of
 from graphmem.prediction import next_event
 from graphmem.prediction.schema import Predict, Prediction
 from graphmem.space.access import Space
@@ -43,7 +43,7 @@ class _Past:
     """The history that a request may use."""
 
     def __init__(self, snapshot: Snapshot, request: Predict) -> None:
-        self.snapshot, self.step_index = snapshot, snapshot.view(StepIndex)
+        self.snapshot, self.step_index = snapshot, history_of(snapshot)
         self.at = None if request.at is None else snapshot.micros(request.at)
         self.all_streams = request.stream is None
         stream = snapshot.stream(request.stream or DEFAULT_STREAM)
@@ -57,7 +57,7 @@ class _Past:
         events = self._events_named(name)
         places = set() if events else {place.seq for place in self.snapshot.named(name, Location)}
         streams = self._streams_with(events | places) if self.all_streams else [self.own]
-        histories = [self._series(stream) for stream in streams]
+        histories = [self._chains(stream) for stream in streams]
 
         def likely(find: Finder) -> Rows[Ranked]:
             return self._by_counts(joined(find(*history, events or places) for history in histories))
@@ -78,7 +78,7 @@ class _Past:
         )
 
     def from_present(self) -> Prediction:
-        events, visits = self._series(self.own, RECENT_ROWS)
+        events, visits = self._chains(self.own, RECENT_ROWS)
         here = visits.things.item(-1) if len(visits.things) else NOWHERE
         moves = self._transitions(transitions.places_after_places, events, visits, here)
         return Prediction(
@@ -87,7 +87,7 @@ class _Past:
             entities=self._expected(here),
         )
 
-    def _next_events(self, events: Series, visits: Series) -> Rows[Ranked]:
+    def _next_events(self, events: Chain, visits: Chain) -> Rows[Ranked]:
         known = self._transitions(transitions.events_after_events, events, visits, events.things.item(-1))
         if self.at is not None and self.at - events.ends.item(-1) > STALE:
             weights = same_hour(events.times, self.at, self.snapshot.zone, CLOCK_SHARPNESS)
@@ -114,26 +114,28 @@ class _Past:
         event = self.snapshot.thing(seq)
         if event is None or event.before is None:
             return True
-        if isinstance(event.before, str):
-            state = self.step_index.last_told(event.subject, "states", self.at)
-            return state in (None, self.step_index.state_codes.get(fold(event.before)))
-        return self.step_index.last_told(event.subject, "places", self.at) in (None, event.before)
+        track = self.step_index.entity(event.subject)
+        column = track.states if isinstance(event.before, str) else track.places
+        code = _last_told(column if self.at is None else column[: track.rows_before(self.at + 1)])
+        if code is not None and isinstance(event.before, str):
+            return fold(self.step_index.state_name(code)) == fold(event.before)
+        return code in (None, event.before)
 
-    def _transitions(self, find: Finder, events: Series, visits: Series, latest: int) -> Transitions:
+    def _transitions(self, find: Finder, events: Chain, visits: Chain, latest: int) -> Transitions:
         """From the stream's own history, or from other streams where that has no precedent."""
         own = find(events, visits, [latest])
         if len(own.things) or latest == NOWHERE:
             return own
         others = self._streams_with({latest}, OTHER_STREAMS)
-        return joined(find(*self._series(stream, RECENT_ROWS), [latest]) for stream in others)
+        return joined(find(*self._chains(stream, RECENT_ROWS), [latest]) for stream in others)
 
     def _by_counts(self, found: Transitions) -> Rows[Ranked]:
         weights = None if self.at is None else found.near_hour(self.at, self.snapshot.zone)
         return ranked(self.snapshot, shares(found.things, weights), found)
 
-    def _series(self, stream: StreamSequences, most: int | None = None) -> tuple[Series, Series]:
+    def _chains(self, stream: StreamSequences, most: int | None = None) -> tuple[Chain, Chain]:
         rows = slice(-most if most else None, None)
-        return stream.events.series.until(self.at).take(rows), stream.visits.series.until(self.at).take(rows)
+        return stream.events.chain.until(self.at).take(rows), stream.visits.chain.until(self.at).take(rows)
 
     def _streams_with(self, things: Collection[int], most: int | None = None) -> list[StreamSequences]:
         """Newest first."""
@@ -167,11 +169,11 @@ class _Past:
 
     def _sightings(self, place: int) -> tuple[dict[int, float], int]:
         """On how many visits each entity was seen in `place`, and the number of visits."""
-        track = self.step_index.places.get(place)
-        if self.at is None or track is None or self.at >= track.times[-1]:
+        track = self.step_index.place(place)
+        if self.at is None or not len(track) or self.at >= track.times[-1]:
             counts = self.snapshot.neighbours(place, EdgeType.TYPICAL_IN, incoming=True)
             return counts, self.snapshot.thing(place).visit_count
-        steps = [self.step_index.step(number) for number in track.steps[: bisect_right(track.times, self.at)]]
+        steps = list(self.step_index.steps(track.steps[: track.rows_before(self.at + 1)]))
         marks = {
             (seen.entity, step.stream, step.visit)
             for step in steps
@@ -180,3 +182,11 @@ class _Past:
         }
         visits = {(step.stream, step.visit) for step in steps}
         return dict(Counter(entity for entity, _, _ in marks)), len(visits)
+
+
+def _last_told(codes: Ints) -> int | None:
+    """The last code that names a state or a place. It is nearly always the very last."""
+    if len(codes) and codes[-1] >= 0:
+        return codes.item(-1)
+    told = codes[codes >= 0]
+    return told.item(-1) if len(told) else None

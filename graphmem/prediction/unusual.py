@@ -11,7 +11,8 @@ from graphmem.core.models import Rows
 from graphmem.core.records import NOWHERE, Event
 from graphmem.core.time_of_day import offset, wall_clock
 from graphmem.core.times import DAY, HOUR, to_datetime
-from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes.series import times_of
+from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.prediction.anomaly_score import Anomaly, Baseline, anomalies
 from graphmem.prediction.routines import routines
 from graphmem.prediction.schema import Oddities, Oddity, Unusual
@@ -33,9 +34,9 @@ ABOUT_AS_ODD = 0.8
 
 def unusual(space: Space, request: Unusual) -> Oddities:
     with space.reading() as snapshot:
-        step_index = snapshot.view(StepIndex)
+        history = history_of(snapshot)
         since, until = snapshot.period(request.since, request.until)
-        days = list(_judged_days(snapshot, step_index, since, until)) if len(step_index.all) else []
+        days = list(_judged_days(snapshot, history, since, until)) if len(history.all) else []
         if not days and since < until:
             warning = (
                 f"too little history: unusual() needs observations on {LEAST_DAYS} of the {BASELINE_DAYS}"
@@ -47,20 +48,23 @@ def unusual(space: Space, request: Unusual) -> Oddities:
         return Oddities(items=Rows(sorted(items, key=lambda item: (-item.score, item.time))))
 
 
-def _judged_days(snapshot: Snapshot, step_index: StepIndex, since: int, until: int) -> Iterator[list[Oddity]]:
+def _judged_days(snapshot: Snapshot, history: StepIndex, since: int, until: int) -> Iterator[list[Oddity]]:
     """The oddities of each day of the period that has enough history."""
-    present = _present(step_index, since, until)
+    present = _present(history, since, until)
     # Steps after the period tell when a state that began in it ended.
-    rows = step_index.all.between(since - (BASELINE_DAYS + 2) * DAY, until + LIVE)
-    steps = [step_index.step(step_index.all.steps[row]) for row in rows]
+    rows = history.all.between(since - (BASELINE_DAYS + 2) * DAY, until + LIVE)
+    steps = list(history.steps(history.all.steps[rows]))
     known = routines(snapshot, steps, min(present, until + LIVE))
     observed = np.array(
-        [time for step in steps for time in {step.time, step.time if step.timed else step.end}]
+        [time for step in steps for time in {*times_of(step), step.time if step.timed else step.end}]
     )
     busy_days, busy_hours = np.divmod(np.unique(wall_clock(observed, snapshot.zone) // HOUR).astype(int), 24)
     first, last = (
         time + offset(time, snapshot.zone)
-        for time in (max(since, step_index.all.times[0]), max(min(until, present), step_index.all.times[0]))
+        for time in (
+            max(since, history.all.times.item(0)),
+            max(min(until, present), history.all.times.item(0)),
+        )
     )
     for day in np.unique(np.unique(busy_days)[:, None] + np.arange(LIVE // DAY + 1)).tolist():
         if not first // DAY <= day <= (last - (until <= present)) // DAY:
@@ -73,10 +77,13 @@ def _judged_days(snapshot: Snapshot, step_index: StepIndex, since: int, until: i
             yield _oddities(snapshot, [anomaly for anomaly in found if since <= _time(anomaly) < until])
 
 
-def _present(step_index: StepIndex, since: int, until: int) -> int:
+def _present(history: StepIndex, since: int, until: int) -> int:
     """Up to when an absence of observations means that nothing happened."""
-    step = step_index.step(step_index.all.steps[-1])
-    latest, clock = step.time if step.timed else step.end, times.now()
+    last = history.all.times.item(-1)
+    latest, clock = (
+        int(history.table.untils(history.going_on(history.all, last + 1)).max(initial=last)),
+        times.now(),
+    )
     if 0 <= clock - latest <= LIVE:
         return clock
     asked_of_the_end = until <= latest + 2 * DAY or (since > latest and until <= latest + LIVE)

@@ -161,6 +161,8 @@ class LessonMethods(Handle):
         cycle: Cycle = "daily",
         max_age_days: float | None = None,
         max_notes: int | None = None,
+        thin_after_days: float | None = None,
+        drop_after_days: float | None = None,
         dry_run: bool = False,
         now: TimeLike | None = None,
         llm: LLM | None = None,
@@ -175,13 +177,16 @@ class LessonMethods(Handle):
             max_age_days: Prune the notes that have gone unused for longer; by default none.
             max_notes: Prune the lowest-scoring notes past this many; by default none. Pruning of either kind
                 spares profiles, summaries and lessons.
+            thin_after_days: Keep of older readings only each hour's first and last, and the figures that
+                `measure` gives; by default all are kept.
+            drop_after_days: Forget older observations, with the notes that they carried; by default none.
             dry_run: Report what would be done, but change nothing and call no model.
             now: The present, for ages and expiry; by default the clock.
             llm: An object with `generate(prompt)`; by default the model at GRAPHMEM_LLM_URL, if that is set.
 
         Returns:
-            The numbers `expired` and `decayed`, and the ids of the `summaries`, `strategies`, `concepts` and
-            `pruned` notes.
+            The numbers `expired`, `decayed`, `thinned` and `dropped`, and the ids of the `summaries`,
+            `strategies`, `concepts` and `pruned` notes.
 
         Raises:
             InvalidInput: The model is not set up correctly.
@@ -190,6 +195,8 @@ class LessonMethods(Handle):
             cycle=cycle,
             max_age_days=max_age_days,
             max_notes=max_notes,
+            thin_after_days=thin_after_days,
+            drop_after_days=drop_after_days,
             dry_run=dry_run,
             now=now,
         )

@@ -3,7 +3,7 @@
 from graphmem.reflection import schema
 from graphmem.reflection.context import context, match_lessons
 from graphmem.reflection.lessons import list_lessons, reflect
-from graphmem.reflection.maintenance import due_summaries, maintain
+from graphmem.reflection.maintenance import due_summaries
 from graphmem.space.access import Handlers, handler
 
 HANDLERS: Handlers = [
@@ -11,6 +11,5 @@ HANDLERS: Handlers = [
     handler(schema.MATCH_LESSONS, match_lessons),
     handler(schema.REFLECT, reflect),
     handler(schema.LIST_LESSONS, list_lessons),
-    handler(schema.MAINTAIN, maintain),
     handler(schema.DUE_SUMMARIES, due_summaries),
 ]

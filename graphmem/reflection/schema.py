@@ -368,6 +368,12 @@ class Maintain(AtTime):
     )
     max_notes: Count | None = Field(default=None, description="Prune the least valuable notes past this many")
     dry_run: bool = False
+    thin_after_days: Annotated[float, Field(ge=0, le=1e6)] | None = Field(
+        default=None, description="Thin older readings to hourly figures"
+    )
+    drop_after_days: Annotated[float, Field(ge=0, le=1e6)] | None = Field(
+        default=None, description="Forget older observations"
+    )
     summaries: dict[Id, Text] = Field(default_factory=dict, description="A model's texts for due summaries")
 
 
@@ -383,6 +389,8 @@ class Maintained(Model):
     concepts: list[str] = Field(default_factory=list)
     dry_run: bool = False
     warning: str | None = Field(default=None, description="What went wrong with the language model")
+    thinned: int = Field(default=0, description="Readings that now count only in hourly figures")
+    dropped: int = Field(default=0, description="Observations")
 
 
 class DueSummary(Model):

@@ -5,20 +5,24 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
-from graphmem.core.errors import Conflict
+from graphmem.core.errors import Conflict, Error
 from graphmem.core.operation import Operation, Q, R, Scope
 from graphmem.core.records import IMPORTING, Header
 from graphmem.index.index import Index, Update
 from graphmem.space import commit_log
 from graphmem.space.draft import Draft, Rebuilder
-from graphmem.space.optimistic_read import Stale, read_optimistically
+from graphmem.space.optimistic_read import read_optimistically, same_epoch
+from graphmem.space.retries import Stale, Unsaved
+from graphmem.space.segments import SavedIndex, keep_saved
 from graphmem.space.snapshot import Snapshot
 from graphmem.store.protocol import Reader, Store
 
 # An answer from a stale index is wasted, so this many reads after another worker's write are not optimistic.
 WARY_READS = 8
+
+S = TypeVar("S", bound=Snapshot)
 
 
 @dataclass
@@ -85,6 +89,8 @@ class Hooks:
     # Run on every draft, in this order, just before it is committed.
     before_commit: Sequence[Callable[[Draft], None]]
     rebuilders: Sequence[Rebuilder]
+    # Brought up to date after those, in the same commit.
+    saved_indexes: Sequence[SavedIndex]
 
 
 class Space:
@@ -94,13 +100,44 @@ class Space:
         self.store = store
         self.scope = scope
         self._indexes = indexes
-        self._hooks = hooks
+        self.hooks = hooks
+        self._holds_still = self._has_tried_saving = False
+
+    def run(self, handler: Callable[["Space", Q], R], request: Q) -> R:
+        """The handler's answer. It runs again if another worker got in its way, or an index must be saved."""
+        while True:
+            try:
+                return handler(self, request)
+            except Stale:
+                if self._holds_still:
+                    raise Error(
+                        f"a saved index of space {self.scope.space!r} is damaged; run `graphmem refresh`"
+                    ) from None
+                self._holds_still = True
+            except Unsaved:
+                # A store that can't be written is answered from RAM.
+                with suppress(Error):
+                    self.save_indexes()
+                self._has_tried_saving = True
+
+    def save_indexes(self) -> None:
+        """Saves what is left to save, in commits that each stand alone."""
+        behind = True
+        while behind:
+            with self.writing() as draft:
+                draft.saves_indexes = True
+            behind = any(saved.behind for saved in draft.header.saved.values())
 
     @contextmanager
     def reading(self) -> Iterator[Snapshot]:
         """Costs one round trip, unless another worker has written."""
-        with self._indexes.held(self.scope.space) as slot:
-            yield self._latest(slot)
+        name = self.scope.space
+        with self._indexes.held(name) as slot:
+            if not self._holds_still:
+                yield self._latest(slot)
+                return
+            with self.store.transaction(name, write=False) as transaction:
+                yield self._prepared(Snapshot(_catch_up(slot, transaction), transaction, self.scope))
 
     def read(self, answer: Callable[[Snapshot], R]) -> R:
         """As `reading`, but loading the answer's nodes costs no second round trip.
@@ -108,31 +145,52 @@ class Space:
         `answer` may be run twice, and must change nothing before it has loaded nodes.
         """
         with self._indexes.held(self.scope.space) as slot:
-            if slot.index is not None and not slot.wary:
+            if slot.index is not None and not (slot.wary or self._holds_still):
                 with suppress(Stale):
+                    reader = self.store.reader(self.scope.space)
                     return read_optimistically(
-                        slot.index, self.store.reader(self.scope.space), self.scope, answer
+                        slot.index, reader, self.scope, lambda s: answer(self._prepared(s))
                     )
-            return answer(self._latest(slot))
+            with self.reading() as snapshot:
+                return answer(snapshot)
 
     def _latest(self, slot: _Slot) -> Snapshot:
-        reader = self.store.reader(self.scope.space)
-        if slot.index is not None and commit_log.is_current(slot.index, reader.head()):
+        reader, index = self.store.reader(self.scope.space), slot.index
+        if index is not None and commit_log.is_current(index, reader.head()):
             slot.wary = max(slot.wary - 1, 0)
-            return Snapshot(slot.index, reader, self.scope)
-        slot.wary = 0 if slot.index is None else WARY_READS
-        with self.store.transaction(self.scope.space, write=False) as transaction:
-            return Snapshot(_catch_up(slot, transaction), reader, self.scope)
+        else:
+            slot.wary = 0 if index is None else WARY_READS
+            with self.store.transaction(self.scope.space, write=False) as transaction:
+                index = _catch_up(slot, transaction)
+        return self._prepared(Snapshot(index, same_epoch(index, reader), self.scope))
+
+    def _prepared(self, snapshot: S) -> S:
+        snapshot.wants_saved_indexes = not self._has_tried_saving
+        return snapshot
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[Draft]:
+        """A draft that is never committed, and that keeps no writer of a file waiting."""
+        name = self.scope.space
+        with self._indexes.held(name) as slot, self.store.transaction(name, write=False) as transaction:
+            yield self._draft(slot, transaction)
+
+    def _draft(self, slot: _Slot, store: Reader) -> Draft:
+        return self._prepared(Draft(_catch_up(slot, store), store, self.scope, self.hooks.rebuilders))
 
     @contextmanager
     def writing(self) -> Iterator[Draft]:
         """Locks the space, catches up, and commits the draft unless the block raises."""
         name = self.scope.space
         with self._indexes.held(name) as slot, self.store.transaction(name, write=True) as transaction:
-            draft = Draft(_catch_up(slot, transaction), transaction, self.scope, self._hooks.rebuilders)
+            draft = self._draft(slot, transaction)
             yield draft
-            for hook in self._hooks.before_commit:
+            # What the hooks need of an unsaved index, they build in RAM.
+            draft.wants_saved_indexes = False
+            for hook in self.hooks.before_commit:
                 hook(draft)
+            for saved_index in self.hooks.saved_indexes:
+                keep_saved(draft, saved_index)
             if changes := draft.changeset():
                 update = commit_log.update_of(changes)
                 changes.log_entry = commit_log.log_entry(update)

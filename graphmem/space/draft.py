@@ -33,12 +33,16 @@ class Draft(Snapshot):
         super().__init__(index, store, scope)
         self.rebuilders = rebuilders
         old = index.header
-        self.header = msgspec.structs.replace(old, counters=dict(old.counters))
+        self.header = msgspec.structs.replace(old, counters=dict(old.counters), saved=dict(old.saved))
         self.now = now()
         # Set where a user's words are replaced.
         self.forgets = False
         # The things that the observation in hand gave a new alias or category.
         self.described: set[int] = set()
+        # Stored nodes that have changed in a way that a saved index would show.
+        self.reindexed: set[int] = set()
+        # Set to have indexes saved even though nothing is written.
+        self.saves_indexes = False
         self._stored_nodes = index.size
         # Nodes that this draft made or changed, by seq, and the seqs of those that it removed.
         self.written: dict[int, Any] = {}
@@ -271,6 +275,10 @@ class Draft(Snapshot):
         self._records[record.kind, record.id] = None
         if isinstance(record, Stream):
             self._streams[record.name] = None
+
+    def discard_id(self, kind: type[Record], id_: str) -> None:
+        """As `discard`, for a record that needn't be loaded first."""
+        self._records[kind_of(kind), id_] = None
 
     def records(self, kind: type[B], ids: Iterable[str]) -> dict[str, B]:
         name, ids = kind_of(kind), list(ids)

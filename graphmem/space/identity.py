@@ -6,7 +6,7 @@ from zlib import crc32
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import Concept, Entity, Event, Thing
 from graphmem.core.values import fold, fold_name
-from graphmem.index.name_index import by_guid
+from graphmem.index.name_index import by_guid, without_guid
 from graphmem.space.draft import Draft
 from graphmem.space.snapshot import Snapshot, T, ambiguous
 
@@ -16,19 +16,31 @@ def find(snapshot: Snapshot, kind: type[T], label: str | None, guid: str | None 
         return known[0]
     if label is None:
         return None
-    found = snapshot.labelled(label, kind)
-    if len(found) == 1 and guid is None:
-        return found[0]
-    # A thing that was known by its label alone is the one that a new guid with that label means.
-    unclaimed = [thing for thing in found if thing.guid is None]
     if guid is not None:
+        # A thing that was known by its label alone is the one that a new guid with that label means.
+        unclaimed = snapshot.lookup(without_guid(label), kind)
+        unclaimed = [t for t in unclaimed if fold(label) in map(fold, [t.label, *t.aliases])] or unclaimed
         return unclaimed[0] if len(unclaimed) == 1 else None
+    found = snapshot.labelled(label, kind)
+    if len(found) == 1:
+        return found[0]
+    unclaimed = [thing for thing in found if thing.guid is None]
     # Without guids they can't be told apart, and neither can the changes of two things with one label.
     if unclaimed or (found and kind is Event):
         return (unclaimed or found)[0]
     if found:
         raise ambiguous(label, found)
     return None
+
+
+def known_seq(snapshot: Snapshot, kind: type[T], label: str | None, guid: str | None) -> int | None:
+    """The seq of the thing that `obtain` would give, if it would make nothing and learn no name."""
+    thing = find(snapshot, kind, label, guid)
+    if thing is None or (
+        guid is not None and (thing.guid is None or label not in (None, thing.label, *thing.aliases))
+    ):
+        return None
+    return thing.seq
 
 
 def obtain(
@@ -71,7 +83,10 @@ def create(draft: Draft, kind: type[T], label: str, time: int, **fields: Any) ->
 def add_name(draft: Draft, thing: T, name: str, time: int) -> T:
     """Learn another name. The first real name of a thing that was known by its guid becomes its label."""
     # Another spelling is worth keeping only if it would otherwise mean another thing.
-    if any(known.seq == thing.seq for known in draft.labelled(name, type(thing))):
+    if fold(name) in map(fold, [thing.label, *thing.aliases]) or (
+        fold_name(name) in map(fold_name, [thing.label, *thing.aliases])
+        and thing.seq in [known.seq for known in draft.labelled(name, type(thing))]
+    ):
         return thing
     thing = draft.edit(thing, time)
     if thing.label in (thing.guid, thing.id):

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
+from graphmem.core.edge_keys import Edge
 from graphmem.core.operation import Scope
 from graphmem.core.records import Header
 from graphmem.index.index import Index
 from graphmem.space.commit_log import is_current
+from graphmem.space.retries import Stale
 from graphmem.space.snapshot import Snapshot
 from graphmem.store.protocol import Reader
 
 R = TypeVar("R")
-
-
-class Stale(Exception):
-    """Another worker has written, so the answer was dropped."""
 
 
 def read_optimistically(index: Index, store: Reader, scope: Scope, answer: Callable[[Snapshot], R]) -> R:
@@ -34,14 +32,15 @@ class _CheckingReader:
 
     def __init__(self, index: Index, store: Reader) -> None:
         self._index, self._store, self._asked = index, store, False
+        self._later = same_epoch(index, store)
 
     def __getattr__(self, name: str) -> Any:
         self.check()
-        return getattr(self._store, name)
+        return getattr(self._later, name)
 
     def nodes(self, seqs: Sequence[int]) -> list[Any]:
         if self._asked:
-            return self._store.nodes(seqs)
+            return self._later.nodes(seqs)
         self._asked = True
         head, nodes = self._store.head_and_nodes(seqs)
         self._compare(head)
@@ -55,3 +54,35 @@ class _CheckingReader:
     def _compare(self, head: Header | None) -> None:
         if not is_current(self._index, head):
             raise Stale
+
+
+def same_epoch(index: Index, store: Reader) -> Reader:
+    """`store`, which raises `Stale` rather than answer from a space that has been erased since `index`.
+
+    After an erase the numbers start anew, so an old one would fetch an unrelated node.
+    """
+    return cast(Reader, _SameEpochReader(index.header.epoch, store))
+
+
+class _SameEpochReader:
+    def __init__(self, epoch: str, store: Reader) -> None:
+        self._epoch, self._store = epoch, store
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._store, name)
+
+    def nodes(self, seqs: Sequence[int]) -> list[Any]:
+        head, nodes = self._store.head_and_nodes(seqs)
+        return self._if_same(nodes, head)
+
+    def get(self, kind: str | None, ids: Sequence[str]) -> list[Any]:
+        found = self._store.get(kind, ids)
+        return found and self._if_same(found, self._store.head())
+
+    def edges(self, keys: Sequence[int]) -> list[Edge]:
+        return self._if_same(self._store.edges(keys), self._store.head())
+
+    def _if_same(self, found: list[Any], head: Header | None) -> list[Any]:
+        if (head.epoch if head else "") != self._epoch:
+            raise Stale
+        return found

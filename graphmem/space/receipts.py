@@ -14,6 +14,8 @@ from graphmem.space.draft import Draft
 
 # How an input is handled, or what was computed from it, is no part of what it says.
 _NOT_CONTENT = {"id", "auto_freeze", "embedder"}
+# `ingest` gives a row that has no id one that is a digest of its content, after this.
+DERIVED_ID = "row-"
 
 
 class Receipts:
@@ -22,15 +24,15 @@ class Receipts:
         self._draft = draft
         self._known = draft.records(Receipt, {id_ for id_ in ids if id_ is not None})
 
-    def is_new(self, id_: str | None, content: BaseModel) -> bool:
-        """Issues the receipt if so."""
+    def is_new(self, id_: str | None, content: BaseModel, time: int | None = None) -> bool:
+        """Issues the receipt if so. `time` is that of an input which leaves no note with its id."""
         if id_ is None:
             return True
         digest = _digest(content, self._draft.zone)
         if id_ not in self._known:
-            self._known[id_] = self._draft.put(Receipt(id=id_, digest=digest))
+            self._known[id_] = self._draft.put(Receipt(id=id_, digest=digest, time=time))
             return True
-        if self._known[id_].digest != digest:
+        if self._known[id_].digest not in (digest, ""):
             raise Conflict(f"id {id_!r} was already used for other content; give this one a new id")
         return False
 

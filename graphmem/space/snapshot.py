@@ -9,13 +9,14 @@ from typing import Any, TypeVar, cast
 from graphmem.core.arrays import Ints
 from graphmem.core.edge_keys import Edge, edge_key
 from graphmem.core.errors import Ambiguous, NotFound
-from graphmem.core.kinds import NODE_CODES, EdgeType
+from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, EdgeType
 from graphmem.core.operation import Scope
-from graphmem.core.records import Header, Node, Record, Step, Stream, Thing, kind_of
+from graphmem.core.records import Header, Node, Record, Saved, Step, Stream, Thing, kind_of
 from graphmem.core.times import EARLIEST, LATEST, to_datetime, to_micros, zone_named
 from graphmem.core.values import fold, fold_name
-from graphmem.index.index import Index, V
+from graphmem.index.index import Index, V, View
 from graphmem.index.name_index import by_guid, by_id, by_typographic
+from graphmem.space.retries import Unsaved
 from graphmem.store.protocol import Reader
 
 N = TypeVar("N", bound=Node)
@@ -26,6 +27,8 @@ B = TypeVar("B", bound=Record)
 _SUGGESTED_AMONG = 500
 _NEAR_ENOUGH = 0.8
 PAGE = 2_000
+# Reading so few takes no longer than saving them.
+_FEW_NODES = 64
 
 
 class Snapshot:
@@ -39,6 +42,8 @@ class Snapshot:
         self.header: Header = index.header
         self.timezone = index.header.timezone or scope.timezone
         self.zone = zone_named(self.timezone)
+        # Whether a view that would have to read most of the space has its index saved first.
+        self.wants_saved_indexes = False
 
     def micros(self, moment: datetime) -> int:
         return to_micros(moment, self.zone)
@@ -186,9 +191,8 @@ class Snapshot:
         """A view of what is committed, built on first use. A draft's own edits are not in it."""
         view = self.index.built(kind)
         if view is None:
-            view = kind(self.index)
-            committed = Snapshot(self.index, self.store, Scope(self.name, self.settings))
-            seqs = self.index.of_type(*(kind.kinds & NODE_CODES.keys())).tolist()
+            seqs = self._unsaved(kind).tolist()
+            view, committed = kind(self.index), self.committed()
             for first in range(0, len(seqs), PAGE):
                 view.put(committed.nodes(seqs[first : first + PAGE]))
             for name in sorted(kind.kinds & self.index.records.keys()):
@@ -197,6 +201,24 @@ class Snapshot:
                 )
             self.index.views[kind] = view
         return view
+
+    def committed(self) -> "Snapshot":
+        """The space without a draft's edits."""
+        return Snapshot(self.index, self.store, Scope(self.name, self.settings))
+
+    def _unsaved(self, kind: type[View]) -> Ints:
+        """The nodes that a new view must be given.
+
+        It reads the others from its saved index, if it has one.
+        """
+        seqs = self.index.of_type(*(kind.kinds & NODE_CODES.keys()))
+        if not (name := getattr(kind, "saved_as", None)):
+            return seqs
+        saved = self.index.header.saved.get(name, Saved(behind=True))
+        seqs = seqs[(seqs >= saved.beyond) | (self.index.types[seqs] <= LAST_THING_CODE)]
+        if saved.behind and self.wants_saved_indexes and len(seqs) > _FEW_NODES:
+            raise Unsaved
+        return seqs
 
 
 def ambiguous(name: str, things: list[T]) -> Ambiguous:

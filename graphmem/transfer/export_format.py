@@ -15,7 +15,7 @@ from graphmem.episodes.step_counts import entities_in, events_in
 
 _TIMES = ("created_at", "updated_at")
 # These say where a store's readers stand, and are no part of the memory.
-_NOT_CONTENT = ("epoch", "version", "rewrites")
+_NOT_CONTENT = ("epoch", "version", "rewrites", "step_rewrites", "saved")
 
 
 class EdgeLine(msgspec.Struct, omit_defaults=True):
@@ -95,7 +95,7 @@ def edge_from(line: EdgeLine, nodes: Mapping[str, Node]) -> Edge:
 
 def bookkeeping_kinds() -> list[str]:
     kinds: dict[str, type[Record]] = RECORD_TYPES
-    return sorted(kind for kind, cls in kinds.items() if not issubclass(cls, Node))
+    return sorted(kind for kind, cls in kinds.items() if not (issubclass(cls, Node) or cls.derived))
 
 
 def space_fields(header: Header) -> dict[str, Any]:

@@ -91,14 +91,16 @@ def _edges(store: Reader, given: list[str], new: list[Node], progress: ImportPro
 
 def _bookkeeping(line: str) -> Record:
     record: Record = decode(line)
-    if isinstance(record, Node | ImportProgress):
+    if isinstance(record, Node | ImportProgress) or record.derived:
         raise ValueError(f"a {record.kind} doesn't belong in {RECORDS}")
     return record
 
 
 def _finished(header: Header, fields: dict[str, Any]) -> Header:
     """A new epoch makes every worker load the space anew."""
-    final = msgspec.convert(fields | {"epoch": secrets.token_hex(8), "version": header.version}, Header)
+    final = msgspec.convert(
+        fields | {"epoch": secrets.token_hex(8), "version": header.version, "saved": {}}, Header
+    )
     zone_named(final.timezone)
     if not header.next_seq <= final.next_seq <= MAX_NODES or IMPORTING in final.counters:
         raise ValueError("its manifest doesn't fit its nodes")

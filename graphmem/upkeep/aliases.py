@@ -1,4 +1,4 @@
-"""Taking back the categories and aliases that forgotten observations gave."""
+"""Taking back the categories, aliases, guids and event types that forgotten observations gave."""
 
 from collections.abc import Iterable
 
@@ -6,8 +6,12 @@ from graphmem.core.edge_keys import Edge, edge_key, unpack
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import Concept, Step
 from graphmem.core.values import fold_name
+from graphmem.episodes.step_index import StepIndex
 from graphmem.space.draft import Draft
 from graphmem.space.identity import name_digest, set_aliases
+from graphmem.upkeep.entity_state import Edits
+
+_UNGIVEN = {"guid": None, "event_type": "event"}
 
 
 def unname(draft: Draft, gone: list[Step]) -> None:
@@ -56,3 +60,17 @@ def _category_edges(draft: Draft, entities: Iterable[int]) -> list[Edge]:
         if isinstance(draft.thing(seq), Concept) and not draft.neighbours(seq, EdgeType.DERIVED_FROM)
     )
     return [edge for edge in draft.edges(keys) if not edge.stated]
+
+
+def take_back_fields(draft: Draft, history: StepIndex, touched: set[int], edits: Edits) -> None:
+    """A guid or an event type goes once no step is left from the time in which observations gave it."""
+    for thing in filter(None, map(draft.thing, sorted(touched))):
+        track = history.track_of(thing) if thing.given_during else None
+        for name, (first, last) in list(thing.given_during.items()) if track else ():
+            assert track is not None
+            steps = track.steps[(track.times <= last) & (history.table.untils(track.steps) >= first)]
+            if all(number in edits and edits[number] is None for number in steps.tolist()):
+                thing = draft.edit(thing)
+                setattr(thing, name, _UNGIVEN[name])
+                del thing.given_during[name]
+                draft.renamed(thing)

@@ -19,6 +19,7 @@ class UpkeepMethods(Handle):
         actor: str | None = None,
         before: TimeLike | None = None,
         dry_run: bool = False,
+        purge: bool = False,
     ) -> Forgotten:
         """Remove one target and what derives from it, and correct the graph's counts.
 
@@ -35,6 +36,8 @@ class UpkeepMethods(Handle):
             before: Observations and notes from before this time go, and facts and experiences stored before
                 it.
             dry_run: Count what would go, but remove nothing.
+            purge: Also remove the receipts, whose digests could confirm a guess at a short secret. A resend
+                can then bring it back. Without a target, it purges whatever was forgotten before.
 
         Returns:
             How many of each kind went, or would go. An unknown stream or actor is not an error.
@@ -54,6 +57,7 @@ class UpkeepMethods(Handle):
             actor=actor,
             before=before,
             dry_run=dry_run,
+            purge=purge,
         )
 
     def erase(self) -> None:
@@ -69,7 +73,7 @@ class UpkeepMethods(Handle):
         return self._connection.call(CHECK)
 
     def refresh(self) -> Refreshed:
-        """Take in edits that were made with Cypher, and have every worker reload the space.
+        """Take in edits that were made with Cypher, save the indexes anew, and have every worker reload.
 
         Returns:
             How many edits to `nodes` and `edges` were taken in.

@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from graphmem.core.edge_keys import edge_key, neighbour_of, node_of, unpack
 from graphmem.core.kinds import COUNTED, NODE_CODES, EdgeType, NodeType
 from graphmem.core.operation import Nothing
 from graphmem.core.records import NOWHERE, Entity, Event, Location, Step
+from graphmem.core.times import DAY, now
 from graphmem.episodes.freezing import edges_of, pairs_of
 from graphmem.space import commit_log
 from graphmem.space.access import Space
+from graphmem.space.segments import faults
 from graphmem.space.snapshot import PAGE, Snapshot
 from graphmem.upkeep.recount import Recount
 from graphmem.upkeep.rewriting import things_in
 from graphmem.upkeep.schema import Checked
 
 MAX_PROBLEMS = 100
+LONE_STEPS, FAR_FUTURE = 3, 366 * DAY
 
 
 def check(space: Space, request: Nothing) -> Checked:
@@ -24,6 +27,8 @@ def check(space: Space, request: Nothing) -> Checked:
         snapshot = Snapshot(commit_log.load(store, store.head()), store, space.scope)
         audit = Audit(snapshot)
         problems = list(islice(audit.structure(), MAX_PROBLEMS))
+        saved = (fault for index in space.hooks.saved_indexes for fault in faults(snapshot, index))
+        problems += islice(chain(saved, audit.far_future()), MAX_PROBLEMS - len(problems))
         if not snapshot.header.counts_edited:
             problems += islice(audit.counts(), MAX_PROBLEMS - len(problems))
         return Checked(
@@ -43,8 +48,12 @@ class Audit:
         self.steps: list[Step] = list(snapshot.index.open_steps())
         # The weights that the episodes call for, by edge key.
         self.implied: Counter[int] = Counter()
+        # The episode of each step that ends in the future.
+        self._episodes: dict[int, str] = {}
+        present = now()
         for episode in snapshot.scan(snapshot.index.of_type(NodeType.EPISODE)):
             self.steps += episode.steps
+            self._episodes.update((step.number, episode.id) for step in episode.steps if step.end > present)
             self.implied.update({edge_key(episode.seq, k, t): w for k, t, w in edges_of(episode.steps)})
             self.implied.update(edge_key(a, EdgeType.CO_OCCURS, b) for a, b in pairs_of(episode.steps))
         self.steps.sort(key=lambda step: step.number)
@@ -70,6 +79,26 @@ class Audit:
         names: Counter[str] = Counter(f"{t.kind} guid {t.guid!r}" for t in things if t.guid is not None)
         names.update(f"entity id {t.entity_id}" for t in things if isinstance(t, Entity))
         yield from (f"{copies} nodes share the {name}" for name, copies in names.items() if copies > 1)
+
+    def far_future(self) -> Iterator[str]:
+        """A few steps that lie over a year beyond both the clock and all the others have a mistyped year."""
+        steps = sorted(self.steps, key=lambda step: step.end, reverse=True)[: LONE_STEPS + 1]
+        apart = [
+            at for at in range(1, len(steps)) if steps[at - 1].end - max(steps[at].end, now()) > FAR_FUTURE
+        ]
+        for step in steps[: apart[-1]] if apart and 2 * apart[-1] <= len(self.steps) else ():
+            stream, episode = self.snapshot.stream_name(step.stream), self._episodes.get(step.number)
+            if step.note_id is not None:
+                remedy = f"forget(note={step.note_id!r})"
+            elif episode is not None:
+                remedy = f"forget(episode={episode!r}), which takes its whole episode"
+            else:
+                remedy = f"forget(episode=freeze({stream!r}).id), which takes its whole frame"
+            when = self.snapshot.when(step.end).isoformat(" ", "seconds")
+            yield (
+                f"an observation of stream {stream!r} lies far in the future, at {when}; "
+                f"if that is a mistake, call {remedy}"
+            )
 
     def counts(self) -> Iterator[str]:
         """What the caller stated or set needn't follow from the observations."""

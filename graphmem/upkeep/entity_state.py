@@ -1,40 +1,114 @@
-"""Entity state: an entity's believed state and place, rebuilt from its sightings."""
+"""Entity state: what is believed of an entity, rebuilt from the sightings that an edit leaves."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 
-from graphmem.core.records import NOWHERE, Entity, Seen, Step
-from graphmem.episodes.graph_updates import MAX_STATES, credit_state, typical_state
+import numpy as np
+
+from graphmem.core.records import NOWHERE, Entity, Step
+from graphmem.episodes import history_pages as pages
+from graphmem.episodes.graph_updates import MAX_STATES, typical_state
+from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes.tracks import Sightings
+from graphmem.space.draft import Draft
+
+# By step number: its replacement, or None to remove it.
+Edits = Mapping[int, Step | None]
 
 
-def rebuild_state(entity: Entity, former: list[Step], steps: list[Step], max_gap: int) -> None:
-    """From `steps` alone. The properties that `former` steps gave it are taken back first."""
-    for _, seen in _sightings(entity, former):
-        for name, value in (seen.properties or {}).items():
-            if name in entity.properties and entity.properties[name] == value:
-                del entity.properties[name]
-    observed_state = entity.typical_state in entity.state_counts
-    entity.state, entity.state_counts, entity.state_micros, entity.seen_at = None, {}, {}, None
-    entity.place, entity.seen_from, entity.present, entity.placed_at = NOWHERE, NOWHERE, True, None
-    properties = {}
-    for step, seen in sorted(_sightings(entity, steps), key=lambda pair: pair[1].until):
-        properties.update(seen.properties or {})
-        credit_state(entity, min(step.time - (entity.seen_at or 0), max_gap))
-        entity.seen_at = seen.until
-        if isinstance(seen.state, str):
-            entity.state = seen.state
-            if seen.state in entity.state_counts or len(entity.state_counts) < MAX_STATES:
-                entity.state_counts[seen.state] = entity.state_counts.get(seen.state, 0) + seen.count
-        credit_state(entity, seen.until - step.time)
-        if seen.place != NOWHERE and (seen.present or seen.place == entity.place):
-            entity.place, entity.seen_from = seen.place, step.place
-            entity.present, entity.placed_at = seen.present, seen.until
-    entity.properties = properties | entity.properties
-    if observed_state or entity.state_counts:
+def sightings_after(
+    history: StepIndex, entity: int, edits: Edits, changed: list[Step] | None = None
+) -> Sightings:
+    """The entity's track as the edits leave it, unsorted.
+
+    `changed` holds every edited step that sights it.
+    """
+    track = history.entity(entity)
+    kept = track.cells[
+        :, ~np.isin(track.steps, list(edits) if changed is None else [s.number for s in changed])
+    ]
+    steps = edits.values() if changed is None else [step for step in changed if edits[step.number] is step]
+    new = [
+        history.row_of(step, seen)
+        for step in steps
+        if step
+        for seen in step.sightings
+        if seen.entity == entity
+    ]
+    return Sightings(np.concatenate([kept, pages.as_table(new, len(kept))], axis=1))
+
+
+def rebuild_state(
+    draft: Draft, entity: Entity, history: StepIndex, changed: list[Step], edits: Edits, max_gap: int
+) -> None:
+    """`changed` holds the edited steps that sight the entity, as they were and as they will be."""
+    track = sightings_after(history, entity.seq, edits, changed)
+    # An episode that the caller built teaches nothing.
+    track = track.taking(~history.table.has(pages.STATED, track.steps))
+    track = track.taking(np.lexsort((track.steps, track.untils)))
+    entity.seen_at = track.untils.item(-1) if len(track) else None
+    _rebuild_states(entity, history, track, max_gap)
+    _rebuild_place(entity, history, track, edits)
+    _rebuild_properties(entity, history, track, changed, edits)
+    visits = np.full(draft.header.counters.get("stream", 0), NOWHERE)
+    for stream in draft.index.streams.values():
+        visits[stream.number] = stream.visit
+    streams, its_visits = (history.table[column][track.steps] for column in (pages.STREAM, pages.VISIT))
+    running = (track.places >= 0) & (visits[streams] == its_visits)
+    entity.counted = sorted(
+        set(zip(*(c[running].tolist() for c in (streams, its_visits, track.places)), strict=True))
+    )
+
+
+def _rebuild_states(entity: Entity, history: StepIndex, track: Sightings, max_gap: int) -> None:
+    was_observed = entity.typical_state in entity.state_counts
+    entity.state, entity.state_counts, entity.state_micros = None, {}, {}
+    if len(told := np.flatnonzero(track.states >= 0)):
+        # A sighting's state holds through its repeats, and on to the next sighting.
+        spent = track.untils - track.times
+        spent[:-1] += np.clip(track.times[1:] - track.untils[:-1], 0, max_gap)
+        codes, firsts, which = np.unique(track.states[told], return_index=True, return_inverse=True)
+        counts, micros = np.zeros((2, len(codes)), np.int64)
+        np.add.at(counts, which, track.details[told] >> pages.COUNT_SHIFT)
+        np.add.at(micros, which, np.add.reduceat(spent, told))
+        for at in firsts.argsort()[:MAX_STATES].tolist():
+            state = history.state_name(codes.item(at))
+            entity.state_counts[state] = counts.item(at)
+            if micros[at]:
+                entity.state_micros[state] = micros.item(at)
+        entity.state = history.state_name(track.states.item(told[-1]))
+    if was_observed or entity.state_counts:
         entity.typical_state = typical_state(entity)
 
 
-def _sightings(entity: Entity, steps: list[Step]) -> Iterator[tuple[Step, Seen]]:
-    """An episode that the caller built teaches nothing."""
-    for step in steps:
-        if not step.stated:
-            yield from ((step, seen) for seen in step.sightings if seen.entity == entity.seq)
+def _rebuild_place(entity: Entity, history: StepIndex, track: Sightings, edits: Edits) -> None:
+    entity.place, entity.seen_from, entity.present, entity.placed_at = NOWHERE, NOWHERE, True, None
+    if len(placed := np.flatnonzero(track.places >= 0)):
+        entity.place = track.places.item(placed[-1])
+        missed = np.flatnonzero(track.places == pages.absent_from(entity.place))
+        last = max(placed.item(-1), missed.item(-1) if len(missed) else 0)
+        entity.present, entity.placed_at = last == placed.item(-1), track.untils.item(last)
+        new = edits.get(number := track.steps.item(last))
+        entity.seen_from = new.place if new else history.table[pages.PLACE].item(number)
+
+
+def _rebuild_properties(
+    entity: Entity, history: StepIndex, track: Sightings, changed: list[Step], edits: Edits
+) -> None:
+    """Those that the edited steps gave are taken back, and then come from the latest step that gives each."""
+    lacking = set()
+    for step in changed:
+        for seen in step.sightings:
+            for name, value in (
+                (seen.properties or {}).items() if seen.entity == entity.seq and not step.stated else ()
+            ):
+                if entity.properties.get(name, value) == value:
+                    entity.properties.pop(name, None)
+                    lacking.add(name)
+    numbers = track.steps[track.details & pages.HAS_PROPERTIES > 0][::-1].tolist() if lacking else []
+    for stored in history.steps(numbers):
+        seen = next(s for s in (edits.get(stored.number) or stored).sightings if s.entity == entity.seq)
+        entity.properties |= {
+            name: value for name, value in (seen.properties or {}).items() if name in lacking
+        }
+        if not (lacking := lacking - entity.properties.keys()):
+            return

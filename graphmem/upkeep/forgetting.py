@@ -1,13 +1,17 @@
 """Forgetting: remove the targets and what derives from them, and correct the graph."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
 
 from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, NODE_TYPES, EdgeType, NodeType
 from graphmem.core.records import NOWHERE, Event, Location, Step
-from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes import history_pages as pages
+from graphmem.episodes.step_index import StepIndex, history_of
+from graphmem.episodes.tracks import Track
 from graphmem.facts.repair import remove_facts
 from graphmem.space.access import Space
 from graphmem.space.draft import Draft
@@ -19,8 +23,10 @@ from graphmem.space.removal import (
     remove_unused,
     unsaved,
 )
-from graphmem.upkeep.aliases import uncategorise, unname
-from graphmem.upkeep.rewriting import edited, rewrite, steps_with
+from graphmem.upkeep.aliases import take_back_fields, uncategorise, unname
+from graphmem.upkeep.entity_state import sightings_after
+from graphmem.upkeep.purging import purge_digests
+from graphmem.upkeep.rewriting import edited, rewrite
 from graphmem.upkeep.schema import Forget, Forgotten
 from graphmem.upkeep.targets import Targets, targets_of
 
@@ -29,27 +35,37 @@ from graphmem.upkeep.targets import Targets, targets_of
 BATCH = 10_000
 
 
-class _DryRun(Exception):
-    """Leaves a draft uncommitted."""
-
-
 def forget(space: Space, request: Forget) -> Forgotten:
+    whole = bool(request.note or request.episode)
+    aim = partial(targets_of, request=request)
+    return forget_targets(space, aim, dry_run=request.dry_run, purge=request.purge, in_batches=not whole)
+
+
+def forget_targets(
+    space: Space,
+    aim: Callable[[Draft], Targets],
+    *,
+    dry_run: bool,
+    purge: bool = False,
+    in_batches: bool = True,
+) -> Forgotten:
+    """`aim` is asked anew before each commit."""
+    if dry_run:
+        with space.rehearsing() as draft:
+            return Forgotten(**_forget(draft, aim(draft), purge=False), dry_run=True)
     counts: Counter[str] = Counter()
     more = True
-    with suppress(_DryRun):
-        while more:
-            with space.writing() as draft:
-                targets = targets_of(draft, request)
-                more = not request.dry_run and _take_batch(targets, request)
-                counts.update(_forget(draft, targets))
-                if request.dry_run:
-                    raise _DryRun
-    return Forgotten(**counts, dry_run=request.dry_run)
+    while more:
+        with space.writing() as draft:
+            targets = aim(draft)
+            more = in_batches and _take_batch(targets)
+            counts.update(_forget(draft, targets, purge=purge))
+    return Forgotten(**counts)
 
 
-def _take_batch(targets: Targets, request: Forget) -> bool:
+def _take_batch(targets: Targets) -> bool:
     """Narrows the targets to one batch, and says whether any are left for another."""
-    if request.note or request.episode or max(len(targets.steps), len(targets.memories)) <= BATCH:
+    if max(len(targets.steps), len(targets.memories)) <= BATCH:
         return False
     targets.things, targets.stream, targets.remnants = set(), None, {}
     if targets.steps:
@@ -70,38 +86,51 @@ class _Aftermath:
     derived: set[int] = field(default_factory=set)
     # Things that may now be unused.
     loose: set[int] = field(default_factory=set)
+    # The steps that went or changed, as they were.
+    steps: list[Step] = field(default_factory=list)
 
 
-def _forget(draft: Draft, targets: Targets) -> dict[str, int]:
+def _forget(draft: Draft, targets: Targets, *, purge: bool) -> dict[str, int]:
     in_steps = targets.steps or targets.things or targets.remnants
     after = _forget_steps(draft, targets) if in_steps else _Aftermath()
     loose = after.loose | _forget_memories(draft, targets, after)
     remove_unused(draft, loose)
-    _tidy(draft, targets, loose)
+    _tidy(draft, targets, loose, after.steps)
+    if purge:
+        purge_digests(draft, None if targets.is_absent else after.steps)
     return _counts(draft) | {"observations": after.observations}
 
 
 def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
     """Adds to `targets.things` the changes that lose their evidence."""
-    step_index = draft.view(StepIndex)
-    gone = [step_index.step(number) for number in sorted(targets.steps & set(step_index.all.steps))]
+    history = history_of(draft)
+    named = np.array(sorted(targets.steps), np.int64)
+    named = named[named < len(history.table[pages.FLAGS])]
+    gone = list(history.steps(named[history.table.has(pages.EXISTS, named)]))
     edits: dict[int, Step | None] = {**dict.fromkeys(step.number for step in gone), **targets.remnants}
-    strip(step_index, edits, targets.things)
-    targets.things |= _unfounded_changes(draft, step_index, gone, edits)
-    strip(step_index, edits, targets.things)
-    episodes = set(map(step_index.episode, edits)) - {NOWHERE}
+    strip(history, edits, {seq: history.track_of(draft.thing(seq)) for seq in targets.things})
+    unfounded = _unfounded_changes(draft, history, gone, edits)
+    strip(history, edits, {seq: history.event(seq) for seq in unfounded})
+    targets.things |= unfounded
+    episodes = set(map(history.episode, edits)) - {NOWHERE}
     derived = derived_from(draft, [*episodes, *targets.things])
     loose = rewrite(draft, edits)
     loose |= uncategorise(draft, gone, spare_sighted=targets.by_age)
     if not targets.by_age:
         unname(draft, gone)
-    if any(step.end == draft.header.clock for step in gone):
+        take_back_fields(draft, history, loose, edits)
+    removed = np.array([number for number, step in edits.items() if step is None], np.int64)
+    if (history.table.ends(removed) == draft.header.clock).any():
         # One observation with a mistyped year must not leave the space in the future.
-        left = edited(step_index, list(step_index.all.steps), edits)
-        draft.header.clock = max((step.end for step in left), default=None)
-    trimmed = sum(step_index.step(number).count - rest.count for number, rest in targets.remnants.items())
+        left = history.all.steps[~np.isin(history.all.steps, removed)]
+        draft.header.clock = int(history.table.ends(left).max()) if len(left) else None
+    trimmed = sum(
+        step.count - targets.remnants[step.number].count for step in history.steps(targets.remnants)
+    )
     notes = {step.note for step in gone} - {NOWHERE}
-    return _Aftermath(sum(step.count for step in gone) + trimmed, notes, derived, loose)
+    return _Aftermath(
+        sum(step.count for step in gone) + trimmed, notes, derived, loose, list(history.steps(edits))
+    )
 
 
 def _forget_memories(draft: Draft, targets: Targets, after: _Aftermath) -> set[int]:
@@ -119,10 +148,13 @@ def _forget_memories(draft: Draft, targets: Targets, after: _Aftermath) -> set[i
     return loose
 
 
-def strip(step_index: StepIndex, edits: dict[int, Step | None], things: set[int]) -> None:
-    """Adds to `edits` what takes `things` out of every step. A step that then says nothing goes."""
-    numbers = sorted({number for seq in things for number in steps_with(step_index, seq)})
-    for step in list(edited(step_index, numbers, edits)):
+def strip(history: StepIndex, edits: dict[int, Step | None], things: Mapping[int, Track]) -> None:
+    """Adds to `edits` what takes `things` out of every step of their tracks.
+
+    A step that then says nothing goes.
+    """
+    numbers = sorted({number for track in things.values() for number in track.steps.tolist()})
+    for step in [step.clone() for step in edited(history, numbers, edits)]:
         step.sightings = [seen for seen in step.sightings if seen.entity not in things]
         for seen in step.sightings:
             seen.place = NOWHERE if seen.place in things else seen.place
@@ -134,19 +166,23 @@ def strip(step_index: StepIndex, edits: dict[int, Step | None], things: set[int]
 
 
 def _unfounded_changes(
-    draft: Draft, step_index: StepIndex, gone: list[Step], edits: dict[int, Step | None]
+    draft: Draft, history: StepIndex, gone: list[Step], edits: dict[int, Step | None]
 ) -> set[int]:
     """Later changes that name a state or place in which no remaining step saw their subject."""
     unfounded = set()
     for entity in {seen.entity for step in gone for seen in step.sightings}:
         events = [draft.thing(seq) for seq in draft.neighbours(entity, EdgeType.INVOLVES, incoming=True)]
         changes = [event for event in events if isinstance(event, Event) and event.subject == entity]
-        steps = edited(step_index, steps_with(step_index, entity), edits) if changes else ()
-        sightings = [seen for step in steps for seen in step.sightings if seen.entity == entity]
+        if not changes:
+            continue
+        track = sightings_after(history, entity, edits)
+        places = np.unique(
+            np.where(track.places < NOWHERE, pages.absent_from(0) - track.places, track.places)
+        )
         known = {
             None,
-            *(s.place for s in sightings),
-            *(s.state for s in sightings if isinstance(s.state, str)),
+            *places.tolist(),
+            *map(history.state_name, np.unique(track.states[track.states >= 0]).tolist()),
         }
         unfounded |= {event.seq for event in changes if event.before not in known}
     return unfounded
@@ -165,7 +201,7 @@ def _sources_first(draft: Draft, notes: list[int], targets: Targets) -> list[int
     ]
 
 
-def _tidy(draft: Draft, targets: Targets, loose: set[int]) -> None:
+def _tidy(draft: Draft, targets: Targets, loose: set[int], steps: list[Step]) -> None:
     for seq in loose:
         if isinstance(place := draft.thing(seq), Location) and not draft.removed.isdisjoint(place.regulars):
             draft.edit(place).regulars = [entity for entity in place.regulars if entity not in draft.removed]
@@ -175,7 +211,24 @@ def _tidy(draft: Draft, targets: Targets, loose: set[int]) -> None:
             draft.edit_stream(known.name).claims = {}
     if targets.stream is not None:
         draft.discard(targets.stream)
+    _drop_empty_streams(draft, steps)
     drop_edge_names(draft)
+
+
+def _drop_empty_streams(draft: Draft, steps: list[Step]) -> None:
+    """A stream's name is the caller's text, and goes with the last thing that was in the stream."""
+    index = draft.index
+    removed = [seq for seq in draft.removed if seq < index.size]
+    lost = {step.stream for step in steps} | set(index.stream_numbers[removed].tolist())
+    if lost := lost - {NOWHERE}:
+        left = index.types > 0
+        left[removed] = False
+        for number in sorted(lost):
+            stream = (
+                draft.stream(draft.stream_name(number)) if str(number) in index.records["stream"] else None
+            )
+            if stream and not stream.frame and not (left & (index.stream_numbers == number)).any():
+                draft.discard(stream)
 
 
 def _counts(draft: Draft) -> dict[str, int]:

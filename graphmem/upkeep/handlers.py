@@ -1,6 +1,7 @@
 """The function that runs each operation of `upkeep`."""
 
 from graphmem.graph.schema import MERGE
+from graphmem.reflection.schema import MAINTAIN
 from graphmem.space.access import Handlers, handler
 from graphmem.upkeep import schema
 from graphmem.upkeep.checking import check
@@ -8,8 +9,10 @@ from graphmem.upkeep.erasing import erase
 from graphmem.upkeep.forgetting import forget
 from graphmem.upkeep.merging import merge
 from graphmem.upkeep.refreshing import refresh
+from graphmem.upkeep.retention import maintain
 
 HANDLERS: Handlers = [
+    handler(MAINTAIN, maintain),
     handler(schema.CHECK, check),
     handler(schema.ERASE, erase),
     handler(schema.FORGET, forget),

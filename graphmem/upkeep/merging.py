@@ -4,7 +4,7 @@ from graphmem.core.edge_keys import edge_key, unpack
 from graphmem.core.kinds import COUNTED, EdgeType
 from graphmem.core.records import EdgeName, Entity, EpisodeRecord, Event, Location, NoteRecord, Step
 from graphmem.episodes.graph_updates import change_label
-from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes.step_index import history_of
 from graphmem.facts.repair import move_facts
 from graphmem.graph.edges import free_key
 from graphmem.graph.entities import entity_of
@@ -14,7 +14,7 @@ from graphmem.index.name_index import by_change
 from graphmem.space.access import Space
 from graphmem.space.draft import Draft
 from graphmem.space.identity import add_name
-from graphmem.upkeep.rewriting import edited, rewrite, steps_with
+from graphmem.upkeep.rewriting import rewrite, steps_with
 
 
 def merge(space: Space, request: Merge) -> GraphNode:
@@ -28,8 +28,8 @@ def merge(space: Space, request: Merge) -> GraphNode:
 def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
     """`keep` gets every name, id, sighting, edge and fact of `other`, which goes."""
     successors = {other.seq: keep.seq} | _merge_changes(draft, keep, other)
-    step_index = draft.view(StepIndex)
-    steps = edited(step_index, steps_with(step_index, other.seq), {})
+    history = history_of(draft)
+    steps = (step.clone() for step in history.steps(steps_with(history, other)))
     rewrite(draft, {step.number: _renumbered(step, successors) for step in steps})
     draft.header.rewrites = draft.index.header.rewrites + 1
     _redirect_records(draft, keep.seq, other.seq)
@@ -121,6 +121,10 @@ def _take_names(draft: Draft, keep: Entity, other: Entity) -> None:
     keep.category = keep.category or other.category
     keep.properties = other.properties | keep.properties
     keep.stated |= other.stated
+    keep.state_rules = other.state_rules | keep.state_rules
+    keep.move_events += other.move_events
+    # Which observations gave the guid that it has now is no longer known.
+    keep.given_during = {}
     draft.renamed(keep)
     for name in [other.label, *other.aliases]:
         if name not in (other.id, other.guid):

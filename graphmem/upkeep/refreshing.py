@@ -2,12 +2,14 @@
 
 import secrets
 
+import numpy as np
 from msgspec.structs import replace
 
 from graphmem.core.kinds import NodeType
 from graphmem.core.operation import Nothing
 from graphmem.core.records import NOWHERE, Event, Location, Step
-from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes import history_pages as pages
+from graphmem.episodes.step_index import history_of
 from graphmem.facts.repair import mend_facts
 from graphmem.space.access import Space, refuse_unfinished_import
 from graphmem.space.draft import Draft
@@ -27,10 +29,16 @@ def refresh(space: Space, request: Nothing) -> Refreshed:
             return Refreshed(nodes=0, edges=0)
         # The new epoch makes every worker reload.
         header = replace(
-            head, epoch=secrets.token_hex(8), version=head.version + 1, counters=dict(head.counters)
+            head, epoch=secrets.token_hex(8), version=head.version + 1, counters=dict(head.counters), saved={}
         )
         nodes, edges = store.adopt_edits(header)
-        store.commit(Changeset(header))
+        # Saved indexes may be damaged, or hold what was deleted by hand, so they are made anew.
+        saved = list(store.scan("segment"))
+        stale = [("page", each.page_id(name)) for each in saved for name in each.pages]
+        store.commit(
+            Changeset(header, forgets=True, removed_records=stale + [("segment", s.id) for s in saved])
+        )
+    space.save_indexes()
     with space.writing() as draft:
         nodes += _mend_references(draft)
     with space.writing() as draft:
@@ -40,21 +48,27 @@ def refresh(space: Space, request: Nothing) -> Refreshed:
 
 def _mend_references(draft: Draft) -> int:
     """Takes nodes that were deleted by hand out of whatever refers to them, and counts them."""
-    index, step_index = draft.index, draft.view(StepIndex)
+    index, history = draft.index, history_of(draft)
 
     def is_gone(seq: object) -> bool:
         return isinstance(seq, int) and seq != NOWHERE and not index.types[seq]
 
-    gone = set(filter(is_gone, [*step_index.entities, *step_index.events, *step_index.places]))
+    tracks = {pages.SIGHTINGS: history.entity, pages.EVENTS: history.event, pages.PLACES: history.place}
     events = [thing for thing in index.things.values() if isinstance(thing, Event)]
     orphans = {e.seq for e in events if any(map(is_gone, (e.subject, e.before, e.after)))}
+    lost = {
+        seq: track(seq)
+        for table, track in tracks.items()
+        for seq in history.keys(table)
+        if is_gone(seq) or seq in orphans
+    }
+    gone = lost.keys() - orphans
     edits: dict[int, Step | None] = {}
-    strip(step_index, edits, gone | orphans)
-    for step in list(edited(step_index, sorted(step_index.all.steps), edits)):
+    strip(history, edits, lost)
+    for step in edited(history, np.sort(history.all.steps), dict(edits)):
         if is_gone(step.note):
             gone.add(step.note)
-            step.note, step.note_id = NOWHERE, None
-            edits[step.number] = step
+            edits[step.number] = replace(step, note=NOWHERE, note_id=None)
     rewrite(draft, edits)
     for seq in sorted(orphans):
         remove_node(draft, seq)

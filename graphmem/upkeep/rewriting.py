@@ -1,33 +1,36 @@
 """Rewriting history: replacing or removing steps, and correcting all that followed from them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
+import numpy as np
+
+from graphmem.core.arrays import Ints
 from graphmem.core.edge_keys import Edge, edge_key, unpack
 from graphmem.core.kinds import EdgeType
-from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Step
+from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Step, Stream, Thing
 from graphmem.core.times import SECOND
 from graphmem.episodes import frames
 from graphmem.episodes.freezing import edges_of, pairs_of, summarise
-from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.space.draft import Draft
 from graphmem.space.removal import remove_node
-from graphmem.upkeep.entity_state import rebuild_state
+from graphmem.upkeep.entity_state import Edits, rebuild_state
+from graphmem.upkeep.neighbours import neighbourhood
 from graphmem.upkeep.recount import Recount
 
-# By step number: its replacement, or None to remove it.
-Edits = Mapping[int, Step | None]
 
-
-def steps_with(step_index: StepIndex, seq: int) -> list[int]:
+def steps_with(history: StepIndex, thing: Thing) -> Ints:
     """The numbers of the steps that a thing is in."""
-    tracks = step_index.entities.get(seq), step_index.events.get(seq), step_index.places.get(seq)
-    return sorted({number for track in tracks if track for number in track.steps})
+    return np.sort(history.track_of(thing).steps)
 
 
-def edited(step_index: StepIndex, numbers: list[int], edits: Edits) -> Iterator[Step]:
+def edited(history: StepIndex, numbers: Iterable[int], edits: Edits) -> Iterator[Step]:
+    """Those steps as they will be. The stored ones are shared, so clone one to change it."""
+    numbers = list(map(int, numbers))
+    stored = history.steps(number for number in numbers if number not in edits)
     for number in numbers:
-        if (step := edits[number] if number in edits else step_index.step(number)) is not None:
+        if (step := edits[number] if number in edits else next(stored)) is not None:
             yield step
 
 
@@ -40,22 +43,25 @@ def rewrite(draft: Draft, edits: Edits) -> set[int]:
     """Once a draft, since it starts from what is committed. Returns the things that the steps held."""
     if not edits:
         return set()
-    step_index = draft.view(StepIndex)
+    history = history_of(draft)
     draft.header.rewrites = draft.index.header.rewrites + 1
-    old = [step_index.step(number) for number in sorted(edits)]
-    touched = {seq for step in [*old, *filter(None, edits.values())] for seq in things_in(step)}
-    for episode in draft.scan(sorted({step_index.episode(number) for number in edits} - {NOWHERE})):
+    draft.header.step_rewrites = draft.index.header.step_rewrites + 1
+    old = list(history.steps(sorted(edits)))
+    both = [*old, *filter(None, edits.values())]
+    touched = {seq for step in both for seq in things_in(step)}
+    for episode in draft.scan(sorted({history.episode(number) for number in edits} - {NOWHERE})):
         _rewrite_episode(draft, episode, edits)
-    for stream in sorted({step.stream for step in old if step_index.episode(step.number) == NOWHERE}):
+    for stream in sorted({step.stream for step in old if history.episode(step.number) == NOWHERE}):
         _rewrite_frame(draft, draft.stream_name(stream), edits)
     if touched:
-        numbers, max_gap = sorted(step_index.all.steps), _max_gap(draft)
-        after = Recount(edited(step_index, numbers, edits), max_gap)
-        _correct_counts(draft, Recount(edited(step_index, numbers, {}), max_gap), after)
+        streams = [draft.edit_stream(draft.stream_name(n)) for n in sorted({step.stream for step in old})]
+        near, max_gap = list(history.steps(neighbourhood(history, both, streams))), _max_gap(draft)
+        after = Recount(_replaced(near, edits), max_gap)
+        _correct_counts(draft, Recount(near, max_gap), after)
         _correct_changes(draft, old, edits)
-        _correct_streams(draft, {step.stream for step in old}, after)
-        _correct_entities(draft, step_index, touched, old, edits, after)
-        _correct_places(draft, step_index, touched, edits)
+        _correct_streams(streams, after)
+        _correct_entities(draft, history, both, edits)
+        _correct_places(draft, history, touched, edits)
     return touched
 
 
@@ -69,6 +75,7 @@ def _replaced(steps: list[Step], edits: Edits) -> list[Step]:
 
 def _rewrite_episode(draft: Draft, episode: EpisodeRecord, edits: Edits) -> None:
     old, new = episode.steps, _replaced(episode.steps, edits)
+    draft.reindexed.add(episode.seq)
     pairs = Counter(pairs_of(new))
     pairs.subtract(pairs_of(old))
     for (first, second), amount in pairs.items():
@@ -132,33 +139,27 @@ def _correct_changes(draft: Draft, old: list[Step], edits: Edits) -> None:
             draft.count(seq, EdgeType.INVOLVES, event.subject, draft.now, amount)
 
 
-def _correct_streams(draft: Draft, numbers: set[int], after: Recount) -> None:
-    for number in sorted(numbers):
-        stream = draft.edit_stream(draft.stream_name(number))
-        stream.place = after.visits.get((number, stream.visit), NOWHERE)
-        stream.last_event = after.chains.get((number, stream.link), [NOWHERE])[-1]
+def _correct_streams(streams: list[Stream], after: Recount) -> None:
+    for stream in streams:
+        stream.place = after.visits.get((stream.number, stream.visit), NOWHERE)
+        stream.last_event = after.chains.get((stream.number, stream.link), [NOWHERE])[-1]
 
 
-def _correct_places(draft: Draft, step_index: StepIndex, touched: set[int], edits: Edits) -> None:
+def _correct_places(draft: Draft, history: StepIndex, touched: set[int], edits: Edits) -> None:
+    in_vain = {seen.place for step in edits.values() if step for seen in step.sightings if not seen.present}
     for seq in touched:
         if isinstance(place := draft.thing(seq), Location) and place.searched:
-            steps = edited(step_index, steps_with(step_index, seq), edits)
-            draft.edit(place).searched = any(
-                s.place == seq and not s.present for t in steps for s in t.sightings
-            )
+            track = history.place(seq)
+            others = any(number not in edits for number in track.steps[track.searched].tolist())
+            draft.edit(place).searched = others or seq in in_vain
 
 
-def _correct_entities(
-    draft: Draft, step_index: StepIndex, touched: set[int], old: list[Step], edits: Edits, after: Recount
-) -> None:
-    running = {(stream.number, stream.visit) for stream in draft.index.streams.values()}
-    lost: dict[int, list[Step]] = {}
-    for step in [*old, *filter(None, edits.values())]:
+def _correct_entities(draft: Draft, history: StepIndex, both: list[Step], edits: Edits) -> None:
+    """`both` holds the edited steps as they were, and as they will be."""
+    sighted: dict[int, list[Step]] = {}
+    for step in both:
         for seen in step.sightings:
-            lost.setdefault(seen.entity, []).append(step)
-    for seq in sorted(touched):
+            sighted.setdefault(seen.entity, []).append(step)
+    for seq, steps in sorted(sighted.items()):
         if isinstance(entity := draft.thing(seq), Entity):
-            numbers = sorted({*steps_with(step_index, seq), *(step.number for step in lost[seq])})
-            entity = draft.edit(entity)
-            rebuild_state(entity, lost[seq], list(edited(step_index, numbers, edits)), _max_gap(draft))
-            entity.counted = sorted(mark for mark in after.sighted.get(seq, ()) if mark[:2] in running)
+            rebuild_state(draft, draft.edit(entity), history, steps, edits, _max_gap(draft))

@@ -22,10 +22,11 @@ class Forget(Request):
     actor: Label | None = None
     before: Time | None = None
     dry_run: bool = False
+    purge: bool = Field(default=False, description="Also remove the digests that could confirm a guess")
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
-        if sum(getattr(self, name) is not None for name in TARGETS) != 1:
+        if sum(getattr(self, name) is not None for name in TARGETS) not in (1, 0 if self.purge else 1):
             raise ValueError(f"give exactly one of {', '.join(TARGETS)}")
         return self
 

@@ -7,13 +7,13 @@ import numpy as np
 from graphmem.core.kinds import NODE_CODES, EdgeType, NodeType
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, FactRecord, NoteRecord, Step, Stream
-from graphmem.core.times import EARLIEST
-from graphmem.episodes.step_index import StepIndex, remnant
+from graphmem.episodes import history_pages as pages
+from graphmem.episodes.series import remnant
+from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.graph.entities import entity_of
 from graphmem.notes.longest_name import Naming
 from graphmem.space.snapshot import Snapshot
 from graphmem.upkeep.naming import events_naming, notes_naming
-from graphmem.upkeep.rewriting import steps_with
 from graphmem.upkeep.schema import Forget
 
 
@@ -29,6 +29,8 @@ class Targets:
     remnants: dict[int, Step] = field(default_factory=dict)
     # They go for being old, not for what they say.
     by_age: bool = False
+    # The request names none, and only purges what was forgotten before.
+    is_absent: bool = False
 
 
 def targets_of(snapshot: Snapshot, request: Forget) -> Targets:
@@ -48,8 +50,11 @@ def targets_of(snapshot: Snapshot, request: Forget) -> Targets:
         return _of_actor(snapshot, request.actor)
     if request.stream is not None:
         return _of_stream(snapshot, snapshot.stream(request.stream))
-    assert request.before is not None
-    return _before(snapshot, snapshot.micros(request.before))
+    return (
+        Targets(is_absent=True)
+        if request.before is None
+        else _before(snapshot, snapshot.micros(request.before))
+    )
 
 
 def _with_notes(targets: Targets, notes: list[NoteRecord]) -> Targets:
@@ -73,8 +78,9 @@ def _of_entity(snapshot: Snapshot, entity: Entity) -> Targets:
 def _of_actor(snapshot: Snapshot, actor: str) -> Targets:
     entities = [snapshot.one(actor, Entity)] if snapshot.named(actor, Entity) else []
     naming = Naming(snapshot, [actor, *(name for e in entities for name in [e.label, *e.aliases])])
-    step_index = snapshot.view(StepIndex)
-    steps = {n for e in entities for n in steps_with(step_index, e.seq) if step_index.step(n).actor == e.seq}
+    history = history_of(snapshot)
+    tracks = [history.entity(entity.seq) for entity in entities]
+    steps = {n for track in tracks for n in track.steps[track.details & pages.IS_ACTOR > 0].tolist()}
 
     def is_theirs(note: NoteRecord) -> bool:
         # A summary outlives its sources when they are pruned, and still quotes them.
@@ -89,7 +95,7 @@ def _of_actor(snapshot: Snapshot, actor: str) -> Targets:
 def _of_stream(snapshot: Snapshot, stream: Stream | None) -> Targets:
     if stream is None:
         return Targets()
-    index, track = snapshot.index, snapshot.view(StepIndex).streams.get(stream.number)
+    index, track = snapshot.index, history_of(snapshot).stream(stream.number)
     memories = index.of_type(NodeType.NOTE, NodeType.FACT, NodeType.EXPERIENCE)
     episodes = index.of_type(NodeType.EPISODE)
     held = {
@@ -100,16 +106,22 @@ def _of_stream(snapshot: Snapshot, stream: Stream | None) -> Targets:
     }
     held.update(seq for step in snapshot.open_steps(stream) for seq in step.attached)
     held.update(memories[index.stream_numbers[memories] == stream.number].tolist())
-    return Targets(set(track.steps if track else ()), held, stream=stream)
+    return Targets(set(track.steps.tolist()), held, stream=stream)
 
 
 def _before(snapshot: Snapshot, time: int) -> Targets:
     """Facts and experiences go by when they were stored: a fact about 1805 is no old memory."""
-    index, step_index = snapshot.index, snapshot.view(StepIndex)
+    index, history = snapshot.index, history_of(snapshot)
     notes = index.of_type(NodeType.NOTE)
     memories = set(np.extract(index.starts[notes] < time, notes).tolist())
     others = snapshot.scan(index.of_type(NodeType.FACT, NodeType.EXPERIENCE))
     memories.update(node.seq for node in others if node.created_at < time)
-    steps = step_index.all.steps[: step_index.all.between(EARLIEST, time).stop]
-    remnants = {number: step for number in steps if (step := remnant(step_index.step(number), time))}
-    return Targets(set(steps) - remnants.keys(), memories, remnants=remnants, by_age=True)
+    return observed_before(history, time, memories)
+
+
+def observed_before(history: StepIndex, time: int, memories: set[int]) -> Targets:
+    """The observations from before `time`, and those other memories."""
+    going_on = history.steps(history.going_on(history.all, time))
+    remnants = {step.number: rest for step in going_on if (rest := remnant(step, time))}
+    steps = set(history.all.steps[: history.all.rows_before(time)].tolist())
+    return Targets(steps - remnants.keys(), memories, remnants=remnants, by_age=True)

@@ -1,4 +1,4 @@
-"""Public methods of world state: where, timeline, contents and changes."""
+"""Public methods of world state: where, timeline, contents, changes, spans and measure."""
 
 from graphmem.core.handle import Handle
 from graphmem.core.models import Rows
@@ -7,10 +7,17 @@ from graphmem.world.schema import (
     CHANGES,
     CONTENTS,
     DEFAULT_HISTORY,
+    DEFINE_STATE,
+    MEASURE,
+    SPANS,
     TIMELINE,
     WHERE,
     Change,
+    Every,
+    Grouping,
+    Measurement,
     Occurrence,
+    Span,
     Stay,
     Whereabouts,
 )
@@ -110,3 +117,139 @@ class WorldMethods(Handle):
             NotFound: No location has that name.
         """
         return self._connection.rows(CHANGES, location=location, since=since, until=until)
+
+    def spans(
+        self,
+        entity: str | None = None,
+        *,
+        event: str | None = None,
+        location: str | None = None,
+        state: str | None = None,
+        stream: str | None = None,
+        since: TimeLike | None = None,
+        until: TimeLike | None = None,
+        above: float | None = None,
+        below: float | None = None,
+        bridge_seconds: float = 0,
+    ) -> Rows[Span]:
+        """List the intervals of states, events or visits that match every filter.
+
+        A state lasts until a different one, an event until its `end_time`, and a visit until the next.
+
+        Args:
+            entity: Only this entity's. Alone it means its readings, else its states, else its firings or
+                stays.
+            event: Only this event's.
+            location: Only those in this location or its parts. Alone it means the visits there.
+            state: Only this state's, whether it was reported or defined by `define_state`.
+            stream: Only what this stream observed.
+            since: The start of the period; by default unbounded.
+            until: The end of the period, exclusive; by default unbounded.
+            above: Make spans of the times when readings were above this.
+            below: Make spans of the times when readings were below this.
+            bridge_seconds: A shorter pause doesn't end a span.
+
+        Returns:
+            The spans, oldest first, cut to the period. `end` is None for one that still lasts.
+
+        Raises:
+            NotFound: No entity, event or location has that name.
+            InvalidInput: The filters contradict each other, or the answer would pass 500,000 rows.
+        """
+        return self._connection.rows(
+            SPANS,
+            entity=entity,
+            event=event,
+            location=location,
+            state=state,
+            stream=stream,
+            since=since,
+            until=until,
+            above=above,
+            below=below,
+            bridge_seconds=bridge_seconds,
+        )
+
+    def measure(
+        self,
+        entity: str | None = None,
+        *,
+        event: str | None = None,
+        location: str | None = None,
+        state: str | None = None,
+        stream: str | None = None,
+        since: TimeLike | None = None,
+        until: TimeLike | None = None,
+        above: float | None = None,
+        below: float | None = None,
+        bridge_seconds: float = 0,
+        every: Every | None = None,
+        by: Grouping | None = None,
+    ) -> Rows[Measurement]:
+        """Count and time what `spans` would list, and give the figures of readings.
+
+        A span counts where it starts, and its time is cut at the borders of periods.
+
+        Args:
+            entity: Only this entity's. Alone it means its readings, else its states, else its firings or
+                stays.
+            event: Only this event's.
+            location: Only those in this location or its parts. Alone it means the visits there.
+            state: Only this state's, whether it was reported or defined by `define_state`.
+            stream: Only what this stream observed.
+            since: The start of the period; by default unbounded.
+            until: The end of the period, exclusive; by default unbounded.
+            above: Make spans of the times when readings were above this.
+            below: Make spans of the times when readings were below this.
+            bridge_seconds: A shorter pause doesn't end a span.
+            every: One row for each local "hour", "day", "week" (from Monday) or "month".
+            by: One row for each "entity", "event", "location", "state", "weekday" or "hour" of the day.
+
+        Returns:
+            A row for each period and key that something fell in; without `every` and `by`, always one row.
+
+        Raises:
+            NotFound: No entity, event or location has that name.
+            InvalidInput: The filters contradict each other, or the answer would pass 500,000 rows.
+        """
+        return self._connection.rows(
+            MEASURE,
+            entity=entity,
+            event=event,
+            location=location,
+            state=state,
+            stream=stream,
+            since=since,
+            until=until,
+            above=above,
+            below=below,
+            bridge_seconds=bridge_seconds,
+            every=every,
+            by=by,
+        )
+
+    def define_state(
+        self,
+        entity: str,
+        name: str,
+        *,
+        above: float | None = None,
+        below: float | None = None,
+        bridge_seconds: float = 0,
+    ) -> None:
+        """Name a range of an entity's readings. The name then works wherever a state does, for the past too.
+
+        Args:
+            entity: Its label, alias, guid or node id. One that is unknown is made.
+            name: The state, such as "running". A rule of that name is replaced.
+            above: It holds while readings are above this.
+            below: It holds while readings are below this.
+            bridge_seconds: A shorter pause doesn't end it.
+
+        Raises:
+            InvalidInput: Neither `above` nor `below` is given, or no reading could keep to both.
+            Ambiguous: Several entities have that name.
+        """
+        self._connection.call(
+            DEFINE_STATE, entity=entity, name=name, above=above, below=below, bridge_seconds=bridge_seconds
+        )

@@ -1,15 +1,20 @@
 """Changes: what appeared, vanished, moved or changed state."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from graphmem.core.records import NOWHERE
-from graphmem.episodes.step_index import StepIndex, absent_from
+from graphmem.episodes.history_pages import SIGHTINGS, absent_from
+from graphmem.episodes.step_index import history_of
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
+from graphmem.world.intervals import Selection, defined_spans
+from graphmem.world.limits import at_most
 from graphmem.world.schema import Change, Changes
+from graphmem.world.states import reports_of
 from graphmem.world.stays import Stays
 from graphmem.world.where import occupants, region_named
 
@@ -24,21 +29,26 @@ class _Found(NamedTuple):
 
 def changes(space: Space, request: Changes) -> list[Change]:
     with space.reading() as snapshot:
-        step_index = snapshot.view(StepIndex)
+        history = history_of(snapshot)
         since, until = snapshot.period(request.since, request.until)
         region = None if request.location is None else region_named(snapshot, request.location)
         entities = (
-            snapshot.nodes(sorted(step_index.entities))
+            snapshot.nodes(history.keys(SIGHTINGS))
             if region is None
-            else occupants(snapshot, step_index, region)
+            else occupants(snapshot, history, region)
         )
-        found = [
+        every = (
             (change, entity)
             for entity in entities
-            for stays in [Stays(step_index, entity, until - 1)]
-            for change in (*_moves(snapshot, stays, since), *_state_changes(stays, since, until))
+            for stays in [Stays(history, entity, until - 1)]
+            for change in chain(
+                _moves(snapshot, stays, since),
+                _state_changes(stays, since, until),
+                _defined_changes(snapshot, stays, since, until),
+            )
             if region is None or change.places & region
-        ]
+        )
+        found = at_most(every, "changes", "ask for a shorter period")
         return [
             Change(
                 time=snapshot.when(c.time),
@@ -67,13 +77,20 @@ def _moves(snapshot: Snapshot, stays: Stays, since: int) -> Iterator[_Found]:
 
 
 def _state_changes(stays: Stays, since: int, until: int) -> Iterator[_Found]:
-    track, entity = stays.track, stays.entity.seq
-    period = track.between(since, until)
-    codes = np.array(track.states[: period.stop])
-    rows = np.flatnonzero(codes >= 0)
-    for i in np.flatnonzero((np.diff(codes[rows]) != 0) & (rows[1:] >= period.start)).tolist():
-        before, after = (
-            str(stays.step_index.sighting(track.steps[row], entity).state) for row in rows[i : i + 2]
-        )
-        time = track.times[rows[i + 1]]
+    history = stays.history
+    reports = reports_of(history, stays.entity.seq, stays.track)
+    told = (reports.codes >= 0) & (reports.times < until)
+    times, codes = reports.times[told], reports.codes[told]
+    for row in np.flatnonzero((np.diff(history.folded_states(codes)) != 0) & (times[1:] >= since)).tolist():
+        before, after = map(history.state_name, codes[row : row + 2].tolist())
+        time = times.item(row + 1)
         yield _Found(time, "changed_state", before, after, {stays.place_at(time)})
+
+
+def _defined_changes(snapshot: Snapshot, stays: Stays, since: int, until: int) -> Iterator[_Found]:
+    """A state that is defined by readings comes from none, and ends in none."""
+    for name in stays.entity.state_rules:
+        spans = defined_spans(Selection(snapshot, stays.history, since, until), stays.entity, name)
+        for times, before, after in ((spans.starts, None, name), (spans.ends, name, None)):
+            for time in times[(times >= since) & (times < until)].tolist():
+                yield _Found(time, "changed_state", before, after, {stays.place_at(time)})

@@ -1,13 +1,10 @@
 """Next-place prediction: an entity's earlier moves from the same place vote on where it goes next."""
 
-from bisect import bisect_left, bisect_right
-
 import numpy as np
 
 from graphmem.core.arrays import Floats, Ints
-from graphmem.core.records import Step
 from graphmem.core.time_of_day import same_hour
-from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes.history_pages import CUE
 from graphmem.space.snapshot import Snapshot
 from graphmem.world.schema import Ranked
 from graphmem.world.stays import Stays
@@ -42,21 +39,16 @@ def next_places(snapshot: Snapshot, stays: Stays, at: int) -> list[Ranked]:
 
 
 def _weights(snapshot: Snapshot, stays: Stays, arrivals: Ints, at: int) -> Floats:
-    step_index, track = stays.step_index, stays.track
-    latest = step_index.step(step_index.all.steps[bisect_right(step_index.all.times, at) - 1])
-    before = [_step_before(step_index, track.times[r], track.steps[r]) for r in stays.rows[arrivals].tolist()]
-    cue = _cue(latest)
-    same_cue = np.array([_cue(step) == cue for step in before])
-    hour = same_hour(np.array([step.time for step in before]), latest.time, snapshot.zone, HOUR_SHARPNESS)
+    steps, track = stays.history.all, stays.track
+    latest = steps.rows_before(at + 1) - 1
+    rows = stays.rows[arrivals]
+    before = steps.times.searchsorted(track.times[rows])
+    # Of several steps at one time, find the arrival's own.
+    for tied in np.flatnonzero(steps.steps[before] != track.steps[rows]).tolist():
+        before[tied] = steps.row(track.times.item(rows[tied]), track.steps.item(rows[tied]))
+    before = np.maximum(before - 1, 0)
+    cues = stays.history.table[CUE]
+    same_cue = cues[steps.steps[before]] == cues[steps.steps[latest]]
+    hour = same_hour(steps.times[before], steps.times.item(latest), snapshot.zone, HOUR_SHARPNESS)
     weights: Floats = np.exp(SAME_CUE * same_cue + SAME_HOUR * hour)
     return weights
-
-
-def _step_before(step_index: StepIndex, time: int, number: int) -> Step:
-    times, steps = step_index.all.times, step_index.all.steps
-    row = bisect_left(steps, number, bisect_left(times, time), bisect_right(times, time))
-    return step_index.step(steps[max(row - 1, 0)])
-
-
-def _cue(step: Step) -> tuple[int, list[int]]:
-    return step.place, step.chain or [seen.entity for seen in step.sightings]

@@ -1,17 +1,21 @@
 """Request and result types of world state (stays, occurrences and changes), and their operations."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from graphmem.core.models import Model, Request, Rows
 from graphmem.core.operation import Operation, Period
+from graphmem.core.settings import YEAR_SECONDS
 from graphmem.core.times import Time
-from graphmem.core.values import Count, Id, Label
-from graphmem.episodes.schema import SpeltState
+from graphmem.core.values import Count, Finite, Id, Label
+from graphmem.episodes.schema import SpeltState, state_text
 
 DEFAULT_HISTORY = 50
+
+Every = Literal["hour", "day", "week", "month"]
+Grouping = Literal["entity", "event", "location", "state", "weekday", "hour"]
 
 
 class Ranked(Model):
@@ -114,6 +118,78 @@ class Change(Model):
         return self.node_id
 
 
+class Span(Model):
+    """An interval in which something held. `end` is None while it lasts."""
+
+    _brief = ("label", "entity", "value", "start", "end")
+
+    label: str = Field(description="The state, the event or the location; for a reading, its entity")
+    kind: Literal["state", "event", "visit", "stay", "sighting", "reading"]
+    entity: str | None
+    location: str | None
+    value: float | None = Field(description="Of a reading")
+    start: datetime
+    end: datetime | None
+    seconds: float = Field(description="While it lasts, up to the space's latest observation")
+
+
+class Measurement(Model):
+    """The spans of one period and key. The figures from `min` on are those of readings."""
+
+    start: datetime | None = Field(description="Of the hour, day, week or month")
+    key: str | int | None = Field(description="What it is grouped by")
+    count: int = Field(description="How many spans or readings started in it")
+    seconds: float
+    min: float | None = None
+    max: float | None = None
+    mean: float | None = Field(default=None, description="Weighted by how long each reading held")
+    first: float | None = None
+    last: float | None = None
+    increase: float | None = Field(default=None, description="What a meter has counted, across its resets")
+
+
+class _Threshold(Request):
+    above: Finite | None = None
+    below: Finite | None = None
+    bridge_seconds: float = Field(default=0, ge=0, le=YEAR_SECONDS, description="Shorter pauses end no span")
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise ValueError("no reading is both above and below these; `above` must be the smaller")
+        return self
+
+
+class SpanFilters(_Threshold, Period):
+    entity: Label | None = None
+    event: Label | None = None
+    location: Label | None = None
+    state: Annotated[Label, BeforeValidator(state_text, json_schema_input_type=Label | bool)] | None = None
+    stream: Id | None = None
+
+    @model_validator(mode="after")
+    def _has_one_subject(self) -> Self:
+        if (self.above, self.below) != (None, None) and (self.state, self.event) != (None, None):
+            raise ValueError("above and below make spans of readings, so they go without state and event")
+        return self
+
+
+class Measure(SpanFilters):
+    every: Every | None = None
+    by: Grouping | None = None
+
+
+class DefineState(_Threshold):
+    entity: Label
+    name: Label
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if (self.above, self.below) == (None, None):
+            raise ValueError("give above, below or both")
+        return self
+
+
 class Where(Request):
     entity: Label = Field(description="A label, guid or node id")
     at: Time | None = None
@@ -149,4 +225,19 @@ CONTENTS: Operation[Contents, list[Stay]] = Operation(
 )
 CHANGES: Operation[Changes, list[Change]] = Operation(
     "changes", "GET", "changes", Changes, list[Change], "read", "What appeared, vanished, moved or changed"
+)
+SPANS: Operation[SpanFilters, list[Span]] = Operation(
+    "spans", "GET", "spans", SpanFilters, list[Span], "read", "States, events and visits as intervals"
+)
+MEASURE: Operation[Measure, list[Measurement]] = Operation(
+    "measure", "GET", "measure", Measure, list[Measurement], "read", "How often, how long and how much"
+)
+DEFINE_STATE: Operation[DefineState, None] = Operation(
+    "define_state",
+    "POST",
+    "entities/states",
+    DefineState,
+    None,
+    "write",
+    "Name a range of an entity's readings",
 )

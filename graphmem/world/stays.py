@@ -1,12 +1,12 @@
 """Stays: an entity's sightings, read in order of time as intervals in one place."""
 
-from bisect import bisect_right
-
 import numpy as np
 
 from graphmem.core.arrays import Floats, Ints
 from graphmem.core.records import NOWHERE, Entity
-from graphmem.episodes.step_index import Sightings, StepIndex, absent_from
+from graphmem.episodes.history_pages import MEASURED, absent_from
+from graphmem.episodes.step_index import StepIndex
+from graphmem.episodes.tracks import Sightings
 from graphmem.space.snapshot import Snapshot
 from graphmem.world.schema import Stay
 
@@ -21,14 +21,13 @@ class Stays:
     with one place code: a stay, or an absence if the code is negative.
     """
 
-    def __init__(self, step_index: StepIndex, entity: Entity, at: int) -> None:
-        self.step_index, self.entity = step_index, entity
-        self.track = track = step_index.entities.get(entity.seq) or Sightings()
-        known = bisect_right(track.times, at)
-        # A slice of a track's column is a copy already.
-        self.places: Ints = np.asarray(track.places[:known], np.int64)
-        self.times: Ints = np.asarray(track.times[:known], np.int64)
-        self.untils: Ints = np.asarray(track.untils[:known], np.int64)
+    def __init__(self, history: StepIndex, entity: Entity, at: int, track: Sightings | None = None) -> None:
+        self.history, self.entity = history, entity
+        self.track = track = history.entity(entity.seq) if track is None else track
+        known = track.rows_before(at + 1)
+        self.places: Ints = track.places[:known]
+        self.times: Ints = track.times[:known]
+        self.untils: Ints = track.untils[:known]
         self.rows: Ints = np.arange(known)
         if known and self.places.min() < 0:
             self._take(np.flatnonzero(self.places != NOWHERE))
@@ -40,6 +39,7 @@ class Stays:
         arrives = np.ones(len(self.places), np.bool_)
         np.not_equal(self.places[1:], self.places[:-1], out=arrives[1:])
         self.starts: Ints = np.flatnonzero(arrives)
+        self._is_measured = False
 
     def _take(self, rows: Ints) -> None:
         self.places, self.times = self.places[rows], self.times[rows]
@@ -88,9 +88,24 @@ class Stays:
     def latest(self, snapshot: Snapshot, count: int) -> list[Stay]:
         """The last `count` stays, oldest first."""
         runs = np.flatnonzero(self.run_places >= 0)
-        return [
-            stay for run in runs[max(len(runs) - count, 0) :].tolist() if (stay := self._stay(snapshot, run))
-        ]
+        wanted = runs[max(len(runs) - count, 0) :].tolist()
+        first = self.rows[self.starts[wanted[0]] :].min() if wanted else len(self.track)
+        self._is_measured = bool((self.track.details[first:] & MEASURED).any())
+        # One round trip for the records that hold positions, rather than one for each stay.
+        list(
+            self.history.steps(
+                self.track.steps[rows[-1]] for run in wanted if (rows := self._measured_rows(run))
+            )
+        )
+        return [stay for run in wanted if (stay := self._stay(snapshot, run))]
+
+    def _measured_rows(self, run: int) -> list[int]:
+        """The track's rows near the end of a stay that gave a position or a confidence."""
+        if not self._is_measured:
+            return []
+        beyond = self.starts.item(run + 1) if run + 1 < len(self.starts) else len(self.times)
+        rows = self.rows[max(self.starts.item(run), beyond - _DETAIL_ROWS) : beyond]
+        return rows[self.track.details[rows] & MEASURED > 0].tolist()  # type: ignore[no-any-return]
 
     def _stay(self, snapshot: Snapshot, run: int) -> Stay | None:
         first = self.starts.item(run)
@@ -100,9 +115,8 @@ class Stays:
         if location is None:
             return None
         position = confidence = None
-        depth = _DETAIL_ROWS if self.entity.seq in self.step_index.measured else 0
-        for row in reversed(range(max(first, beyond - depth), beyond)):
-            seen = self.step_index.sighting(self.track.steps[self.rows.item(row)], self.entity.seq)
+        for row in reversed(self._measured_rows(run)):
+            seen = self.history.sighting(self.track.steps.item(row), self.entity.seq)
             position = seen.position if position is None else position
             confidence = seen.confidence if confidence is None else confidence
             if position is not None and confidence is not None:

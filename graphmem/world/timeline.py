@@ -1,33 +1,46 @@
 """Timeline: the occurrences that match a filter exactly, newest first."""
 
-from collections.abc import Iterator, Mapping
-from heapq import merge
-from itertools import groupby, islice
+from collections.abc import Iterator
+from dataclasses import replace
+from heapq import heappop, heappush, merge
+from itertools import islice
 
+import numpy as np
+
+from graphmem.core.arrays import Ints
 from graphmem.core.records import NOWHERE, Entity, Event, Location, Seen, Step, Thing
 from graphmem.core.values import fold
+from graphmem.episodes.history_pages import READING, SERIES, SIGHTINGS, STREAM
 from graphmem.episodes.schema import reading_of
-from graphmem.episodes.step_index import StepIndex, Track, remnant
+from graphmem.episodes.series import remnant, unfolded
+from graphmem.episodes.step_index import StepIndex, history_of
+from graphmem.episodes.tracks import Sightings, Track
 from graphmem.space.access import Space
 from graphmem.space.identity import parts_of
 from graphmem.space.snapshot import Snapshot
+from graphmem.world.intervals import Selection, defined_spans, rules_named
+from graphmem.world.limits import at_most, check_size
 from graphmem.world.schema import Occurrence, Timeline
+
+# How many steps are fetched before the first is looked at.
+_FIRST_STEPS = 16
+_REMEDY = "give a limit, or ask for a shorter period"
+
+# An occurrence's step, and the sightings in it that were asked about.
+_Match = tuple[Step, list[Seen]]
 
 
 def timeline(space: Space, request: Timeline) -> list[Occurrence]:
     def occurrences(snapshot: Snapshot) -> list[Occurrence]:
-        step_index, wanted = snapshot.view(StepIndex), _Filter(snapshot, request)
+        history, wanted = history_of(snapshot), _Filter(snapshot, request)
         since, until = snapshot.period(request.since, request.until)
-        found = list(islice(_matches(step_index, wanted, since, until), request.limit))
-        episodes = {
-            e.seq: e.id for e in snapshot.scan({step_index.episode(step.number) for step, _ in found})
-        }
-        return [
-            _occurrence(
-                snapshot, step, seen, wanted.events, episodes.get(step_index.episode(step.number)), until
-            )
-            for step, seen in found
-        ]
+        observed = (
+            _occurrence(snapshot, step, seen, wanted.events, history.episode_id(step.number), until)
+            for step, seen in _matches(history, wanted, since, until, request.limit)
+        )
+        defined = _defined_states(Selection(snapshot, history, since, until), wanted, request)
+        found = merge(observed, defined, key=lambda each: each.time, reverse=True) if defined else observed
+        return at_most(islice(found, request.limit), "occurrences", _REMEDY)
 
     return space.read(occurrences)
 
@@ -49,19 +62,37 @@ class _Filter:
         self.streams = None if request.stream is None else {stream.number} if stream else set()
         self.state = _folded(request.state)
         self.reading = None if request.state is None else _folded(reading_of(request.state))
+        # Whether every step of its tracks matches.
+        self.is_exact = (
+            sum(part is not None for part in (self.entities, self.events, self.places, self.state)) < 2
+        )
 
-    def tracks(self, step_index: StepIndex) -> list[Track]:
+    def tracks(self, history: StepIndex) -> list[Track]:
         """The fewest steps that hold every match."""
-        parts: list[tuple[set[int] | None, Mapping[int, Track]]] = [
-            (self.entities, step_index.entities),
-            (self.events, step_index.events),
-            (self.places, step_index.places),
-            (self.streams, step_index.streams),
-        ]
-        options = [
-            [tracks[key] for key in keys if key in tracks] for keys, tracks in parts if keys is not None
-        ]
-        return min(options, key=lambda tracks: sum(map(len, tracks)), default=[step_index.all])
+        options: list[list[Track]] = []
+        if self.entities is not None:
+            options.append([self._in_state(history, history.entity(seq)) for seq in self.entities])
+        elif self.state is not None:
+            options.append([self._in_state(history, history.entity(seq)) for seq in history.keys(SIGHTINGS)])
+        if self.events is not None:
+            options.append([history.event(seq) for seq in self.events])
+        if self.places is not None:
+            options.append([history.place(seq) for seq in self.places])
+        if self.streams is not None and not options:
+            options.append([history.stream(number) for number in self.streams])
+        return min(options, key=lambda tracks: sum(map(len, tracks)), default=[history.all])
+
+    def _in_state(self, history: StepIndex, track: Sightings) -> Sightings:
+        if self.state is None:
+            return track
+        codes = history.codes_of(self.state, track.states) if isinstance(self.state, str) else []
+        codes += [READING] * isinstance(self.reading, float)
+        return track.taking(np.isin(track.states, codes))
+
+    def in_streams(self, history: StepIndex, numbers: Ints) -> Ints:
+        if self.streams is None:
+            return numbers
+        return numbers[np.isin(history.table[STREAM][numbers], list(self.streams))]
 
     def match(self, step: Step) -> list[Seen] | None:
         """The sightings that were asked about, or None if the step doesn't match."""
@@ -70,9 +101,13 @@ class _Filter:
         if self.events is not None and self.events.isdisjoint(step.events + step.noticed):
             return None
         asked = self.entities is not None or self.state is not None
+        # That a sensor was unavailable is no occurrence.
+        known = step.sightings if step.deliberate else [seen for seen in step.sightings if not seen.gap]
+        if step.sightings and not known and (asked or step.place == NOWHERE):
+            return None
         sightings = [
             seen
-            for seen in step.sightings
+            for seen in known
             if (self.entities is None or seen.entity in self.entities)
             and (self.state is None or _folded(seen.state) in (self.state, self.reading))
         ]
@@ -88,16 +123,32 @@ def _folded(state: str | float | None) -> str | float | None:
 
 
 def _matches(
-    step_index: StepIndex, wanted: _Filter, since: int, until: int
-) -> Iterator[tuple[Step, list[Seen]]]:
+    history: StepIndex, wanted: _Filter, since: int, until: int, limit: int | None
+) -> Iterator[_Match]:
     """The steps that begin in the period, and then what is left of those whose repeats reach into it."""
-    tracks = wanted.tracks(step_index)
-    for step in map(step_index.step, _newest_first(tracks, since, until)):
+    if since >= until:
+        return
+    tracks = wanted.tracks(history)
+    begun = wanted.in_streams(history, _newest_first(tracks, since, until))
+    earlier = np.unique(np.concatenate([begun[:0], *(history.going_on(track, since) for track in tracks)]))[
+        ::-1
+    ]
+    series = begun[:0]
+    if history.has_series:
+        is_series = history.table.has(SERIES, begun), history.table.has(SERIES, earlier)
+        series = np.concatenate([begun[is_series[0]], earlier[is_series[1]]])
+        begun, earlier = begun[~is_series[0]], earlier[~is_series[1]]
+    if limit is None and wanted.is_exact:
+        check_size(len(begun) + len(series), "occurrences", _REMEDY)
+    steps = _fetching(history, begun, limit or len(begun))
+    if len(series):
+        readings = _readings(history, series, since, until)
+        steps = merge(steps, readings, key=lambda step: (step.time, step.number), reverse=True)
+    for step in steps:
         if (seen := wanted.match(step)) is not None:
             yield step, seen
-    earlier = {number for track in tracks if since < until for number in step_index.going_on(track, since)}
-    for number in sorted(earlier, reverse=True):
-        rest = remnant(step_index.step(number), since)
+    for step in history.steps(earlier):
+        rest = remnant(step, since)
         if rest is None or (seen := wanted.match(rest)) is None:
             continue
         # Sightings can go on after their step has ended. They count only if the match was by them.
@@ -105,11 +156,74 @@ def _matches(
             yield rest, seen
 
 
-def _newest_first(tracks: list[Track], since: int, until: int) -> Iterator[int]:
-    def backwards(track: Track) -> Iterator[tuple[int, int]]:
-        return ((track.times[row], track.steps[row]) for row in reversed(track.between(since, until)))
+def _newest_first(tracks: list[Track], since: int, until: int) -> Ints:
+    parts = [track.cells[:2, track.between(since, until)] for track in tracks]
+    if len(parts) == 1:
+        return parts[0][1, ::-1]
+    times, steps = np.concatenate([np.empty((2, 0), np.int64), *parts], axis=1)
+    steps, firsts = np.unique(steps, return_index=True)
+    newest_first: Ints = steps[times[firsts].argsort(kind="stable")[::-1]]
+    return newest_first
 
-    return (number for (_, number), _ in groupby(merge(*map(backwards, tracks), reverse=True)))
+
+def _fetching(history: StepIndex, numbers: Ints, first: int) -> Iterator[Step]:
+    """The records, in ever larger fetches, since the caller may want only a few."""
+    at, count = 0, first
+    while at < len(numbers):
+        yield from history.steps(numbers[at : at + count].tolist())
+        at, count = at + count, max(2 * count, _FIRST_STEPS)
+
+
+def _readings(history: StepIndex, series: Ints, since: int, until: int) -> Iterator[Step]:
+    """Each new value in these series, newest first. A series is unfolded only once its turn has come."""
+    ends = np.minimum(history.table.ends(series), until)
+    order = ends.argsort(kind="stable")[::-1]
+    waiting: list[tuple[int, int, int, Step]] = []
+    for end, step in zip(ends[order].tolist(), _fetching(history, series[order], _FIRST_STEPS), strict=True):
+        while waiting and -waiting[0][0] > end:
+            yield heappop(waiting)[-1]
+        for position, reading in enumerate(unfolded(step)):
+            if reading.time < until and reading.end >= since:
+                reading.time = max(reading.time, since)
+                heappush(waiting, (-reading.time, -step.number, -position, reading))
+    while waiting:
+        yield heappop(waiting)[-1]
+
+
+def _defined_states(selection: Selection, wanted: _Filter, request: Timeline) -> list[Occurrence]:
+    """Each time that a state which is defined by readings held, newest first."""
+    if not isinstance(request.state, str) or request.event is not None:
+        return []
+    snapshot, history = selection.snapshot, selection.history
+    selection = replace(selection, region=wanted.places, streams=wanted.streams)
+    things = (
+        snapshot.index.things.values() if wanted.entities is None else map(snapshot.thing, wanted.entities)
+    )
+    found = []
+    for entity in (thing for thing in things if isinstance(thing, Entity)):
+        for name in rules_named(entity, request.state):
+            spans = selection.within(defined_spans(selection, entity, name))
+            track = history.entity(entity.seq)
+            rows = list(zip(spans.starts.tolist(), spans.ends.tolist(), spans.places.tolist(), strict=True))
+            for start, end, place in rows[-request.limit :] if request.limit else rows:
+                number = track.steps.item(max(track.rows_before(start + 1) - 1, 0))
+                found.append(
+                    Occurrence(
+                        time=snapshot.when(max(start, selection.since)),
+                        end_time=snapshot.when(min(end, selection.until, max(selection.horizon, start))),
+                        label=entity.label,
+                        location=snapshot.label(place),
+                        entities=[entity.label],
+                        events=[],
+                        state=name,
+                        surprise=0.0,
+                        stream=snapshot.stream_name(history.table[STREAM].item(number)),
+                        episode_id=history.episode_id(number),
+                        note_id=None,
+                        properties={},
+                    )
+                )
+    return sorted(found, key=lambda each: each.time, reverse=True)
 
 
 def _occurrence(

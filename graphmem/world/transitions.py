@@ -10,7 +10,7 @@ from graphmem.core.arrays import Floats, Ints
 from graphmem.core.models import Rows
 from graphmem.core.time_of_day import same_hour
 from graphmem.core.times import SECOND
-from graphmem.episodes.sequences import Series
+from graphmem.episodes.sequences import Chain
 from graphmem.space.snapshot import Snapshot
 from graphmem.world.schema import Ranked
 
@@ -32,22 +32,22 @@ class Transitions(NamedTuple):
         return np.maximum(began, ended)
 
 
-Finder = Callable[[Series, Series, Collection[int]], Transitions]
+Finder = Callable[[Chain, Chain, Collection[int]], Transitions]
 
 
-def events_after_events(events: Series, visits: Series, earlier: Collection[int]) -> Transitions:
+def events_after_events(events: Chain, visits: Chain, earlier: Collection[int]) -> Transitions:
     return _neighbours(events, earlier)
 
 
-def places_after_places(events: Series, visits: Series, earlier: Collection[int]) -> Transitions:
+def places_after_places(events: Chain, visits: Chain, earlier: Collection[int]) -> Transitions:
     return _neighbours(visits, earlier)
 
 
-def places_after_events(events: Series, visits: Series, earlier: Collection[int]) -> Transitions:
+def places_after_events(events: Chain, visits: Chain, earlier: Collection[int]) -> Transitions:
     return _in_visit(events.take(_rows_of(events, earlier)), visits, 1)
 
 
-def events_after_places(events: Series, visits: Series, earlier: Collection[int]) -> Transitions:
+def events_after_places(events: Chain, visits: Chain, earlier: Collection[int]) -> Transitions:
     return _in_visit(visits.take(_rows_of(visits, earlier)), events, 0)
 
 
@@ -89,17 +89,17 @@ def _median(ordered: Floats) -> float | None:
     return (ordered.item(size // 2) + ordered.item((size - 1) // 2)) / 2 if size else None
 
 
-def _rows_of(series: Series, things: Collection[int]) -> Ints:
+def _rows_of(chain: Chain, things: Collection[int]) -> Ints:
     wanted = list(things)
-    return np.flatnonzero(series.things == wanted[0] if len(wanted) == 1 else np.isin(series.things, wanted))
+    return np.flatnonzero(chain.things == wanted[0] if len(wanted) == 1 else np.isin(chain.things, wanted))
 
 
-def _neighbours(series: Series, earlier: Collection[int]) -> Transitions:
-    rows = series.followed(_rows_of(series, earlier))
-    return Transitions(series.things[rows + 1], series.times[rows + 1], series.times[rows], series.ends[rows])
+def _neighbours(chain: Chain, earlier: Collection[int]) -> Transitions:
+    rows = chain.followed(_rows_of(chain, earlier))
+    return Transitions(chain.things[rows + 1], chain.times[rows + 1], chain.times[rows], chain.ends[rows])
 
 
-def _in_visit(earlier: Series, later: Series, ahead: int) -> Transitions:
+def _in_visit(earlier: Chain, later: Chain, ahead: int) -> Transitions:
     """The first row of `later` in the visit that is so far `ahead` of each row of `earlier`."""
     rows = later.visits.searchsorted(earlier.visits + ahead)
     found = np.flatnonzero(rows < len(later.visits))

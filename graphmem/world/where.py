@@ -1,19 +1,19 @@
 """Where an entity is, and what is in a location."""
 
-from bisect import bisect_right
-
 import numpy as np
 
+from graphmem.core.edge_keys import edge_key, neighbour_of
 from graphmem.core.kinds import EdgeType
 from graphmem.core.models import Rows
 from graphmem.core.records import Entity, Location
 from graphmem.core.times import LATEST, SECOND
-from graphmem.episodes.step_index import NO_STATE, StepIndex
+from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.space.access import Space
 from graphmem.space.identity import parts_of
 from graphmem.space.snapshot import Snapshot
 from graphmem.world.next_place import next_places
 from graphmem.world.schema import Contents, Ranked, Stay, Where, Whereabouts
+from graphmem.world.states import state_at
 from graphmem.world.stays import Stays
 
 MAX_USUAL = 20
@@ -23,31 +23,31 @@ def where(space: Space, request: Where) -> Whereabouts:
     with space.reading() as snapshot:
         entity = snapshot.one(request.entity, Entity)
         at = LATEST if request.at is None else snapshot.micros(request.at)
-        stays = Stays(snapshot.view(StepIndex), entity, at)
+        stays = Stays(history_of(snapshot), entity, at)
         history = stays.latest(snapshot, max(request.limit, 1))
         horizon = (snapshot.header.clock or 0) if request.at is None else at
         return Whereabouts(
             label=entity.label,
             node_id=entity.id,
-            state=_state(stays, at),
+            state=state_at(stays.history, entity.seq, at),
             last=history[-1] if history else None,
             history=Rows(history if request.limit else []),
-            usual=Rows(_usual(snapshot, stays, horizon)),
+            usual=Rows(_usual(snapshot, stays, horizon) or _stated_usual(snapshot, entity, at)),
             next=Rows(next_places(snapshot, stays, at)),
         )
 
 
 def contents(space: Space, request: Contents) -> list[Stay]:
     with space.reading() as snapshot:
-        step_index = snapshot.view(StepIndex)
+        history = history_of(snapshot)
         region = region_named(snapshot, request.location)
         at = LATEST if request.at is None else snapshot.micros(request.at)
         found: dict[int, Stay] = {}
-        for entity in occupants(snapshot, step_index, region):
-            stays = Stays(step_index, entity, at)
+        for entity in occupants(snapshot, history, region):
+            stays = Stays(history, entity, at)
             if stays.place in region:
                 found.update((entity.seq, stay) for stay in stays.latest(snapshot, 1))
-        _add_parts(snapshot, step_index, found, at)
+        _add_parts(snapshot, history, found, at)
         return [found[seq] for seq in sorted(found)]
 
 
@@ -59,19 +59,19 @@ def region_named(snapshot: Snapshot, name: str) -> set[int]:
     return parts_of(snapshot, locations)
 
 
-def occupants(snapshot: Snapshot, step_index: StepIndex, region: set[int]) -> list[Entity]:
+def occupants(snapshot: Snapshot, history: StepIndex, region: set[int]) -> list[Entity]:
     """The entities that have ever been in `region`."""
-    seqs = {entity for place in region for entity in step_index.occupants.get(place, ())}
+    seqs = {entity for place in region for entity in history.occupants(place)}
     return [entity for seq in sorted(seqs) if (entity := snapshot.thing(seq))]
 
 
-def _add_parts(snapshot: Snapshot, step_index: StepIndex, found: dict[int, Stay], at: int) -> None:
+def _add_parts(snapshot: Snapshot, history: StepIndex, found: dict[int, Stay], at: int) -> None:
     """A handle is where its door is, unless it has been seen by itself."""
     wholes = list(found)
     for whole in wholes:
         for seq in snapshot.neighbours(whole, EdgeType.PART_OF, incoming=True):
             part = snapshot.thing(seq)
-            if isinstance(part, Entity) and seq not in found and not len(Stays(step_index, part, at).starts):
+            if isinstance(part, Entity) and seq not in found and not len(Stays(history, part, at).starts):
                 found[seq] = found[whole].model_copy(update={"label": part.label, "node_id": part.id})
                 wholes.append(seq)
 
@@ -94,7 +94,20 @@ def _usual(snapshot: Snapshot, stays: Stays, horizon: int) -> list[Ranked]:
     ]
 
 
-def _state(stays: Stays, at: int) -> str | float | None:
-    track = stays.track
-    told = np.flatnonzero(np.asarray(track.states[: bisect_right(track.times, at)]) != NO_STATE)
-    return stays.step_index.sighting(track.steps[told[-1]], stays.entity.seq).state if len(told) else None
+def _stated_usual(snapshot: Snapshot, entity: Entity, at: int) -> list[Ranked]:
+    """Where no stay is known, the TYPICAL_IN edges that the caller stated or imported, by weight."""
+    places = snapshot.neighbours(entity.seq, EdgeType.TYPICAL_IN)
+    edges = snapshot.edges(edge_key(entity.seq, EdgeType.TYPICAL_IN, place) for place in places)
+    stated = [
+        (edge, place)
+        for edge in edges
+        if edge.stated
+        and edge.created_at <= at
+        and isinstance(place := snapshot.thing(neighbour_of(edge.key)), Location)
+    ]
+    total = sum(edge.weight for edge, _ in stated)
+    return [
+        Ranked(label=place.label, node_id=place.id, count=0, probability=edge.weight / total)
+        for edge, place in sorted(stated, key=lambda pair: -pair[0].weight)[:MAX_USUAL]
+        if edge.weight
+    ]

@@ -8,14 +8,13 @@ import sys
 import pytest
 
 import graphmem
-from graphmem.core.records import FORMAT
 from tests.households import at
 from tests.promises.formats import FOLDER, RESENT, SPACE, contents, load_graph
 
 
-@pytest.fixture(params=range(1, FORMAT + 1), ids="format_{}".format)
+@pytest.fixture(params=sorted(FOLDER.glob("format_*")), ids=lambda folder: folder.name)
 def kept(request):
-    return FOLDER / f"format_{request.param}"
+    return request.param
 
 
 def known_part(found, expected):

@@ -3,6 +3,7 @@
 import pytest
 
 import graphmem
+from graphmem.space.snapshot import Snapshot
 
 
 @pytest.fixture
@@ -45,3 +46,23 @@ def test_a_dropped_answer_counts_no_use(mem, other, open_space):
     other.recall("keys")
     other.close()
     assert open_space(mem.name).notes.get("hook").access_count == 2
+
+
+@pytest.mark.parametrize("store", ["sqlite", "neo4j"], indirect=True)
+@pytest.mark.parametrize("ask", [lambda mem: mem.recall("keys").notes, lambda mem: mem.notes.list_all()])
+def test_an_erase_in_the_middle_of_a_read_gives_an_answer_from_the_new_space(mem, other, monkeypatch, ask):
+    mem.remember("The spare keys are in the shed")
+    other.stats()
+    fetch, interrupted = Snapshot.nodes, []
+
+    def after_an_erase(snapshot, seqs):
+        seqs = list(seqs)
+        if seqs and not interrupted:
+            interrupted.append(True)
+            mem.erase()
+            mem.observe_many({"location": f"Room {n}", "entities": [f"Box {n}"]} for n in range(9))
+            mem.remember("New keys were cut")
+        return fetch(snapshot, seqs)
+
+    monkeypatch.setattr(Snapshot, "nodes", after_an_erase)
+    assert [note.text for note in ask(other)] == ["New keys were cut"]

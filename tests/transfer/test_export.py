@@ -9,6 +9,7 @@ import graphmem
 from graphmem.cli import app
 from graphmem.core.handle import connection_of
 from graphmem.core.kinds import NodeType
+from graphmem.core.records import FORMAT
 from graphmem.transfer import export
 from graphmem.transfer.schema import EXPORT, FILES, RESTORE
 
@@ -72,7 +73,7 @@ def before_each(mem, monkeypatch, operation, act):
 
 def test_an_export_has_a_format_and_plain_lines_for_every_kind_of_node(original):
     read = {name: [json.loads(x) for x in (original / name).read_bytes().splitlines()] for name in FILES}
-    assert json.loads((original / "manifest.json").read_text())["format"] == 1
+    assert json.loads((original / "manifest.json").read_text())["format"] == FORMAT
     assert {node["node_type"] for node in read["nodes.jsonl"]} == set(NodeType) - {"episode"}
     episode = read["episodes.jsonl"][0]
     assert (episode["location_label"], episode["entities"][:2]) == ("Kitchen", ["Mug", "Kettle"])
@@ -153,7 +154,7 @@ def test_an_import_leaves_a_space_that_is_in_use_alone(mem, original, exported):
     [
         ({"edges": lambda data: data[:-9]}, "edges.jsonl doesn't match"),
         ({"nodes": lambda data: data.replace(b"Mug", b"Jug")}, "nodes.jsonl doesn't match"),
-        ({"manifest": lambda data: b'{"format": 2, "space": []}'}, "format 2.*upgrade"),
+        ({"manifest": lambda data: b'{"format": 99, "space": []}'}, "format 99.*upgrade"),
         ({"manifest": lambda data: data[:40]}, "manifest.json is damaged"),
     ],
 )

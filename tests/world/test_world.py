@@ -183,3 +183,16 @@ def test_slow_movement_is_not_taken_for_jitter(mem):
     )
     assert mem.where("Cart", at=at(0, 1)).last.position[0] <= mem.settings.position_tolerance
     assert mem.where("Cart").last.position == [3.8]
+
+
+def test_a_stated_typical_place_is_usual_until_a_stay_is_known(mem):
+    for kind, label in [("entity", "Mug"), ("location", "Shelf"), ("location", "Desk")]:
+        mem.graph.add_node(graphmem.GraphNode(node_type=kind, label=label))
+    mem.graph.link("Mug", "typical_in", "Desk", 1)
+    mem.graph.link("Mug", "typical_in", "Shelf", 3)
+    assert [(usual.label, usual.probability) for usual in mem.where("Mug").usual] == [
+        ("Shelf", 0.75),
+        ("Desk", 0.25),
+    ]
+    mem.observe(location="Sink", entities=["Mug"])
+    assert [usual.label for usual in mem.where("Mug").usual] == ["Sink"]

@@ -8,13 +8,14 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from graphmem.core.errors import Error, InvalidInput, OutcomeUnknown, StoreUnavailable
 from graphmem.core.records import FORMAT, refuse_newer
 from graphmem.store.protocol import Reader, Transaction
-from graphmem.store.sqlite.tables import SCHEMA, TABLES, SqliteSpace
+from graphmem.store.sqlite.tables import MIGRATIONS, TABLES, SqliteSpace
 from graphmem.store.sqlite.wal import WriteAheadLog
 
 log = logging.getLogger("graphmem")
@@ -204,21 +205,28 @@ class SqliteStore:
         return db
 
     def _prepare(self, db: sqlite3.Connection) -> None:
-        empty = self._is_empty(db)
+        """Makes or upgrades the tables in one transaction, so that a kill leaves the file as it was."""
+        found = self._format(db)
         # A copy made by VACUUM INTO has lost its write-ahead log.
         _use_wal(db)
-        if not empty:
+        if found == FORMAT:
             return
-        db.execute("BEGIN IMMEDIATE")
-        # Another process may have come first.
-        if self._is_empty(db):
-            for statement in SCHEMA:
+        try:
+            db.execute("BEGIN IMMEDIATE")
+            # Another process may have come first.
+            for statement in chain.from_iterable(MIGRATIONS[self._format(db) :]):
                 db.execute(statement)
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             db.execute(f"PRAGMA user_version = {FORMAT}")
-        db.execute("COMMIT")
+            db.execute("COMMIT")
+        except sqlite3.OperationalError as error:
+            # An older file that can't be written can still be read as it is.
+            if not found or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_READONLY:
+                raise
+            db.rollback()
 
-    def _is_empty(self, db: sqlite3.Connection) -> bool:
+    def _format(self, db: sqlite3.Connection) -> int:
+        """0 for an empty file."""
         application, version, tables = db.execute(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
             "FROM pragma_application_id, pragma_user_version"
@@ -226,7 +234,7 @@ class SqliteStore:
         if tables and application != APPLICATION_ID:
             raise InvalidInput(f"{self._path} is another program's database; name a different file")
         refuse_newer(version, self._path)
-        return not tables
+        return int(version) if tables else 0
 
     def _translated(self, error: sqlite3.Error, write: bool) -> Error:
         extended = getattr(error, "sqlite_errorcode", 0)

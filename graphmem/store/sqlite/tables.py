@@ -1,6 +1,7 @@
 """One space's rows in SQLite."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
@@ -11,13 +12,13 @@ import numpy as np
 from graphmem.core.arrays import Ints
 from graphmem.core.edge_keys import MAX_LANES, MAX_NODES, NEIGHBOUR_SHIFT, NODE_SHIFT, TYPE_SHIFT, Edge
 from graphmem.core.kinds import EDGE_TYPES, NODE_CODES, NODE_TYPES
-from graphmem.core.records import Header, decode, encode
+from graphmem.core.records import RECORD_TYPES, EpisodeRecord, Header, Node, decode, encode
 from graphmem.store.protocol import CENSUS_PERIOD, LOG_LENGTH, Changeset, Outline
 
 T = TypeVar("T")
 
-TABLES = ("nodes", "edges", "records", "log", "spaces")
-SCHEMA = (
+TABLES = ("nodes", "edges", "records", "blobs", "log", "spaces")
+_FORMAT_1 = (
     "CREATE TABLE spaces (space INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, header BLOB)",
     """CREATE TABLE nodes (space INTEGER, seq INTEGER, id TEXT, type INTEGER, start INTEGER, finish INTEGER,
         stream INTEGER, created_at INTEGER, body BLOB, UNIQUE (space, seq), UNIQUE (space, id))""",
@@ -28,6 +29,10 @@ SCHEMA = (
         PRIMARY KEY (space, kind, id)) WITHOUT ROWID""",
     "CREATE TABLE log (space INTEGER, version INTEGER, entry BLOB, UNIQUE (space, version))",
 )
+# Large rows would slow every search of `records`, whose rows are its index.
+_FORMAT_2 = ("CREATE TABLE blobs (space INTEGER, kind TEXT, id TEXT, body BLOB, UNIQUE (space, kind, id))",)
+# The statements that lead to each format from the one before.
+MIGRATIONS = (_FORMAT_1, _FORMAT_2)
 
 _SPACE = "space = (SELECT space FROM spaces WHERE name = ?)"
 _KEY = f"(source << {NODE_SHIFT}) | (type << {TYPE_SHIFT}) | (target << {NEIGHBOUR_SHIFT}) | lane"
@@ -49,6 +54,8 @@ _OUTLINE_EDGES = f"""SELECT group_concat({_KEY}), group_concat(CAST(weight AS IN
 _PAGE = 2_000
 _OUTLINE_PAGE = 20_000
 
+# An episode of more bytes than this is stored compressed.
+_COMPRESSED_FROM = 4_096
 _header = msgspec.json.Decoder(Header).decode
 
 
@@ -80,23 +87,30 @@ class SqliteSpace:
     def head_and_nodes(self, seqs: Sequence[int]) -> tuple[Header | None, list[Any]]:
         rows = self._rows(_HEAD_AND_NODES, encode(seqs).decode())
         head = next((_header(body) for is_head, body in rows if is_head), None)
-        return head, [decode(body) for is_head, body in rows if not is_head]
+        return head, [_node_from(body) for is_head, body in rows if not is_head]
 
     def get(self, kind: str | None, ids: Sequence[str]) -> list[Any]:
         listed = encode(ids).decode()
         if kind is None:
             return self._bodies(f"nodes WHERE {_SPACE} AND id {_LISTED}", listed)
-        return self._bodies(f"records WHERE {_SPACE} AND kind = ? AND id {_LISTED}", kind, listed)
+        return self._records(kind, f"id {_LISTED}", listed)
 
     def scan(self, kind: str) -> Iterator[Any]:
         last = ""
-        query = f"records WHERE {_SPACE} AND kind = ? AND id > ? ORDER BY id LIMIT {_PAGE}"
-        while page := self._bodies(query, kind, last):
+        while page := self._records(kind, f"id > ? ORDER BY id LIMIT {_PAGE}", last):
             last = page[-1].id
             yield from page
 
+    def _records(self, kind: str, condition: str, parameter: str) -> list[Any]:
+        record_type = RECORD_TYPES[kind]
+        query = f"SELECT body FROM {_table(kind)} WHERE {_SPACE} AND kind = ? AND {condition}"
+        bodies = (body for (body,) in self._rows(query, kind, parameter))
+        if record_type.bulky:
+            return [msgspec.msgpack.decode(body, type=record_type) for body in bodies]
+        return list(map(decode, bodies))
+
     def _bodies(self, source: str, *parameters: Any) -> list[Any]:
-        return [decode(body) for (body,) in self._rows(f"SELECT body FROM {source}", *parameters)]
+        return [_node_from(body) for (body,) in self._rows(f"SELECT body FROM {source}", *parameters)]
 
     def edges(self, keys: Sequence[int]) -> list[Edge]:
         columns = "weight, created_at, updated_at, micros, stated, id, properties"
@@ -173,12 +187,9 @@ class SqliteSpace:
 def _remove(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
     _each(db, f"DELETE FROM edges WHERE space = ? AND {_ENDS}", changes.removed_edges, lambda k: (space, k))
     _each(db, "DELETE FROM nodes WHERE space = ? AND seq = ?", changes.removed_nodes, lambda n: (space, n))
-    _each(
-        db,
-        "DELETE FROM records WHERE space = ? AND kind = ? AND id = ?",
-        changes.removed_records,
-        lambda key: (space, *key),
-    )
+    for table in ("records", "blobs"):
+        keys = [key for key in changes.removed_records if _table(key[0]) == table]
+        _each(db, f"DELETE FROM {table} WHERE space = ? AND kind = ? AND id = ?", keys, lambda k: (space, *k))
 
 
 def _write(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
@@ -186,22 +197,43 @@ def _write(db: sqlite3.Connection, space: int, changes: Changeset) -> None:
         db,
         "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         changes.new_nodes,
-        lambda n: (space, n.seq, n.id, NODE_CODES[n.kind], *n.span(), n.created_at, encode(n)),
+        lambda n: (space, n.seq, n.id, NODE_CODES[n.kind], *n.span(), n.created_at, _body_of(n)),
     )
     _each(
         db,
         "UPDATE nodes SET start = ?, finish = ?, stream = ?, created_at = ?, body = ? "
         "WHERE space = ? AND seq = ?",
         changes.changed_nodes,
-        lambda n: (*n.span(), n.created_at, encode(n), space, n.seq),
+        lambda n: (*n.span(), n.created_at, _body_of(n), space, n.seq),
     )
     _write_edges(db, space, changes)
     _each(
         db,
         "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)",
-        changes.records,
+        [record for record in changes.records if not record.bulky],
         lambda record: (space, record.kind, record.id, encode(record)),
     )
+    _each(
+        db,
+        "INSERT OR REPLACE INTO blobs VALUES (?, ?, ?, ?)",
+        [record for record in changes.records if record.bulky],
+        lambda record: (space, record.kind, record.id, msgspec.msgpack.encode(record)),
+    )
+
+
+def _table(kind: str) -> str:
+    return "blobs" if RECORD_TYPES[kind].bulky else "records"
+
+
+def _body_of(node: Node) -> bytes:
+    body = encode(node)
+    return (
+        zlib.compress(body, 3) if len(body) > _COMPRESSED_FROM and isinstance(node, EpisodeRecord) else body
+    )
+
+
+def _node_from(body: bytes) -> Any:
+    return decode(body if body.startswith(b"{") else zlib.decompress(body))
 
 
 def _write_edges(db: sqlite3.Connection, space: int, changes: Changeset) -> None:

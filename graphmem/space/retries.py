@@ -1,0 +1,9 @@
+"""Why a handler is run a second time. `Space.run` catches both."""
+
+
+class Stale(Exception):
+    """Another worker's write has made the answer wrong, so it was dropped."""
+
+
+class Unsaved(Exception):
+    """Much of an index has never been saved, as after an upgrade or an import."""
