@@ -115,8 +115,9 @@ def data():
 
 @pytest.fixture
 def small_segments(monkeypatch):
-    """History is saved every few steps, in this process, so that a short test has many segments."""
+    """History and text are saved every few steps and notes, in this process, to give many segments."""
     monkeypatch.setattr("graphmem.episodes.history_pages.SEGMENT_STEPS", 7)
+    monkeypatch.setattr("graphmem.notes.text_pages.SEGMENT_NOTES", 7)
 
 
 @pytest.fixture

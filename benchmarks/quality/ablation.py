@@ -8,12 +8,14 @@ import numpy as np
 
 from benchmarks.quality.data import Collection, moment
 from benchmarks.quality.texts import evidence_shares
+from graphmem.core.records import NOWHERE
 from graphmem.embedders.protocol import Embedder
 from graphmem.index.vector_table import quantise
 from graphmem.recall.ranker.query import parse_query
 from graphmem.recall.ranker.rank import rank
 from graphmem.recall.ranker.weights import DEFAULT_WEIGHTS
-from graphmem.text.corpus import Corpus, Document
+from graphmem.text.corpus import Corpus
+from graphmem.text.documents import Document
 from graphmem.text.tokenizer import parts
 
 # Each ingredient, and the weights that switch it off.
@@ -64,7 +66,16 @@ def _corpus(collection: Collection, embedder: Embedder | None, now: datetime) ->
     for seq, row in enumerate(collection.texts):
         time = moment(row["time"]) if "time" in row else now
         vectors = quantise(embedder.embed(parts(row["text"]))) if embedder else np.empty((0, 0))
-        stream, about = "talk" if collection.is_dialogue else None, tuple(row.get("about", ()))
-        text = Document(seq, row["text"], int(time.timestamp()), time.date(), row.get("actor"), stream, about)
-        corpus.put(replace(text, vectors=vectors.tobytes(), vector_size=vectors.shape[1]))
+        stream, about = 0 if collection.is_dialogue else NOWHERE, tuple(row.get("about", ()))
+        text = Document(
+            seq,
+            row["text"],
+            int(time.timestamp()),
+            time.date(),
+            row.get("actor"),
+            stream,
+            about,
+            vectors=vectors.tobytes(),
+        )
+        corpus.put(text, vectors.shape[1])
     return corpus

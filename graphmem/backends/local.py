@@ -17,6 +17,7 @@ from graphmem.ingest.handlers import HANDLERS as INGEST
 from graphmem.notes.access_counts import AccessCounts, store_access_counts
 from graphmem.notes.handlers import HANDLERS as NOTES
 from graphmem.notes.mentions import link_written_notes
+from graphmem.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
 from graphmem.prediction.handlers import HANDLERS as PREDICTION
 from graphmem.recall.handlers import HANDLERS as RECALL
 from graphmem.reflection.handlers import HANDLERS as REFLECTION
@@ -36,9 +37,15 @@ _HANDLERS = dict(
 # The server makes a route of each.
 OPERATIONS = list(_HANDLERS)
 _HOOKS = Hooks(
-    before_commit=[link_written_notes, store_access_counts, relabel_changes, relabel_facts],
+    before_commit=[
+        link_written_notes,
+        store_access_counts,
+        relabel_changes,
+        relabel_facts,
+        mark_reindexed_notes,
+    ],
     rebuilders=[rebuild_lesson],
-    saved_indexes=[SAVED_HISTORY],
+    saved_indexes=[SAVED_HISTORY, SAVED_TEXT],
 )
 _MEGABYTE = 1_000_000
 

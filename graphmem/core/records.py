@@ -358,13 +358,16 @@ class NoteRecord(Node, tag="note", kw_only=True):
     embedding: int = 0
     # What the capability that wrote it needs to keep, such as a lesson's evidence.
     private: dict[str, Any] = field(default_factory=dict)
+    key: str | None = None
+    # When a later note took its key. It is after `time`, so a note that ends after it starts is history.
+    replaced_at: int | None = None
 
     @property
     def layer(self) -> str:
         return layer_of(self.memory_type).value
 
     def span(self) -> tuple[int, int, int]:
-        return self.time, self.time, self.stream_number
+        return self.time, self.time if self.replaced_at is None else self.replaced_at, self.stream_number
 
 
 class Statement(Struct, array_like=True, frozen=True):

@@ -222,4 +222,6 @@ def _weight(episode: EpisodeRecord) -> int:
     )
 
 
-SAVED_HISTORY = SavedIndex("history", "episode", _weight, lambda: SEGMENT_STEPS, _build)
+SAVED_HISTORY = SavedIndex(
+    "history", "episode", _weight, lambda: SEGMENT_STEPS, lambda _, nodes: _build(nodes)
+)

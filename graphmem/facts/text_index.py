@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from graphmem.core.records import Node
 from graphmem.index.index import Index
-from graphmem.text.corpus import Corpus, Document
+from graphmem.text.corpus import Corpus
+from graphmem.text.documents import Document
 
 
 class FactTexts:

@@ -42,9 +42,18 @@ class VectorTable:
         )
         wide = vector.astype(np.int64)
         if square := int(wide @ wide):
-            self._table[row], self._inverse_norm[row] = vector, square**-0.5
+            self._table[row], self._inverse_norm[row] = vector, 1 / np.sqrt(square)
             self._sum += wide
             self.count += 1
+
+    def load(self, rows: RowIds, vectors: NDArray[np.int8]) -> None:
+        """Fill an empty table. The rows ascend."""
+        squares = np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32)
+        self._table = np.zeros((rows[-1] + 1, vectors.shape[1]), np.int8)
+        self._inverse_norm = np.zeros(len(self._table))
+        self._table[rows] = vectors
+        self._inverse_norm[rows[squares > 0]] = 1 / np.sqrt(squares[squares > 0])
+        self._sum, self.count = vectors.sum(axis=0, dtype=np.int64), int(np.count_nonzero(squares))
 
     def remove(self, row: int) -> None:
         if row < len(self._table) and self._inverse_norm[row]:

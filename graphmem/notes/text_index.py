@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from graphmem.core.memory_types import MemoryType
+from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NoteRecord, Thing
-from graphmem.core.times import to_datetime, zone_named
-from graphmem.core.values import fold_name
+from graphmem.core.times import zone_named
 from graphmem.index.index import Index
+from graphmem.notes.text_pages import ROWS_PAGE, SAVED_TEXT, VECTORS_PAGE, document_of
 from graphmem.notes.vectors import embedding_of
+from graphmem.space.segments import read_pages, segments_of
 from graphmem.space.snapshot import Snapshot
-from graphmem.text.corpus import Corpus, Document
+from graphmem.text.corpus import Corpus
 from graphmem.text.gazetteer import Gazetteer, Name, is_distinct, name_of
+from graphmem.text.pages import decode_rows, decode_vectors
 
 MENTIONABLE = frozenset({"location", "entity", "concept"})
 
@@ -19,38 +21,61 @@ _NAME_BYTES = 900
 
 
 class NoteTexts:
+    """The older notes are loaded from saved pages (`text_pages`), and the others are analysed."""
+
     kinds: ClassVar[frozenset[str]] = MENTIONABLE | {"note"}
     survives_rewrites: ClassVar[bool] = True
+    saved_as: ClassVar[str] = SAVED_TEXT.name
 
     def __init__(self, index: Index) -> None:
         self.corpus = Corpus()
         self.unembedded: dict[int, None] = {}
-        self.sensory: set[int] = set()
         self._index = index
         self._built_for = self._premises()
         self._zone = zone_named(index.header.timezone)
         # The labels under which the things that notes are about were indexed.
-        self._titles: dict[int, str] = {}
+        self._labels: dict[int, str] = {}
         self._renamed = False
+        # The notes that no segment holds wait here until the segments are loaded.
+        self._tail: list[NoteRecord] | None = []
 
     @property
     def is_stale(self) -> bool:
-        """Whether something has changed that old rows were derived from."""
-        return self._renamed or self._built_for != self._premises()
+        """Whether loading failed, or something has changed that old rows were derived from."""
+        return self._tail is not None or self._renamed or self._built_for != self._premises()
+
+    def load(self, snapshot: Snapshot) -> None:
+        segments, header = segments_of(self._index, self.saved_as), self._index.header
+        if segments:
+            self.corpus.load(decode_rows(read_pages(snapshot, segments, ROWS_PAGE)))
+            current = embedding_of(header)
+            vectors = {
+                seq: own
+                for page in read_pages(snapshot, segments, VECTORS_PAGE)
+                for seq, embedding, own in decode_vectors(page)
+                if embedding == current
+            }
+            if vectors and header.dimensions:
+                self.corpus.load_vectors(list(vectors), list(vectors.values()), header.dimensions)
+            self.unembedded = {seq: None for seq in self.corpus["seq"][1:].tolist() if seq not in vectors}
+        for note in self._tail or ():
+            self._put_note(note)
+        self._tail = None
 
     def put(self, records: Sequence[Any]) -> None:
         for record in records:
-            if isinstance(record, NoteRecord):
+            if not isinstance(record, NoteRecord):
+                self._put_thing(record)
+            elif self._tail is None:
                 self._put_note(record)
-            elif self._titles.get(record.seq, record.label) != record.label:
-                self._renamed = True
+            else:
+                self._tail.append(record)
 
     def drop(self, seqs: Sequence[int]) -> None:
         for seq in seqs:
             self.corpus.drop(seq)
             self.unembedded.pop(seq, None)
-            self._titles.pop(seq, None)
-            self.sensory.discard(seq)
+            self._labels.pop(seq, None)
 
     @property
     def nbytes(self) -> int:
@@ -59,38 +84,35 @@ class NoteTexts:
     def _premises(self) -> tuple[str, int]:
         return self._index.header.timezone or "UTC", embedding_of(self._index.header)
 
+    def _put_thing(self, thing: Thing) -> None:
+        if self._labels.get(thing.seq, thing.label) != thing.label:
+            mentions, _ = self._index.edges.neighbours(thing.seq, EdgeType.MENTIONS, True)
+            self._renamed |= bool(len(mentions))
+        self._labels[thing.seq] = thing.label
+
     def _put_note(self, note: NoteRecord) -> None:
-        header, things, actor = self._index.header, self._index.things, fold_name(note.actor or "")
-        about = {seq: things[seq].label for seq in note.about if seq in things}
-        about = {seq: label for seq, label in about.items() if fold_name(label) != actor}
-        for seq, label in about.items():
-            self._titles.setdefault(seq, label)
-        (self.sensory.add if note.memory_type == MemoryType.SENSORY else self.sensory.discard)(note.seq)
-        vectors = (note.vector or b"") if note.embedding == embedding_of(header) else b""
-        if vectors:
+        header = self._index.header
+        is_embedded = note.vector and note.embedding == embedding_of(header)
+        if is_embedded:
             self.unembedded.pop(note.seq, None)
         else:
             self.unembedded[note.seq] = None
-        self.corpus.put(
-            Document(
-                seq=note.seq,
-                text=note.text,
-                seconds=note.time // 1_000_000,
-                day=to_datetime(note.time, self._zone).date(),
-                actor=note.actor,
-                stream=note.stream,
-                about=tuple(about.values()),
-                vectors=vectors,
-                vector_size=(header.dimensions or 0) if vectors else 0,
-            )
-        )
+        size = (header.dimensions or 0) if is_embedded else 0
+        self.corpus.put(document_of(note, self._label, self._zone), size)
+
+    def _label(self, seq: int) -> str | None:
+        thing = self._index.things.get(seq)
+        return thing.label if thing else None
 
 
 def note_texts(snapshot: Snapshot) -> NoteTexts:
-    """The view of the notes, built anew if it is stale."""
-    if (built := snapshot.index.built(NoteTexts)) and built.is_stale:
-        del snapshot.index.views[NoteTexts]
-    return snapshot.view(NoteTexts)
+    """The view of the notes, loaded anew if it is stale."""
+    texts = snapshot.index.built(NoteTexts)
+    if texts is None or texts.is_stale:
+        snapshot.index.views.pop(NoteTexts, None)
+        texts = snapshot.view(NoteTexts)
+        texts.load(snapshot.committed())
+    return texts
 
 
 class ThingNames:

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphmem.core.arrays import Floats, Mask
 from graphmem.core.kinds import NODE_CODES, EdgeType
+from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import Thing
 from graphmem.core.values import MAX_LABEL
 from graphmem.episodes.vector_index import ObservationVectors
@@ -15,6 +16,7 @@ from graphmem.facts.text_index import FactTexts
 from graphmem.index.activation import top
 from graphmem.index.trails import Trail
 from graphmem.index.vector_table import quantise
+from graphmem.notes.fields import of_type
 from graphmem.notes.scoring import present
 from graphmem.notes.text_index import NoteTexts, ThingNames, note_texts
 from graphmem.notes.vectors import check_embedder
@@ -68,9 +70,8 @@ def search_text(snapshot: Snapshot, request: Recall, count: int, allowed: Mask |
 def _allowed_notes(
     snapshot: Snapshot, request: Recall, texts: NoteTexts, allowed: Mask | None
 ) -> Mask | None:
-    if texts.sensory:
+    if len(sensory := texts.corpus.having(of_type(MemoryType.SENSORY))):
         allowed = np.ones(snapshot.index.size, np.bool_) if allowed is None else allowed.copy()
-        sensory = np.fromiter(texts.sensory, np.int64)
         allowed[sensory[snapshot.index.starts[sensory] <= filters.expired_before(snapshot, request)]] = False
     return None if allowed is None else allowed[texts.corpus["seq"]]
 

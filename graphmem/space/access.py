@@ -189,8 +189,7 @@ class Space:
             draft.wants_saved_indexes = False
             for hook in self.hooks.before_commit:
                 hook(draft)
-            for saved_index in self.hooks.saved_indexes:
-                keep_saved(draft, saved_index)
+            keep_saved(draft, self.hooks.saved_indexes)
             if changes := draft.changeset():
                 update = commit_log.update_of(changes)
                 changes.log_entry = commit_log.log_entry(update)

@@ -6,7 +6,7 @@ node builds its segment anew. So a saved index is never behind its nodes, whenev
 """
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -34,6 +34,7 @@ class Built(NamedTuple):
 
 @dataclass(frozen=True)
 class SavedIndex:
+    # It changes with what `build` gives, so that older segments are dropped.
     name: str
     # The kind of node that it derives from.
     kind: str
@@ -41,7 +42,7 @@ class SavedIndex:
     weight: Callable[[Any], int]
     size: Callable[[], int]
     # The same nodes must always give the same bytes, which is how `check` verifies a segment.
-    build: Callable[[list[Any]], Built]
+    build: Callable[[Snapshot, list[Any]], Built]
 
 
 def segments_of(index: Index, name: str) -> list[Segment]:
@@ -63,11 +64,21 @@ def read_pages(snapshot: Snapshot, segments: Iterable[Segment], name: str) -> li
         raise Stale from None
 
 
-def keep_saved(draft: Draft, index: SavedIndex) -> None:
+def keep_saved(draft: Draft, indexes: Sequence[SavedIndex]) -> None:
     """Runs before each commit: builds the segments anew that the draft touches, and seals what is due."""
-    stored, code = draft.index, NODE_CODES[index.kind]
     if not (draft.written or draft.removed or draft.saves_indexes):
         return
+    # What another version saved can't be kept up to date, and must not outlive what is forgotten.
+    for name in draft.header.saved.keys() - {index.name for index in indexes}:
+        del draft.header.saved[name]
+        for segment in segments_of(draft.index, name):
+            _discard(draft, segment)
+    for index in indexes:
+        _keep(draft, index)
+
+
+def _keep(draft: Draft, index: SavedIndex) -> None:
+    stored, code = draft.index, NODE_CODES[index.kind]
     saved = draft.header.saved.get(index.name) or Saved(behind=bool((stored.types == code).any()))
     touched = [
         seq for seq in draft.removed | draft.reindexed if seq < saved.beyond and stored.types[seq] == code
@@ -104,7 +115,7 @@ def faults(snapshot: Snapshot, index: SavedIndex) -> Iterator[str]:
         if (
             not nodes
             or segment.beyond > saved.beyond
-            or index.build(nodes) != (pages, segment.start, segment.end)
+            or index.build(snapshot, nodes) != (pages, segment.start, segment.end)
         ):
             yield f"the saved segment {segment.id} differs from its {index.kind}s; `refresh` saves it anew"
     if left.any():
@@ -137,7 +148,7 @@ def _nodes(snapshot: Snapshot, index: SavedIndex, first: int, beyond: int) -> It
 def _write(draft: Draft, index: SavedIndex, nodes: list[Any], first: int, beyond: int) -> None:
     if not nodes:
         return
-    pages, start, end = index.build(nodes)
+    pages, start, end = index.build(draft, nodes)
     segment = Segment(
         id=f"{index.name}:{first}",
         index=index.name,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graphmem.text.english import FIRST_PERSON, STOP_WORDS
+from graphmem.text.english import FIRST_PERSON, SECOND_PERSON, STOP_WORDS
 from graphmem.text.tokenizer import joined, normal, split, symbols, term
 
 _CACHED_WORDS = 200_000
@@ -17,6 +17,7 @@ class Analysis:
     capitals: list[str]  # the terms of its capitalised words
     phrases: list[str]  # its runs of capitalised words
     first_person: int
+    second_person: int
     names_something: bool
     has_question: bool
     ends_asking: bool
@@ -47,6 +48,7 @@ class Analyzer(dict[str, str]):
             capitals=list(dict.fromkeys([terms[i] for i in capital])),
             phrases=_phrases(capital, lower, gaps),
             first_person=sum(map(FIRST_PERSON.__contains__, lower)),
+            second_person=sum(map(SECOND_PERSON.__contains__, lower)),
             # A name inside a sentence, unlike one that opens it or that is called out after a comma
             names_something=any(i and gaps[i] in (" ", ' "') and written[i - 1].islower() for i in capital),
             has_question="?" in text,

@@ -1,96 +1,58 @@
-"""Corpus: the searchable form of a space's texts, kept up to date one text at a time."""
+"""Corpus: the searchable form of a space's texts, loaded from pages and then kept up to date."""
 
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from dataclasses import dataclass
-from datetime import date
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmem.core.arrays import RowIds, with_room
+from graphmem.core.arrays import Ints, RowIds, with_room
+from graphmem.core.records import NOWHERE
 from graphmem.index.vector_table import VectorTable
 from graphmem.text.analysis import Analyzer
-from graphmem.text.dates import dates_in
-from graphmem.text.english import STOP_WORDS
-from graphmem.text.gazetteer import Gazetteer, Name, holds, name_of
+from graphmem.text.documents import Cells, Document, rows_of
+from graphmem.text.gazetteer import Name, holds
+from graphmem.text.pages import Table
 from graphmem.text.postings import Postings
-from graphmem.text.tokenizer import fold_word, parts
+from graphmem.text.speakers import Speakers
 from graphmem.text.variants import Variants
 
 NO_ROW = 0  # Row 0 is empty and is its own neighbour, so that a walk along NEXT needs no bounds.
 LONGEST_PAUSE_SECONDS = 3 * 3600  # After a longer one, a turn no longer continues the turn before it.
 ENGLISH_STOP_SHARE = 0.2  # English prose has about 0.45; its neighbours share under 0.15 with it.
-LONGEST_REFERENCE_DAYS = 31
-LONGEST_MESSAGE = 300  # In a longer note, "yesterday" is seldom relative to when the note was stored.
 
-_COLUMNS = {
-    "seq": np.int64,
-    "seconds": np.int64,
-    "day": np.int32,
-    "before": np.intp,
-    "after": np.intp,
-    "sitting": np.int32,
-    "actor": np.int32,
-    "length": np.float32,
-    "stop_words": np.int32,
-    "title_length": np.int16,
-    "is_turn": np.bool_,
-    "has_question": np.bool_,
-    "ends_asking": np.bool_,
-    "first_person": np.int16,
-    "names_something": np.bool_,
-    "says_when": np.bool_,
-    "refers_from": np.int32,
-    "refers_until": np.int32,
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Document:
-    """A note or a fact, as the corpus takes it."""
-
-    seq: int
-    text: str
-    seconds: int = 0
-    day: date | None = None  # in the space's time zone
-    actor: str | None = None
-    stream: str | None = None  # only for a turn, which follows the stream's previous turn
-    about: tuple[str, ...] = ()
-    vectors: bytes = b""  # signed bytes: one vector, or one for each part
-    vector_size: int = 0
-
-
-@dataclass(frozen=True, slots=True)
-class _Entry:
-    row: int
-    parts: int
-    digest: int
-    stream: str | None
-    actor: str | None
-    sitting: tuple[str, date | None] | None
+_DAY_BITS = 22
+_COLUMNS = (
+    dict.fromkeys([*Cells._fields, "sitting"], np.int32)
+    | dict.fromkeys(["seq", "seconds", "digest", "before", "after", "actor"], np.int64)
+    | dict.fromkeys(["is_turn", "has_question", "ends_asking", "names_something", "says_when"], np.bool_)
+    | {"length": np.float32}
+)
 
 
 class Corpus:
-    """Each part of each text is a row. Nothing that a search reads depends on the order of rows."""
+    """Each part of each text is a row. Nothing that a search reads depends on the order of rows.
+
+    A sitting is one day of one stream. A text outside any stream is a sitting by itself.
+    """
 
     def __init__(self) -> None:
-        self.words, self.capitals, self.phrases, self.titles = Postings(), Postings(), Postings(), Postings()
-        self.variants, self.vectors = Variants(), VectorTable()
-        self.actors: Gazetteer[int] = Gazetteer()
+        self._postings = [Postings() for _ in range(5)]
+        self.words, self.capitals, self.phrases, self.titles, self.fields = self._postings
+        self.variants, self.vectors, self.speakers = Variants(), VectorTable(), Speakers()
         self.size = 1  # rows, the empty ones included
         self.rows = self.total_length = self.sittings = 0
         self._stop_words = 0
         self._analyzer = Analyzer()
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(16, kind) for name, kind in _COLUMNS.items()}
-        self._entries: dict[int, _Entry] = {}
-        self._turns: dict[str, array[int]] = {}
-        self._actors = _Numbers[str]()
-        self._sittings = _Numbers[tuple[str, date | None]]()
-        for postings in (self.words, self.capitals, self.phrases, self.titles):
-            postings.append(())
+        self._first_rows = np.zeros(0, np.int32)  # by seq
+        self._turns: dict[int, array[int]] = {}  # by stream, the seqs
+        # By stream and day, the sitting's number and how many texts it has
+        self._sitting_numbers: dict[int, int] = {}
+        self._sitting_sizes: Counter[int] = Counter()
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
@@ -106,32 +68,63 @@ class Corpus:
     @property
     def nbytes(self) -> int:
         """An estimate, for the budget of memory."""
-        terms = len(self.words) + len(self.capitals) + len(self.phrases)
-        return 600 * self.size + 20 * self.total_length + 300 * terms + self.vectors.nbytes
+        terms = sum(map(len, self._postings))
+        return 400 * self.size + 20 * self.total_length + 300 * terms + self.vectors.nbytes
 
-    def __contains__(self, seq: int) -> bool:
-        return seq in self._entries
+    def row_of(self, seq: int) -> int:
+        """The first row of a text, or `NO_ROW`."""
+        return int(self._first_rows[seq]) if seq < len(self._first_rows) else NO_ROW
 
-    def put(self, text: Document) -> None:
-        """Add a text, or replace the one that has its seq."""
-        if (known := self._entries.get(text.seq)) and known.digest == hash(text):
+    def load(self, table: Table) -> None:
+        """Fill an empty corpus with saved rows, whose seqs ascend."""
+        self.rows = len(table.columns["seq"])
+        self.size = self.rows + 1
+        self._columns = {name: np.zeros(self.size, kind) for name, kind in _COLUMNS.items()}
+        for name, values in table.columns.items():
+            self[name][1:] = values
+        self.total_length, self._stop_words = (int(table.columns[n].sum()) for n in ("length", "stop_words"))
+        terms = [postings.load(coded) for postings, coded in zip(self._postings, table.terms, strict=True)]
+        self.variants.add(terms[0])
+        self["actor"][1:] = self.speakers.load(table.actors, table.columns)
+        firsts = np.flatnonzero(self["parts"])
+        self._first_rows = np.zeros(self["seq"][-1] + 1, np.int32)
+        self._first_rows[self["seq"][firsts]] = firsts
+        self._load_sittings(firsts)
+        self._load_turns(firsts[self["stream"][firsts] != NOWHERE])
+
+    def load_vectors(self, seqs: Sequence[int], vectors: Sequence[bytes], size: int) -> None:
+        """Give loaded texts their vectors, of `size` numbers each."""
+        firsts, counts = self._first_rows[seqs], np.array([len(one) for one in vectors]) // size
+        places = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
+        fits = places < np.repeat(self["parts"][firsts], counts)
+        table = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, size)
+        self.vectors.load((np.repeat(firsts, counts) + places)[fits], table if fits.all() else table[fits])
+
+    def put(self, text: Document, vector_size: int = 0) -> None:
+        """Add a text, or replace the one that has its seq. Without a size, its vectors are left out."""
+        if (known := self.row_of(text.seq)) and self["digest"][known] == text.digest:
             return
         self.drop(text.seq)
-        pieces, first = parts(text.text), self.size
-        actor = fold_word(text.actor) if text.actor else None
-        sitting = (text.stream, text.day) if text.stream is not None else None
-        self._entries[text.seq] = _Entry(first, len(pieces), hash(text), text.stream, actor, sitting)
-        title = list(
-            dict.fromkeys(term for label in text.about for term in name_of(label) if term not in STOP_WORDS)
-        )
-        shared = {"actor": self._add_actor(actor), "sitting": self._add_sitting(sitting, first)}
-        for piece in pieces:
-            self._add_row(text, piece, title, shared)
-        if text.vectors:
-            vectors = np.frombuffer(text.vectors, np.int8).reshape(-1, text.vector_size)
+        rows, first = rows_of(text, self._analyzer), self.size
+        self._first_rows = with_room(self._first_rows, text.seq + 1)
+        self._first_rows[text.seq] = first
+        self.size += len(rows)
+        if self.size > len(self._columns["seq"]):
+            self._columns = {name: with_room(old, self.size) for name, old in self._columns.items()}
+        sitting = self._enter_sitting(text.stream, rows[0][0].day, first)
+        for row, (cells, terms) in enumerate(rows, first):
+            new = [postings.append(own) for postings, own in zip(self._postings, terms, strict=True)]
+            self.variants.add(new[0])
+            for name, value in zip(Cells._fields, cells, strict=True):
+                self._columns[name][row] = value
+            self._columns["sitting"][row] = sitting
+            self._columns["actor"][row] = self.speakers.add(text.actor, cells)
+            self._count(cells, 1)
+        if text.vectors and vector_size:
+            vectors = np.frombuffer(text.vectors, np.int8).reshape(-1, vector_size)
             for row, vector in zip(range(first, self.size), vectors, strict=False):
                 self.vectors.put(row, vector)
-        if text.stream is not None:
+        if text.stream != NOWHERE:
             turns = self._turns.setdefault(text.stream, array("q"))
             turns.insert(at := bisect_left(turns, text.seq), text.seq)
             self._join(turns, at)
@@ -139,26 +132,30 @@ class Corpus:
 
     def drop(self, seq: int) -> None:
         """Remove a text, and every word that only it held."""
-        if (entry := self._entries.pop(seq, None)) is None:
+        if not (first := self.row_of(seq)):
             return
-        for row in range(entry.row, entry.row + entry.parts):
+        cells = self._cells(first)
+        for row in range(first, first + cells.parts):
             self._remove_row(row)
-        if entry.actor and (number := self._actors.release(entry.actor)):
-            for name in _actor_names(entry.actor):
-                self.actors.remove(name, number)
-        self.sittings -= entry.sitting is None or bool(self._sittings.release(entry.sitting))
-        if entry.stream is not None:
-            turns = self._turns[entry.stream]
+        self._first_rows[seq] = NO_ROW
+        self._analyzer.clear()
+        self._leave_sitting(cells.stream, cells.day)
+        if cells.stream != NOWHERE:
+            turns = self._turns[cells.stream]
             del turns[at := bisect_left(turns, seq)]
             self._join(turns, at)
             if not turns:
-                del self._turns[entry.stream]
+                del self._turns[cells.stream]
+
+    def having(self, field: str) -> Ints:
+        """The seqs of the texts that have one of their `fields`, in no particular order."""
+        return self["seq"][self.fields.rows(field)]
 
     def naming(self, name: Name) -> list[int]:
         """The seqs of the texts in which `name` stands."""
         rows = self.words.rows(min(name, key=self.words.frequency)).tolist()
         length, terms_of = self["length"], self.words.terms_of
-        rows = [row for row in rows if holds(terms_of[row][: int(length[row])], name)]
+        rows = [row for row in rows if holds(terms_of(row)[: int(length[row])], name)]
         return sorted(set(self["seq"][rows].tolist()))
 
     def around(self, rows: RowIds, back: int, forward: int) -> RowIds:
@@ -172,107 +169,68 @@ class Corpus:
             steps[step + 1] = after[steps[step]]
         return steps
 
-    def _add_row(self, text: Document, piece: str, title: list[str], shared: dict[str, int]) -> None:
-        analysis = self._analyzer.analyze(piece)
-        # What a note is about counts among its words, though its text may only say "she".
-        self.variants.add(
-            self.words.append(analysis.terms + [term for term in title if term not in analysis.terms])
-        )
-        self.capitals.append(analysis.capitals)
-        self.phrases.append(analysis.phrases)
-        self.titles.append(title)
-        is_message = text.stream is not None or len(text.text) <= LONGEST_MESSAGE
-        dates = dates_in(piece, text.day) if text.day and is_message else []
-        near = next((d for d in dates if (d.end - d.first).days <= LONGEST_REFERENCE_DAYS), None)
-        self._append(
-            **shared,
-            seq=text.seq,
-            seconds=text.seconds,
-            day=text.day.toordinal() if text.day else 0,
-            length=analysis.length,
-            stop_words=analysis.stop_words,
-            title_length=min(len(title), 1000),
-            is_turn=text.stream is not None and text.actor is not None,
-            has_question=analysis.has_question,
-            ends_asking=analysis.ends_asking,
-            first_person=analysis.first_person,
-            names_something=analysis.names_something,
-            says_when=bool(dates),
-            refers_from=near.first.toordinal() if near else 0,
-            refers_until=near.end.toordinal() if near else 0,
-        )
-        self.rows += 1
-        self.total_length += analysis.length
-        self._stop_words += analysis.stop_words
+    def _cells(self, row: int) -> Cells:
+        return Cells(*(int(self._columns[name][row]) for name in Cells._fields))
 
-    def _append(self, **values: int) -> None:
-        if self.size == len(self._columns["seq"]):
-            self._columns = {name: with_room(old, self.size + 1) for name, old in self._columns.items()}
-        for name, value in values.items():
-            self._columns[name][self.size] = value
-        self.size += 1
+    def _count(self, cells: Cells, sign: int) -> None:
+        self.rows += sign
+        self.total_length += sign * cells.length
+        self._stop_words += sign * cells.stop_words
 
     def _remove_row(self, row: int) -> None:
-        self.variants.remove(self.words.remove(row))
-        self._analyzer.clear()
-        for postings in (self.capitals, self.phrases, self.titles):
-            postings.remove(row)
+        cells, gone = self._cells(row), [postings.remove(row) for postings in self._postings]
+        self.variants.remove(gone[0])
         self.vectors.remove(row)
-        self.rows -= 1
-        self.total_length -= int(self["length"][row])
-        self._stop_words -= int(self["stop_words"][row])
+        self.speakers.remove(int(self["actor"][row]), cells)
+        self._count(cells, -1)
         for column in self._columns.values():
             column[row] = 0
 
-    def _add_actor(self, actor: str | None) -> int:
-        if not actor:
-            return 0
-        number, is_new = self._actors.take(actor, self.size)
-        for name in _actor_names(actor) if is_new else ():
-            self.actors.add(name, number)
-        return number
+    def _enter_sitting(self, stream: int, day: int, row: int) -> int:
+        """A sitting's number is the row of the first text that it was given."""
+        if stream == NOWHERE:
+            self.sittings += 1
+            return row
+        self._sitting_sizes[key := stream << _DAY_BITS | day] += 1
+        self.sittings += key not in self._sitting_numbers
+        return self._sitting_numbers.setdefault(key, row)
 
-    def _add_sitting(self, sitting: tuple[str, date | None] | None, row: int) -> int:
-        """A sitting is one day of one stream. A text outside any stream is a sitting by itself."""
-        number, is_new = self._sittings.take(sitting, row) if sitting else (row, True)
-        self.sittings += is_new
-        return number
+    def _leave_sitting(self, stream: int, day: int) -> None:
+        if stream != NOWHERE:
+            self._sitting_sizes[key := stream << _DAY_BITS | day] -= 1
+            if self._sitting_sizes[key]:
+                return
+            del self._sitting_sizes[key], self._sitting_numbers[key]
+        self.sittings -= 1
+
+    def _load_sittings(self, firsts: RowIds) -> None:
+        numbers, in_stream = firsts.copy(), self["stream"][firsts] != NOWHERE
+        turns = firsts[in_stream]
+        keys = self["stream"][turns].astype(np.int64) << _DAY_BITS | self["day"][turns]
+        keys, places, which, sizes = np.unique(
+            keys, return_index=True, return_inverse=True, return_counts=True
+        )
+        numbers[in_stream] = turns[places][which]
+        self["sitting"][1:] = np.repeat(numbers, self["parts"][firsts])
+        self._sitting_numbers = dict(zip(keys.tolist(), turns[places].tolist(), strict=True))
+        self._sitting_sizes.update(dict(zip(keys.tolist(), sizes.tolist(), strict=True)))
+        self.sittings = len(keys) + len(firsts) - len(turns)
+
+    def _load_turns(self, rows: RowIds) -> None:
+        rows = rows[self["stream"][rows].argsort(kind="stable")]
+        streams, seconds = self["stream"][rows], self["seconds"][rows]
+        follows = (streams[1:] == streams[:-1]) & (np.abs(np.diff(seconds)) <= LONGEST_PAUSE_SECONDS)
+        earlier, later = rows[:-1][follows], rows[1:][follows]
+        self["after"][earlier], self["before"][later] = later, earlier
+        distinct, starts = np.unique(streams, return_index=True)
+        for stream, seqs in zip(distinct.tolist(), np.split(self["seq"][rows], starts)[1:], strict=True):
+            self._turns[stream] = array("q", seqs.tobytes())
 
     def _join(self, turns: "array[int]", at: int) -> None:
         """Set the link between the turn before place `at` and the turn there."""
-        earlier = self._entries[turns[at - 1]].row if at > 0 else NO_ROW
-        later = self._entries[turns[at]].row if at < len(turns) else NO_ROW
+        earlier = self.row_of(turns[at - 1]) if at > 0 else NO_ROW
+        later = self.row_of(turns[at]) if at < len(turns) else NO_ROW
         seconds, before, after = self._columns["seconds"], self._columns["before"], self._columns["after"]
         close = abs(seconds[later] - seconds[earlier]) <= LONGEST_PAUSE_SECONDS
         after[earlier], before[later] = (later, earlier) if close else (NO_ROW, NO_ROW)
         after[NO_ROW] = before[NO_ROW] = NO_ROW
-
-
-def _actor_names(actor: str) -> set[Name]:
-    """An actor is named in full, or by the first word alone."""
-    name = name_of(actor)
-    return {name, name[:1]} if name and name[0].isascii() else {name} - {()}
-
-
-K = TypeVar("K")
-
-
-class _Numbers(Generic[K]):
-    """A number for each key, for as long as anything uses the key."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[K, int] = {}
-        self._uses: Counter[K] = Counter()
-
-    def take(self, key: K, unused_number: int) -> tuple[int, bool]:
-        """The key's number, and whether the key is new."""
-        self._uses[key] += 1
-        return self._numbers.setdefault(key, unused_number), self._uses[key] == 1
-
-    def release(self, key: K) -> int | None:
-        """The key's number if that was its last use."""
-        self._uses[key] -= 1
-        if self._uses[key]:
-            return None
-        del self._uses[key]
-        return self._numbers.pop(key)

@@ -39,5 +39,6 @@ _IRREGULAR = """
 PLAIN_FORMS = {form: group.split()[0] for group in _IRREGULAR.split(",") for form in group.split()[1:]}
 
 FIRST_PERSON = frozenset({"i", "me", "my", "we", "our"})
+SECOND_PERSON = frozenset({"you", "your"})
 
 ASKS_WHEN = re.compile(r"\W*(when|how long|(in |on )?(what|which) (year|month|week|day|date|time))\b", re.I)

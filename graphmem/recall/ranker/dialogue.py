@@ -100,5 +100,5 @@ def _pairs(search: Search, rows: RowIds, odds: Floats) -> Floats:
     found, pairs = np.zeros(len(rows)), search.query.pairs
     if pairs and search.weights.pairs:
         for place in best_rows(search.corpus, rows, odds, CHECKED_FOR_PAIRS).tolist():
-            found[place] = len(pairs.intersection(pairwise(search.corpus.words.terms_of[rows[place]])))
+            found[place] = len(pairs.intersection(pairwise(search.corpus.words.terms_of(rows[place]))))
     return found / (len(pairs) + 1)

@@ -122,11 +122,11 @@ def _links(search: Search, source: int) -> Floats:
 def _names(search: Search, source: int) -> list[tuple[Postings, list[str], float]]:
     corpus, weights, query = search.corpus, search.weights, search.query
     asked, written = set(query.sequence), {word.lower() for word in query.searched.values()}
-    phrases = [phrase for phrase in corpus.phrases.terms_of[source] if not written.issuperset(phrase.split())]
-    capitals = [term for term in corpus.capitals.terms_of[source] if term not in asked]
+    phrases = [phrase for phrase in corpus.phrases.terms_of(source) if not written.issuperset(phrase.split())]
+    capitals = [term for term in corpus.capitals.terms_of(source) if term not in asked]
     titles = [
         term
-        for term in corpus.titles.rare(corpus.words.terms_of[source], COMMONEST_LINK)
+        for term in corpus.titles.rare(corpus.words.terms_of(source), COMMONEST_LINK)
         if term not in asked
     ]
     return [
@@ -139,6 +139,6 @@ def _names(search: Search, source: int) -> list[tuple[Postings, list[str], float
 def shared_name(search: Search, source: int, target: int) -> str:
     """The rarest name that ties two rows, for the explanation."""
     for postings, terms, _ in _names(search, source):
-        if shared := [term for term in terms if term in postings.terms_of[target]]:
+        if shared := [term for term in terms if term in postings.terms_of(target)]:
             return min(shared, key=postings.frequency)
     return ""

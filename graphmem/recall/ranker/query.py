@@ -64,7 +64,7 @@ def parse_query(text: str, corpus: Corpus, today: date) -> TextQuery:
 def _actors(corpus: Corpus, written: list[str], sequence: list[str], topical: Container[int]) -> list[Actor]:
     """The first few actors that are named, each once."""
     found: dict[tuple[int, ...], Actor] = {}
-    for span, numbers in corpus.actors.find(sequence):
+    for span, numbers in corpus.speakers.names.find(sequence):
         if len(found) < MOST_ACTORS and any(place in topical for place in span):
             name = slice(span.start, span.stop)
             found.setdefault(
