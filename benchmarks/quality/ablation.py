@@ -49,10 +49,7 @@ def ablate(collections: list[Collection], embedder: Embedder | None) -> dict[str
     for collection in collections:
         corpus, asked = _corpus(collection, embedder, now), [row["question"] for row in collection.questions]
         vectors = np.array(embedder.embed(asked), np.float64) if embedder else [None] * len(asked)
-        cues = [
-            (parse_query(text, corpus, now.date()), vector)
-            for text, vector in zip(asked, vectors, strict=True)
-        ]
+        cues = [(parse_query(text, corpus, now), vector) for text, vector in zip(asked, vectors, strict=True)]
         for name, weights in variants.items():
             found = (rank(corpus, cue, collection.k, vector=vector, weights=weights) for cue, vector in cues)
             shares[name] += evidence_shares(

@@ -16,18 +16,44 @@ from rich.table import Table
 from rich.text import Text
 
 import graphmem
+from graphmem.core.errors import InvalidInput
 from graphmem.core.models import cell
+from graphmem.core.times import zone_named
 from graphmem.memory import DEFAULT_SPACE, DEFAULT_STORE
+from graphmem.text.periods import period_named
 
+
+def _time_in_words(context: typer.Context, value: str | None) -> str | None:
+    """Words such as "last Friday" stand for the start of what they name, as a bare ISO date does."""
+    if value is None or not re.search(r"[A-Za-z]{2}|^\d\d?:\d\d$", value):
+        return value
+    store, space = context.params.get("store") or STORE, context.params.get("space") or SPACE
+    with graphmem.open(":memory:" if _is_absent(store) else store, space) as mem:
+        period = period_named(value, datetime.now(zone_named(mem.stats().timezone)))
+    if period is None or period.since is None:
+        raise InvalidInput(
+            f"{value!r} is no time; give ISO 8601, Unix seconds, or words such as 'yesterday 6 pm' or '3 May'"
+        )
+    return period.since.isoformat()
+
+
+# These two are read first, since a time in words needs the space's zone.
 Store = Annotated[
     str,
-    typer.Option(envvar="GRAPHMEM_STORE", help="A file, :memory:, bolt://…, neo4j://… or http://…"),
+    typer.Option(
+        envvar="GRAPHMEM_STORE", is_eager=True, help="A file, :memory:, bolt://…, neo4j://… or http://…"
+    ),
 ]
-Space = Annotated[str, typer.Option(envvar="GRAPHMEM_SPACE", help="The space to use.")]
+Space = Annotated[str, typer.Option(envvar="GRAPHMEM_SPACE", is_eager=True, help="The space to use.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-Since = Annotated[str | None, typer.Option(help="From this time on.", metavar="TIME")]
-Until = Annotated[str | None, typer.Option(help="Up to, but not including, this time.", metavar="TIME")]
-At = Annotated[str | None, typer.Option(help="As of this time.", metavar="TIME")]
+Since = Annotated[
+    str | None, typer.Option(help="From this time on.", metavar="TIME", callback=_time_in_words)
+]
+Until = Annotated[
+    str | None,
+    typer.Option(help="Up to, but not including, this time.", metavar="TIME", callback=_time_in_words),
+]
+At = Annotated[str | None, typer.Option(help="As of this time.", metavar="TIME", callback=_time_in_words)]
 Stream = Annotated[str | None, typer.Option(help="Only this stream.")]
 
 STORE, SPACE = DEFAULT_STORE, DEFAULT_SPACE
@@ -44,7 +70,7 @@ def asking(store: str, space: str | None) -> Iterator[graphmem.Memory]:
 
     It makes no file, and says so if there was nothing, as after a typo.
     """
-    absent = "://" not in store and store not in ("", ":memory:") and not Path(store).expanduser().exists()
+    absent = _is_absent(store)
     with graphmem.open(":memory:" if absent else store, space) as mem:
         reason = (
             f"there is no store at {store}; name one with --store" if absent else space and _emptiness(mem)
@@ -65,6 +91,10 @@ def remark(text: str) -> None:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _is_absent(store: str) -> bool:
+    return "://" not in store and store not in ("", ":memory:") and not Path(store).expanduser().exists()
 
 
 def _emptiness(mem: graphmem.Memory) -> str | None:

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmem.core.arrays import Floats, Ints, Mask
-from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES
+from graphmem.core.arrays import Floats, Ints
+from graphmem.core.edge_keys import neighbour_of
+from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, EdgeType
 from graphmem.index.activation import Activation, rounded, top
 from graphmem.recall import filters, frame_similarity
 from graphmem.recall.ranker.rank import Hit
 from graphmem.recall.schema import Recall
 from graphmem.recall.text_search import TextMatches
-from graphmem.recall.weights import BELOW_HITS, HIT_SEED, OFF_DATE
+from graphmem.recall.weights import BELOW_HITS, HIT_SEED, NEWER, OFF_DATE
 from graphmem.space.snapshot import Snapshot
 
 # Seqs and their scores, best first.
@@ -46,7 +47,7 @@ def merge(
     return Rankings(
         episodes=_hits_first(matches.episodes, episodes, spread, request.k)
         if matches.episodes
-        else _episodes(snapshot, request, frame_counts, matches.on_date, episodes, spread),
+        else _episodes(snapshot, request, frame_counts, matches, episodes, spread),
         things=_most_active(active[types <= LAST_THING_CODE], spread, request.k),
         notes=_hits_first(matches.notes, notes, spread, note_count),
         facts=_hits_first(
@@ -81,11 +82,11 @@ def _episodes(
     snapshot: Snapshot,
     request: Recall,
     frame_counts: dict[int, int],
-    on_date: Mask | None,
+    matches: TextMatches,
     seqs: Ints,
     spread: Spread,
 ) -> Ranking:
-    """By activation, by similarity to a frame if one is a cue, and by any date that the words name."""
+    """By activation, by similarity to a frame if one is a cue, and by what the words say of time."""
     scores, situation = spread.activation.scores[seqs], spread.situation
     if not len(seqs):
         return seqs, scores
@@ -100,9 +101,30 @@ def _episodes(
         scores = alike if situation is None else _of_best(alike) + np.maximum(scores - _of_best(own), 0)
     if situation is not None:
         scores = scores / 2
-    if on_date is not None:
-        scores = np.where(on_date[seqs], scores, scores * OFF_DATE)
+    if matches.things and not frame_counts:
+        scores = _by_time(snapshot, matches, seqs, scores)
+    if matches.on_date is not None:
+        scores = np.where(matches.on_date[seqs], scores, scores * OFF_DATE)
     return top(seqs, scores, request.k)
+
+
+def _by_time(snapshot: Snapshot, matches: TextMatches, seqs: Ints, scores: Floats) -> Floats:
+    """The newer of near-equals gains. Asked for the last or the first, what holds the names goes by time."""
+    index, starts = snapshot.index, snapshot.index.starts[seqs]
+    if matches.order is None:
+        ages: Floats = (starts.max() - starts) / max(np.ptp(starts), 1)
+        return scores * (1 - NEWER * ages)
+    named, held = max(matches.things.values()), np.zeros(index.size, np.int64)
+    things = np.array([seq for seq, weight in matches.things.items() if weight == named], np.int64)
+    for kind in (EdgeType.INVOLVES, EdgeType.OCCURRED_IN):
+        np.add.at(held, neighbour_of(index.edges.typed(things, kind, incoming=True)[0]), 1)
+    rows = np.flatnonzero(held[seqs] == max(held[seqs].max(), 1))
+    rows = rows[
+        np.argsort(-index.ends[seqs[rows]] if matches.order == "newest" else starts[rows], kind="stable")
+    ]
+    ordered = scores / 2
+    ordered[rows] = scores.max() * (1 + 1 / np.arange(1, len(rows) + 1)) / 2
+    return ordered
 
 
 def _of_best(scores: Floats) -> Floats:

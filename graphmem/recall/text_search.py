@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time
 
 import numpy as np
 
@@ -21,15 +20,16 @@ from graphmem.notes.scoring import present
 from graphmem.notes.text_index import NoteTexts, ThingNames, note_texts
 from graphmem.notes.vectors import check_embedder
 from graphmem.recall import filters
-from graphmem.recall.ranker.features import spans
-from graphmem.recall.ranker.query import TextQuery, parse_query
+from graphmem.recall.ranker.query import READ_CHARACTERS, TextQuery, parse_query
 from graphmem.recall.ranker.rank import Hit, rank
 from graphmem.recall.ranker.reasons import BY_MEANING
 from graphmem.recall.ranker.weights import DEFAULT_WEIGHTS, Weights
 from graphmem.recall.schema import Recall
+from graphmem.recall.timing import Order, order_asked, stretches
 from graphmem.recall.weights import INNER_NAME, PART_OF_NAME
 from graphmem.space.snapshot import Snapshot
 from graphmem.text.corpus import Corpus
+from graphmem.text.tokenizer import normal
 
 MOST_PARTLY_NAMED = 20  # A word that is part of more names than this singles none out.
 
@@ -45,6 +45,8 @@ class TextMatches:
     # By seq, the episodes that start on a date which the words name, and those words
     on_date: Mask | None = None
     date_words: str = ""
+    # Whether the words ask for the last or the first time
+    order: Order | None = None
 
 
 def search_text(snapshot: Snapshot, request: Recall, count: int, allowed: Mask | None) -> TextMatches:
@@ -54,12 +56,13 @@ def search_text(snapshot: Snapshot, request: Recall, count: int, allowed: Mask |
         return found
     vector = None if request.vector is None else quantise(request.vector).astype(np.float64)
     texts, weights = note_texts(snapshot), _weights(request)
-    query = parse_query(text, texts.corpus, snapshot.when(present(snapshot, request.now)).date())
+    query = parse_query(text, texts.corpus, snapshot.when(present(snapshot, request.now)), snapshot.zone)
     if vector is not None:
         found.episodes = _like_vector(snapshot, request, vector, count, allowed)
     if query.searched:
         query = _name_things(snapshot, text, query, texts.corpus, found)
         _date_episodes(snapshot, query, found)
+        found.order = None if request.frame else order_asked(normal(text[:READ_CHARACTERS]), query.dates)
         found.facts = _facts(snapshot, request, query, count, allowed)
     if texts.corpus.rows:
         rows = _allowed_notes(snapshot, request, texts, allowed)
@@ -154,7 +157,6 @@ def _date_episodes(snapshot: Snapshot, query: TextQuery, found: TextMatches) -> 
         return
     years = [snapshot.when(int(edge)).year for edge in (starts[is_episode].min(), starts[is_episode].max())]
     found.on_date = np.zeros(len(starts), np.bool_)
-    for days in spans(query.dates, *years):
-        since, until = (snapshot.micros(datetime.combine(date.fromordinal(day), time())) for day in days)
+    for since, until, _ in stretches(query.dates, snapshot.zone, *years):
         found.on_date |= is_episode & (starts < until) & (snapshot.index.ends >= since)
-    found.date_words = ", ".join(dated.words for dated in query.dates)
+    found.date_words = query.date_words

@@ -36,6 +36,7 @@ TYPE_WEIGHTS: dict[EdgeType, tuple[float, float]] = {
 # Merging.
 BELOW_HITS = 0.5  # What only spreading found scores at most this share of the last that words found.
 OFF_DATE = 0.05  # What is left of an episode's score when the words name another date
+NEWER = 0.05  # With words as the cue, the newest episode gains this share over the oldest.
 
 # An episode's similarity to a frame, beside 1 for having the same entities and events.
 SAME_PLACES = 0.2

@@ -1,6 +1,5 @@
 """Ranking features: how each row by itself matches a query in words, actor, date and meaning."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphmem.core.arrays import Floats, Mask, RowIds
+from graphmem.core.times import SECOND, to_datetime
 from graphmem.recall.ranker.query import TextQuery
 from graphmem.recall.ranker.weights import LEAST_COSINE, LEAST_SPREAD, RARITY_PRIOR, TOPIC_PRIOR, Weights
+from graphmem.recall.timing import stretches
 from graphmem.text.corpus import Corpus
-from graphmem.text.dates import Dated
 
 MOST_TERMS = 32  # Of a longer cue, the rarest are searched for.
-MOST_DATES = 4
-MOST_YEARS = 10
 LEAST_NAME_EXAMPLES, NAME_EXAMPLES = 10, 128
 
 
@@ -133,29 +131,22 @@ def _dates(corpus: Corpus, query: TextQuery, weights: Weights) -> tuple[Floats, 
     )
     if not query.dates or not weights.date:
         return found, within
-    day = corpus["day"]
+    day, micros = corpus["day"], corpus["seconds"] * SECOND
     years = (date.fromordinal(edge).year for edge in (day[day > 0].min(), day.max()))
-    for first, end in spans(query.dates, *years):
-        later = np.flatnonzero((day >= end) & (day < end + 5 * weights.after_date_days))
-        fading = weights.after_date * np.exp((end - 1 - day[later]) / weights.after_date_days)
+    for stretch in stretches(query.dates, query.zone, *years):
+        within |= (micros >= stretch.since) & (micros < stretch.until) & (day > 0)
+        if stretch.is_limit:
+            continue
+        first, last = (
+            to_datetime(edge, query.zone).toordinal() for edge in (stretch.since, stretch.until - 1)
+        )
+        later = np.flatnonzero((micros >= stretch.until) & (day <= last + 5 * weights.after_date_days))
+        fading = weights.after_date * np.exp((last - day[later]) / weights.after_date_days)
         found[later] = np.maximum(found[later], fading)
-        within |= (day >= first) & (day < end)
-        refers |= (corpus["refers_from"] < end) & (corpus["refers_until"] > first)
+        refers |= (corpus["refers_from"] <= last) & (corpus["refers_until"] > first)
     found[within] = weights.date
     found[refers] = np.maximum(found[refers], weights.after_date / 2) + weights.refers_to_date
     return found, within | refers
-
-
-def spans(dates: list[Dated], first_year: int, last_year: int) -> list[tuple[int, int]]:
-    """The ordinals of the dates' first days and ends. "In May" is every May of those years."""
-    found = []
-    for dated in dates[:MOST_DATES]:
-        firsts = {dated.first}
-        for year in range(first_year, last_year + 1)[-MOST_YEARS:] if dated.any_year else ():
-            with suppress(ValueError):  # 29 February
-                firsts.add(dated.first.replace(year=year))
-        found += [(first.toordinal(), first.toordinal() + (dated.end - dated.first).days) for first in firsts]
-    return [(first, end) for first, end in sorted(found) if first > 1 and end < date.max.toordinal()]
 
 
 def _meaning(corpus: Corpus, query: TextQuery, vector: Floats | None, allowed: Mask) -> Meaning | None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
 from unicodedata import category
 
 from graphmem.recall.ranker.weights import SHORTEST_SENTENCE
 from graphmem.text.corpus import Corpus
-from graphmem.text.dates import Dated, dates_in
 from graphmem.text.english import ASKS_WHEN, STOP_WORDS, TELLTALES
+from graphmem.text.periods import Period, periods_in
 from graphmem.text.tokenizer import is_sign, joined, meaningful_signs, normal, symbols, term, words
 
 READ_CHARACTERS = 50_000
@@ -30,14 +30,16 @@ class TextQuery:
     asides: set[str]  # those that count for little: an actor or a date, which are cues already
     pairs: set[tuple[str, str]]
     actors: list[Actor]
-    dates: list[Dated]
+    dates: list[Period]
+    date_words: str
+    zone: tzinfo
     asks_when: bool
     is_sentence: bool
     # Terms that may stand in for one of the query's, because they name the same thing
     synonyms: dict[str, list[str]] = field(default_factory=dict)
 
 
-def parse_query(text: str, corpus: Corpus, today: date) -> TextQuery:
+def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) -> TextQuery:
     text = normal(text[:READ_CHARACTERS])
     written = words(text)
     sequence = [term(word) for word in written]
@@ -47,8 +49,11 @@ def parse_query(text: str, corpus: Corpus, today: date) -> TextQuery:
     searched |= {literal: literal for literal in (*joined(text), *sure_signs, *possible_signs)}
     searched |= {sign: sign for sign in symbols(text) if not written or category(sign) == "So"}
     actors = _actors(corpus, written, sequence, topical)
-    dates = dates_in(text, today)
-    relative = [term(word) for dated in dates if dated.is_relative for word in words(dated.words)]
+    dates = [period for period in periods_in(text, now) if period.is_dated]
+    said = [text.lower()[period.start : period.stop] for period in dates]
+    relative = [
+        term(w) for period, own in zip(dates, said, strict=True) if period.is_relative for w in words(own)
+    ]
     return TextQuery(
         sequence=sequence,
         searched=searched,
@@ -56,6 +61,8 @@ def parse_query(text: str, corpus: Corpus, today: date) -> TextQuery:
         pairs={pair for pair in pairwise(sequence) if pair[0] in searched and pair[1] in searched},
         actors=actors,
         dates=dates,
+        date_words=", ".join(said),
+        zone=zone,
         asks_when=ASKS_WHEN.match(text) is not None,
         is_sentence=len(written) >= SHORTEST_SENTENCE,
     )

@@ -72,7 +72,7 @@ def _direct_trails(search: Search, rows: RowIds, scores: list[float]) -> list[Tr
 def _wordless_match(search: Search, row: int) -> str:
     query = search.query
     if search.is_dated[row]:
-        return f"the date “{', '.join(dated.words for dated in query.dates)}”"
+        return f"the date “{query.date_words}”"
     if search.actor[row] and not (search.meaning and search.meaning.is_near[row]):
         number = search.corpus["actor"][row]
         actor = next((actor for actor in query.actors if number in actor.numbers), query.actors[0])
