@@ -32,6 +32,7 @@ _OPENING_DAY = re.compile(
 _CLOSING_DAY = re.compile(rf" ?(and|{_THROUGH}) ?(?:the )?({DAY_OF_MONTH})(?:,? (\d{{4}}))?(?![\w:])")
 _GLUE = re.compile(r"[ ,]*(?:'s )?(?:(?:on|at|in|of|during|from) )?(?:the )?")
 _LIMIT = re.compile(r"\b(before|prior to|until|till|up to|up until|by|after|since|starting) (?:the )?$")
+_BESIDE = re.compile(rf"\b(the|a|last|\d{{1,3}}|{CARDINAL}) (day|week)s? (before|after) (?:the )?$")
 _ELSEWHEN = re.compile(r"(?:the )?(?:last|next|previous|this) days?")
 
 
@@ -298,6 +299,13 @@ def _range(text: str, one: Period, other: Period) -> Period | None:
 
 def _limited(text: str, period: Period) -> Period:
     """With "before", "since" or the like, if that stands before it."""
+    if (beside := _BESIDE.search(text[: period.start])) and period.since and period.until:
+        length = _DAY * {"day": 1, "week": 7}[beside[2]]
+        count = number_in(beside[1]) or 1
+        since = (
+            period.since - count * length if beside[3] == "before" else period.until + (count - 1) * length
+        )
+        return Period(beside.start(), period.stop, since, since + length, is_relative=period.is_relative)
     match = _LIMIT.search(text[: period.start])
     if match is None or period.since is None:
         return period

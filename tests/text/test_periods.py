@@ -22,6 +22,8 @@ between Friday and Monday | 2026-03-06 | 2026-03-10
 from Monday 9am to Tuesday 5pm | 2026-03-09T09:00 | 2026-03-10T17:00
 before 10 July 2025 | | 2025-07-10
 after 3 March | 2026-03-04 |
+the day after 3 March | 2026-03-04 | 2026-03-05
+the week before 8 March | 2026-03-01 | 2026-03-08
 since Monday | 2026-03-09 |
 until last Friday | | 2026-03-07
 May eighth | 2025-05-08 | 2025-05-09

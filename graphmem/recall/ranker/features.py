@@ -140,7 +140,9 @@ def _dates(corpus: Corpus, query: TextQuery, weights: Weights) -> tuple[Floats, 
         first, last = (
             to_datetime(edge, query.zone).toordinal() for edge in (stretch.since, stretch.until - 1)
         )
-        later = np.flatnonzero((micros >= stretch.until) & (day <= last + 5 * weights.after_date_days))
+        later = np.flatnonzero(
+            (micros >= stretch.until) & (day >= last) & (day <= last + 5 * weights.after_date_days)
+        )
         fading = weights.after_date * np.exp((last - day[later]) / weights.after_date_days)
         found[later] = np.maximum(found[later], fading)
         refers |= (corpus["refers_from"] <= last) & (corpus["refers_until"] > first)
