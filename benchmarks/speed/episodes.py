@@ -69,7 +69,7 @@ def calls(site: Site) -> Turns:
 
 
 def whole_history(site: Site) -> Figures:
-    """The calls that read all of a space, once its index and chronicle are built."""
+    """The calls that read all of a space, once its indexes are loaded."""
     seconds = {}
     with site.open() as mem:
         today = mem.timeline(limit=1)[0].time.date()

@@ -60,12 +60,13 @@ def upcoming(mem: graphmem.Memory) -> Iterator[workload.Row]:
 
 
 @contextmanager
-def neo4j_server(home: Path) -> Iterator[tuple[str, tuple[str, str]]]:
+def neo4j_server(home: Path, *, warm: bool = True) -> Iterator[tuple[str, tuple[str, str]]]:
     """The address and auth of a Neo4j that keeps its data in `home`."""
     server = LocalNeo4j(home)
     launch = server.up(bolt_port=_free_port(), browser_port=None, heap=HEAP, page_cache=PAGE_CACHE)
     try:
-        _warm_up(Site(launch.uri, "warm-up", server.auth))
+        if warm:
+            _warm_up(Site(launch.uri, "warm-up", server.auth))
         yield launch.uri, server.auth
     finally:
         server.down()

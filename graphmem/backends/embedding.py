@@ -6,8 +6,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from pydantic import RootModel
-
 from graphmem.core.errors import Error, Forbidden, NotFound
 from graphmem.core.operation import Backend, Embeds, Nothing, Operation, Q, R, Scope
 from graphmem.embedders.minilm import MiniLM
@@ -155,7 +153,8 @@ def with_embedder(
 
 def _embedded(request: Any, embedder: Embedder, is_write: bool) -> tuple[Any, list[str]]:
     """The request with vectors, and the texts that lacked one. A note of several parts gets its own later."""
-    body = request.root if isinstance(request, RootModel) else request
+    holder = next((name for name in ("root", "observations") if hasattr(request, name)), None)
+    body = getattr(request, holder) if holder else request
     items = list(body) if isinstance(body, list) else [body]
     said = (item.text if hasattr(item, "text") else item.query for item in items)
     texts = {i: text for i, text in enumerate(said) if text and text.strip() and items[i].embedder is None}
@@ -172,7 +171,7 @@ def _embedded(request: Any, embedder: Embedder, is_write: bool) -> tuple[Any, li
             update={"embedder": embedder.name, "vector": vectors.get(i, items[i].vector)}
         )
     body = items if isinstance(body, list) else items[0]
-    request = request.model_copy(update={"root": body}) if isinstance(request, RootModel) else body
+    request = request.model_copy(update={holder: body}) if holder else body
     return request, list(lacking.values())
 
 

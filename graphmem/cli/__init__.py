@@ -1,5 +1,6 @@
 """The `graphmem` command."""
 
+import gc
 import io
 import os
 import sys
@@ -68,6 +69,9 @@ def main() -> None:
     # Labels hold arrows, which the encoding of a pipe on Windows lacks.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Loading makes millions of objects and few cycles. By default, looking for those takes a third of its
+    # time.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="graphmem")
     except BrokenPipeError:

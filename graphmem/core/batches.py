@@ -57,16 +57,20 @@ def in_chunks(
     return results
 
 
-def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+def in_batches(
+    items: Iterable[T], size: Callable[[T], int], weight: Callable[[T], float] = lambda _: 1
+) -> Iterator[list[T]]:
+    """`size` is in characters, and `weight` says for how many items one counts."""
     batch: list[T] = []
-    room = BATCH_CHARACTERS
+    room, count = BATCH_CHARACTERS, 0.0
     for item in items:
         needed = size(item)
-        if len(batch) >= BATCH_ITEMS or (batch and needed > room):
+        if count >= BATCH_ITEMS or (batch and needed > room):
             yield batch
-            batch, room = [], BATCH_CHARACTERS
+            batch, room, count = [], BATCH_CHARACTERS, 0.0
         batch.append(item)
         room -= needed
+        count += weight(item)
     if batch:
         yield batch
 

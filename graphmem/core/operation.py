@@ -23,7 +23,8 @@ SETTINGS_HEADER = "Graphmem-Settings"
 class Embeds(Enum):
     """What an embedder has to do for an operation. `backends/embedding.py` does it."""
 
-    # Fill in `vector` and `embedder` beside each `text` or `query` of the request.
+    # Fill in `vector` and `embedder` beside each `text` or `query` of the request, or of its
+    # `observations`.
     REQUEST = auto()
     # Afterwards, embed the notes or the facts whose text the handler has made up.
     NEW_NOTES = auto()

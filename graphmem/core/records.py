@@ -50,6 +50,8 @@ class Header(Struct, kw_only=True):
     step_rewrites: int = 0
     # By the name of each saved index.
     saved: dict[str, Saved] = field(default_factory=dict)
+    # Whether a row of a log may have a `Receipt` of its own, as each had in format 1.
+    single_row_receipts: bool = True
 
 
 # Records form no cycles, so the garbage collector needn't visit them.
@@ -325,6 +327,15 @@ class Receipt(Record, tag="receipt", kw_only=True):
     time: int | None = None
 
 
+class RowReceipts(Record, tag="row_receipts", kw_only=True):
+    """Proof that these rows of logs were applied. Its id is the number of their hour since 1970."""
+
+    bulky = True
+
+    # For each row, eight bytes of its id, and then for each one byte of the names that it was given.
+    data: bytes
+
+
 class EdgeName(Record, tag="edge_name", kw_only=True):
     """Finds the edge that a caller gave this id."""
 
@@ -466,7 +477,7 @@ def kind_of(record_type: type[Record]) -> str:
 RECORD_TYPES: dict[str, type[Record]] = {
     kind_of(record_type): record_type
     for record_type in (
-        *(Step, Stream, Receipt, EdgeName, SingleValued, ImportProgress, Segment, Page),
+        *(Step, Stream, Receipt, RowReceipts, EdgeName, SingleValued, ImportProgress, Segment, Page),
         *(EpisodeRecord, FactRecord, NoteRecord, ExperienceRecord),
         *(Location, Entity, Event, Concept),
     )

@@ -26,6 +26,8 @@ MAX_HOPS = 6
 
 DEFAULT_K = 10
 DEFAULT_STREAM = "default"
+# `ingest` gives a row that has no id one that is a digest of its content, after this.
+DERIVED_ID = "row-"
 SPACE_PATTERN = r"[A-Za-z0-9_.:-]{1,128}"
 
 # Pydantic checks a pattern without calling Python, which matters for a type that every result holds many of.

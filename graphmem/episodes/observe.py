@@ -1,6 +1,7 @@
 """Observing: one observation, from what the agent reported to a step in its stream's frame."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Seen, Step, Stream
@@ -19,7 +20,7 @@ from graphmem.episodes.schema import (
     Sighting,
     StepResult,
 )
-from graphmem.episodes.series import Reading, extend_series
+from graphmem.episodes.series import Sensors, extend_series
 from graphmem.episodes.surprise import surprise
 from graphmem.index.name_index import by_guid
 from graphmem.notes.vectors import packed_vector
@@ -35,7 +36,9 @@ _A_READING = Step(id="", time=0, end=0)
 
 
 @dataclass
-class _Outcome:
+class Observed:
+    """What one observation did."""
+
     step: Step
     unexpected: list[int] = field(default_factory=list)
     frozen: list[EpisodeRecord] = field(default_factory=list)
@@ -45,9 +48,9 @@ def observe(space: Space, request: Observations) -> StepResult | BatchResult:
     batch = request.root if isinstance(request.root, list) else [request.root]
     with space.writing() as draft:
         receipts = Receipts(draft, (observation.id for observation in batch))
-        new = [observation for observation in batch if _is_new(draft, receipts, observation)]
+        new = [observation for observation in batch if is_new_observation(draft, receipts, observation)]
         draft.look_up_ids(o.id for o in new if o.id is not None and o.text is not None)
-        outcomes = [_observe(draft, observation) for observation in new]
+        outcomes = [observe_one(draft, observation) for observation in new]
         step_id = _step_id(draft, new[-1].stream) if new else None
         if isinstance(request.root, list):
             frozen = sum(len(outcome.frozen) for outcome in outcomes)
@@ -67,21 +70,23 @@ def freeze(space: Space, request: OfStream) -> Episode | None:
         return episode_result(draft, frames.freeze(draft, stream, "manual"))
 
 
-def _is_new(draft: Draft, receipts: Receipts, observation: Observation) -> bool:
+def is_new_observation(draft: Draft, receipts: Receipts, observation: Observation) -> bool:
     if observation.id is None:
         return True
     time = draft.now if observation.time is None else draft.micros(observation.time)
     return receipts.is_new(observation.id, observation, None if observation.text else time)
 
 
-def _observe(draft: Draft, observation: Observation) -> _Outcome:
+def observe_one(draft: Draft, observation: Observation) -> Observed:
     time = draft.now if observation.time is None else draft.micros(observation.time)
     end = time if observation.end_time is None else draft.micros(observation.end_time)
     if end < time:
         raise InvalidInput(f"end_time {observation.end_time} is before time {draft.when(time)}")
     stream = draft.edit_stream(observation.stream)
-    if (known := _as_readings(draft, observation)) and extend_series(draft, stream, time, *known):
-        return _Outcome(_A_READING)
+    if sensors := as_readings(draft, observation):
+        values = [cast(float, sighting.state) for sighting in observation.entities]
+        if extend_series(draft, stream, time, sensors, values):
+            return Observed(_A_READING)
     _accept_claims(draft, stream, time)
     sightings, scanning = debounce.believed(draft, stream, observation, time)
     stream.last_time = time
@@ -89,7 +94,7 @@ def _observe(draft: Draft, observation: Observation) -> _Outcome:
         draft.header.clock = end
 
     step = _step(draft, stream, observation, sightings, time, end)
-    outcome = _Outcome(step)
+    outcome = Observed(step)
     step.surprise, outcome.unexpected = surprise(draft, stream, step)
     learn(draft, stream, step)
     _add_note(draft, stream, step, observation)
@@ -103,8 +108,8 @@ def _observe(draft: Draft, observation: Observation) -> _Outcome:
     return outcome
 
 
-def _as_readings(draft: Draft, observation: Observation) -> tuple[int, list[Reading]] | None:
-    """Its place and readings, if that is all that it says, and it calls everything by a known name."""
+def as_readings(draft: Draft, observation: Observation) -> Sensors | None:
+    """Its sensors, if their readings are all that it says, and it calls everything by a known name."""
     o = observation
     if o.events or not o.entities or type(o.entities[0].state) is not float:
         return None
@@ -113,16 +118,16 @@ def _as_readings(draft: Draft, observation: Observation) -> tuple[int, list[Read
     place = NOWHERE if o.location is None else known_seq(draft, Location, o.location.label, o.location.guid)
     if place is None:
         return None
-    readings = []
+    sighted = []
     for sighting in o.entities:
-        sensor = known_sensor(draft, sighting, place)
+        sensor = _known_sensor(draft, sighting, place)
         if sensor is None or not isinstance(sighting.state, float):
             return None
-        readings.append(Reading(*sensor, sighting.state))
-    return place, readings
+        sighted.append(sensor)
+    return Sensors(place, sighted)
 
 
-def known_sensor(draft: Draft, sighting: Sighting, here: int = NOWHERE) -> tuple[int, int] | None:
+def _known_sensor(draft: Draft, sighting: Sighting, here: int) -> tuple[int, int] | None:
     """The seqs of the entity and of its place, if the sighting teaches nothing besides its state."""
     s = sighting
     if not s.present or s.properties or (s.confidence, s.position, s.track) != (None, None, None):
@@ -258,7 +263,7 @@ def _step_id(draft: Draft, stream: str) -> str:
     return f"{frame.steps[-1]}@{draft.step(frame.steps[-1]).time}"
 
 
-def _result(draft: Draft, outcome: _Outcome, step_id: str | None) -> StepResult:
+def _result(draft: Draft, outcome: Observed, step_id: str | None) -> StepResult:
     step = outcome.step
     return StepResult(
         frozen=episode_result(draft, outcome.frozen[-1]) if outcome.frozen else None,

@@ -21,12 +21,11 @@ LONGEST_SERIES = 256
 READINGS_PER_CHANGE = 50
 
 
-class Reading(NamedTuple):
-    """A sensor's seq, where it is or NOWHERE, and its value."""
+class Sensors(NamedTuple):
+    """Where an observation of readings was made, and each sensor's seq and place. A place may be NOWHERE."""
 
-    entity: int
     place: int
-    value: float
+    sighted: list[tuple[int, int]]
 
 
 def holds_only_readings(step: Step) -> bool:
@@ -50,20 +49,15 @@ def readings_are_changes(draft: Draft) -> bool:
     return "step_limit" in draft.settings.model_fields_set
 
 
-def extend_series(draft: Draft, stream: Stream, time: int, place: int, readings: Sequence[Reading]) -> bool:
-    """Adds an observation of nothing but `readings` to the series that it continues, if there is one.
+def extend_series(draft: Draft, stream: Stream, time: int, sensors: Sensors, values: Sequence[float]) -> bool:
+    """Adds an observation of nothing but readings to the series that it continues, if there is one.
 
     It returns False, having changed nothing, wherever more is to be learned or a boundary may be due.
     """
-    frame, settings = stream.frame, draft.settings
-    if (
-        frame is None
-        or stream.claims
-        or stream.scans
-        or (number := frame.sighted.get(readings[0].entity)) is None
-    ):
+    frame, (place, sighted) = stream.frame, sensors
+    if frame is None or stream.claims or stream.scans or (number := frame.sighted.get(sighted[0][0])) is None:
         return False
-    step = draft.step(number)
+    step, settings = draft.step(number), draft.settings
     if (
         time < step.end
         or frame.last - time > settings.late_seconds * SECOND
@@ -74,43 +68,33 @@ def extend_series(draft: Draft, stream: Stream, time: int, place: int, readings:
         or step.thin
         or place != step.place
         or (place != NOWHERE and step.visit != stream.visit)
-        or len(readings) != len(step.sightings)
+        or len(sighted) != len(step.sightings)
         or not (step.intervals or _can_begin_series(step))
     ):
         return False
-    for (entity, its_place, _), seen in zip(readings, step.sightings, strict=True):
-        known: Entity = draft.thing(entity)
-        if (entity, its_place, number, step.end) != (
-            seen.entity,
-            seen.place,
-            frame.sighted.get(entity),
-            known.seen_at,
+    for at, seen in enumerate(step.sightings):
+        known: Entity = draft.thing(seen.entity)
+        if (
+            sighted[at] != (seen.entity, seen.place)
+            or frame.sighted.get(seen.entity) != number
+            or known.seen_at != step.end
+            or known.state is not None
+            or (seen.place != NOWHERE and (known.place != seen.place or not known.present))
         ):
             return False
-        if known.state is not None or (
-            its_place != NOWHERE and (known.place != its_place or not known.present)
-        ):
-            return False
-
     step = draft.edit_step(number)
+    if readings_are_changes(draft):
+        frame.changes += [seen.state for seen in step.sightings] != list(values)
+    for at, seen in enumerate(step.sightings):
+        _add(draft, seen, time, values[at])
     if step.intervals is None:
         step.intervals = []
-    changed = False
-    for (entity, its_place, value), seen in zip(readings, step.sightings, strict=True):
-        changed |= value != seen.state
-        _add(seen, time, value)
-        known = draft.edit(draft.thing(entity), time)
-        known.seen_at = time
-        if its_place != NOWHERE:
-            spent = min(time - step.end, round(settings.max_gap_seconds * SECOND))
-            draft.count(entity, EdgeType.TYPICAL_IN, its_place, time, 0, spent)
-            known.placed_at = time
     step.intervals.append(time - step.end)
     step.end = stream.last_time = time
     step.count += 1
     frame.readings += 1
-    frame.changes += changed and readings_are_changes(draft)
-    frame.last, frame.end = max(frame.last, time), max(frame.end, time)
+    if time > frame.last:
+        frame.last, frame.end = time, max(frame.end, time)
     if draft.header.clock is None or time > draft.header.clock:
         draft.header.clock = time
     return True
@@ -120,7 +104,13 @@ def _can_begin_series(step: Step) -> bool:
     return step.count == 1 and all(seen.count == 1 for seen in step.sightings) and holds_only_readings(step)
 
 
-def _add(seen: Seen, time: int, value: float) -> None:
+def _add(draft: Draft, seen: Seen, time: int, value: float) -> None:
+    entity: Entity = draft.edit(draft.thing(seen.entity), time)
+    entity.seen_at = time
+    if seen.place != NOWHERE:
+        spent = min(time - seen.until, round(draft.settings.max_gap_seconds * SECOND))
+        draft.count(seen.entity, EdgeType.TYPICAL_IN, seen.place, time, 0, spent)
+        entity.placed_at = time
     if seen.values is None:
         assert isinstance(seen.state, float)
         seen.values = [seen.state]

@@ -2,24 +2,29 @@
 
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from graphmem.core.errors import Error
+from graphmem.core.errors import Error, InvalidInput
 from graphmem.core.validation import describe_problems
 from graphmem.episodes.schema import Observation
+from graphmem.ingest.fingerprints import fingerprint
 from graphmem.ingest.lookup import Lookup, describe
 from graphmem.ingest.progress import Progress, unwatched
 from graphmem.ingest.reader import FileReader, Options
+from graphmem.ingest.shortcut import Shortcut
 from graphmem.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, open_source
-from graphmem.ingest.spool import Spool, fingerprint
+from graphmem.ingest.spool import Spool
+from graphmem.ingest.templates import Template, shape_of, text_of, with_stand_ins
 
 FOLDER_LOG = "observations.jsonl"
+MAX_TEMPLATES = 20_000
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,8 @@ def read_files(
             batch = Batch(spool, literal)
             with watching or nullcontext(unwatched) as on_progress:
                 batch.readings = [_read(name, options, batch, on_progress) for name in names]
+            spool.finish()
+            literal.finish()
             yield batch
     except sqlite3.OperationalError as error:
         raise Error(
@@ -70,49 +77,99 @@ def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progres
         reader = FileReader(source, options)
         source.on_progress = on_progress
         batch.spool.begin(source.name)
-        for warning in spool_entries(reader.entries(), batch.spool, reader.legend, options.lookup):
+        shortcut = reader.prepare(batch.spool)
+        for warning in spool_entries(
+            reader.entries(shortcut), batch.spool, reader.legend, options.lookup, shortcut
+        ):
             source.notice(warning)
         if reader.native:
             batch.spool.keep_order()
         batch.literal.begin(source.name)
-        spool_entries(reader.literal_entries(), batch.literal, {}, None)
+        with suppress(InvalidInput):
+            if literal := reader.literal():
+                shortcut = literal.prepare(batch.literal)
+                spool_entries(literal.entries(shortcut), batch.literal, {}, None, shortcut)
         return Reading(source.name, reader.layout, reader.columns, list(source.notices), reader.empty.count)
 
 
 def spool_entries(
-    entries: Iterable[Entry | BadRow], spool: Spool, legend: dict[str, str], lookup: Lookup | None
+    entries: Iterable[Entry | BadRow],
+    spool: Spool,
+    legend: dict[str, str],
+    lookup: Lookup | None,
+    shortcut: Shortcut | None = None,
 ) -> list[str]:
     """Checks, names and spools the entries of any kind of source. Returns warnings."""
     unplaced: dict[str, None] = {}
+    # By shape, the spool's number for a template, or None where rows of that shape can't have one.
+    forms: dict[Hashable, int | None] = {}
+
+    def add_readings(line: int, time: datetime, form: int, values: list[float]) -> None:
+        spool.add_readings(line, time, form, values)
+        if shortcut and len(values) == 1:
+            shortcut.learn(line, form)
+
     for entry in entries:
         if isinstance(entry, BadRow):
             spool.reject(*entry)
             continue
-        missing = _add(entry, spool, legend, lookup)
+        shape, values = shape_of(entry) or (None, [])
+        if (form := forms.get(shape)) is not None and entry.time:
+            add_readings(entry.line, entry.time, form, values)
+            continue
+        if shape is not None and shape not in forms and len(forms) < MAX_TEMPLATES:
+            template = _template(entry, legend, lookup)
+            form = forms[shape] = template and spool.add_template(template)
+        try:
+            digest, naming, missing = _named(entry, legend, lookup)
+        except ValidationError as error:
+            spool.reject(entry.line, describe_problems(error.errors()))
+            continue
+        if form is not None and entry.time:
+            add_readings(entry.line, entry.time, form, values)
+        else:
+            spool.add(entry.line, entry.time, digest, entry.observation, naming)
         if lookup and len(unplaced) <= LISTED_LINES:
             unplaced |= dict.fromkeys(missing)
     more = " and more" if len(unplaced) > LISTED_LINES else ""
     return [f"not in the lookup file: {', '.join(list(unplaced)[:LISTED_LINES])}{more}"] if unplaced else []
 
 
-def _add(entry: Entry, spool: Spool, legend: dict[str, str], lookup: Lookup | None) -> list[str]:
+def _named(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> tuple[bytes, int, list[str]]:
+    """Checks the entry, and names it in place. Returns its digest, its naming, and what `lookup` lacks."""
     observation, missing = entry.observation, []
+    # Taken before any naming, so that naming one more sensor doesn't make its old rows new.
+    digest = fingerprint(Observation.model_validate(observation))
+    if entry.naming:
+        observation["entities"] = [sensor | entry.naming for sensor in observation["entities"]]
+    if legend or lookup:
+        missing = describe(observation, legend, lookup or Lookup({}))
+    if entry.firing:
+        observation["events"] = [_firing(sensor) for sensor in observation.get("entities", ())]
+    named = (
+        fingerprint(Observation.model_validate(observation))
+        if legend or lookup or entry.firing or entry.naming
+        else digest
+    )
+    return digest, 0 if named == digest else 1 + named[0] % 255, missing
+
+
+def _template(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> Template | None:
+    """None if the entry is bad, or if a lookup may turn its numbers into words."""
+    stand_in = with_stand_ins(entry)
+    codes = [thing.get("guid") or thing.get("label") for thing in stand_in.observation["entities"]]
     try:
-        # Taken before any naming, so that naming one more sensor doesn't make its old rows new.
-        digest = fingerprint(Observation.model_validate(observation))
-        if entry.naming:
-            observation["entities"] = [sensor | entry.naming for sensor in observation["entities"]]
-        if legend or lookup:
-            missing = describe(observation, legend, lookup or Lookup({}))
-        if entry.firing:
-            observation["events"] = [_firing(sensor) for sensor in observation.get("entities", ())]
-        if legend or lookup or entry.firing or entry.naming:
-            Observation.model_validate(observation)
-    except ValidationError as error:
-        spool.reject(entry.line, describe_problems(error.errors()))
-    else:
-        spool.add(entry.line, entry.time, digest, observation)
-    return missing
+        text = text_of(stand_in)
+        _, naming, _ = _named(stand_in, legend, lookup)
+    except ValidationError:
+        return None
+    labels = [
+        thing.get("label") for thing in (*entry.observation["entities"], *stand_in.observation["entities"])
+    ]
+    if text is None or (lookup and lookup.names_states([*codes, *labels])):
+        return None
+    del stand_in.observation["time"]
+    return Template(stand_in.observation, text, naming)
 
 
 def _firing(sensor: dict[str, Any]) -> str:

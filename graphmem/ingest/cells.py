@@ -46,6 +46,11 @@ def label(cell: Any) -> Any:
     return cell
 
 
+def plain_number(cell: str) -> float | None:
+    """The number, if it is spelt in a way that no country reads otherwise."""
+    return float(cell) if _PLAIN.fullmatch(cell) else None
+
+
 def is_number(cell: str) -> bool:
     text = _without_unit(cell)
     return bool(_WITH_POINT.fullmatch(text) or _WITH_COMMA.fullmatch(text))

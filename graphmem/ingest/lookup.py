@@ -49,6 +49,10 @@ class Lookup:
             (self._sensors[key] for key in map(_key, filter(None, names)) if key in self._sensors), None
         )
 
+    def names_states(self, names: Iterable[Any]) -> bool:
+        """Whether it renames a state of any of these sensors."""
+        return any(sensor.states for sensor in map(self.find, names) if sensor)
+
 
 def _key(value: Any) -> str:
     text = str(cells.label(value)).casefold()

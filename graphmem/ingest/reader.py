@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property, lru_cache
@@ -34,7 +33,9 @@ from graphmem.ingest.jsonrows import holds_records, is_json
 from graphmem.ingest.lookup import Lookup, read_legend
 from graphmem.ingest.nested import Records
 from graphmem.ingest.schema import TimeUnit
+from graphmem.ingest.shortcut import Shortcut
 from graphmem.ingest.source import BadRow, Entry, Row, Source, Tally, Undecided
+from graphmem.ingest.spool import Spool
 from graphmem.ingest.tables import DECORATION, Table
 from graphmem.ingest.times import Clock
 
@@ -86,11 +87,20 @@ class FileReader:
         self._unused: dict[str, None] = {}
         self._unseen = {column: name for name, columns in options.mapping.items() for column in columns}
 
-    def entries(self) -> Iterator[Entry | BadRow]:
-        if self._table:
-            self._check_header(self._table)
+    def prepare(self, spool: Spool) -> Shortcut | None:
+        """Checks the header, and gives a shortcut to `spool` if this is a plain table of readings."""
+        if not (table := self._table):
+            return None
+        self._check_header(table)
+        columns = self._columns_of(tuple(table.columns))
+        if self._influx or self._options.text_states or not Shortcut.suits(table, columns):
+            return None
+        return Shortcut(table, columns, self._clock.start, spool)
+
+    def entries(self, shortcut: Shortcut | None = None) -> Iterator[Entry | BadRow]:
+        """Those that `shortcut` doesn't take. `prepare` comes first."""
         rows, first = 0, None
-        for row in self._rows():
+        for row in self._table.rows(shortcut.take) if self._table and shortcut else self._rows():
             rows += 1
             if isinstance(row, BadRow):
                 yield row
@@ -105,17 +115,18 @@ class FileReader:
                 raise self.source.error(str(doubt), row.line) from None
             except ValueError as error:
                 yield BadRow(row.line, str(error))
+        rows += shortcut.taken if shortcut else 0
         if first:
             self._check_keys(first, rows)
         self._sum_up(rows)
 
-    def literal_entries(self) -> Iterator[Entry | BadRow]:
-        """The rows as their columns' names alone read them, if that differs. A space may hold them so."""
-        if self._mapping != self._options.mapping:
-            mapping = {**({"time": ["_time"]} if self._influx else {}), **self._options.mapping}
-            source, options = replace(self.source, notices={}), replace(self._options, mapping=mapping)
-            with suppress(InvalidInput):
-                yield from FileReader(source, options, literal=True).entries()
+    def literal(self) -> "FileReader | None":
+        """A reader that goes by the columns' names alone, if that differs. A space may hold the rows so."""
+        if self._mapping == self._options.mapping:
+            return None
+        mapping = {**({"time": ["_time"]} if self._influx else {}), **self._options.mapping}
+        source, options = replace(self.source, notices={}), replace(self._options, mapping=mapping)
+        return FileReader(source, options, literal=True)
 
     def _find_table(self) -> Table | None:
         mapping = self._mapping

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise
 
@@ -53,13 +53,25 @@ class Table:
     def columns(self) -> list[str]:
         return [name for name in self.names if name]
 
-    def rows(self) -> Iterator[Row | BadRow]:
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has one header, and each separator outside quotes ends a cell."""
+        return (
+            self.separator not in (ALIGNED, SPACE)
+            and not self.padded_tabs
+            and self.names[:3] != _INFLUX_HEADER
+        )
+
+    def rows(self, shortcut: Callable[[int, str], bool] | None = None) -> Iterator[Row | BadRow]:
+        """Each line is first offered to `shortcut`, and makes no row if that takes it."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
         lines = _Lines(dropwhile(lambda line: line[0] <= self.header_line, self.source.lines()))
         table, columns, short = self, self.columns, Tally()
         annotated = self.names[:3] == _INFLUX_HEADER
         while line := lines.take():
             number, text = line
+            if shortcut and shortcut(number, text):
+                continue
             if DECORATION.match(text) or (text.startswith("# ") and self._is_one_cell(text)):
                 continue
             try:

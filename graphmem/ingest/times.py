@@ -23,6 +23,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _SPREADSHEET_EPOCH = _EPOCH.replace(year=1899, month=12, day=30, tzinfo=None)
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE]\+?\d+)?")
+_ISO = re.compile(r"\d{4}-(?:0\d|1[0-2])-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)?", re.ASCII)
 _ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d+")
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d[0-5]\d([0-5]\d)?)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
@@ -84,6 +85,8 @@ class Clock:
     def _read(self, value: Any) -> datetime:
         detail = ""
         try:
+            if type(value) is str and _ISO.fullmatch(value):
+                return datetime.fromisoformat(value)
             if self._origin and (elapsed := self._elapsed(str(value).strip())) is not None:
                 return self._origin + elapsed
             if isinstance(value, str) and len(text := " ".join(value.split())) <= LONGEST_TIME:

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import cast
 
 from graphmem.core.batches import in_batches
 from graphmem.core.errors import Conflict, Error, InvalidInput
 from graphmem.core.handle import Send
-from graphmem.episodes.schema import OBSERVE, BatchResult, Observation, Observations
+from graphmem.core.values import DERIVED_ID
+from graphmem.episodes.schema import Observation
 from graphmem.ingest.progress import Progress
-from graphmem.ingest.schema import APPLIED, Applied, Resend
+from graphmem.ingest.schema import APPLIED, LOG_ROWS, Applied, LogRows, Resend
 from graphmem.ingest.settling import settle
-from graphmem.ingest.spool import ID_PREFIX, Spool, Spooled
+from graphmem.ingest.spool import Spool, Spooled
+
+# A batch holds this many readings in place of one other row.
+READINGS_PER_ROW = 9
 
 
 @dataclass
@@ -38,8 +41,8 @@ def drop_read_before(send: Send, spool: Spool, literal: Spool) -> int:
     def known() -> Iterator[Spooled]:
         for batch in _batches(literal):
             applied = _applied(send, batch)
-            ids = {*applied.same, *(key for key in applied.different if key.startswith(ID_PREFIX))}
-            yield from (row for row in batch if row.observation["id"] in ids)
+            ids = {*applied.same, *(key for key in applied.different if key.startswith(DERIVED_ID))}
+            yield from (row for row in batch if row.id in ids)
 
     return spool.drop_known(known()) if literal.count() else 0
 
@@ -55,13 +58,13 @@ def write(send: Send, spool: Spool, on_progress: Progress, *, skip_bad: bool) ->
         done += len(batch)
         on_progress(done, total)
         if done == total and ingested.observed:
-            ingested.frozen += settle(send, _observations(batch))
+            ingested.frozen += settle(send, _observations([row for row in batch if row.template is None]))
     return ingested
 
 
 def _write(send: Send, batch: list[Spooled], ingested: Ingested, skipping: Spool | None) -> None:
     try:
-        result = cast(BatchResult, send(OBSERVE, Observations.model_construct(_observations(batch))))
+        result = send(LOG_ROWS, _as_columns(batch))
     except (InvalidInput, Conflict) as error:
         for part in _retries(send, batch, ingested, skipping, error):
             _write(send, part, ingested, skipping)
@@ -69,6 +72,7 @@ def _write(send: Send, batch: list[Spooled], ingested: Ingested, skipping: Spool
         ingested.observed += result.observed
         ingested.duplicates += result.duplicates
         ingested.frozen += result.frozen
+        ingested.read_otherwise += result.read_otherwise
 
 
 def _retries(
@@ -76,7 +80,7 @@ def _retries(
 ) -> list[list[Spooled]]:
     """What to send in place of a batch that the space refused."""
     different = set(_applied(send, batch).different) if isinstance(error, Conflict) else set()
-    rest = [row for row in batch if not (row.derived_id and row.observation["id"] in different)]
+    rest = [row for row in batch if not (row.derived_id and row.id in different)]
     if known := len(batch) - len(rest):
         ingested.duplicates += known
         ingested.read_otherwise += known
@@ -101,7 +105,40 @@ def _locate(error: Error, batch: list[Spooled], committed: int) -> None:
 
 
 def _batches(spool: Spool, *, given_ids_only: bool = False) -> Iterator[list[Spooled]]:
-    return in_batches(spool.observations(given_ids_only=given_ids_only), lambda row: row.size)
+    return in_batches(spool.observations(given_ids_only=given_ids_only), lambda row: len(row.body), _weight)
+
+
+def _weight(row: Spooled) -> float:
+    """A row of readings is far less work than an observation."""
+    return 1 if row.template is None else min(len(row.template.observation["entities"]) / READINGS_PER_ROW, 1)
+
+
+def _as_columns(batch: list[Spooled]) -> LogRows:
+    """A row that makes a note, or has an id of its own or no time, keeps its id and gets a whole receipt."""
+    templates: dict[int, tuple[int, Observation]] = {}
+    observations, forms, ids, values = [], [], [], []
+    for row in batch:
+        if (template := row.template) is None:
+            fields = row.observation
+            is_compact = row.derived_id and row.time is not None and "text" not in fields
+            ids.append(fields.pop("id") if is_compact else "")
+            forms.append(-1)
+            observations.append(Observation.model_validate(fields))
+            continue
+        if id(template) not in templates:
+            templates[id(template)] = len(templates), Observation.model_validate(template.observation)
+        forms.append(templates[id(template)][0])
+        ids.append(row.id)
+        values += row.values
+    return LogRows.model_construct(
+        templates=[observation for _, observation in templates.values()],
+        observations=observations,
+        forms=forms,
+        times=[(id_ and row.time) or 0 for row, id_ in zip(batch, ids, strict=True)],
+        values=values,
+        ids=ids,
+        namings=[row.naming for row in batch],
+    )
 
 
 def _observations(batch: list[Spooled]) -> list[Observation]:

@@ -88,7 +88,13 @@ def missed(index: Index, store: Reader, head: Header | None) -> Update | None:
 
 def load(store: Reader, head: Header | None) -> Index:
     if head is None:
-        return Index(Header(epoch=""), np.empty((0, 5), np.int64), np.empty(0, np.int64), np.empty(0), {})
+        return Index(
+            Header(epoch="", single_row_receipts=False),
+            np.empty((0, 5), np.int64),
+            np.empty(0, np.int64),
+            np.empty(0),
+            {},
+        )
     outline = store.outline()
     index = Index(head, outline.nodes, outline.keys, outline.weights, outline.micros)
     index.keep(_nodes(store, np.flatnonzero((index.types > 0) & (index.types <= LAST_THING_CODE)).tolist()))

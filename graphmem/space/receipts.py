@@ -10,12 +10,11 @@ from pydantic import BaseModel
 from graphmem.core.errors import Conflict
 from graphmem.core.records import Receipt
 from graphmem.core.times import to_micros
+from graphmem.core.values import DERIVED_ID
 from graphmem.space.draft import Draft
 
 # How an input is handled, or what was computed from it, is no part of what it says.
 _NOT_CONTENT = {"id", "auto_freeze", "embedder"}
-# `ingest` gives a row that has no id one that is a digest of its content, after this.
-DERIVED_ID = "row-"
 
 
 class Receipts:
@@ -30,6 +29,7 @@ class Receipts:
             return True
         digest = _digest(content, self._draft.zone)
         if id_ not in self._known:
+            self._draft.header.single_row_receipts |= time is not None and id_.startswith(DERIVED_ID)
             self._known[id_] = self._draft.put(Receipt(id=id_, digest=digest, time=time))
             return True
         if self._known[id_].digest not in (digest, ""):

@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from graphmem.core.kinds import NodeType
 from graphmem.core.records import NOWHERE, FactRecord, NoteRecord, Receipt, SingleValued, Step
-from graphmem.core.values import fold
+from graphmem.core.times import HOUR
+from graphmem.core.values import DERIVED_ID, fold
 from graphmem.facts.triple_index import TripleIndex
 from graphmem.facts.validity import declaration_id
 from graphmem.space.draft import Draft
-from graphmem.space.receipts import DERIVED_ID
 
 
 def purge_digests(draft: Draft, steps: list[Step] | None) -> None:
@@ -40,6 +40,10 @@ def _blank_receipts(draft: Draft, steps: list[Step] | None) -> None:
     )
     starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
     ends = np.append(np.maximum.accumulate(ends), np.iinfo(np.int64).min)
+    hours = {hour for start, end in spans for hour in range(start // HOUR, end // HOUR + 1)}
+    for block in draft.store.scan("row_receipts"):
+        if steps is None or int(block.id) in hours:
+            draft.discard(block)
     notes = {note.id for note in draft.scan(draft.index.of_type(NodeType.NOTE))}
     for receipt in draft.store.scan("receipt"):
         if receipt.id in notes or not receipt.digest:
