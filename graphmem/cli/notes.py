@@ -43,6 +43,7 @@ Importance = Annotated[float | None, typer.Option(help="From 0 to 1.")]
 def remember(
     text: Text,
     id: Annotated[str | None, typer.Option(help="An id, which is applied once.")] = None,
+    key: Annotated[str | None, typer.Option(help="Replace the note that has this key.")] = None,
     about: About = None,
     tag: Tags = None,
     memory_type: MemoryType = None,
@@ -54,7 +55,7 @@ def remember(
     """Store a note."""
     with graphmem.open(store, space) as mem:
         note = mem.remember(
-            _read(text), id=id, about=about, tags=tag, memory_type=memory_type, importance=importance
+            _read(text), id=id, key=key, about=about, tags=tag, memory_type=memory_type, importance=importance
         )
     if as_json:
         print_json(note)
@@ -69,6 +70,8 @@ def notes(
     actor: Annotated[str | None, typer.Option(help="Only this actor's.")] = None,
     tag: Annotated[str | None, typer.Option(help="Only those with this tag.")] = None,
     memory_type: MemoryType = None,
+    key: Annotated[str | None, typer.Option(help="Only the one with this key.")] = None,
+    history: Annotated[bool, typer.Option("--history", help="Also those that were replaced.")] = False,
     since: Since = None,
     until: Until = None,
     stream: Stream = None,
@@ -83,7 +86,9 @@ def notes(
     with asking(store, space) as mem:
         if id is not None:
             return _show(mem.notes.get(id), id, as_json)
-        found = mem.notes.list_all(since, until, order="newest", limit=limit, offset=offset, **filters)
+        found = mem.notes.list_all(
+            since, until, key=key, history=history, order="newest", limit=limit, offset=offset, **filters
+        )
     if as_json:
         return print_json(found)
     rows = [(note.id, note.time, note.actor, note.memory_type.value, cell(note.text)) for note in found]

@@ -1,5 +1,6 @@
 """`graphmem recall`."""
 
+import json
 from typing import Annotated, Any
 
 import typer
@@ -39,6 +40,13 @@ def recall(
     k: Annotated[int, typer.Option("-k", "--k", help="The most results of each kind.")] = DEFAULT_K,
     now: Annotated[str | None, typer.Option(help="What 'yesterday' is relative to.", metavar="TIME")] = None,
     cypher: Annotated[bool, typer.Option("--cypher", help="Print a query that draws it in Neo4j.")] = False,
+    actor: Annotated[str | None, typer.Option(help="Only this actor's notes.")] = None,
+    tag: Annotated[Names, typer.Option(help="Only notes with this tag; repeat for more.")] = None,
+    memory_type: Annotated[str | None, typer.Option("--memory-type", help="Only notes of this type.")] = None,
+    where: Annotated[
+        str | None, typer.Option(help="Only notes with these properties.", metavar="JSON")
+    ] = None,
+    asker: Annotated[str | None, typer.Option(help="The actor that 'I' means.")] = None,
     since: Since = None,
     until: Until = None,
     stream: Stream = None,
@@ -61,6 +69,11 @@ def recall(
             since=since,
             until=until,
             stream=stream,
+            actor=actor,
+            tags=tag,
+            memory_type=memory_type,
+            where=_properties(where),
+            asker=asker,
             now=now,
         )
     if cypher:
@@ -69,6 +82,13 @@ def recall(
         print_json(found)
     else:
         print_recollection(found)
+
+
+def _properties(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError):
+        raise InvalidInput('--where takes a JSON object, such as {"project": "apollo"}') from None
 
 
 def print_recollection(found: Recollection) -> None:

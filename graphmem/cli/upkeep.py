@@ -20,6 +20,7 @@ from graphmem.cli.common import (
     say,
 )
 from graphmem.core.errors import InvalidInput
+from graphmem.core.models import cell
 from graphmem.graph.schema import Growth
 
 commands = typer.Typer()
@@ -77,6 +78,7 @@ def forget(
     stream: Annotated[str | None, typer.Option(help="A whole stream.")] = None,
     actor: Annotated[str | None, typer.Option(help="All that this actor said or did.")] = None,
     before: Annotated[str | None, typer.Option(help="All from before this time.", metavar="TIME")] = None,
+    text: Annotated[str | None, typer.Option(help="The notes that hold all of these words.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
     purge: Annotated[
         bool, typer.Option("--purge", help="Also remove digests that could confirm a guess.")
@@ -95,14 +97,18 @@ def forget(
             stream=stream,
             actor=actor,
             before=before,
+            text=text,
             dry_run=dry_run,
             purge=purge,
         )
+        doomed = [mem.notes.get(id_) for id_ in gone.note_ids if dry_run and not as_json]
     if as_json:
         print_json(gone)
     else:
-        counts = (row for row in gone.model_dump(exclude={"dry_run"}).items() if row[1])
+        counts = (row for row in gone.model_dump(exclude={"dry_run", "note_ids"}).items() if row[1])
         print_table("Would forget" if dry_run else "Forgot", ["kind", "count"], counts)
+        if doomed:
+            print_table("Notes", ["id", "text"], [(one.id, cell(one.text)) for one in doomed if one])
 
 
 @commands.command()

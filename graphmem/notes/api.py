@@ -46,6 +46,8 @@ class Notes(Handle):
         stream: str | None = None,
         tag: str | None = None,
         memory_type: str | None = None,
+        key: str | None = None,
+        history: bool = False,
         order: Literal["oldest", "newest"] = "oldest",
         limit: int | None = None,
         offset: int = 0,
@@ -60,6 +62,8 @@ class Notes(Handle):
             stream: Only those of this stream.
             tag: Only those with this tag.
             memory_type: Only those of this type, such as "profile".
+            key: Only the one that has this key. It is looked up, and not searched for.
+            history: Also those that a later note with their key has replaced.
             order: Whether the "oldest" or the "newest" comes first.
             limit: The most to return; by default all.
             offset: How many to skip first.
@@ -69,7 +73,15 @@ class Notes(Handle):
         """
         filters = {"about": about, "actor": actor, "stream": stream, "tag": tag, "memory_type": memory_type}
         return self._connection.rows(
-            LIST_NOTES, since=since, until=until, order=order, limit=limit, offset=offset, **filters
+            LIST_NOTES,
+            key=key,
+            history=history,
+            since=since,
+            until=until,
+            order=order,
+            limit=limit,
+            offset=offset,
+            **filters,
         )
 
     def list_recent(self, n: int = 10, *, stream: str | None = None) -> Rows[Note]:
@@ -134,6 +146,7 @@ class NoteMethods(Handle):
         text: str,
         *,
         id: str | None = None,
+        key: str | None = None,
         about: Sequence[str] | None = None,
         time: TimeLike | None = None,
         actor: str | None = None,
@@ -149,6 +162,8 @@ class NoteMethods(Handle):
         Args:
             text: Up to 1,000,000 characters, and not blank.
             id: The note's id; by default generated. It is applied once, so a resend is safe.
+            key: A name for the matter, such as "address". The note that has this key is replaced: it stays
+                as history, which recall and context leave out.
             about: The names of what it is about. An unknown name makes an entity.
             time: When it was said or written; by default now.
             actor: Who said or wrote it. It becomes an entity.
@@ -170,6 +185,7 @@ class NoteMethods(Handle):
         """
         fields: dict[str, Any] = {
             "id": id,
+            "key": key,
             "about": about,
             "time": time,
             "actor": actor,

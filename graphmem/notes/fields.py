@@ -7,11 +7,13 @@ from typing import Any
 from graphmem.core.records import NoteRecord
 from graphmem.core.values import fold_name
 
+KEYED = "keyed"
+
 
 def fields_of(note: NoteRecord) -> tuple[str, ...]:
     return (
         of_type(note.memory_type),
-        *([] if note.key is None else [of_key(note.key)]),
+        *([] if note.key is None else [KEYED, of_key(note.key)]),
         *([] if note.actor is None else [of_actor(note.actor)]),
         *map(of_tag, note.tags),
         *sorted(of_property(name, value) for name, value in note.properties.items()),

@@ -11,6 +11,7 @@ from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.core.operation import ById
 from graphmem.core.records import Concept, NoteRecord, Thing
 from graphmem.notes.access_counts import with_access_counts
+from graphmem.notes.keys import is_current, with_key
 from graphmem.notes.longest_name import Naming
 from graphmem.notes.rendering import note_result
 from graphmem.notes.schema import ListNotes, Note
@@ -40,7 +41,10 @@ def list_notes(space: Space, request: ListNotes) -> list[Note]:
 
 def _candidates(snapshot: Snapshot, request: ListNotes) -> Ints:
     """In order, the notes that pass every filter that the index can judge."""
-    seqs = snapshot.in_order(NodeType.NOTE, request.since, request.until, request.stream)
+    among = None if request.key is None else with_key(snapshot, request.key)
+    seqs = snapshot.in_order(NodeType.NOTE, request.since, request.until, request.stream, among)
+    if not request.history:
+        seqs = seqs[is_current(snapshot.index, seqs)]
     if request.about is not None:
         things = np.array([thing.seq for thing in snapshot.named(request.about, Thing)], np.int64)
         keys, _ = snapshot.index.edges.typed(things, EdgeType.MENTIONS, incoming=True)
@@ -49,7 +53,7 @@ def _candidates(snapshot: Snapshot, request: ListNotes) -> Ints:
 
 
 def _filter(snapshot: Snapshot, request: ListNotes) -> Callable[[NoteRecord], bool]:
-    mentions = _mentions(snapshot, snapshot.named(request.about, Thing)) if request.about else None
+    mentions = mention_test(snapshot, snapshot.named(request.about, Thing)) if request.about else None
     actor = Naming(snapshot, [request.actor]) if request.actor else None
     tag = Naming(snapshot, [request.tag], Concept) if request.tag else None
     return lambda note: (
@@ -60,18 +64,21 @@ def _filter(snapshot: Snapshot, request: ListNotes) -> Callable[[NoteRecord], bo
     )
 
 
-def _mentions(snapshot: Snapshot, things: list[Thing]) -> Callable[[NoteRecord], bool]:
-    """Tells whether a note that is linked to one of the things names it outside every longer name."""
+def mention_test(snapshot: Snapshot, things: list[Thing]) -> Callable[[NoteRecord], bool] | None:
+    """Tells whether a note that is linked to one of the things names it outside every longer name.
+
+    None if no known name is longer, so that every such note does.
+    """
     seqs, names = {thing.seq for thing in things}, {name for thing in things for name in names_of(thing)}
     labels = {label for thing in things for label in (thing.label, *thing.aliases)}
     kind = type(things[0]) if things else Thing
     naming, analyzer = Naming(snapshot, [*labels, *map(unqualified, labels)], kind), Analyzer()
 
     def mentions(note: NoteRecord) -> bool:
-        if not seqs.isdisjoint(note.about) or not naming.longer:
+        if not seqs.isdisjoint(note.about):
             return True
         rest = naming.without_longer(note.text)
         terms = tuple(analyzer.terms(rest))
         return "\0" not in rest or any(holds(terms, name) for name in names)
 
-    return mentions
+    return mentions if naming.longer else None

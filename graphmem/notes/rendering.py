@@ -25,4 +25,6 @@ def note_result(snapshot: Snapshot, record: NoteRecord) -> Note:
         access_count=record.access_count,
         last_accessed_at=None if record.last_accessed_at is None else snapshot.when(record.last_accessed_at),
         properties=record.properties,
+        key=record.key,
+        replaced_at=None if record.replaced_at is None else snapshot.when(record.replaced_at),
     )

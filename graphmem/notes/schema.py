@@ -44,6 +44,8 @@ class Note(Model):
     access_count: int
     last_accessed_at: datetime | None
     properties: dict[str, Any]
+    key: str | None = None
+    replaced_at: datetime | None = Field(default=None, description="When a later note took its key")
 
     @property
     def id(self) -> str:
@@ -66,6 +68,7 @@ class NewNote(Request):
     properties: Properties | None = None
     vector: Vector | None = None
     embedder: Label | None = Field(default=None, description="The name of what made `vector`")
+    key: Label | None = Field(default=None, description="It replaces the note that has this key")
 
 
 class NewNotes(RootModel[Annotated[NewNote | list[NewNote], one_or_list(NewNote, "note")]]):
@@ -104,6 +107,8 @@ class ListNotes(Period):
     order: Literal["oldest", "newest"] = "oldest"
     limit: Count | None = None
     offset: Count = 0
+    key: Label | None = None
+    history: bool = Field(default=False, description="Also those that were replaced")
 
 
 REMEMBER: Operation[NewNotes, Note | Remembered | None] = Operation(

@@ -7,6 +7,7 @@ from graphmem.core.errors import Conflict, InvalidInput
 from graphmem.core.kinds import EdgeType
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import NOWHERE, Concept, Entity, NoteRecord, Stream, Thing
+from graphmem.notes.keys import replace_keyed
 from graphmem.notes.rendering import note_result
 from graphmem.notes.schema import Correction, NewNote, NewNotes, Note, Remembered
 from graphmem.notes.text_index import MENTIONABLE
@@ -27,6 +28,7 @@ def remember(space: Space, request: NewNotes) -> Note | Remembered | None:
         new = [note for note in batch if receipts.is_new(note.id, note)]
         draft.look_up_ids(note.id for note in new if note.id is not None)
         written = [_write(draft, note) for note in new]
+        replace_keyed(draft, written)
         if isinstance(request.root, list):
             return Remembered(remembered=len(new), duplicates=len(batch) - len(new))
         record = written[0] if written else draft.by_id(str(request.root.id), NoteRecord)
@@ -110,6 +112,7 @@ def _write(draft: Draft, note: NewNote) -> NoteRecord:
         time=time,
         stream=None if note.stream is None else draft.edit_stream(note.stream),
         about=_subjects(draft, note.actor, _things(draft, note.about, time), note.tags, time),
+        key=note.key,
         actor=note.actor,
         memory_type=note.memory_type.value,
         importance=note.importance,

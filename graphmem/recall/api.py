@@ -83,6 +83,11 @@ class RecallMethods(Handle):
         since: TimeLike | None = None,
         until: TimeLike | None = None,
         stream: str | None = None,
+        actor: str | None = None,
+        tags: Sequence[str] | None = None,
+        memory_type: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        asker: str | None = None,
         now: TimeLike | None = None,
         rank: Literal["relevance", "score"] = "relevance",
         hops: int = DEFAULT_HOPS,
@@ -104,6 +109,11 @@ class RecallMethods(Handle):
             since: Leave out episodes, notes and facts from before this time.
             until: Leave out those from this time on. An episode must have ended by then.
             stream: Leave out episodes, notes and facts that are not of this stream. Nodes are not filtered.
+            actor: Only this actor's notes. This and the next three leave out episodes and facts.
+            tags: Only notes that have all of these tags.
+            memory_type: Only notes of this type, such as "profile".
+            where: Only notes whose `properties` have each of these names with an equal value.
+            asker: The actor that "I" and "my" mean; by default inferred from how the actors talk.
             now: What "yesterday" is relative to; by default the clock.
             rank: "score" orders notes by `memory_score`, which adds importance and recency to relevance.
             hops: The most edges that activation crosses, from 0 (direct matches only) to 6.
@@ -132,6 +142,11 @@ class RecallMethods(Handle):
             since=since,
             until=until,
             stream=stream,
+            actor=actor,
+            tags=tags,
+            memory_type=memory_type,
+            where=where,
+            asker=asker,
             now=now,
             rank=rank,
         )

@@ -49,7 +49,9 @@ def merge(
         if matches.episodes
         else _episodes(snapshot, request, frame_counts, matches, episodes, spread),
         things=_most_active(active[types <= LAST_THING_CODE], spread, request.k),
-        notes=_hits_first(matches.notes, notes, spread, note_count),
+        notes=_hits_first(
+            matches.notes, notes[filters.notes_hold(snapshot, request, notes)], spread, note_count
+        ),
         facts=_hits_first(
             matches.facts, facts[filters.facts_hold(snapshot, request, facts)], spread, request.k
         ),

@@ -5,10 +5,23 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from graphmem.core.kinds import EdgeType
+from graphmem.core.memory_types import MemoryType
 from graphmem.core.models import Model, Rows
 from graphmem.core.operation import Embeds, Operation, Period
 from graphmem.core.times import Time
-from graphmem.core.values import DEFAULT_K, MAX_HOPS, MAX_K, MAX_TEXT, Id, Label, Labels, Share, Vector
+from graphmem.core.values import (
+    DEFAULT_K,
+    MAX_HOPS,
+    MAX_ITEMS,
+    MAX_K,
+    MAX_TEXT,
+    Id,
+    Label,
+    Labels,
+    Properties,
+    Share,
+    Vector,
+)
 from graphmem.episodes.schema import Episode, Frame
 from graphmem.facts.schema import Fact
 from graphmem.graph.cypher import subgraph_cypher
@@ -104,6 +117,13 @@ class Recall(Period):
     hops: int = Field(default=DEFAULT_HOPS, ge=0, le=MAX_HOPS)
     decay: float = Field(default=DEFAULT_DECAY, gt=0, le=1)
     edge_weights: dict[EdgeType, Share] = Field(default_factory=dict)
+    actor: Label | None = Field(default=None, description="Only this actor's notes")
+    tags: Labels = Field(default_factory=list, description="Only notes that have all of these")
+    memory_type: MemoryType | None = Field(default=None, description="Only notes of this type")
+    where: Annotated[Properties, Field(max_length=MAX_ITEMS)] = Field(
+        default_factory=dict, description="Only notes whose properties have these values"
+    )
+    asker: Label | None = Field(default=None, description="The actor that 'I' means")
 
 
 RECALL: Operation[Recall, Recollection] = Operation(

@@ -15,7 +15,7 @@ from graphmem.facts.text_index import FactTexts
 from graphmem.index.activation import top
 from graphmem.index.trails import Trail
 from graphmem.index.vector_table import quantise
-from graphmem.notes.fields import of_type
+from graphmem.notes.fields import KEYED, of_type
 from graphmem.notes.scoring import present
 from graphmem.notes.text_index import NoteTexts, ThingNames, note_texts
 from graphmem.notes.vectors import check_embedder
@@ -73,9 +73,11 @@ def search_text(snapshot: Snapshot, request: Recall, count: int, allowed: Mask |
 def _allowed_notes(
     snapshot: Snapshot, request: Recall, texts: NoteTexts, allowed: Mask | None
 ) -> Mask | None:
-    if len(sensory := texts.corpus.having(of_type(MemoryType.SENSORY))):
+    sensory, keyed = texts.corpus.having(of_type(MemoryType.SENSORY)), texts.corpus.having(KEYED)
+    if len(sensory) or len(keyed):
         allowed = np.ones(snapshot.index.size, np.bool_) if allowed is None else allowed.copy()
         allowed[sensory[snapshot.index.starts[sensory] <= filters.expired_before(snapshot, request)]] = False
+        allowed[keyed[~filters.notes_hold(snapshot, request, keyed)]] = False
     return None if allowed is None else allowed[texts.corpus["seq"]]
 
 

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from graphmem.core.arrays import Mask
 from graphmem.core.kinds import EdgeType
 from graphmem.core.memory_score import memory_score
 from graphmem.core.memory_types import Layer, MemoryType, expired_until
 from graphmem.core.records import NOWHERE, EpisodeRecord, NoteRecord
 from graphmem.core.times import SECOND
 from graphmem.notes.access_counts import count_access
+from graphmem.notes.keys import is_current
 from graphmem.notes.scoring import present, score_of
 from graphmem.recall.pipeline import retrieve
 from graphmem.recall.schema import Recall
@@ -71,13 +73,20 @@ def match_lessons(space: Space, request: MatchLessons) -> list[ContextPart]:
     return lessons
 
 
+def _visible(snapshot: Snapshot, stream: str | None) -> Mask:
+    """What the stream may see, without the notes that have been replaced."""
+    visible, notes = open_to(snapshot, stream), snapshot.index.of_type("note")
+    visible[notes] &= is_current(snapshot.index, notes)
+    return visible
+
+
 def _count_accesses(snapshot: Snapshot, parts: list[ContextPart]) -> None:
     records = snapshot.by_ids(part.id for part in parts if part.id).values()
     count_access(snapshot, (record.seq for record in records if isinstance(record, NoteRecord)))
 
 
 def _profile(snapshot: Snapshot, request: BuildContext, situation: Situation, now: int) -> list[ContextPart]:
-    visible, asked = open_to(snapshot, request.stream), set(situation.query)
+    visible, asked = _visible(snapshot, request.stream), set(situation.query)
     parts = [
         _part(
             snapshot,
@@ -98,7 +107,7 @@ def _lessons(
     """Those about the pending call come first: they score 1 more."""
     if not limit:
         return []
-    visible, anything = open_to(snapshot, stream), situation == Situation()
+    visible, anything = _visible(snapshot, stream), situation == Situation()
     fits = {
         seq: (is_about_call(situation, entry), alike)
         for seq, entry in snapshot.view(NoteIndex).lessons.items()
@@ -127,7 +136,7 @@ def _lessons(
 def _relevant(snapshot: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
     if not request.query.strip() and request.vector is None:
         return []
-    allowed = open_to(snapshot, request.stream)
+    allowed = _visible(snapshot, request.stream)
     allowed[snapshot.view(NoteIndex).seqs(RUN, Layer.RM, MemoryType.PROFILE)] = False
     cue = Recall(
         text=request.query, k=CANDIDATES, now=request.now, vector=request.vector, embedder=request.embedder
@@ -170,7 +179,7 @@ def _stored_messages(snapshot: Snapshot, request: BuildContext, now: int) -> lis
         return []
     derived = snapshot.view(NoteIndex).seqs(RUN, Layer.RM, MemoryType.PROFILE, MemoryType.SUMMARY)
     seqs = snapshot.in_order("note", None, None, request.stream)
-    latest = seqs[~np.isin(seqs, derived)][-MAX_STORED_MESSAGES:]
+    latest = seqs[~np.isin(seqs, derived) & is_current(snapshot.index, seqs)][-MAX_STORED_MESSAGES:]
     cutoff = expired_until(now, snapshot.settings.lessons)
     return [
         _message(snapshot, note)

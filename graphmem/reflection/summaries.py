@@ -106,6 +106,8 @@ def _unsummarised(snapshot: Snapshot, now: int) -> Ints:
     index, notes_by_role = snapshot.index, snapshot.view(NoteIndex)
     wanted = np.isin(index.types, [NODE_CODES["note"], NODE_CODES["episode"]])
     wanted &= (index.stream_numbers != NOWHERE) & (index.ends <= now)
+    # A note that ends after it starts has been replaced.
+    wanted &= (index.types != NODE_CODES["note"]) | (index.ends == index.starts)
     wanted[notes_by_role.seqs(RUN, Layer.RM, MemoryType.SENSORY, MemoryType.PROFILE, MemoryType.SUMMARY)] = (
         False
     )

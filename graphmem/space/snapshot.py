@@ -55,10 +55,17 @@ class Snapshot:
         start = EARLIEST if since is None else self.micros(since)
         return start, LATEST if until is None else self.micros(until)
 
-    def in_order(self, kind: str, since: datetime | None, until: datetime | None, stream: str | None) -> Ints:
+    def in_order(
+        self,
+        kind: str,
+        since: datetime | None,
+        until: datetime | None,
+        stream: str | None,
+        among: Ints | None = None,
+    ) -> Ints:
         """The seqs of one type's nodes that start in the period and belong to the stream, oldest first."""
         index, (start, end) = self.index, self.period(since, until)
-        seqs = index.of_type(kind)
+        seqs = index.of_type(kind) if among is None else among
         seqs = seqs[(index.starts[seqs] >= start) & (index.starts[seqs] < end)]
         if stream is not None:
             known = self.stream(stream)

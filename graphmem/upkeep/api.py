@@ -18,6 +18,7 @@ class UpkeepMethods(Handle):
         stream: str | None = None,
         actor: str | None = None,
         before: TimeLike | None = None,
+        text: str | None = None,
         dry_run: bool = False,
         purge: bool = False,
     ) -> Forgotten:
@@ -35,6 +36,8 @@ class UpkeepMethods(Handle):
             actor: An actor's name. That actor's observations and notes go.
             before: Observations and notes from before this time go, and facts and experiences stored before
                 it.
+            text: Words. The notes that hold every one of them go, whoever said them. A word counts whole,
+                in any case and order. The result lists the notes in `note_ids`.
             dry_run: Count what would go, but remove nothing.
             purge: Also remove the receipts, whose digests could confirm a guess at a short secret. A resend
                 can then bring it back. Without a target, it purges whatever was forgotten before.
@@ -56,6 +59,7 @@ class UpkeepMethods(Handle):
             stream=stream,
             actor=actor,
             before=before,
+            text=text,
             dry_run=dry_run,
             purge=purge,
         )

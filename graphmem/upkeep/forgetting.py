@@ -9,6 +9,7 @@ import numpy as np
 
 from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, NODE_TYPES, EdgeType, NodeType
 from graphmem.core.records import NOWHERE, Event, Location, Step
+from graphmem.core.values import MAX_ITEMS
 from graphmem.episodes import history_pages as pages
 from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.episodes.tracks import Track
@@ -52,15 +53,27 @@ def forget_targets(
     """`aim` is asked anew before each commit."""
     if dry_run:
         with space.rehearsing() as draft:
-            return Forgotten(**_forget(draft, aim(draft), purge=False), dry_run=True)
+            targets = aim(draft)
+            gone = _forget(draft, targets, purge=False)
+            return Forgotten(**gone, dry_run=True, note_ids=_listed(draft, targets))
     counts: Counter[str] = Counter()
-    more = True
+    more, note_ids = True, []
     while more:
         with space.writing() as draft:
             targets = aim(draft)
             more = in_batches and _take_batch(targets)
             counts.update(_forget(draft, targets, purge=purge))
-    return Forgotten(**counts)
+            note_ids += _listed(draft, targets)
+    return Forgotten(**counts, note_ids=note_ids[:MAX_ITEMS])
+
+
+def _listed(draft: Draft, targets: Targets) -> list[str]:
+    """The ids of the first notes that go for their words, and of those that derive from them."""
+    removed = sorted(draft.removed) if targets.by_words else []
+    notes = [
+        seq for seq in removed if seq < draft.index.size and draft.index.types[seq] == NODE_CODES["note"]
+    ]
+    return [note.id for note in draft.committed().nodes(notes[:MAX_ITEMS])]
 
 
 def _take_batch(targets: Targets) -> bool:
@@ -195,7 +208,7 @@ def _ends(draft: Draft, fact: int) -> Iterable[int]:
 def _sources_first(draft: Draft, notes: list[int], targets: Targets) -> list[int]:
     """A lesson that falls within a wide target is rebuilt from its other evidence, if it has any."""
     doomed = set(notes)
-    wide = not targets.things
+    wide = not (targets.things or targets.by_words)
     return [
         n for n in notes if not (wide and doomed & draft.neighbours(n, EdgeType.DERIVED_FROM).keys() - {n})
     ]

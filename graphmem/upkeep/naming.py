@@ -1,12 +1,15 @@
-"""Which notes and events name an entity, and so go when it is forgotten."""
+"""Which notes and events name an entity or hold some words, and so go when those are forgotten."""
 
 from collections.abc import Iterator
 
+from graphmem.core.errors import InvalidInput
 from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.core.records import NOWHERE, Entity, Event, NoteRecord
 from graphmem.notes.longest_name import Naming, as_written
 from graphmem.space.snapshot import Snapshot
 from graphmem.text.gazetteer import is_distinct
+
+_AROUND_A_WORD = ".,;:!?()\"'“”‘’"
 
 
 def events_naming(snapshot: Snapshot, entity: Entity) -> Iterator[int]:
@@ -40,3 +43,13 @@ def notes_naming(snapshot: Snapshot, entity: Entity) -> list[NoteRecord]:
             or (common and written.is_in(note.text))
         )
     ]
+
+
+def notes_holding(snapshot: Snapshot, text: str) -> list[NoteRecord]:
+    """Those with every word of `text`, whole and unstemmed, so that "Bill" spares "billing"."""
+    words = dict.fromkeys(filter(None, (word.strip(_AROUND_A_WORD) for word in text.split())))
+    if not words:
+        raise InvalidInput("text has no word; give the words that the notes to forget hold")
+    namings = [Naming(snapshot, [word]) for word in words]
+    notes = snapshot.scan(snapshot.index.of_type(NodeType.NOTE))
+    return [note for note in notes if all(naming.holds(note.text) for naming in namings)]

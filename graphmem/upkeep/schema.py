@@ -10,7 +10,7 @@ from graphmem.core.times import Time
 from graphmem.core.values import Id, Label
 from graphmem.graph.schema import EntityRef
 
-TARGETS = ("note", "episode", "fact", "entity", "stream", "actor", "before")
+TARGETS = ("note", "episode", "fact", "entity", "stream", "actor", "before", "text")
 
 
 class Forget(Request):
@@ -21,6 +21,7 @@ class Forget(Request):
     stream: Id | None = None
     actor: Label | None = None
     before: Time | None = None
+    text: Label | None = Field(default=None, description="The notes that hold all of these words")
     dry_run: bool = False
     purge: bool = Field(default=False, description="Also remove the digests that could confirm a guess")
 
@@ -42,6 +43,7 @@ class Forgotten(Model):
     nodes: int = Field(default=0, description="Locations, entities, events and concepts")
     edges: int = 0
     dry_run: bool = False
+    note_ids: list[str] = Field(default_factory=list, description="For `text`, the first 1,000 of the notes")
 
 
 class Checked(Model):

@@ -13,7 +13,7 @@ from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.graph.entities import entity_of
 from graphmem.notes.longest_name import Naming
 from graphmem.space.snapshot import Snapshot
-from graphmem.upkeep.naming import events_naming, notes_naming
+from graphmem.upkeep.naming import events_naming, notes_holding, notes_naming
 from graphmem.upkeep.schema import Forget
 
 
@@ -29,6 +29,8 @@ class Targets:
     remnants: dict[int, Step] = field(default_factory=dict)
     # They go for being old, not for what they say.
     by_age: bool = False
+    # They go for their own words, so none of them is rebuilt.
+    by_words: bool = False
     # The request names none, and only purges what was forgotten before.
     is_absent: bool = False
 
@@ -48,6 +50,8 @@ def targets_of(snapshot: Snapshot, request: Forget) -> Targets:
         return _of_entity(snapshot, entity_of(snapshot, request.entity))
     if request.actor is not None:
         return _of_actor(snapshot, request.actor)
+    if request.text is not None:
+        return _with_notes(Targets(by_words=True), notes_holding(snapshot, request.text))
     if request.stream is not None:
         return _of_stream(snapshot, snapshot.stream(request.stream))
     return (
