@@ -29,6 +29,7 @@ from graphmem.memory import Memory, open
 from graphmem.modules import DialogueModule, ModelError, OpenAICompatible
 from graphmem.notes.schema import Note
 from graphmem.pickling import name_publicly
+from graphmem.questions.schema import Query
 from graphmem.recall.api import SpreadingActivationRetriever
 from graphmem.reflection.controller import Controller
 from graphmem.replay.experience_memory import ExperienceMemory
@@ -65,6 +66,7 @@ __all__ = [
     "Note",
     "OpenAICompatible",
     "OutcomeUnknown",
+    "Query",
     "RateLimited",
     "Settings",
     "SpreadingActivationRetriever",

@@ -126,6 +126,7 @@ class AsyncMemory(_Awaitable[Memory]):
     frame = _awaited(Memory.frame)
     freeze = _awaited(Memory.freeze)
     recall = _awaited(Memory.recall)
+    ask = _awaited(Memory.ask)
     where = _awaited(Memory.where)
     timeline = _awaited(Memory.timeline)
     contents = _awaited(Memory.contents)

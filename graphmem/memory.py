@@ -20,6 +20,7 @@ from graphmem.graph.api import Entities, Graph, GraphMethods
 from graphmem.graph.schema import INFO
 from graphmem.notes.api import NoteMethods, Notes
 from graphmem.prediction.api import PredictionMethods
+from graphmem.questions.api import QuestionMethods
 from graphmem.recall.api import RecallMethods
 from graphmem.reflection.api import LessonMethods
 from graphmem.replay.api import Experiences
@@ -34,6 +35,7 @@ DEFAULT_SPACE = "default"
 class Memory(
     ObservingMethods,
     RecallMethods,
+    QuestionMethods,
     WorldMethods,
     PredictionMethods,
     NoteMethods,

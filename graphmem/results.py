@@ -10,6 +10,7 @@ from graphmem.facts.working_memory import Thought
 from graphmem.graph.schema import Growth, Stats
 from graphmem.notes.schema import Remembered
 from graphmem.prediction.schema import Oddity, Prediction
+from graphmem.questions.schema import Answer
 from graphmem.recall.schema import Path, Recollection
 from graphmem.reflection.schema import Context, ContextPart, Lesson, Maintained, Reflection
 from graphmem.replay.schema import Sample
@@ -19,6 +20,7 @@ from graphmem.world.schema import Change, Measurement, Occurrence, Ranked, Span,
 
 __all__ = [
     "Advice",
+    "Answer",
     "Attention",
     "BatchResult",
     "Binding",

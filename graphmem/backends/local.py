@@ -19,6 +19,7 @@ from graphmem.notes.handlers import HANDLERS as NOTES
 from graphmem.notes.mentions import link_written_notes
 from graphmem.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
 from graphmem.prediction.handlers import HANDLERS as PREDICTION
+from graphmem.questions.handlers import HANDLERS as QUESTIONS
 from graphmem.recall.handlers import HANDLERS as RECALL
 from graphmem.reflection.handlers import HANDLERS as REFLECTION
 from graphmem.reflection.lessons import rebuild_lesson
@@ -31,7 +32,19 @@ from graphmem.world.handlers import HANDLERS as WORLD
 
 _HANDLERS = dict(
     chain(
-        GRAPH, NOTES, EPISODES, FACTS, WORLD, REPLAY, PREDICTION, RECALL, REFLECTION, INGEST, TRANSFER, UPKEEP
+        GRAPH,
+        NOTES,
+        EPISODES,
+        FACTS,
+        WORLD,
+        REPLAY,
+        PREDICTION,
+        RECALL,
+        QUESTIONS,
+        REFLECTION,
+        INGEST,
+        TRANSFER,
+        UPKEEP,
     )
 )
 # The server makes a route of each.

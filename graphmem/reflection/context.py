@@ -16,6 +16,7 @@ from graphmem.notes.keys import is_current
 from graphmem.notes.scoring import present, score_of
 from graphmem.recall.pipeline import retrieve
 from graphmem.recall.schema import Recall
+from graphmem.reflection.answers import exact_parts
 from graphmem.reflection.budget import estimate_tokens, fit, message_parts
 from graphmem.reflection.fingerprints import fingerprints
 from graphmem.reflection.note_index import DREAMED, RUN, NoteIndex, open_to
@@ -52,6 +53,7 @@ def context(space: Space, request: BuildContext) -> Context:
         parts = [
             *_profile(snapshot, request, situation, now),
             *_lessons(snapshot, situation, settings.parts.max_lessons, request.stream, now),
+            *exact_parts(space, snapshot, request),
             *_relevant(snapshot, request, now),
             *(
                 _stored_messages(snapshot, request, now)

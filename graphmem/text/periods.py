@@ -302,10 +302,10 @@ def _limited(text: str, period: Period) -> Period:
     if (beside := _BESIDE.search(text[: period.start])) and period.since and period.until:
         length = _DAY * {"day": 1, "week": 7}[beside[2]]
         count = number_in(beside[1]) or 1
-        since = (
+        first = (
             period.since - count * length if beside[3] == "before" else period.until + (count - 1) * length
         )
-        return Period(beside.start(), period.stop, since, since + length, is_relative=period.is_relative)
+        return Period(beside.start(), period.stop, first, first + length, is_relative=period.is_relative)
     match = _LIMIT.search(text[: period.start])
     if match is None or period.since is None:
         return period

@@ -1,0 +1,1 @@
+"""Questions: a typed query, its exact execution, and a reader from English to it."""

@@ -1,0 +1,1 @@
+"""The executor: a `Query` to its exact answer."""
