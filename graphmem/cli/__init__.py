@@ -10,6 +10,7 @@ import typer
 
 from graphmem import __version__
 from graphmem.cli import (
+    ask,
     demo,
     facts,
     files,
@@ -37,6 +38,7 @@ app = typer.Typer(
 for _module in (
     demo,
     files,
+    ask,
     recall,
     world,
     history,

@@ -54,6 +54,7 @@ Until = Annotated[
     typer.Option(help="Up to, but not including, this time.", metavar="TIME", callback=_time_in_words),
 ]
 At = Annotated[str | None, typer.Option(help="As of this time.", metavar="TIME", callback=_time_in_words)]
+Now = Annotated[str | None, typer.Option(help="When it is asked.", metavar="TIME", callback=_time_in_words)]
 Stream = Annotated[str | None, typer.Option(help="Only this stream.")]
 
 STORE, SPACE = DEFAULT_STORE, DEFAULT_SPACE

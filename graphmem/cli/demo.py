@@ -14,6 +14,7 @@ commands = typer.Typer()
 
 SPACE = "demo"
 CUE = "where are the keys?"
+QUESTIONS = ("Where is the mug?", "When was the front door last opened?", "How long was the TV on last week?")
 _SHOWN_EPISODES, _SHOWN_RESULTS = 5, 2
 
 
@@ -24,16 +25,19 @@ def demo(
     space: Annotated[str, typer.Option(help="An empty space, or one that holds the demo.")] = SPACE,
     as_json: AsJson = False,
 ) -> None:
-    """Load a simulated household, and show its episodes, its growth and an explained recall."""
+    """Load a simulated household, and show its episodes, its growth, answers and an explained recall."""
     from graphmem.demo import household, load
 
     with graphmem.open(store, space) as mem:
         load(mem)
         episodes, growth = mem.episodes.list_recent(_SHOWN_EPISODES), mem.growth("week", until=household.END)
         found = mem.recall(CUE, _SHOWN_RESULTS)
+        answers = {question: mem.ask(question, now=household.END) for question in QUESTIONS}
         odd = mem.unusual(since=household.LAST_DAY, until=household.END)[:1]
         if as_json:
-            print_json({"episodes": episodes, "growth": growth, "recall": found, "unusual": odd})
+            print_json(
+                {"episodes": episodes, "growth": growth, "answers": answers, "recall": found, "unusual": odd}
+            )
             return
         say(f"Three weeks of a simulated household are in space {space!r}: {mem.episodes.count()} episodes.")
     say("")
@@ -51,6 +55,10 @@ def demo(
         ["week of", *kinds, "edges"],
         [(str(g.time.date()), *(g.nodes[kind] for kind in kinds), sum(g.edges.values())) for g in growth],
     )
+    for question, answer in answers.items():
+        say(f"Ask: {question}")
+        say(f"  {answer}")
+    say("")
     _print_recall(found)
     for oddity in odd:
         say(f"Unusual on the last day: {oddity.reason}")

@@ -14,6 +14,8 @@ PROMISED = {
     "observe": "location entities events text actor time stream id",
     "remember": "text* about memory_type importance tags id",
     "recall": "text* k since until stream",
+    "ask": "question* now stream",
+    "measure": "query* now stream",
     "where": "entity* at",
     "timeline": "entity event state location since until limit",
     "context": "query* pending_call stream budget",
@@ -52,7 +54,7 @@ def test_no_promised_tool_or_argument_is_removed_or_becomes_required():
     assert {"label", "state", "location", "present"} <= set(sighting["properties"])
 
 
-def test_a_client_can_use_all_eight_tools_on_the_configured_space(tmp_path):
+def test_a_client_can_use_the_tools_on_the_configured_space(tmp_path):
     async def talk(client, call):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert client.server_info.version == graphmem.__version__
@@ -72,6 +74,13 @@ def test_a_client_can_use_all_eight_tools_on_the_configured_space(tmp_path):
         assert "Kitchen" in (await call("where", entity="mug", at="2026-02-02T10:30")).splitlines()[0]
         last = await call("timeline", entity="Kettle", limit=1)
         assert last.startswith("[2026-02-02T10:05Z] Kitchen: Kettle") and last.endswith("earlier ones.")
+
+        assert (await call("ask", question="Where is the mug?")).startswith("Mug is in Study")
+        assert (await call("ask", question="Who broke the mug?")).startswith("Declined: ")
+        assert "1 time" in await call(
+            "measure", query={"want": "count", "entities": ["Kettle"], "state": "on"}
+        )
+        assert "no entity" in await call("measure", fails=True, query={"want": "count", "entities": ["Pot"]})
 
         assert "n1" in await call("remember", text="Ana prefers tea", id="n1", memory_type="profile")
         assert (await call("recall", text="what does Ana prefer?")).startswith("note n1 [")

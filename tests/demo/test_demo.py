@@ -41,6 +41,8 @@ def test_the_command_explains_a_recall_and_leaves_the_configured_space_alone(tmp
         assert mem.space("demo").episodes.count() > 100
 
     again = json.loads(run("demo", "--json", cwd=tmp_path).stdout)
+    assert again["answers"]["Where is the mug?"]["value"] == "Living room"
+    assert all(answer["understood"] for answer in again["answers"].values())
     assert "blue coat" in again["recall"]["notes"][0]["text"]
 
 

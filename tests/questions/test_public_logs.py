@@ -240,7 +240,8 @@ def test_wordings_of_a_book(local, data):
             scan.days("Henry Reed"),
         ),
         (
-            "Enumerate all activities that Henry Reed has been involved in, ordered from earliest to latest in the story's chronology.",
+            """Enumerate all activities that Henry Reed has been involved in, ordered from earliest to latest
+            in the story's chronology.""",
             scan.events("Henry Reed"),
         ),
         ("Who was at the High Line on February 27, 2026?", {"Jackson Ramos"}),

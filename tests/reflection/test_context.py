@@ -125,7 +125,7 @@ def test_facts_and_episodes_are_relevant_context_and_expired_notes_are_not(mem):
     mem.facts.add("Kettle", "made by", "Acme")
     mem.remember("The kettle hisses", memory_type="sensory", time="2026-02-02T10:00")
     soon, later = (mem.context("kettle", now=now) for now in ("2026-02-02T11:00", "2026-02-04"))
-    assert {part.label for part in soon.relevant} == {"stm", "em", "sm"}
+    assert {part.label for part in soon.relevant} == {"now", "stm", "em", "sm"}
     assert "Events: brew" in later.text and "Acme" in later.text and "hisses" not in later.text
 
 

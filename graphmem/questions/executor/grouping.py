@@ -93,7 +93,8 @@ def keys(scene: Scene, query: Query) -> Result:
     if said.startswith("something") and query.want in _ASKED and pick != "never":
         said = _ASKED[query.want] + said.removeprefix("something")
     else:
-        said = f"The {head} {link.get(query.want, 'when')} {'there is no record that ' * (pick == 'never')}{said}"
+        said = f"there is no record that {said}" if pick == "never" else said
+        said = f"The {head} {link.get(query.want, 'when')} {said}"
     return Result(value[0] if is_one else value, f"{said}: {shown(value)}{remark * bool(value)}", evidence)
 
 

@@ -1,68 +1,34 @@
 """Composing a query about what was observed, from its head, its subject and the words that choose."""
 
-from datetime import datetime, timedelta
-
-from graphmem.core.times import DAY
 from graphmem.questions.declining import Declined
-from graphmem.questions.executor.scene import Scene
-from graphmem.questions.reader.grounding import Fields, entities_in, settle
-from graphmem.questions.reader.heads import NOUNS, Head
-from graphmem.questions.reader.names import states_of
-from graphmem.questions.reader.subjects import anchor_of, mark_states, subject_of, verbs_of
-from graphmem.questions.reader.tokens import Tokens, use
-from graphmem.questions.reader.vocabulary import PRONOUNS, Tag
-from graphmem.questions.schema import CALENDAR_KEYS, KEYS
+from graphmem.questions.reader.checks import check
+from graphmem.questions.reader.draft import SUBJECTS, TIME_FIELDS, QueryDraft
+from graphmem.questions.reader.grounding import Fields
+from graphmem.questions.reader.heads import NOUNS
+from graphmem.questions.reader.subjects import verbs_of
+from graphmem.questions.reader.tense import apply_tense
+from graphmem.questions.reader.tokens import use
+from graphmem.questions.reader.vocabulary import Tag
+from graphmem.questions.schema import KEYS
 
-_TIME_FIELDS = ("since", "until", "at", "hours", "weekdays")
 _PER = {Tag.PER_DAY: "day", Tag.PER_WEEK: "week", Tag.PER_MONTH: "month", Tag.PER_HOUR: "hour"}
 _PICKS = {Tag.FIRST: "first", Tag.LAST: "last", Tag.MOST: "most", Tag.MAJORITY: "most", Tag.LEAST: "least"}
 _PICKS |= {Tag.LONGEST: "longest", Tag.SHORTEST: "shortest", Tag.EARLIEST: "earliest", Tag.LATEST: "latest"}
 _PICKS |= {Tag.IN_ORDER: "in_order", Tag.MORE: "most", Tag.LESS: "least"}
-_SUBJECTS = {"entity": "entities", "event": "events", "place": "locations"}
 
 
-class Composer:
-    """Each step takes the tokens that it understands, and adds to `fields`."""
-
-    def __init__(self, scene: Scene, tokens: Tokens, head: Head) -> None:
-        self.scene, self.tokens, self.head = scene, tokens, head
-        mark_states(scene, tokens)
-        tokens.check_known()
-        settle(tokens)
-        self.fields = anchor_of(scene, tokens)
-        self.entities = entities_in(tokens.find(Tag.NAME))
-        self.fields |= subject_of(scene, tokens)
-        self.joined_by = self.fields.pop("joined_by", None)
-        self.want = head.want
-
+class Composer(QueryDraft):
     def query(self) -> Fields:
-        for step in (
-            self._want,
-            self._verbs,
-            self._comparison,
-            self._limit,
-            self._rate,
-            self._pick,
-            self._negation,
-        ):
-            step()
-        self._present()
-        self._check()
+        self._want()
+        self._verbs()
+        self._comparison()
+        self._limit()
+        self._rate()
+        self._pick()
+        self._negation()
+        apply_tense(self)
+        check(self)
         return self.fields | {"want": self.want}
-
-    def _names(self, name: str) -> bool:
-        return any(name in each for each in (self.fields, *self.fields.get("options", ())))
-
-    @property
-    def _has_time(self) -> bool:
-        return any(map(self._names, _TIME_FIELDS))
-
-    @property
-    def _days_asked(self) -> float:
-        """How many recorded days the question's period takes in."""
-        first, last = self.scene.record
-        since, until = self.scene.snapshot.period(self.fields.get("since"), self.fields.get("until"))
-        return (min(last, until) - max(first, since)) / DAY
 
     def _want(self) -> None:
         tokens, want = self.tokens, self.want
@@ -78,23 +44,23 @@ class Composer:
         is_compared = "options" in self.fields and self.joined_by != Tag.AND
         if want == "much":
             want = "duration"
-        elif want in ("what", "entity") and is_doing and not (want == "entity" and self._names("entities")):
+        elif want in ("what", "entity") and is_doing and not (want == "entity" and self.names("entities")):
             want = "event"
-        elif self.head.token.words in ("find", "locate") and self.fields.keys() == {"entities"}:
-            want, self.fields["at"] = "place", self._now
+        elif self.head.token.words == "find" and self.fields.keys() == {"entities"}:
+            want, self.fields["at"] = "place", self.now
         elif want == "what" and not is_compared:
-            is_held = tokens.has(Tag.USE, Tag.MOVE, Tag.SEE, Tag.PUT) or self._names("state")
+            is_held = tokens.has(Tag.USE, Tag.MOVE, Tag.SEE, Tag.PUT) or self.names("state")
             is_held |= (
-                self._names("locations")
+                self.names("locations")
                 and not tokens.has(Tag.SELF)
                 and tokens.has(Tag.IS, Tag.WAS, Tag.HOLD, Tag.ANY)
             )
-            if not is_held or self._names("events") or (self.entities and len(self.entities) < 2):
+            if not is_held or self.names("events") or (self.entities and len(self.entities) < 2):
                 raise Declined("What kind of answer is wanted couldn't be told")
             want = "entity"
         elif (
-            self.head.token.tag == Tag.WHEN and tokens.find(Tag.MOST, Tag.LEAST) and self._days_asked > 1
-        ) or (want == "weekday" and self._days_asked <= 7):
+            self.head.token.tag == Tag.WHEN and tokens.find(Tag.MOST, Tag.LEAST) and self.days_asked > 1
+        ) or (want == "weekday" and self.days_asked <= 7):
             want = "day"
         if want == "entity":
             tokens.take(Tag.HOLD)
@@ -107,22 +73,22 @@ class Composer:
             Tag.EARLIEST, Tag.LATEST
         )
         is_timing |= self.want in ("whether", "day") and "hours" in fields
-        if self.want == "place" and self.entities and not self._names("locations"):
+        if self.want == "place" and self.entities and not self.names("locations"):
             # "Where did I leave the keys?"
-            if tokens.take(Tag.PUT, Tag.LEAVE) and not self._has_time and not tokens.has(Tag.USUALLY):
-                fields["at"] = self._now
+            if tokens.take(Tag.PUT, Tag.LEAVE) and not self.has_time and not tokens.has(Tag.USUALLY):
+                fields["at"] = self.now
         elif self.want == "entity":
             tokens.take(Tag.PUT)
         fields |= verbs_of(self.scene, tokens, fields, self.entities, is_timing=is_timing)
-        is_arrival = tokens.has(Tag.GO) and self._names("locations") and not self._names("events")
+        is_arrival = tokens.has(Tag.GO) and self.names("locations") and not self.names("events")
         if is_arrival and self.want == "time" and not self.entities:
             fields.setdefault("edge", "start")
         if self.want == "state" or (
-            self.want == "duration" and fields.get("edge") == "start" and self._names("state")
+            self.want == "duration" and fields.get("edge") == "start" and self.names("state")
         ):
             fields.pop("edge", None)
         is_of_events = tokens.has(Tag.EVENT, Tag.HAPPEN) or (tokens.has(Tag.ANY) and tokens.has(Tag.DOING))
-        if is_of_events and not self._names("events") and not self._names("state") and self.want != "event":
+        if is_of_events and not self.names("events") and not self.names("state") and self.want != "event":
             fields.setdefault("of", "events")
         if (
             self.want in ("entity", "person")
@@ -161,7 +127,7 @@ class Composer:
             fields |= {"pick": picks.pop()} | self._by() if picks else {}
             self.want = "which"
         elif self.joined_by == Tag.AND and self.want in ("whether", *KEYS):
-            is_of_times = all(set(option) <= set(_TIME_FIELDS) for option in fields["options"])
+            is_of_times = all(set(option) <= set(TIME_FIELDS) for option in fields["options"])
             if self.want in ("whether", "day") or tokens.has(Tag.BOTH):
                 fields["pick"] = "every"
             elif not is_of_times:
@@ -178,7 +144,7 @@ class Composer:
 
     def _is_choice(self) -> bool:
         """Whether a pick chooses among the options, as against "on which day did I walk or run most"."""
-        own = {"day": "since", "weekday": "since", "part_of_day": "hours"}.get(self.want) or _SUBJECTS.get(
+        own = {"day": "since", "weekday": "since", "part_of_day": "hours"}.get(self.want) or SUBJECTS.get(
             self.want
         )
         is_of_want = own is None or any(own in option for option in self.fields["options"])
@@ -209,7 +175,7 @@ class Composer:
             by = {"seconds": "time", "times": "count"}.get(unit)
             if self.want == "whether" and by and (is_daily or (tokens.has(Tag.SESSION) and by == "time")):
                 fields |= {"having": limit, "by": by}
-            elif self.want == "whether" and by and tokens.find(Tag.DAY) and not self._has_one_day():
+            elif self.want == "whether" and by and tokens.find(Tag.DAY) and not self.has_one_day:
                 # "Was there a day when I walked for an hour?"
                 self.want, fields["count"] = "day", True
                 fields |= {"having": limit, "by": by, "test": {"op": ">=", "value": 1}}
@@ -234,9 +200,6 @@ class Composer:
             else:
                 raise Declined(f"“{token.words}” couldn't be fitted into the question")
 
-    def _has_one_day(self) -> bool:
-        return self._days_asked <= 1
-
     def _rate(self) -> None:
         """Averages, and what is asked of every day."""
         tokens, fields = self.tokens, self.fields
@@ -245,23 +208,16 @@ class Composer:
             each, per = tokens.take(Tag.EACH_DAY), [_PER[token.tag] for token in tokens.take(*_PER)]
             daily, is_mean = tokens.take(Tag.EVERY_DAY) or every, tokens.take(Tag.AVERAGE, Tag.USUALLY)
             use(*every)
-            is_of_one = (
-                tokens.has(Tag.SESSION)
-                or any(
-                    t.article
-                    and tokens.next(t).tag == Tag.NAME
-                    and tokens.following(t)[1:2]
-                    and tokens.following(t)[1].tag != Tag.TIME
-                    and t.tag == Tag.AVERAGE
-                    for t in is_mean
-                )
-                or any(t.words in ("take", "takes", "length", "last", "lasts") for t in tokens.tokens)
+            # "My average meeting" is one meeting, and "my average sleep time" is a day's.
+            is_of_one = tokens.has(Tag.SESSION) or self.says("take", "takes", "length", "last", "lasts")
+            is_of_one |= not tokens.has(Tag.TIME, Tag.LENGTH) and any(
+                token.article and tokens.next(token).tag == Tag.NAME for token in is_mean
             )
             if (
                 is_mean
                 and self.want == "duration"
                 and not (each or per or daily)
-                and (is_of_one or self._has_one_day())
+                and (is_of_one or self.has_one_day)
             ):
                 use(*(token for token in tokens.find(Tag.LAST) if token.words in ("last", "lasts")))
                 fields["pick"] = "mean"
@@ -275,7 +231,7 @@ class Composer:
             use(*every)
             fields |= {"pick": "every", "per": "day"}
         elif self.want in ("day", "weekday"):
-            tokens.take(*[Tag.PER_DAY] * ("having" in fields), *[Tag.PER_WEEK] * (self._days_asked <= 7))
+            tokens.take(*[Tag.PER_DAY] * ("having" in fields), *[Tag.PER_WEEK] * (self.days_asked <= 7))
         use(*(token for token in tokens.find(Tag.EVERY) if tokens.next(token).tag in (*NOUNS, Tag.NAME)))
 
     def _pick(self) -> None:
@@ -335,9 +291,7 @@ class Composer:
         if tag in (Tag.EARLIEST, Tag.LATEST):
             # "The latest meeting" is the last one, and "the latest that I ate" goes by the clock.
             is_of_order = following in (Tag.NAME, *NOUNS, Tag.SEE) and following != Tag.TIME
-            return (
-                {"earliest": "first", "latest": "last"}[pick] if is_of_order or self._has_one_day() else pick
-            )
+            return {"earliest": "first", "latest": "last"}[pick] if is_of_order or self.has_one_day else pick
         if tag in (Tag.LONGEST, Tag.SHORTEST) and self.want in KEYS:
             # "My longest walk" is one span, and "walked the longest" is all of them.
             is_one = following == Tag.NAME or self.tokens.has(Tag.SESSION)
@@ -348,147 +302,10 @@ class Composer:
         tokens, fields = self.tokens, self.fields
         if not (nots := tokens.find(Tag.NOT)) or len(nots) > 1 or fields.get("pick") or "having" in fields:
             return
-        if self.want == "whether" and tokens.find(Tag.DAY) and not self._has_one_day():
+        if self.want == "whether" and tokens.find(Tag.DAY) and not self.has_one_day:
             # "Was there a day when I didn't walk?"
             self.want = "day"
             fields |= {"count": True, "test": {"op": ">=", "value": 1}}
         if self.want in KEYS and self.joined_by != Tag.AND:
             use(*nots)
             fields["pick"] = "never"
-
-    @property
-    def _now(self) -> datetime:
-        return self.scene.snapshot.when(self.scene.now)
-
-    def _present(self) -> None:
-        """What the tense says, where no time is named."""
-        tokens, fields = self.tokens, self.fields
-        hours, verb = (
-            fields.get("hours"),
-            next((t for t in tokens.tokens if t.tag in (Tag.IS, Tag.WAS, Tag.DO, Tag.HAVE)), None),
-        )
-        is_past = verb is not None and verb.words in ("was", "were", "did")
-        if (
-            hours
-            and hours[0] == hours[1]
-            and is_past
-            and not any(map(self._names, ("since", "until", "weekdays")))
-        ):
-            if self.want not in CALENDAR_KEYS and not fields.get("pick") and self.want != "count":
-                at = datetime.combine(self._now.date(), fields.pop("hours")[0])
-                fields["at"] = at - timedelta(at > self._now.replace(tzinfo=None))
-        if (
-            self.want == "duration"
-            and self._names("events")
-            and any("night" in t.words for t in tokens.tokens if t.tag == Tag.PERIOD)
-        ):
-            fields["uncut"] = True
-        is_now, pick = tokens.take(Tag.NOW), fields.get("pick")
-        is_plain = not self._has_time and not {"after", "before", "during", "edge", "per"} & fields.keys()
-        if (
-            self.want == "place"
-            and self.entities
-            and is_plain
-            and not self._names("events")
-            and not self._names("locations")
-        ):
-            if (
-                pick == "last"
-                and fields.get("of") in (None, "sightings", "events")
-                and not self.scene.is_person(self.entities[0])
-            ):
-                self.fields = {"entities": fields["entities"], "at": self._now}
-                return
-        is_present = (
-            verb is not None
-            and verb.tag == Tag.IS
-            and not tokens.has(Tag.EVER, Tag.USE, Tag.SEE, Tag.MOVE, Tag.GO)
-        )
-        is_present &= not tokens.has(Tag.LIST) or not tokens.has(Tag.EVENT, Tag.PLACE, Tag.PERSON)
-        is_present &= self.head.token.tag not in NOUNS or not tokens.has(Tag.SELF)
-        # "Is there a time when", "where am I when I eat" and "what am I doing at school" are of habits.
-        is_present &= not tokens.has(Tag.TIME, Tag.TIMES, Tag.DAY, Tag.WEEK, Tag.SESSION, Tag.SPEND)
-        is_present &= not (tokens.has(Tag.SELF) and tokens.has(Tag.NAME) and self.want in KEYS)
-        is_present |= (
-            verb is None
-            and self.want == "entity"
-            and fields.keys() == {"locations"}
-            and not tokens.has(Tag.USE)
-        )
-        is_present |= tokens.has(Tag.HOLD) and verb is not None and verb.words == "does"
-        is_present |= self.head.token.words in ("whereabouts",)
-        stands = self.want in ("whether", "which", "place", "entity", "person", "event", "state") and not pick
-        if stands and is_plain and (is_now or is_present) and fields.get("of") in (None, "visits", "events"):
-            fields["at"] = self._now
-        elif (
-            self.want == "duration"
-            and is_plain
-            and not pick
-            and verb is not None
-            and verb.words in ("has", "have")
-            and self.entities
-            and tokens.has(Tag.WAS)
-            and not tokens.has(Tag.TOTAL, Tag.USE)
-        ):
-            # "How long has the door been open?"
-            self.want, fields["at"] = "elapsed", self._now
-        elif self.want == "time" and tokens.take(Tag.SINCE) and is_plain:
-            fields["at"] = self._now
-        elif is_now:
-            raise Declined(f"“{is_now[0].words}” couldn't be fitted into the question")
-
-    def _check(self) -> None:
-        """Declines what would be answered, but not as it was meant."""
-        tokens, fields, scene = self.tokens, self.fields, self.scene
-        is_about = any(map(self._names, ("entities", "events", "locations", "state", "exclude", "of")))
-        if not is_about and self.want not in KEYS:
-            raise Declined("The question names nothing that has been observed")
-        if not is_about and self.want in CALENDAR_KEYS and not tokens.has(Tag.USE, Tag.MOST, Tag.LEAST):
-            raise Declined("The question names nothing that has been observed")
-        if self.entities and not any(len(scene.history.entity(entity.seq)) for entity in self.entities):
-            raise Declined(f"{self.entities[0].label} has never been observed, only spoken of")
-        if not tokens.has(Tag.NAME) and (pronouns := [t.words for t in tokens.tokens if t.words in PRONOUNS]):
-            raise Declined(f"What “{pronouns[0]}” stands for is not known")
-        tokens.take(
-            *[Tag.WHOLE] * (self.want not in ("whether", *CALENDAR_KEYS) or tokens.has(Tag.ANY, Tag.EVER))
-        )
-        own = _SUBJECTS.get("entity" if self.want == "person" else self.want)
-        is_grouped = any(token.is_group for token in tokens.tokens) or "options" in fields or self.head.counts
-        if own and own in fields and not is_grouped:
-            # "What is in the fridge?", where the fridge is no place.
-            raise Declined(f"{fields[own][0]} is itself the kind of thing that is asked for")
-        if (
-            self.head.counts
-            and self.want == "entity"
-            and "entities" in fields
-            and not (self._names("state") or tokens.has(Tag.USE, Tag.MOVE))
-        ):
-            raise Declined("Things of one name can't be counted yet")
-        has_states = any(map(states_of, self.entities)) or any(map(scene.has_readings, self.entities[:20]))
-        is_bare = not any(map(self._names, ("events", "locations", "state", "of")))
-        if has_states and is_bare and self.want not in ("place", "state", "event"):
-            raise Declined(f"Which state of {self.entities[0].label} is meant couldn't be told")
-        if self.want == "state" and not has_states:
-            raise Declined("No state has been observed of that")
-        if (
-            tokens.has(Tag.SESSION)
-            and self.want == "duration"
-            and not fields.get("pick")
-            and any(t.words == "each time" for t in tokens.tokens)
-        ):
-            raise Declined("Lengths are given in all, on average or for one span")
-        # "My day" and "the week" add nothing where the record or the period is no longer.
-        if (
-            self._has_time
-            or self._has_one_day()
-            or self.want in CALENDAR_KEYS
-            or any(t.article in ("my", "your") for t in tokens.find(Tag.DAY))
-        ):
-            tokens.take(Tag.DAY)
-        if self._days_asked <= 7:
-            tokens.take(Tag.WEEK, *[Tag.WEEKDAY] * (self.want == "day" or self._has_time))
-        if self.want == "count":
-            tokens.take(Tag.TIMES)
-        tokens.take(
-            *[Tag.PERSON] * (self.want == "person"), *[Tag.THING] * (self.want in ("entity", "event"))
-        )

@@ -106,7 +106,7 @@ def _in_sentence(tokens: Tokens, number: int) -> Head | None:
             if (
                 token.tag != Tag.WHEN
                 or not any(t.tag in _OPENERS for t in tokens.following(token))
-                or tokens.next(token).tag in AUXILIARIES
+                or tokens.next(token).tag in (*AUXILIARIES, Tag.AND)
             ):
                 return Head(_ASKS[token.tag], token)
         elif token.tag in (Tag.HOW_MANY, Tag.HOW_MUCH, Tag.HOW):
@@ -144,15 +144,16 @@ def _amount(tokens: Tokens, token: Token) -> Head | None:
     if noun.tag in NOUNS:
         use(noun)
         return Head("day" if noun.tag == Tag.WEEKDAY else NOUNS[noun.tag], token, counts=True)
-    if (
-        noun.tag == Tag.NAME
-        and noun.things[0].kind != "event"
-        and tokens.next(noun).tag not in (Tag.GO, Tag.TIMES)
-    ):
+    if noun.tag == Tag.NAME and noun.things[0].kind != "event" and not _is_occasion(tokens, noun):
         noun.is_group = True
         return Head("entity" if noun.things[0].kind == "entity" else "place", token, counts=True)
     tokens.take(Tag.TIMES)
     return Head("count", token, counts=noun.tag == Tag.SAY) if noun.tag in (Tag.NAME, Tag.SAY) else None
+
+
+def _is_occasion(tokens: Tokens, name: Token) -> bool:
+    """As "gym visits" and "showers that I took" are."""
+    return tokens.next(name).tag in (Tag.GO, Tag.TIMES) or any(t.terms == ("take",) for t in tokens.tokens)
 
 
 def _noun_after(tokens: Tokens, token: Token) -> Head:

@@ -260,12 +260,18 @@ def _options(tokens: Tokens, content: list[Token], pivot: Token) -> list[list[To
     is_part = any(map(_is_part_of_day, left))
     if not any(options) and is_part and (hours := [t for t in right if slot(t) == "hours"]):
         options[1] = hours
-    if not options[0] and options[1] and (part := options[1][0]).tag == Tag.PERIOD and not options[1][1:]:
+    if (
+        is_part
+        and not options[0]
+        and options[1]
+        and (part := options[1][0]).tag == Tag.PERIOD
+        and not options[1][1:]
+    ):
         # "Monday morning or afternoon"
-        own = next(t for t in left if t.tag == Tag.PERIOD)
-        day = datetime.combine(own.value.since, time())
-        part.value = narrowed(replace(own.value, since=day, until=day + timedelta(1)), part.value)
-        options[0].append(own)
+        first = next(filter(_is_part_of_day, left))
+        day = datetime.combine(first.value.since, time())
+        part.value = narrowed(replace(first.value, since=day, until=day + timedelta(1)), part.value)
+        options[0].append(first)
     if not all(options):
         raise Declined(f"What “{pivot.words}” compares couldn't be told")
     return options

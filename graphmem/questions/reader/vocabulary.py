@@ -120,8 +120,8 @@ class Tag(Enum):
 
 PHRASES: dict[Tag, str] = {
     Tag.WHAT: "what, which, whats, what kind of, what sort of, what type of, which one, which of",
-    Tag.LIST: """locate, figure out, estimate, state all, list, list of, tell me, tell us, show me, show, give
-        me, give, name, describe, provide, recall, enumerate, identify, find, find out, summarize, summarise,
+    Tag.LIST: """figure out, estimate, state all, list, list of, tell me, tell us, show me, show, give me,
+        give, name, describe, provide, recall, enumerate, identify, find, find out, summarize, summarise,
         summary of, recap, remind me, consider, think about, think of, think back to, reflect on, look at,
         look back at, report, outline, recount, compile, do you know, do you remember, do you recall, i want
         to know, i would like to know, i wonder, let me know, calculate, determine, specify, indicate, detail,
@@ -166,9 +166,9 @@ PHRASES: dict[Tag, str] = {
     Tag.EARLIEST: "earliest, soonest",
     Tag.LATEST: "latest",
     Tag.MOST: """most, maximum, max, highest, greatest, largest, biggest, top, peak, busiest, predominant,
-        dominant, primary, favorite, favourite, most time consuming, most active, highest number of""",
+        dominant, primary, favorite, favourite, most time consuming, highest number of""",
     Tag.MAJORITY: "majority, majority of, most of, bulk of, mostly, mainly, primarily, predominantly",
-    Tag.LEAST: "least, fewest, minimum, min, lowest, smallest, quietest, least active",
+    Tag.LEAST: "least, fewest, minimum, min, lowest, smallest, quietest",
     Tag.LONGEST: "longest",
     Tag.SHORTEST: "shortest, briefest, quickest",
     Tag.MORE: "more, longer, greater, higher",
@@ -214,13 +214,12 @@ PHRASES: dict[Tag, str] = {
     Tag.WAS: "was, were, been, be, being",
     Tag.DO: "do, does, did",
     Tag.HAVE: "have, has, had, having",
-    Tag.DOING: """practice, work on, doing, done, up to, perform, engage, participate, partake, take part,
-        involve, involvement, attend, carry out, undertake, busy with, occupied with, experienced, get up
-        to""",
+    Tag.DOING: """practice, doing, done, up to, perform, engage, participate, partake, take part, involve,
+        involvement, attend, carry out, undertake, busy with, occupied with, experienced, get up to""",
     Tag.HAPPEN: """happen, happened, occur, take place, go on, going on, transpire, unfold, held, host, come,
         came""",
-    Tag.SPEND: """put in, put into, goes to, went into, accumulate, clock, spend, spent, devote, dedicate,
-        allocate, take, take up, lasted, stay, remain, occupy, consume, log, record, get, got""",
+    Tag.SPEND: """put in, put into, accumulate, clock, spend, spent, devote, dedicate, allocate, take, take
+        up, lasted, stay, remain, occupy, consume, log, record, get, got""",
     Tag.GO: "go for, stop by, drop by, make it to, go, visit, travel, been to, frequented, head",
     Tag.ARRIVE: """arrive, arrival, get to, got to, get back, come back, come to, return, reach, enter, get
         in, get into, come in, go back, show up""",
@@ -293,6 +292,8 @@ REWRITES = {
     r"\bmain (activity|location|place)\b": r"most \1",
     r"\ball (day|night|morning|afternoon|evening)\b(?: long)?": r"whole \1",
     r"\bdays out of\b": "days of",
+    r"\blocate\b": "find",
+    r"\btime (?:goes|went) (?:to|into)\b": "time spent on",
     r"\b(is|was) different\b": "changed",
     r"\bhow (?:did|do|have) (?:i|you|we) spen[dt](?: (?:my|your|our|the) time)?\b": "what did i do",
     r"\bwhat (?:did|was) my (?:day|schedule|routine)(?: look like| like| consist of)?": "what did i do",
