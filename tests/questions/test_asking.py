@@ -81,7 +81,7 @@ def test_now_and_stream_narrow_what_counts(walker):
 def test_names_follow_merging_and_forgetting(walker):
     walker.observe(time=at(TUE, "11:00"), location="Shed", entities=["Beaker"])
     assert walker.ask("Where is the mug?").value == "Office"
-    walker.merge_entities("Mug", "Beaker")
+    walker.entities.merge("Mug", "Beaker")
     assert [walker.ask(f"Where is the {name}?").value for name in ("mug", "beaker")] == ["Shed", "Shed"]
     walker.forget(entity="Mug")
     assert not walker.ask("Where is the beaker?").understood
