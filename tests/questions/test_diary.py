@@ -159,6 +159,8 @@ AMOUNTS = [
         school?""",
         4,
     ),
+    ("How many times was I at home on Saturday?", 2),
+    ("How many times did I go home on Saturday?", 1),
     ("How many days did I not exercise? | How many days did I skip the gym?", 5),
     (
         "How many different places did I visit on Monday? | How many locations was I at on Monday?",
@@ -189,7 +191,8 @@ WHETHER = [
         exercised? | Did I walk more on Monday than on Friday? | Did I spend most of my time at home? | Did I
         wake up before 8 am on Monday? | Did I run after exercising on Sunday? | Did I have a meeting on
         Monday morning or afternoon? | Did I leave the house on Saturday? | Am I at home? | Did I eat while at
-        work? | Did I sleep at all on Monday? | Do I exercise during the week?""",
+        work? | Did I sleep at all on Monday? | Do I exercise during the week? | Did I run on any day? | Did
+        sleeping take me longer than cooking my food?""",
         True,
     ),
     (

@@ -76,7 +76,7 @@ def amount(scene: Scene, query: Query) -> Result:
     found = _long_enough(matching(scene, query, options, needs_lengths=True), query)
     if is_time:
         require_lengths(found)
-    figure: Any = found.micros / SECOND if is_time else int(found.begins.sum())
+    figure: Any = found.micros / SECOND if is_time else found.count
     adverb, manner = "", f" ({_having(query)} at a time)" if query.having else ""
     if query.pick in ("each", "most", "least"):
         figures = daily(scene, found, options, "time" if is_time else "count").tolist()

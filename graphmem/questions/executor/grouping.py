@@ -175,7 +175,7 @@ def _measure(query: Query, found: Matches) -> str:
 
 
 def _total(found: Matches, by: str) -> Any:
-    return found.micros / SECOND if by == "time" else int(found.begins.sum())
+    return found.micros / SECOND if by == "time" else found.count
 
 
 def _size(group: Group, by: str) -> float:

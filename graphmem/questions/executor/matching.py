@@ -52,6 +52,12 @@ class Matches:
         return self._column(_START) == self._column(_WHOLE_START)  # type: ignore[no-any-return]
 
     @property
+    def count(self) -> int:
+        """The spans that start here. To have been in a place counts, whenever that began."""
+        is_presence = np.array([source.kind in ("visit", "stay") for source in self.sources], np.bool_)
+        return len(np.unique(self.cells[_NUMBER, self.begins | is_presence[self.source_numbers]]))
+
+    @property
     def micros(self) -> int:
         """Time in which spans of several sources overlap counts once."""
         if len(np.unique(self.source_numbers)) < 2:

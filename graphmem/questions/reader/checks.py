@@ -16,6 +16,8 @@ def check(draft: QueryDraft) -> None:
         and draft.says("each time", "per session", "per visit")
     ):
         raise Declined("Lengths are given in all, on average or for one span")
+    if draft.want == "whether" and draft.says("stay", "stayed", "remain", "remained"):
+        raise Declined("For how long it must have lasted couldn't be told")
     _take_idle_words(draft)
 
 
@@ -55,6 +57,7 @@ def _take_idle_words(draft: QueryDraft) -> None:
     """ "My day" and "the week" add nothing where the record or the period is no longer."""
     tokens, want = draft.tokens, draft.want
     is_own_day = any(token.article in ("my", "your") for token in tokens.find(Tag.DAY))
+    is_own_day |= any(t.tag == Tag.ANY and tokens.next(t).tag == Tag.DAY for t in tokens.tokens)
     idle = {
         Tag.DAY: draft.has_time or draft.has_one_day or want in CALENDAR_KEYS or is_own_day,
         Tag.WEEK: draft.days_asked <= 7,

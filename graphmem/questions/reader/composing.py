@@ -81,7 +81,7 @@ class Composer(QueryDraft):
             tokens.take(Tag.PUT)
         fields |= verbs_of(self.scene, tokens, fields, self.entities, is_timing=is_timing)
         is_arrival = tokens.has(Tag.GO) and self.names("locations") and not self.names("events")
-        if is_arrival and self.want == "time" and not self.entities:
+        if is_arrival and self.want in ("time", "count") and not self.entities and not self.says("been to"):
             fields.setdefault("edge", "start")
         if self.want == "state" or (
             self.want == "duration" and fields.get("edge") == "start" and self.names("state")
@@ -263,7 +263,7 @@ class Composer(QueryDraft):
             fields |= {"by": "count"} if self.want == "hour" and not tokens.has(Tag.SPEND) else {}
         if is_usual and self.want in KEYS and not picks - {"most"}:
             picks = {"most"}
-            fields |= {"by": "count"} if "after" in fields or "before" in fields else {}
+
         elif is_usual:
             raise Declined("“Usually” couldn't be fitted into the question")
         if len(picks) > 1 or (picks and "pick" in fields):
@@ -273,7 +273,7 @@ class Composer(QueryDraft):
         for pick in picks:
             fields["pick"] = pick
             if pick in ("most", "least") and self.want in KEYS:
-                fields |= self._by(fields.get("by"))
+                fields |= self._by("count" if self.names("after", "before") else fields.get("by"))
             elif pick in ("most", "least") and self.want in ("count", "duration"):
                 is_daily = fields.get("per") == "day" or tokens.take(Tag.DAY)
                 fields |= (

@@ -173,6 +173,11 @@ def _noun(tokens: Tokens, opener: Token, rest: list[Token]) -> Head:
             return (Head(_ASKS[token.tag], token) if token.tag in _ASKS else _amount(tokens, token)) or Head(
                 "what", opener
             )
+        if (
+            token.tag == Tag.LENGTH
+            and tokens.following(token)[:1] == tokens.find(Tag.EVENT, Tag.PLACE)[:1] != []
+        ):
+            continue
         if token.tag in NOUNS and not (Tag.NAME in passed and token.tag in (Tag.EVENT, Tag.THING)):
             use(opener)
             is_amount = not passed.isdisjoint(_AMOUNTS) or (Tag.IS in passed and tokens.has(Tag.SPEND))
@@ -183,7 +188,7 @@ def _noun(tokens: Tokens, opener: Token, rest: list[Token]) -> Head:
         if token.tag not in _BEFORE_NOUN and token.tag != Tag.NAME:
             break
         passed.add(token.tag)
-    if Tag.NAME in passed and not passed.isdisjoint((Tag.LONGEST, Tag.SHORTEST)):
+    if not passed.isdisjoint((Tag.LONGEST, Tag.SHORTEST)) and tokens.has(Tag.NAME) and not tokens.has(Tag.OR):
         # "What was my longest walk?"
         return Head("duration", opener)
     # "What was the last time that I ran?"

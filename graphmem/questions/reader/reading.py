@@ -1,7 +1,6 @@
 """Reading a question: each kind of question has a rule, and the first that applies makes the query."""
 
 from collections.abc import Callable
-from copy import copy
 from datetime import timedelta
 
 from graphmem.core.errors import InvalidInput
@@ -15,7 +14,7 @@ from graphmem.questions.reader.heads import Head, head_of
 from graphmem.questions.reader.sensors import reading_query
 from graphmem.questions.reader.subjects import anchor_of
 from graphmem.questions.reader.tagging import tagged
-from graphmem.questions.reader.tokens import Tokens, use
+from graphmem.questions.reader.tokens import Token, Tokens, use
 from graphmem.questions.reader.vocabulary import Tag
 from graphmem.questions.schema import Query
 
@@ -31,7 +30,7 @@ def read(scene: Scene, text: str) -> Query:
     ground(scene, tokens)
     head, reasons = head_of(tokens), list[Declined]()
     for rule in RULES:
-        own = Tokens([copy(token) for token in tokens.tokens])
+        own = Tokens([Token(**vars(token)) for token in tokens.tokens])
         try:
             fields = rule(scene, own, head._replace(token=own.tokens[tokens.position(head.token)]))
             if fields is not None:
@@ -78,7 +77,7 @@ def _notes(scene: Scene, tokens: Tokens, head: Head) -> Fields | None:
     if not (periods or picks):
         raise Declined("Notes are listed for a period, and found by their words with recall")
     tokens.take(Tag.THING, Tag.DAY, Tag.WHAT)
-    if len(periods) == 1 and periods[0].words.endswith("days ago"):
+    if len(periods) == 1 and periods[0].words.endswith(("day ago", "days ago")):
         fields |= _counted_back(scene, fields)
     if head.want == "whether":
         return fields | _ANY

@@ -117,8 +117,8 @@ class _Tagger:
             ahead = ahead[: next((n for n, word in enumerate(ahead) if word.tag != Tag.UNKNOWN), len(ahead))]
             size, token = self._longest(ahead) if ahead else (1, words[at])
             if token.tag == Tag.UNKNOWN and (mended := self._mended(token.words)):
-                words[at] = ahead[0] = replace(token, words=mended, terms=(term(mended),))
-                size, token = self._longest(ahead)
+                second = self._longest([replace(token, words=mended, terms=(term(mended),)), *ahead[1:]])
+                size, token = (size, token) if second[1].tag == Tag.UNKNOWN else second
             yield token
             at += size
 

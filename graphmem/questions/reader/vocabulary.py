@@ -120,12 +120,12 @@ class Tag(Enum):
 
 PHRASES: dict[Tag, str] = {
     Tag.WHAT: "what, which, whats, what kind of, what sort of, what type of, which one, which of",
-    Tag.LIST: """figure out, estimate, state all, list, list of, tell me, tell us, show me, show, give me,
-        give, name, describe, provide, recall, enumerate, identify, find, find out, summarize, summarise,
-        summary of, recap, remind me, consider, think about, think of, think back to, reflect on, look at,
-        look back at, report, outline, recount, compile, do you know, do you remember, do you recall, i want
-        to know, i would like to know, i wonder, let me know, calculate, determine, specify, indicate, detail,
-        account of, overview of, rundown of, check""",
+    Tag.LIST: """complete list, full list, comprehensive list, figure out, estimate, state all, list, list of,
+        tell me, tell us, show me, show, give me, give, name, describe, provide, recall, enumerate, identify,
+        find, find out, summarize, summarise, summary of, recap, remind me, consider, think about, think of,
+        think back to, reflect on, look at, look back at, report, outline, recount, compile, do you know, do
+        you remember, do you recall, i want to know, i would like to know, i wonder, let me know, calculate,
+        determine, specify, indicate, detail, account of, overview of, rundown of, check""",
     Tag.IF: "if, whether, is it true that",
     Tag.WHERE: "where, whereabouts, wheres",
     Tag.WHEN: "when, whenever",
@@ -137,7 +137,7 @@ PHRASES: dict[Tag, str] = {
     Tag.HOW_MANY: "how many, number of",
     Tag.HOW_MUCH: "how much",
     Tag.AGO: "how long ago, how long since, how long has it been since, how much time has passed since",
-    Tag.SHARE: "percentage, percent, per cent, proportion, share of, fraction, portion of, how much of",
+    Tag.SHARE: "percentage, percent, per cent, proportion, share of, fraction, portion of",
     Tag.DIFFERENCE: "difference, compare, comparison",
     Tag.DAY: "day, days, date, dates",
     Tag.WEEKDAY: "day of week, days of week, weekday, weekdays, day in week, days in week",
@@ -165,8 +165,9 @@ PHRASES: dict[Tag, str] = {
     Tag.LAST: "last, last time, most recent, most recently, most recent time, final, newest, for last time",
     Tag.EARLIEST: "earliest, soonest",
     Tag.LATEST: "latest",
-    Tag.MOST: """most, maximum, max, highest, greatest, largest, biggest, top, peak, busiest, predominant,
-        dominant, primary, favorite, favourite, most time consuming, highest number of""",
+    Tag.MOST: """greatest number of, largest number of, most, maximum, max, highest, greatest, largest,
+        biggest, top, peak, busiest, predominant, dominant, primary, favorite, favourite, most time consuming,
+        highest number of""",
     Tag.MAJORITY: "majority, majority of, most of, bulk of, mostly, mainly, primarily, predominantly",
     Tag.LEAST: "least, fewest, minimum, min, lowest, smallest, quietest",
     Tag.LONGEST: "longest",
@@ -174,7 +175,8 @@ PHRASES: dict[Tag, str] = {
     Tag.MORE: "more, longer, greater, higher",
     Tag.LESS: "less, fewer, shorter, lower",
     Tag.OFTEN: "often, frequently, frequent, common, commonly",
-    Tag.USUALLY: "usually, usual, typically, typical, normally, generally, tend to, habitually, regularly",
+    Tag.USUALLY: """ordinarily, as rule, most days, usually, usual, typically, typical, normally, generally,
+        tend to, habitually, regularly""",
     Tag.AVERAGE: "average, on average, mean, avg",
     Tag.TOTAL: """sum, aggregate, collectively, in sum, total, in total, in all, overall, altogether,
         combined, cumulative, sum of, all together""",
@@ -189,7 +191,8 @@ PHRASES: dict[Tag, str] = {
     Tag.PER_MONTH: "per month, monthly, each month, every month",
     Tag.PER_HOUR: "per hour, hourly",
     Tag.EVERY: "every, each",
-    Tag.ANY: "any, all, some, anything, something, anywhere, everything, everywhere, any of, all of",
+    Tag.ANY: """any kind of, any sort of, any type of, any form of, any, all, some, anything, something,
+        anywhere, everything, everywhere, any of, all of""",
     Tag.BOTH: "both",
     Tag.BETWEEN: "between, among",
     Tag.WHOLE: "whole, entire, full, all of time, always",
@@ -214,12 +217,14 @@ PHRASES: dict[Tag, str] = {
     Tag.WAS: "was, were, been, be, being",
     Tag.DO: "do, does, did",
     Tag.HAVE: "have, has, had, having",
-    Tag.DOING: """practice, doing, done, up to, perform, engage, participate, partake, take part, involve,
-        involvement, attend, carry out, undertake, busy with, occupied with, experienced, get up to""",
-    Tag.HAPPEN: """happen, happened, occur, take place, go on, going on, transpire, unfold, held, host, come,
-        came""",
-    Tag.SPEND: """put in, put into, accumulate, clock, spend, spent, devote, dedicate, allocate, take, take
-        up, lasted, stay, remain, occupy, consume, log, record, get, got""",
+    Tag.DOING: """accomplish, get done, conduct, pursue, indulge in, partook, practice, doing, done, up to,
+        perform, engage, participate, partake, take part, involve, involvement, attend, carry out, undertake,
+        busy with, occupied with, experienced, get up to""",
+    Tag.HAPPEN: """exist, happen, happened, occur, take place, go on, going on, transpire, unfold, held, host,
+        come, came""",
+    Tag.SPEND: """invest, allot, account for, use up, put in, put into, accumulate, clock, spend, spent,
+        devote, dedicate, allocate, take, take up, lasted, stay, remain, occupy, consume, log, record, get,
+        got""",
     Tag.GO: "go for, stop by, drop by, make it to, go, visit, travel, been to, frequented, head",
     Tag.ARRIVE: """arrive, arrival, get to, got to, get back, come back, come to, return, reach, enter, get
         in, get into, come in, go back, show up""",
@@ -243,11 +248,12 @@ PHRASES: dict[Tag, str] = {
     Tag.SELF: "i, me, we, us, you, myself, yourself, user, someone, somebody, anyone, anybody",
     Tag.AT: "at, in, on, to, into, within, from, onto",
     Tag.OF: "of",
-    Tag.FILLER: """given, tracked, logged, on record, for, with, by, about, over, throughout, through, across,
-        around, up, down, in front of, back, that, this, these, those, it, they, them, he, she, him, there,
-        here, then, please, can you, could you, would you, can, could, would, just, exactly, exact,
-        approximately, roughly, actually, really, also, again, so, as, such, key, main, unique, distinct,
-        different, separate, various, specific, specifically, relevant, related, relate, associated,
+    Tag.FILLER: """whatsoever, would you say, personally, actively, physically, fully, particular, respective,
+        corresponding, certain, given, tracked, logged, on record, for, with, by, about, over, throughout,
+        through, across, around, up, down, in front of, back, that, this, these, those, it, they, them, he,
+        she, him, there, here, then, please, can you, could you, would you, can, could, would, just, exactly,
+        exact, approximately, roughly, actually, really, also, again, so, as, such, key, main, unique,
+        distinct, different, separate, various, specific, specifically, relevant, related, relate, associated,
         connected, regarding, concerning, featuring, according to, based on, story, timeline, chronology,
         chronological, narrative, book, data, history, themselves, itself, himself, herself, known, present,
         located, situated, sort of, kind of, sorts of, kinds of, type of, course of, manage to, able to, make,
@@ -293,6 +299,16 @@ REWRITES = {
     r"\ball (day|night|morning|afternoon|evening)\b(?: long)?": r"whole \1",
     r"\bdays out of\b": "days of",
     r"\blocate\b": "find",
+    r"\b(cook|cooks|cooked|cooking|eat|eats|ate|eating) (?:my |a |the |some |any )?(?:food|meals?)\b": r"\1",
+    r"\b(clean(?:ed|ing)?) (?:up )?(?:my|the) (?:house|home|apartment)\b": r"\1",
+    r"\b(many|which|what) night(s?)\b": r"\1 day\2",
+    r"\bon (mon|fri|sun)\b": r"on \1day",
+    r"\bon tues?\b": "on tuesday",
+    r"\bon weds?\b": "on wednesday",
+    r"\bon thu(?:rs?)?\b": "on thursday",
+    r"\bon sat\b": "on saturday",
+    r"\b(weekends? (?:or|than) )(?:during|in) the week\b": r"\1on weekdays",
+    r"\b(?:during|in) the week( (?:or|than) (?:\w+ ){0,2}weekend)": r"on weekdays\1",
     r"\btime (?:goes|went) (?:to|into)\b": "time spent on",
     r"\b(is|was) different\b": "changed",
     r"\bhow (?:did|do|have) (?:i|you|we) spen[dt](?: (?:my|your|our|the) time)?\b": "what did i do",
@@ -316,18 +332,18 @@ SYNONYMS = """
     bike, bicycle, cycle, cycling, bike ride, biking; tv, television, telly; fridge, refrigerator; exercise,
     work out, workout, exersize, excercise, training, physical activity; gym, fitness center, fitness centre;
     sleep, asleep, slumber, bed, slept; outside, outdoors, outdoor; inside, indoors; home, house, apartment,
-    flat; internet, web, online, net; surf, browse; run, jog; walk, stroll, on foot; eat, meal, dine, food;
-    cook, prepare food, make food, prepare meal, make meal, meal prep; clean, tidy, housework, chores,
-    housekeeping; groom, personal care, hygiene; lie, lay, lying, laying, laid, lain, recline; sit, seated;
-    class, lecture, lesson; school, campus, university, college; workplace, work, office, job, work place,
-    place of work; lab, laboratory; computer, pc, laptop; shop, grocery shopping; drive, car; sofa, couch,
-    settee; toilet, loo, wc, lavatory, restroom; stove, cooktop, hob, cooker; sink, basin; cupboard, cabinet;
-    washing machine, washer; front door, main door, entrance door; living room, lounge, living, sitting room;
-    phone, mobile, cellphone, smartphone; light, lamp; trash, rubbish, garbage, bin; glasses, spectacles;
-    doughnut, donut; headset, headphones; theater, theatre; center, centre; st, saint; temperature, temp,
-    thermometer; humidity, moisture, hygrometer; energy, electricity, kwh; live, reside, residence, dwell;
-    born, birth, birthplace; work, employ, employer; manage, boss, supervisor; like, enjoy, love; marry,
-    spouse, wife, husband; border, neighbour, neighbor; own, owner, belong; speak, language
+    flat; internet, web, online, net; surf, browse; run, jog; walk, stroll, on foot; eat, meal, dine; cook,
+    prepare food, make food, prepare meal, make meal, meal prep; clean, tidy, housework, chores, housekeeping;
+    groom, personal care, hygiene; lie, lay, lying, laying, laid, lain, recline; sit, seated; class, lecture,
+    lesson; school, campus, university, college; workplace, work, office, job, work place, place of work; lab,
+    laboratory; computer, pc, laptop; shop, grocery shopping; drive, car; sofa, couch, settee; toilet, loo,
+    wc, lavatory, restroom; stove, cooktop, hob, cooker; sink, basin; cupboard, cabinet; washing machine,
+    washer; front door, main door, entrance door; living room, lounge, living, sitting room; phone, mobile,
+    cellphone, smartphone; light, lamp; trash, rubbish, garbage, bin; glasses, spectacles; doughnut, donut;
+    headset, headphones; theater, theatre; center, centre; st, saint; temperature, temp, thermometer;
+    humidity, moisture, hygrometer; energy, electricity, kwh; live, reside, residence, dwell; born, birth,
+    birthplace; work, employ, employer; manage, boss, supervisor; like, enjoy, love; marry, spouse, wife,
+    husband; border, neighbour, neighbor; own, owner, belong; speak, language
 """
 
 # The ends of compound words that are names by themselves: "Frontdoor" is a door.
