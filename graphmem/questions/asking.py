@@ -1,5 +1,6 @@
 """`ask`: read the question, run its query, or decline it and recall."""
 
+from graphmem.core.errors import Ambiguous
 from graphmem.facts.triple_index import TripleIndex
 from graphmem.notes.scoring import present
 from graphmem.questions.declining import Declined
@@ -23,7 +24,7 @@ def ask(space: Space, request: Ask) -> Answer:
         try:
             query = query or read(scene, request.text or "")
             return run(space, scene, query)
-        except Declined as reason:
+        except (Declined, Ambiguous) as reason:
             cue = Recall(**request.model_dump(exclude={"query"}, exclude_none=True))
             found = retrieve(snapshot, cue, counts_access=True) if request.text else None
             return Answer(understood=False, text=f"{reason}.", query=query, recollection=found)

@@ -161,6 +161,7 @@ AMOUNTS = [
     ),
     ("How many times was I at home on Saturday?", 2),
     ("How many times did I go home on Saturday?", 1),
+    ("What was my average daily sleep?", scan.time("sleeping") / 7),
     ("How many days did I not exercise? | How many days did I skip the gym?", 5),
     (
         "How many different places did I visit on Monday? | How many locations was I at on Monday?",
@@ -386,6 +387,16 @@ DECLINED = """How long did I swim? | How long did I work? | Why did I walk on Mo
     passed between eating and sleeping? | How long between eating and sleeping? | Did I eat out? | Where is
     she? | How long did I walk? And run? | What did I watch on TV? | How long was I awake? | Did I go from
     home to school? | What did I cook?"""
+
+
+def test_weekdays_are_those_of_the_week_that_is_named(local):
+    local.observe_many(diary())
+    wordings = (
+        "Last week, did I walk more on Monday or Friday? | Did I walk more on Monday or Friday last week?"
+    )
+    check(
+        local, [(wordings, MON), ("From what time to what time did I run?", None)], NOW + timedelta(hours=9)
+    )
 
 
 def test_wordings_of_a_diary(mem):

@@ -77,8 +77,8 @@ def test_wordings_of_states_and_readings(mem):
             True,
         ),
         (
-            """Is the TV on? | Is the front door open? | Is the back door shut now? | Was the attic warmer
-            than 25 degrees? | Are the keys in the hall?""",
+            """Is the TV on? | Was the back door opened today after 8:30 am? | Is the front door open? | Is
+            the back door shut now? | Was the attic warmer than 25 degrees? | Are the keys in the hall?""",
             False,
         ),
         ("Is the back door open or closed? | What is the state of the back door?", "open"),

@@ -170,7 +170,7 @@ def test_wordings_of_objects(local, data):
         ("How many times was the mug moved? | How often did the mug move?", len(moves)),
         ("When was the mug last moved?", moves[-1]["time"]),
         (
-            "When was the mug last put in the sink?",
+            "When was the mug last put in the sink? | When did I last leave the mug in the sink?",
             [row["time"] for row in moves if row["location"] == "sink 120"][-1],
         ),
         (

@@ -54,7 +54,7 @@ def _check_entities(draft: QueryDraft) -> None:
 
 
 def _take_idle_words(draft: QueryDraft) -> None:
-    """ "My day" and "the week" add nothing where the record or the period is no longer."""
+    """The words "my day" and "the week" add nothing where the record or the period is no longer."""
     tokens, want = draft.tokens, draft.want
     is_own_day = any(token.article in ("my", "your") for token in tokens.find(Tag.DAY))
     is_own_day |= any(t.tag == Tag.ANY and tokens.next(t).tag == Tag.DAY for t in tokens.tokens)

@@ -80,6 +80,9 @@ class Composer(QueryDraft):
         elif self.want == "entity":
             tokens.take(Tag.PUT)
         fields |= verbs_of(self.scene, tokens, fields, self.entities, is_timing=is_timing)
+        if self.names("state") and self.says("opened") and self.want != "duration" and not tokens.has(Tag.IS):
+            # A door that stood open all day was not opened that day.
+            fields.setdefault("edge", "start")
         is_arrival = tokens.has(Tag.GO) and self.names("locations") and not self.names("events")
         if is_arrival and self.want in ("time", "count") and not self.entities and not self.says("been to"):
             fields.setdefault("edge", "start")

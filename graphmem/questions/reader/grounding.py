@@ -1,7 +1,7 @@
 """Grounding: which things each name means, and the filters that names, states and periods make."""
 
 from dataclasses import replace
-from datetime import time, timedelta
+from datetime import datetime, time, timedelta
 from itertools import pairwise
 from typing import Any, get_args
 
@@ -28,7 +28,14 @@ _JOINERS = (Tag.AND, Tag.OR, Tag.THAN, Tag.BEFORE, Tag.AFTER, Tag.WHILE, Tag.WHE
 
 def ground(scene: Scene, tokens: Tokens) -> None:
     """Leaves each name with things of one kind. Words that are parts of one name become one token."""
-    names = scene.snapshot.view(Names)
+    names, periods = scene.snapshot.view(Names), tokens.find(Tag.PERIOD)
+    # A week that is compared with a day stays a week.
+    if (
+        len(periods) > 2
+        or all(t.value.length != timedelta(7) for t in periods)
+        or not tokens.has(Tag.THAN, Tag.OR)
+    ):
+        _place_weekdays(periods)
     for token in tokens.find(Tag.NAME):
         token.things = _likeliest(scene, names, tokens, token)
     for one, other in pairwise(tokens.find(Tag.NAME)):
@@ -39,6 +46,26 @@ def ground(scene: Scene, tokens: Tokens) -> None:
             other.things, other.is_exact = shared, one.is_exact or other.is_exact
             other.is_group |= one.is_group
             one.tag, one.things = Tag.FILLER, []
+
+
+def _place_weekdays(periods: list[Token]) -> None:
+    """In "Monday or Tuesday last week", both days are that week's."""
+    loose = [token for token in periods if token.value.any_week]
+    weeks = [
+        t for t in periods if t not in loose and "week" in t.words.split() and t.value.length is not None
+    ]
+    if not loose or len(weeks) != 1:
+        return
+    week = weeks[0].value
+    if week.length > timedelta(2):
+        weeks[0].tag = Tag.FILLER
+    else:
+        monday = datetime.combine(week.since - timedelta(week.since.weekday()), time())
+        week = replace(week, since=monday, until=monday + timedelta(7))
+    for token in loose:
+        if (day := narrowed(token.value, week)) is None:
+            raise Declined(f"“{token.words}” is not in “{weeks[0].words}”")
+        token.value = day
 
 
 def settle(tokens: Tokens) -> None:
@@ -131,7 +158,7 @@ def _time_fields(periods: list[Period]) -> Fields:
 
 
 def _between(one: Period, other: Period) -> Period | None:
-    """ "After Monday, before Friday"."""
+    """The period between two limits: "after Monday, before Friday"."""
     opens, closes = (one, other) if one.until is None else (other, one)
     is_pair = opens.since and not opens.until and closes.until and not closes.since
     return replace(opens, until=closes.until) if is_pair and not (one.hours or other.hours) else None

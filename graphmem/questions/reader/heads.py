@@ -83,9 +83,8 @@ def head_of(tokens: Tokens) -> Head:
     use(head.token)
     for token in tokens.find(Tag.WHAT, Tag.WHERE, Tag.WHO, Tag.WHEN):
         # "The dates when", "think about what happened"
-        if token.sentence < head.token.sentence or tokens.previous(token, Tag.AT).tag in (
-            *NOUNS,
-            Tag.WEEKDAY,
+        if token.sentence < head.token.sentence or (
+            tokens.previous(token, Tag.AT).tag in NOUNS and tokens.previous(token).words != "to"
         ):
             use(token)
         elif token.tag == Tag.WHEN:
@@ -191,6 +190,9 @@ def _noun(tokens: Tokens, opener: Token, rest: list[Token]) -> Head:
     if not passed.isdisjoint((Tag.LONGEST, Tag.SHORTEST)) and tokens.has(Tag.NAME) and not tokens.has(Tag.OR):
         # "What was my longest walk?"
         return Head("duration", opener)
+    if Tag.NAME in passed and not passed.isdisjoint((Tag.AVERAGE, Tag.TOTAL)):
+        # "What was my average sleep?"
+        return Head("much", opener)
     # "What was the last time that I ran?"
     first = next((token for token in rest if token.tag not in (Tag.IS, Tag.WAS, Tag.FILLER)), opener)
     return Head("time" if first.tag in (Tag.FIRST, Tag.LAST) and "time" in first.words else "what", opener)

@@ -9,7 +9,7 @@ from graphmem.questions.declining import Declined
 from graphmem.questions.executor.scene import Scene
 from graphmem.questions.reader import vocabulary
 from graphmem.questions.reader.grounding import Fields, entities_in, filters_of, slot, state_named
-from graphmem.questions.reader.names import states_of
+from graphmem.questions.reader.names import Names, states_of
 from graphmem.questions.reader.tokens import Token, Tokens, use
 from graphmem.questions.reader.vocabulary import Tag
 from graphmem.text.periods import narrowed
@@ -19,44 +19,19 @@ _TIMES = ("days", "hours")
 _EDGES = {Tag.ARRIVE: "start", Tag.START: "start", Tag.STOP: "end", Tag.FINISH: "end", Tag.LEAVE: "end"}
 _COMPARING = (Tag.MORE, Tag.LESS, Tag.DIFFERENCE)
 # The words of a clause such as "after I got back from school".
-_IN_CLAUSE = {
-    Tag.NAME,
-    Tag.STATE,
-    Tag.SELF,
-    Tag.AT,
-    Tag.OF,
-    Tag.FILLER,
-    Tag.WAS,
-    Tag.IS,
-    Tag.HAVE,
-    Tag.GO,
-    Tag.USE,
-}
-_IN_CLAUSE |= {Tag.DOING, Tag.EVENT, Tag.SESSION, Tag.SPEND, Tag.HAPPEN, Tag.DO, *_EDGES}
+_IN_CLAUSE = {Tag.NAME, Tag.STATE, Tag.SELF, Tag.AT, Tag.OF, Tag.FILLER, Tag.EVENT, Tag.SESSION, *_EDGES}
+_IN_CLAUSE |= {Tag.IS, Tag.WAS, Tag.DO, Tag.HAVE, Tag.GO, Tag.USE, Tag.DOING, Tag.SPEND, Tag.HAPPEN}
 
 
 def mark_states(scene: Scene, tokens: Tokens) -> None:
     """Tells the "on" of a lamp from the "on" of a table, and the "open" of a sensor that only fires."""
     entities = entities_in(tokens.find(Tag.NAME))
-    candidates = entities or (
-        scene.observed() if tokens.has(Tag.WHAT, Tag.ANY) and not tokens.has(Tag.SELF) else []
+    is_of_anything = not entities and tokens.has(Tag.WHAT, Tag.ANY) and not tokens.has(Tag.SELF)
+    can_be_on = state_named(entities, "on") or (
+        is_of_anything and ("on",) in scene.snapshot.view(Names).states
     )
-    for token in tokens.find(Tag.AT):
-        after = tokens.following(token)[:1]
-        governs = bool(after) and (after[0].tag in (Tag.DAY, Tag.WEEKDAY, Tag.WHAT) or _is_place(after[0]))
-        is_dated = (
-            bool(after)
-            and after[0].tag == Tag.PERIOD
-            and not after[0].value.is_relative | after[0].value.is_limit
-        )
-        is_dated |= bool(after) and after[0].tag == Tag.PERIOD and after[0].value.any_week
-        # "Was the TV on Monday?" has no other use for its verb.
-        is_dated &= (
-            tokens.has(Tag.STATE, Tag.USE, Tag.SEE, Tag.MOVE, Tag.WHERE, Tag.DO, Tag.HAPPEN)
-            or not entities
-            or any(map(_is_place, tokens.tokens))
-        )
-        if token.words == "on" and not governs and not is_dated and state_named(candidates, "on"):
+    for token in tokens.find(Tag.AT) if can_be_on else ():
+        if token.words == "on" and not _is_preposition(tokens, token):
             token.tag = Tag.STATE
     if entities and not any(map(states_of, entities)):
         for token in tokens.find(Tag.STATE):
@@ -64,28 +39,24 @@ def mark_states(scene: Scene, tokens: Tokens) -> None:
                 token.tag = Tag.USE
 
 
+def _is_preposition(tokens: Tokens, token: Token) -> bool:
+    after = next(iter(tokens.following(token)), None)
+    if after is None or after.tag != Tag.PERIOD:
+        return after is not None and (after.tag in (Tag.DAY, Tag.WEEKDAY, Tag.WHAT) or _is_place(after))
+    takes_on = after.value.any_week or not (after.value.is_relative or after.value.is_limit)
+    # "Was the TV on Monday?" says nothing else of the TV.
+    says_more = tokens.has(Tag.STATE, Tag.USE, Tag.SEE, Tag.MOVE, Tag.WHERE, Tag.DO, Tag.HAPPEN)
+    return takes_on and (says_more or not tokens.has(Tag.NAME) or any(map(_is_place, tokens.tokens)))
+
+
 def anchor_of(scene: Scene, tokens: Tokens) -> Fields:
-    """ "After lunch", "before I left home", "while the TV was on"."""
+    """The anchor that a clause sets: "before I left home", "while the TV was on"."""
     fields: Fields = {}
     for mark in tokens.find(Tag.BEFORE, Tag.AFTER, Tag.WHILE):
         clause = _clause(tokens, mark)
         inside = [token for token in clause if token.tag == Tag.NAME]
         outside = [token for token in tokens.find(Tag.NAME) if token not in clause]
-        if not inside:
-            continue
-        # "While I was at school" is one more filter, unless the rest has a filter of its kind or of a thing.
-        slots = set(map(slot, outside))
-        is_filter = not slots & {*map(slot, inside), "entities"} and not (slots and entities_in(inside))
-        if (
-            mark.tag == Tag.WHILE
-            and is_filter
-            and not (
-                tokens.has(Tag.DOING, Tag.DO)
-                and not slots
-                and _events(inside)
-                and not tokens.has(Tag.WHERE, Tag.PLACE, Tag.WHO)
-            )
-        ):
+        if not inside or (mark.tag == Tag.WHILE and _is_filter(tokens, inside, outside)):
             continue
         if fields:
             raise Declined("Only one “before”, “after” or “while” can be followed")
@@ -93,17 +64,21 @@ def anchor_of(scene: Scene, tokens: Tokens) -> Fields:
         own = Tokens(clause)
         anchor = filters_of(scene, own.find(*_CONTENT), entities_in(inside))
         anchor |= verbs_of(scene, own, anchor, entities_in(inside), is_timing=True)
-        if (
-            mark.tag == Tag.AFTER
-            and "edge" not in anchor
-            and ("state" in anchor or own.has(Tag.GO))
-            and not _events(inside)
-        ):
-            anchor["edge"] = "start"
+        if mark.tag == Tag.AFTER and ("state" in anchor or own.has(Tag.GO)) and "events" not in anchor:
+            # "After the door opened", "after I went home"
+            anchor.setdefault("edge", "start")
         people = [entity.label for entity in entities_in(outside) if scene.is_person(entity)]
         anchor |= {"entities": people} if people and "entities" not in anchor else {}
         fields[{Tag.WHILE: "during"}.get(mark.tag, mark.tag.name.lower())] = anchor
     return fields
+
+
+def _is_filter(tokens: Tokens, inside: list[Token], outside: list[Token]) -> bool:
+    """Whether a "while" only adds a filter, as in "how long did I sit while I was at school"."""
+    if outside:
+        return not {*map(slot, outside)} & {*map(slot, inside), "entities"} and not entities_in(inside)
+    asks_what_else = tokens.has(Tag.DOING, Tag.DO) and not tokens.has(Tag.WHERE, Tag.PLACE, Tag.WHO)
+    return not ((_events(inside) and asks_what_else) or tokens.has(Tag.STATE))
 
 
 def subject_of(scene: Scene, tokens: Tokens) -> Fields:
@@ -138,45 +113,43 @@ def verbs_of(
 
     Where only an amount is asked, to finish something is to do it.
     """
-    found: Fields = {}
-    has_place, has_event = (
-        any(name in each for each in (fields, *fields.get("options", ()))) for name in ("locations", "events")
-    )
-    has_state = any("state" in each for each in (fields, *fields.get("options", ())))
-    verbs = [token for token in tokens.find(*_EDGES) if not (token.tag == Tag.LEAVE and not has_place)]
-    use(*verbs)
-    edges = {_EDGES[token.tag] for token in verbs if is_timing or token.tag != Tag.FINISH}
-    if (
-        any(t.words == "from" for t in tokens.tokens)
-        and has_place
-        and tokens.has(Tag.ARRIVE, Tag.HAPPEN)
-        and not has_event
-    ):
-        edges = {"end"} if len(tokens.find(Tag.NAME)) < 2 else edges
-    if any(
-        t.tag == Tag.LEAVE and tokens.following(t)[:1] and tokens.following(t)[0].words == "for"
-        for t in verbs
-    ):
-        raise Declined("Where someone left for is not known; ask when they arrived")
-    if len(edges) > 1:
-        raise Declined("It asks for both a start and an end; ask for each by itself")
-    found |= {"edge": edges.pop()} if edges else {}
-    if (entities or (tokens.has(Tag.WHAT, Tag.ANY) and not tokens.has(Tag.SELF))) and tokens.take(Tag.MOVE):
+    named = {name for each in (fields, *fields.get("options", ())) for name in each}
+    is_bare, is_of_anything = named.isdisjoint(("events", "state")), tokens.has(Tag.WHAT, Tag.ANY)
+    found = _edge(tokens, named, is_timing)
+    if (entities or (is_of_anything and not tokens.has(Tag.SELF))) and tokens.take(Tag.MOVE):
         return found | {"of": "moves"}
-    if entities and has_place and tokens.take(Tag.PUT) and is_timing and tokens.has(Tag.WHEN, Tag.TIME):
+    puts = tokens.take(Tag.PUT) if entities and "locations" in named else []
+    if any(token.words in ("put", "placed") for token in puts):
         found["edge"] = "start"
-    if uses := tokens.take(Tag.USE):
-        found |= _in_use(scene, entities, uses[0], has_place) if not (has_state or has_event) else {}
-    if (
-        tokens.take(Tag.SEE)
-        and not (has_event or has_state)
-        and (entities or tokens.has(Tag.THING, Tag.WHAT))
-    ):
+    if (uses := tokens.take(Tag.USE)) and is_bare:
+        found |= _in_use(scene, entities, uses[0])
+    if tokens.take(Tag.SEE) and is_bare and (entities or tokens.has(Tag.THING, Tag.WHAT)):
         found["of"] = "sightings"
     return found
 
 
-def _in_use(scene: Scene, entities: list[Entity], verb: Token, has_place: bool) -> Fields:
+def _edge(tokens: Tokens, named: set[str], is_timing: bool) -> Fields:
+    verbs = [token for token in tokens.find(*_EDGES) if token.tag != Tag.LEAVE or "locations" in named]
+    use(*verbs)
+    edges = {_EDGES[token.tag] for token in verbs if is_timing or token.tag != Tag.FINISH}
+    if any(after.words == "for" for t in verbs if t.tag == Tag.LEAVE for after in tokens.following(t)[:1]):
+        raise Declined("Where someone left for is not known; ask when they arrived")
+    places = list(filter(_is_place, tokens.tokens))
+    link = tokens.previous(places[0]).words if places else ""
+    if link == "from" and tokens.has(Tag.MOVE):
+        raise Declined("Moves are known by where they led; ask when it left")
+    if link == "from" and "events" not in named:
+        # "Back from school"
+        edges = {"end"}
+    elif link in ("in", "on", "at") and any(token.tag == Tag.LEAVE for token in verbs):
+        # "When did I leave the mug in the sink?"
+        edges = {"start"}
+    if len(edges) > 1:
+        raise Declined("It asks for both a start and an end; ask for each by itself")
+    return {"edge": edges.pop()} if edges else {}
+
+
+def _in_use(scene: Scene, entities: list[Entity], verb: Token) -> Fields:
     tracks = [scene.history.track_of(entity) for entity in entities] or [scene.history.all]
     active = next(filter(None, (state_named(entities, word) for word in vocabulary.ACTIVE_STATES)), None)
     if active is not None:
@@ -217,17 +190,15 @@ def _excluded(scene: Scene, tokens: Tokens) -> Fields:
 def _divides(tokens: Tokens, pivot: Token, content: list[Token]) -> bool:
     at = tokens.position(pivot)
     own = [tokens.position(token) for token in content if token.sentence == pivot.sentence]
-    if not (own and min(own) < at < max(own)) or (
-        pivot.tag == Tag.OR and tokens.next(pivot).tag == tokens.previous(pivot).tag not in _CONTENT
-    ):
+    if pivot.tag == Tag.OR and tokens.next(pivot).tag == tokens.previous(pivot).tag not in _CONTENT:
         # "Events or activities"
-        use(*[pivot] * (tokens.next(pivot).tag == tokens.previous(pivot).tag not in _CONTENT))
+        use(pivot)
         return False
-    return True
+    return bool(own) and min(own) < at < max(own)
 
 
 def _joins(tokens: Tokens, pivot: Token, content: list[Token]) -> bool:
-    """ "Ana and the party" are two filters, and "Ana and Bob" are two options."""
+    """Whether "and" joins two options, as in "Ana and Bob", or two filters, as in "Ana and the party"."""
     at = tokens.position(pivot)
     left = [token for token in content if tokens.position(token) < at]
     right = [token for token in content if tokens.position(token) > at]
@@ -257,21 +228,14 @@ def _options(tokens: Tokens, content: list[Token], pivot: Token) -> list[list[To
         # In "Monday morning or Tuesday evening", each side keeps its own hours.
         if any(map(_is_part_of_day, other)):
             option += [token for token in side if slot(token) == "hours" and token not in option]
-    is_part = any(map(_is_part_of_day, left))
-    if not any(options) and is_part and (hours := [t for t in right if slot(t) == "hours"]):
-        options[1] = hours
-    if (
-        is_part
-        and not options[0]
-        and options[1]
-        and (part := options[1][0]).tag == Tag.PERIOD
-        and not options[1][1:]
-    ):
+    parts, hours = list(filter(_is_part_of_day, left)), [token for token in right if slot(token) == "hours"]
+    if parts and hours and not options[0]:
         # "Monday morning or afternoon"
-        first = next(filter(_is_part_of_day, left))
-        day = datetime.combine(first.value.since, time())
-        part.value = narrowed(replace(first.value, since=day, until=day + timedelta(1)), part.value)
-        options[0].append(first)
+        day = datetime.combine(parts[0].value.since, time())
+        hours[0].value = narrowed(
+            replace(parts[0].value, since=day, until=day + timedelta(1)), hours[0].value
+        )
+        options = [parts[:1], hours[:1]]
     if not all(options):
         raise Declined(f"What “{pivot.words}” compares couldn't be told")
     return options
