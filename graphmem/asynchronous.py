@@ -12,6 +12,7 @@ from graphmem.graph.api import Entities, Graph
 from graphmem.memory import Memory, open
 from graphmem.notes.api import Notes
 from graphmem.replay.api import Experiences
+from graphmem.spatial.api import Places
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -87,6 +88,15 @@ class AsyncEntities(_Awaitable[Entities]):
     merge = _awaited(Entities.merge)
 
 
+class AsyncPlaces(_Awaitable[Places]):
+    """The methods of `Memory.places`, awaitable."""
+
+    define = _awaited(Places.define)
+    list_all = _awaited(Places.list_all)
+    rename = _awaited(Places.rename)
+    merge = _awaited(Places.merge)
+
+
 class AsyncFacts(_Awaitable[Facts]):
     """The methods of `Memory.facts`, awaitable."""
 
@@ -134,6 +144,10 @@ class AsyncMemory(_Awaitable[Memory]):
     spans = _awaited(Memory.spans)
     measure = _awaited(Memory.measure)
     define_state = _awaited(Memory.define_state)
+    near = _awaited(Memory.near)
+    instances = _awaited(Memory.instances)
+    place_at = _awaited(Memory.place_at)
+    route = _awaited(Memory.route)
     predict = _awaited(Memory.predict)
     unusual = _awaited(Memory.unusual)
     remember = _awaited(Memory.remember)
@@ -162,6 +176,7 @@ class AsyncMemory(_Awaitable[Memory]):
         self.graph = AsyncGraph(sync.graph)
         self.notes = AsyncNotes(sync.notes)
         self.entities = AsyncEntities(sync.entities)
+        self.places = AsyncPlaces(sync.places)
         self.facts = AsyncFacts(sync.facts)
         self.experiences = AsyncExperiences(sync.experiences)
 

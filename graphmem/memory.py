@@ -24,6 +24,7 @@ from graphmem.questions.api import QuestionMethods
 from graphmem.recall.api import RecallMethods
 from graphmem.reflection.api import LessonMethods
 from graphmem.replay.api import Experiences
+from graphmem.spatial.api import Places, SpatialMethods
 from graphmem.transfer.api import TransferMethods
 from graphmem.upkeep.api import UpkeepMethods
 from graphmem.world.api import WorldMethods
@@ -37,6 +38,7 @@ class Memory(
     RecallMethods,
     QuestionMethods,
     WorldMethods,
+    SpatialMethods,
     PredictionMethods,
     NoteMethods,
     GraphMethods,
@@ -95,6 +97,11 @@ class Memory(
     def entities(self) -> Entities:
         """The registry of entities: their ids, names and aliases."""
         return Entities(self._connection)
+
+    @property
+    def places(self) -> Places:
+        """The methods that define, list, rename and merge places on the map."""
+        return Places(self._connection)
 
     @property
     def facts(self) -> Facts:

@@ -14,6 +14,7 @@ from graphmem.questions.schema import Answer
 from graphmem.recall.schema import Path, Recollection
 from graphmem.reflection.schema import Context, ContextPart, Lesson, Maintained, Reflection
 from graphmem.replay.schema import Sample
+from graphmem.spatial.schema import Located, MappedPlace, Route
 from graphmem.transfer.schema import Transferred
 from graphmem.upkeep.schema import Checked, Forgotten, Refreshed
 from graphmem.world.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts
@@ -34,7 +35,9 @@ __all__ = [
     "Item",
     "Layer",
     "Lesson",
+    "Located",
     "Maintained",
+    "MappedPlace",
     "Measurement",
     "MemoryScore",
     "MemoryType",
@@ -48,6 +51,7 @@ __all__ = [
     "Reflection",
     "Refreshed",
     "Remembered",
+    "Route",
     "Rows",
     "Sample",
     "Span",

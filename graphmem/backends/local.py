@@ -25,6 +25,7 @@ from graphmem.reflection.handlers import HANDLERS as REFLECTION
 from graphmem.reflection.lessons import rebuild_lesson
 from graphmem.replay.handlers import HANDLERS as REPLAY
 from graphmem.space.access import Hooks, Indexes, Space
+from graphmem.spatial.handlers import HANDLERS as SPATIAL
 from graphmem.store import open_store
 from graphmem.transfer.handlers import HANDLERS as TRANSFER
 from graphmem.upkeep.handlers import HANDLERS as UPKEEP
@@ -36,7 +37,7 @@ _HANDLERS = dict(
         NOTES,
         EPISODES,
         FACTS,
-        WORLD,
+        WORLD, SPATIAL,
         REPLAY,
         PREDICTION,
         RECALL,

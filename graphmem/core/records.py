@@ -18,6 +18,8 @@ FORMAT = 2
 NOWHERE = -1
 # The counter that a space's header holds while an import is unfinished: the lines restored so far.
 IMPORTING = "importing"
+# The counters of a space that has a map: its waypoints, and the areas that were ever defined.
+WAYPOINTS, AREAS = "waypoint", "area"
 
 
 class Saved(Struct, array_like=True, frozen=True):
@@ -91,6 +93,40 @@ class Node(Record, kw_only=True):
         return self.created_at, self.created_at, NOWHERE
 
 
+class Pose(Struct, array_like=True, frozen=True, gc=False):
+    """Where an observer stood in the map frame, in metres, and its heading in radians."""
+
+    x: float
+    y: float
+    yaw: float
+    z: float | None = None
+
+    @property
+    def point(self) -> list[float]:
+        return [self.x, self.y] if self.z is None else [self.x, self.y, self.z]
+
+
+class Estimate(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """What the tracker knows of one object since it came to where it is."""
+
+    position: list[float]
+    # The inverse of the position's covariance: xx, xy, yy and zz.
+    information: tuple[float, float, float, float]
+    first: int
+    last: int
+    hits: int = 1
+    # The frames that should have shown it and didn't, before `last`, and in how many unbroken runs.
+    dropouts: float = 0
+    lapses: int = 0
+    # Those since `last`, and the time of the first of them.
+    misses: float = 0
+    missed_at: int = 0
+    # A checksum of the stream and the detector's `track`.
+    hint: int | None = None
+    # It was first seen from ground that had been travelled before.
+    newcomer: bool = False
+
+
 class Thing(Node, kw_only=True):
     resident = True
 
@@ -115,6 +151,13 @@ class Location(Thing, tag="location", kw_only=True):
     regulars: list[int] = field(default_factory=list)
     # Something was looked for here in vain, which leaves no edge and no visit.
     searched: bool = False
+    # Its middle, for as long as it covers any ground.
+    position: list[float] | None = None
+    # The area that the caller defined, and its lowest and highest z.
+    polygon: list[list[float]] | None = None
+    heights: tuple[float, float] | None = None
+    # It was found on the path, and not named by an observation.
+    discovered: bool = False
 
 
 class StateRule(Struct, omit_defaults=True, frozen=True):
@@ -149,6 +192,14 @@ class Entity(Thing, tag="entity", kw_only=True):
     state_rules: dict[str, StateRule] = field(default_factory=dict)
     # How many events have been made of its moves from one place to another.
     move_events: int = 0
+    # Where it is believed to be, if that is known; when that was last settled; and from where it was seen.
+    position: list[float] | None = None
+    positioned_at: int | None = None
+    vantage: Pose | None = None
+    estimate: Estimate | None = None
+    # It is an instance, which detections are matched with; and the instance that it turned out to be.
+    detected: bool = False
+    became: int = NOWHERE
 
 
 class Event(Thing, tag="event", kw_only=True):
@@ -163,7 +214,8 @@ class Event(Thing, tag="event", kw_only=True):
 
 
 class Concept(Thing, tag="concept", kw_only=True):
-    pass
+    # The number in the label of this category's newest instance.
+    numbered: int = 0
 
 
 class Thinned(Struct, array_like=True, frozen=True):
@@ -199,6 +251,14 @@ class Seen(Struct, omit_defaults=True, gc=False):
     thinned: list[Thinned] | None = None
     # When a text state was said again, in microseconds after the step, since a late report may fall between.
     repeats: list[int] | None = None
+    # The observer's pose at `until`.
+    vantage: Pose | None = None
+    # The map gave its place, which therefore follows the map.
+    mapped: bool = False
+    # An instance has come to this position from another.
+    moved: bool = False
+    # Nothing happened to it: the map has changed under it or, if it is absent, it was another instance.
+    quiet: bool = False
 
 
 class Step(Record, tag="step", kw_only=True):
@@ -237,6 +297,11 @@ class Step(Record, tag="step", kw_only=True):
     repeats: list[int] | None = None
     # All its readings have been thinned to hourly figures.
     thin: bool = False
+    # The pose at `time`, and whether the observation named its place too.
+    pose: Pose | None = None
+    told: bool = False
+    # The poses that make its stream's path are numbered from 1. A way joins consecutive numbers.
+    leg: int = 0
 
     @property
     def number(self) -> int:
@@ -297,6 +362,39 @@ class Claim(Struct, kw_only=True, omit_defaults=True):
     stands: bool = False
 
 
+class Candidate(Struct, array_like=True, gc=False):
+    """Detections that may be a new object, but are still too few."""
+
+    category: str
+    estimate: Estimate
+
+
+class Trail(Struct, kw_only=True, omit_defaults=True):
+    """The end of a stream's path."""
+
+    # The last pose of the path and its waypoint; the latest pose; and how far it has come in between.
+    kept: Pose
+    waypoint: int
+    latest: Pose
+    travelled: float = 0.0
+    # Where it last crossed into another place.
+    crossed: Pose | None = None
+
+
+class Waypoint(Record, tag="waypoint", kw_only=True):
+    """A point of the travelled graph, numbered from 0. All but its place follows from the steps' poses."""
+
+    resident = True
+
+    position: list[float]
+    time: int
+    # The older waypoints that a way joins it to.
+    ways: list[int] = field(default_factory=list)
+    # NOWHERE inside a defined area. A pinned one was put in its place by the caller.
+    place: int = NOWHERE
+    pinned: bool = False
+
+
 class Stream(Record, tag="stream", kw_only=True):
     resident = True
 
@@ -312,6 +410,9 @@ class Stream(Record, tag="stream", kw_only=True):
     # How many recent observations looked like a detector's frames.
     scans: int = 0
     claims: dict[str, Claim] = field(default_factory=dict)
+    leg: int = 0
+    trail: Trail | None = None
+    candidates: list[Candidate] = field(default_factory=list)
 
     @property
     def number(self) -> int:
@@ -478,6 +579,7 @@ RECORD_TYPES: dict[str, type[Record]] = {
     kind_of(record_type): record_type
     for record_type in (
         *(Step, Stream, Receipt, RowReceipts, EdgeName, SingleValued, ImportProgress, Segment, Page),
+        Waypoint,
         *(EpisodeRecord, FactRecord, NoteRecord, ExperienceRecord),
         *(Location, Entity, Event, Concept),
     )

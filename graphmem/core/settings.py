@@ -52,6 +52,15 @@ class PerceptionSettings(BaseModel):
     position_tolerance: float = Field(
         default=0.25, ge=0, description="A smaller change of position, in your units, is jitter"
     )
+    detection_error: float = Field(
+        default=0.06, ge=0.001, le=100, description="The standard error of a detection close by, in metres"
+    )
+    range_error: float = Field(
+        default=0.06, ge=0, le=1, description="What each metre of range adds to it, along the line of sight"
+    )
+    confirm_sightings: int = Field(
+        default=3, ge=1, le=1000, description="How many detections confirm a new instance"
+    )
     max_gap_seconds: float = Field(
         default=86_400,
         gt=0,

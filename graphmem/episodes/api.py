@@ -51,6 +51,8 @@ class ObservingMethods(Handle):
         vector: ArrayLike | None = None,
         properties: Mapping[str, Any] | None = None,
         auto_freeze: bool = True,
+        pose: ArrayLike | Mapping[str, float] | None = None,
+        view: Mapping[str, float] | None = None,
         **other: Any,
     ) -> StepResult:
         """Add one observation to its stream's open frame. It is durable when this returns.
@@ -62,13 +64,17 @@ class ObservingMethods(Handle):
             stream: The sequence that it belongs to, such as one robot or conversation; by default "default".
             location: A label, or a dict of label and guid; by default where the stream last was.
             entities: Up to 1,000 labels, or dicts with a label or guid and any of category, state,
-                confidence, position, properties, location, track and present.
+                confidence, position, properties, location, track and present. A dict with a category and a
+                position, and no label or guid, is a detection, which is matched with the known instances.
             events: Up to 1,000 labels, or dicts of label and event_type.
             actor: Who spoke or acted. It becomes an entity.
             text: Up to 1,000,000 characters, which become a note.
             vector: Your own features of what was observed, for `recall(vector=…)`; up to 8,192 numbers.
             properties: Any JSON data to keep with it.
             auto_freeze: False stops this observation from ending the episode.
+            pose: The observer's [x, y, yaw], or a dict of x, y, z and yaw, in the map frame, in metres and
+                radians. It gives the location, unless you do.
+            view: The sensor's `range` and `fov`. What is in it, and is missed repeatedly, has vanished.
             **other: `embedder`, the name of what made `vector`. Any other keyword is refused.
 
         Returns:
@@ -77,7 +83,7 @@ class ObservingMethods(Handle):
 
         Raises:
             InvalidInput: It is empty, has an unknown field or ends before it starts, or `vector` differs in
-                size from the space's.
+                size from the space's, or its detections do in their dimensions.
             Ambiguous: A label without a guid names several things.
             Conflict: `id` was already used for other content.
         """
@@ -94,6 +100,8 @@ class ObservingMethods(Handle):
             "vector": vector,
             "properties": properties,
             "auto_freeze": auto_freeze,
+            "pose": pose,
+            "view": view,
         }
         observation = Observation._parse({k: v for k, v in fields.items() if v is not None} | other)
         result = cast(StepResult, self._connection.send(OBSERVE, Observations.model_construct(observation)))

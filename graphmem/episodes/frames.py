@@ -103,7 +103,7 @@ def _sighting_of(step: Step, entity: int) -> Seen:
 
 def _agrees(earlier: Seen, seen: Seen) -> bool:
     same_state = earlier.gap if seen.gap else seen.state in (None, earlier.state)
-    return (earlier.place, earlier.present) == (seen.place, seen.present) and same_state
+    return (earlier.place, earlier.present) == (seen.place, seen.present) and same_state and not seen.moved
 
 
 def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bool) -> bool:
@@ -138,6 +138,8 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     for detail in ("state", "confidence", "position"):
         if (value := getattr(seen, detail)) is not None:
             setattr(earlier, detail, value)
+    if seen.vantage is not None:
+        earlier.vantage = seen.vantage
     if seen.properties:
         earlier.properties = (earlier.properties or {}) | seen.properties
     return True
@@ -158,5 +160,5 @@ def _same_details(earlier: Seen, seen: Seen, tolerance: float) -> bool:
 def _absorbs(last: Step, step: Step, scanning: bool) -> bool:
     """An event's step absorbs nothing, since that would stretch the event."""
     same = step.properties in (None, last.properties) and step.vector in (None, last.vector)
-    plain = not (last.deliberate or last.intervals) and last.actor == step.actor
+    plain = not (last.deliberate or last.intervals or step.leg) and last.actor == step.actor
     return plain and (same or (scanning and step.time - last.time < RESOLUTION))

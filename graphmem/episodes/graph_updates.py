@@ -84,6 +84,8 @@ def _learn_sighting(draft: Draft, step: Step, seen: Seen) -> None:
         _count_visit(draft, entity, step, seen.place)
     if seen.properties:
         entity.properties.update(seen.properties)
+    if seen.position is not None or entity.position is not None:
+        _learn_position(entity, seen)
     if entity.seen_at is not None and step.time < entity.seen_at:
         if entity.seen_at - step.time <= draft.settings.late_seconds * SECOND:
             # Newer word has already arrived. History will still show this one in its place.
@@ -101,6 +103,16 @@ def _learn_sighting(draft: Draft, step: Step, seen: Seen) -> None:
         entity.state = seen.state
     if seen.place != NOWHERE and (seen.present or seen.place == entity.place):
         _follow(draft, step, entity, seen)
+
+
+def _learn_position(entity: Entity, seen: Seen) -> None:
+    """A position holds until another is given, or the entity is found to be gone or in another place."""
+    if entity.positioned_at is not None and seen.until < entity.positioned_at:
+        return
+    if seen.present and seen.position is not None:
+        entity.position, entity.positioned_at, entity.vantage = seen.position, seen.until, seen.vantage
+    elif (NOWHERE in (seen.place, entity.place) or seen.place == entity.place) != seen.present:
+        entity.position, entity.positioned_at, entity.vantage = None, seen.until, None
 
 
 def _is_a_name(entity: Entity, state: str) -> bool:
@@ -147,7 +159,9 @@ def _follow(draft: Draft, step: Step, entity: Entity, seen: Seen) -> None:
         spent = min(step.time - entity.placed_at, round(draft.settings.max_gap_seconds * SECOND))
         if spent > 0:
             draft.count(entity.seq, EdgeType.TYPICAL_IN, entity.place, step.time, 0, spent)
-    if entity.place not in (NOWHERE, seen.place):
+    if seen.quiet:
+        pass
+    elif entity.place not in (NOWHERE, seen.place):
         _notice_move(draft, step, entity, seen.place)
     elif entity.place != NOWHERE and seen.present and not entity.present:
         _notice(draft, step, entity, RETURN, None, seen.place)
@@ -195,16 +209,19 @@ def relabel_changes(draft: Draft) -> None:
 def _notice(
     draft: Draft, step: Step, entity: Entity, kind: str, before: str | int | None, after: str | int | None
 ) -> None:
-    known = draft.lookup(by_change(entity.seq, kind, before, after), Event)
-    if known:
-        event = known[0]
-    else:
-        label = change_label(draft, entity, kind, before, after)
-        event = create(
-            draft, Event, label, step.time, event_type=kind, subject=entity.seq, before=before, after=after
-        )
+    event = change_event(draft, entity, kind, before, after, step.time)
     step.noticed.append(event.seq)
     draft.count(event.seq, EdgeType.INVOLVES, entity.seq, step.time)
+
+
+def change_event(
+    draft: Draft, entity: Entity, kind: str, before: str | int | None, after: str | int | None, time: int
+) -> Event:
+    """The event that stands for this change of the entity, made if it is new."""
+    if known := draft.lookup(by_change(entity.seq, kind, before, after), Event):
+        return known[0]
+    label = change_label(draft, entity, kind, before, after)
+    return create(draft, Event, label, time, event_type=kind, subject=entity.seq, before=before, after=after)
 
 
 def _learn_events(draft: Draft, stream: Stream, step: Step) -> None:

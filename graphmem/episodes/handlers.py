@@ -9,7 +9,7 @@ from graphmem.episodes.listing import (
     list_episodes,
     store_episode,
 )
-from graphmem.episodes.observe import freeze, observe
+from graphmem.episodes.observe import freeze
 from graphmem.space.access import Handlers, handler
 
 HANDLERS: Handlers = [
@@ -19,6 +19,5 @@ HANDLERS: Handlers = [
     handler(schema.ADJACENT_EPISODE, adjacent_episode),
     handler(schema.LIST_EPISODES, list_episodes),
     handler(schema.STORE_EPISODE, store_episode),
-    handler(schema.OBSERVE, observe),
     handler(schema.FREEZE, freeze),
 ]

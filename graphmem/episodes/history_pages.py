@@ -23,13 +23,13 @@ READINGS_PER_STEP = 16
 
 # The columns of the table of steps. A step ends LENGTH after its time, and is repeated for LASTS.
 NUMBER, TIME, LENGTH, LASTS, STREAM, PLACE, VISIT, LINK, EPISODE, CUE, FLAGS = range(11)
-EXISTS, TIMED, STATED, SERIES, HAS_EVENTS, HAS_CHAIN, CAN_THIN = (1 << bit for bit in range(7))
+EXISTS, TIMED, STATED, SERIES, HAS_EVENTS, HAS_CHAIN, CAN_THIN, ON_PATH = (1 << bit for bit in range(8))
 
 # A sighting's state is the position of its text, or one of these.
 NO_STATE, READING, GAP = -1, -2, -3
 # A sighting's details are its count, shifted past these flags.
-MEASURED, HAS_PROPERTIES, IS_ACTOR = 1, 2, 4
-COUNT_SHIFT = 3
+MEASURED, HAS_PROPERTIES, IS_ACTOR, POSITIONED, ABSENT, MOVED, QUIET = (1 << bit for bit in range(7))
+COUNT_SHIFT = 7
 
 Row = tuple[int, ...]
 _FLOAT, _BITS = struct.Struct("<d").pack, struct.Struct("<q").unpack
@@ -90,7 +90,7 @@ def rows_of(step: Step, episode: int, states: dict[str, int]) -> StepRows:
             occupants.append((seen.place, 0, seen.entity))
     places.pop(NOWHERE, None)
     flags = EXISTS | TIMED * step.timed | STATED * step.stated | SERIES * bool(step.intervals)
-    flags |= HAS_EVENTS * bool(step.events) | HAS_CHAIN * bool(chain)
+    flags |= HAS_EVENTS * bool(step.events) | HAS_CHAIN * bool(chain) | ON_PATH * bool(step.leg)
     if sightings and sightings[0][STATE_COLUMN] == READING and not step.thin and holds_only_readings(step):
         flags |= CAN_THIN
     # What the step was, as far as predicting from it cares.
@@ -127,9 +127,17 @@ def sighting_row(step: Step, number: int, seen: Seen, states: dict[str, int]) ->
         code = states.setdefault(state, len(states))
     else:
         code, (bits,) = READING, _BITS(_FLOAT(state))
-    details = seen.count << COUNT_SHIFT | (seen.position is not None or seen.confidence is not None)
+    details = seen.count << COUNT_SHIFT | (
+        seen.position is not None or seen.confidence is not None or seen.vantage is not None
+    )
     if seen.properties:
         details |= HAS_PROPERTIES
+    if not seen.present:
+        details |= ABSENT
+    elif seen.position is not None:
+        details |= POSITIONED
+    if seen.moved or seen.quiet:
+        details |= MOVED * seen.moved | QUIET * seen.quiet
     if seen.entity == step.actor:
         details |= IS_ACTOR
     place = seen.place if seen.present else absent_from(seen.place)

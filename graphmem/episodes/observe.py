@@ -1,7 +1,8 @@
 """Observing: one observation, from what the agent reported to a step in its stream's frame."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Protocol, cast
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Seen, Step, Stream
@@ -44,13 +45,30 @@ class Observed:
     frozen: list[EpisodeRecord] = field(default_factory=list)
 
 
-def observe(space: Space, request: Observations) -> StepResult | BatchResult:
+class Locator(Protocol):
+    """Reads one draft's poses and positions. `spatial` provides it, and the calls come in this order."""
+
+    def takes(self, observation: Observation) -> Observation | None:
+        """The observation without its detections, or None if it needs no locating."""
+
+    def place_observer(self, stream: Stream, step: Step) -> None: ...
+
+    def place_sighting(self, step: Step, seen: Seen) -> None:
+        """For one that names no location of its own."""
+
+    def add_detections(self, stream: Stream, step: Step) -> None: ...
+
+
+def observe(
+    space: Space, request: Observations, locator_of: Callable[[Draft], Locator]
+) -> StepResult | BatchResult:
     batch = request.root if isinstance(request.root, list) else [request.root]
     with space.writing() as draft:
         receipts = Receipts(draft, (observation.id for observation in batch))
         new = [observation for observation in batch if is_new_observation(draft, receipts, observation)]
         draft.look_up_ids(o.id for o in new if o.id is not None and o.text is not None)
-        outcomes = [observe_one(draft, observation) for observation in new]
+        locator = locator_of(draft)
+        outcomes = [observe_one(draft, observation, locator) for observation in new]
         step_id = _step_id(draft, new[-1].stream) if new else None
         if isinstance(request.root, list):
             frozen = sum(len(outcome.frozen) for outcome in outcomes)
@@ -77,7 +95,7 @@ def is_new_observation(draft: Draft, receipts: Receipts, observation: Observatio
     return receipts.is_new(observation.id, observation, None if observation.text else time)
 
 
-def observe_one(draft: Draft, observation: Observation) -> Observed:
+def observe_one(draft: Draft, observation: Observation, locator: Locator) -> Observed:
     time = draft.now if observation.time is None else draft.micros(observation.time)
     end = time if observation.end_time is None else draft.micros(observation.end_time)
     if end < time:
@@ -88,12 +106,14 @@ def observe_one(draft: Draft, observation: Observation) -> Observed:
         if extend_series(draft, stream, time, sensors, values):
             return Observed(_A_READING)
     _accept_claims(draft, stream, time)
+    located = locator.takes(observation)
+    observation = located or observation
     sightings, scanning = debounce.believed(draft, stream, observation, time)
     stream.last_time = time
     if draft.header.clock is None or end > draft.header.clock:
         draft.header.clock = end
 
-    step = _step(draft, stream, observation, sightings, time, end)
+    step = _step(draft, stream, observation, sightings, time, end, locator if located else None)
     outcome = Observed(step)
     step.surprise, outcome.unexpected = surprise(draft, stream, step)
     learn(draft, stream, step)
@@ -113,7 +133,7 @@ def as_readings(draft: Draft, observation: Observation) -> Sensors | None:
     o = observation
     if o.events or not o.entities or type(o.entities[0].state) is not float:
         return None
-    if o.text or o.actor or o.end_time or o.vector or o.properties:
+    if o.text or o.actor or o.end_time or o.vector or o.properties or o.pose:
         return None
     place = NOWHERE if o.location is None else known_seq(draft, Location, o.location.label, o.location.guid)
     if place is None:
@@ -154,7 +174,13 @@ def _accept_claims(draft: Draft, stream: Stream, time: int | None) -> None:
 
 
 def _step(
-    draft: Draft, stream: Stream, observation: Observation, sightings: list[Sighting], time: int, end: int
+    draft: Draft,
+    stream: Stream,
+    observation: Observation,
+    sightings: list[Sighting],
+    time: int,
+    end: int,
+    locator: Locator | None = None,
 ) -> Step:
     """The observation with every name turned into a node, which is made if it is new."""
     draft.described.clear()
@@ -171,6 +197,8 @@ def _step(
         step.place = _observed(draft, Location, observation.location, time).seq
     elif not (sightings and all(sighting.state is not None for sighting in sightings)):
         step.place = stream.place
+    if locator:
+        locator.place_observer(stream, step)
     seen: dict[int, Seen] = {}
     if observation.actor is not None:
         step.actor = obtain(draft, Entity, observation.actor, time).seq
@@ -182,8 +210,12 @@ def _step(
         # Naming an entity again, and no more, takes nothing from what was said of it.
         if believed.entity not in seen or believed != Seen(believed.entity, time, here):
             seen[believed.entity] = believed
+            if locator and sighting.location is None:
+                locator.place_sighting(step, believed)
     step.sightings = list(seen.values())
     step.events = [_event(draft, event, time).seq for event in observation.events]
+    if locator:
+        locator.add_detections(stream, step)
     return step
 
 

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from graphmem.core.batches import one_or_list
+from graphmem.core.geometry import MAX_METRES, PoseLike, View, coordinates
 from graphmem.core.models import Model, Request
 from graphmem.core.operation import ById, Embeds, Nothing, Operation, Period
 from graphmem.core.times import Time
@@ -211,12 +212,6 @@ def _reading(state: str | float, info: ValidationInfo) -> str | float:
     return state if not isinstance(state, str) or info.data.get("text_state") else reading_of(state)
 
 
-def _position(value: Any) -> Any:
-    if isinstance(value, dict) and list(value) in (["x", "y"], ["x", "y", "z"]):
-        value = list(value.values())
-    return plain(value)
-
-
 def _or_default(default: str) -> Callable[[Any], Any]:
     return lambda value: default if value is None else value
 
@@ -230,8 +225,11 @@ class _Named(Request):
     @model_validator(mode="after")
     def _has_a_name(self) -> Self:
         if self.label is None and self.guid is None:
-            raise ValueError("needs a label or a guid")
+            self._check_nameless()
         return self
+
+    def _check_nameless(self) -> None:
+        raise ValueError("needs a label or a guid")
 
 
 class Place(_Named):
@@ -247,18 +245,30 @@ StreamName = Annotated[Id, BeforeValidator(_or_default(DEFAULT_STREAM))]
 
 
 class Sighting(_Named):
-    """One entity in an observation."""
+    """One entity in an observation. With a category and a position, and no name, it is a detection."""
 
     category: Label | None = None
     # Above `state`, whose validator reads it.
     text_state: bool = Field(default=False, description="True keeps a state such as '1.10' as text")
     state: State | None = Field(default=None, description="A number is a reading, and makes no event")
     confidence: Share | None = None
-    position: Annotated[list[Finite], Field(max_length=16), BeforeValidator(_position)] | None = None
+    position: Annotated[list[Finite], Field(max_length=16), BeforeValidator(coordinates)] | None = None
     properties: Properties | None = None
     location: PlaceLike | None = Field(default=None, description="Where it is, if not where the observer is")
     track: Id | int | None = Field(default=None, description="A detector's short-lived hint, never identity")
     present: bool = Field(default=True, description="False means: I looked, and it is gone")
+
+    @property
+    def is_detection(self) -> bool:
+        return self.label is None and self.guid is None
+
+    def _check_nameless(self) -> None:
+        if self.category is None or self.position is None:
+            raise ValueError("needs a label or a guid, or else a category and a position")
+        if len(self.position) not in (2, 3) or max(map(abs, self.position)) > MAX_METRES:
+            raise ValueError(f"a detection's position is [x, y] or [x, y, z], within {MAX_METRES:g} metres")
+        if not self.present:
+            raise ValueError("a detection can't be absent; give the observation a pose and a view instead")
 
 
 class Happening(Request):
@@ -298,10 +308,22 @@ class Observation(Request):
     embedder: Label | None = Field(default=None, description="The name of what made `vector`")
     properties: Properties | None = None
     auto_freeze: bool = Field(default=True, description="False disables every boundary")
+    pose: PoseLike | None = Field(default=None, description="The observer's, in the map frame")
+    view: View | None = Field(default=None, description="Says that `entities` is all that it saw there")
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not (self.location or self.entities or self.events or self.text or self.actor or self.vector):
+        if self.view is not None:
+            self.view.check_pose(self.pose)
+        if not (
+            self.location
+            or self.entities
+            or self.events
+            or self.text
+            or self.actor
+            or self.vector
+            or self.pose
+        ):
             raise ValueError("the observation is empty; give a location, entities, events or text")
         start, end = self.time, self.end_time
         if start and end and (start.tzinfo is None) == (end.tzinfo is None) and end < start:

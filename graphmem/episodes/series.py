@@ -41,6 +41,7 @@ def holds_only_readings(step: Step) -> bool:
             for seen in step.sightings
         )
         and not (step.deliberate or step.noticed or step.properties or step.vector or step.actor != NOWHERE)
+        and step.pose is None
     )
 
 
@@ -168,7 +169,9 @@ def remnant(step: Step, time: int) -> Step | None:
         return keeping(step, positions) if positions else None
     late = time - step.time
     sightings = [
-        replace(seen, repeats=_later(seen.repeats, late)) for seen in step.sightings if seen.until >= time
+        replace(seen, repeats=_later(seen.repeats, late), anchor=None, moved=False)
+        for seen in step.sightings
+        if seen.until >= time
     ]
     repeated = step.end >= time and not step.timed
     if not (sightings or repeated):
@@ -186,6 +189,9 @@ def remnant(step: Step, time: int) -> Step | None:
         properties=step.properties if repeated else None,
         visit=step.visit,
         idle=step.idle,
+        pose=step.pose,
+        told=step.told,
+        leg=step.leg,
         repeats=_later(step.repeats, late),
     )
 

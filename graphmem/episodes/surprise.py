@@ -40,7 +40,7 @@ def _of_sighting(draft: Draft, seen: Seen) -> float:
 
 
 def _of_place(draft: Draft, entity: Entity, seen: Seen) -> float:
-    if seen.place == NOWHERE or (seen.place, seen.present) == (entity.place, entity.present):
+    if seen.place == NOWHERE or seen.quiet or (seen.place, seen.present) == (entity.place, entity.present):
         return 0.0
     visits = draft.thing(seen.place).visit_count
     here = draft.weight(entity.seq, EdgeType.TYPICAL_IN, seen.place)

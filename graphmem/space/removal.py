@@ -96,7 +96,7 @@ def remove_unused(draft: Draft, seqs: Iterable[int]) -> None:
 
 def _is_unused(draft: Draft, thing: Thing) -> bool:
     observed = (
-        (isinstance(thing, Location) and (thing.visit_count > 0 or thing.searched))
+        (isinstance(thing, Location) and (thing.visit_count > 0 or thing.searched or thing.position))
         or (isinstance(thing, Event) and thing.pattern_count > 0)
         or (isinstance(thing, Entity) and thing.seen_at is not None)
     )

@@ -1,5 +1,6 @@
 """Public methods of world state: where, timeline, contents, changes, spans and measure."""
 
+from graphmem.core.geometry import PointLike
 from graphmem.core.handle import Handle
 from graphmem.core.models import Rows
 from graphmem.core.times import TimeLike
@@ -26,23 +27,31 @@ from graphmem.world.schema import (
 class WorldMethods(Handle):
     """The methods of `Memory` that answer exact questions. Each includes the open frames."""
 
-    def where(self, entity: str, at: TimeLike | None = None, *, limit: int = DEFAULT_HISTORY) -> Whereabouts:
+    def where(
+        self,
+        entity: str,
+        at: TimeLike | None = None,
+        *,
+        limit: int = DEFAULT_HISTORY,
+        nearest: PointLike | None = None,
+    ) -> Whereabouts:
         """Find where an entity is, has been and usually is.
 
         Args:
-            entity: Its label, alias, guid or node id.
+            entity: Its label, alias, guid or node id, or the category of an instance.
             at: Answer as of this time; by default the latest state.
             limit: The most stays in `history`.
+            nearest: A point. Of the entities with that name or category, it picks the nearest.
 
         Returns:
             Its `last` stay (None if it was never placed), its `state`, its latest stays (`history`), its
             `usual` places by time spent, and its likely `next` places.
 
         Raises:
-            NotFound: No entity has that name.
+            NotFound: No entity has that name, or with `nearest`, none of them has a position.
             Ambiguous: Several entities have it.
         """
-        return self._connection.call(WHERE, entity=entity, at=at, limit=limit)
+        return self._connection.call(WHERE, entity=entity, at=at, limit=limit, nearest=nearest)
 
     def timeline(
         self,

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from graphmem.core.geometry import Point
 from graphmem.core.models import Model, Request, Rows
 from graphmem.core.operation import Operation, Period
 from graphmem.core.settings import YEAR_SECONDS
@@ -44,12 +45,15 @@ class Stay(Model):
 
     label: str
     node_id: str
-    location: str
+    location: str | None = Field(description="None for a position that lies in no known place")
     since: datetime
     until: datetime | None
     last_seen: datetime
     position: list[float] | None
     confidence: float | None
+    seen_from: list[float] | None = Field(
+        default=None, description="The [x, y, yaw] from which it was last seen"
+    )
 
     @property
     def id(self) -> str:
@@ -111,6 +115,9 @@ class Change(Model):
     kind: Literal["appeared", "vanished", "moved", "changed_state"]
     before: str | None
     after: str | None
+    category: str | None = None
+    position: list[float] | None = Field(default=None, description="Where it came to, or vanished from")
+    from_position: list[float] | None = Field(default=None, description="Where it moved or vanished from")
 
     @property
     def id(self) -> str:
@@ -194,6 +201,7 @@ class Where(Request):
     entity: Label = Field(description="A label, guid or node id")
     at: Time | None = None
     limit: Count = Field(default=DEFAULT_HISTORY, description="The most stays in `history`")
+    nearest: Point | None = Field(default=None, description="Of several, means the nearest to this point")
 
 
 class Timeline(Period):

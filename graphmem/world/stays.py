@@ -4,10 +4,11 @@ import numpy as np
 
 from graphmem.core.arrays import Floats, Ints
 from graphmem.core.records import NOWHERE, Entity
-from graphmem.episodes.history_pages import MEASURED, absent_from
+from graphmem.episodes.history_pages import MEASURED, POSITIONED, QUIET, absent_from
 from graphmem.episodes.step_index import StepIndex
 from graphmem.episodes.tracks import Sightings
 from graphmem.space.snapshot import Snapshot
+from graphmem.world.fixes import last_positioned, seen_from
 from graphmem.world.schema import Stay
 
 # How far back within a stay to look for its last position and confidence.
@@ -22,7 +23,7 @@ class Stays:
     """
 
     def __init__(self, history: StepIndex, entity: Entity, at: int, track: Sightings | None = None) -> None:
-        self.history, self.entity = history, entity
+        self.history, self.entity, self.at = history, entity, at
         self.track = track = history.entity(entity.seq) if track is None else track
         known = track.rows_before(at + 1)
         self.places: Ints = track.places[:known]
@@ -36,6 +37,8 @@ class Stays:
         np.minimum(self.untils, at, out=self.untils)
         if len(self.places) and self.places.min() < 0:
             self._drop_idle_absences()
+        if entity.positioned_at is not None:
+            self._follow_the_map()
         arrives = np.ones(len(self.places), np.bool_)
         np.not_equal(self.places[1:], self.places[:-1], out=arrives[1:])
         self.starts: Ints = np.flatnonzero(arrives)
@@ -60,6 +63,20 @@ class Stays:
         latest = np.maximum.accumulate(np.where(present, np.arange(len(present)), -1))
         ends = (latest >= 0) & (self.places == absent_from(0) - self.places[latest])
         self._take(np.flatnonzero(present | ends))
+
+    def _follow_the_map(self) -> None:
+        """Where only the map changed under it, the whole stay is in the place that is known now."""
+        places = self.places
+        changes = np.flatnonzero(np.diff(places, prepend=places[:1]))
+        is_quiet = (
+            (self.track.details[self.rows[changes]] & QUIET > 0)
+            & (places[changes] >= 0)
+            & (places[changes - 1] >= 0)
+        )
+        if is_quiet.any():
+            self.places = places = places.copy()
+            for at in np.flatnonzero(is_quiet)[::-1].tolist():
+                places[changes[at - 1] if at else 0 : changes[at]] = places[changes[at]]
 
     @property
     def run_places(self) -> Ints:
@@ -99,6 +116,42 @@ class Stays:
         )
         return [stay for run in wanted if (stay := self._stay(snapshot, run))]
 
+    def with_unplaced(self, snapshot: Snapshot, stays: list[Stay]) -> list[Stay]:
+        """Adds a latest position that came without a place to the `latest` stays."""
+        track = self.track.taking(slice(self.track.rows_before(self.at + 1)))
+        unplaced = (track.places == NOWHERE) & (track.details & POSITIONED > 0)
+        if not unplaced.any():
+            return stays
+        row, ended = last_positioned(track)
+        if not unplaced[row] or (len(self.times) and self.times[-1] > track.untils[row]):
+            return stays
+        seen = self.history.sighting(track.steps.item(row), self.entity.seq)
+        details = {
+            "position": seen.position,
+            "confidence": seen.confidence,
+            "seen_from": seen_from(seen.vantage),
+        }
+        lasts = bool(stays) and stays[-1].until is None
+        if lasts and not seen.mapped:
+            # A sensor's report says nothing against the place that is known.
+            return [*stays[:-1], stays[-1].model_copy(update=details)]
+        begun = track.times[
+            unplaced & (track.times >= (self.times[-1] if len(self.times) else track.times[0]))
+        ]
+        since = snapshot.when(begun.item(0) if len(begun) else track.times.item(row))
+        if lasts:
+            stays = [*stays[:-1], stays[-1].model_copy(update={"until": since})]
+        stay = Stay(
+            label=self.entity.label,
+            node_id=self.entity.id,
+            location=None,
+            since=since,
+            until=None if ended is None else snapshot.when(ended),
+            last_seen=snapshot.when(min(seen.until, self.at)),
+            **details,
+        )
+        return [*stays, stay]
+
     def _measured_rows(self, run: int) -> list[int]:
         """The track's rows near the end of a stay that gave a position or a confidence."""
         if not self._is_measured:
@@ -114,10 +167,12 @@ class Stays:
         location = snapshot.label(self.places.item(first))
         if location is None:
             return None
-        position = confidence = None
+        position = confidence = vantage = None
         for row in reversed(self._measured_rows(run)):
             seen = self.history.sighting(self.track.steps.item(row), self.entity.seq)
-            position = seen.position if position is None else position
+            if position is None:
+                position = seen.position
+            vantage = vantage or seen.vantage
             confidence = seen.confidence if confidence is None else confidence
             if position is not None and confidence is not None:
                 break
@@ -130,4 +185,5 @@ class Stays:
             last_seen=snapshot.when(self.untils.item(beyond - 1)),
             position=position,
             confidence=confidence,
+            seen_from=seen_from(vantage),
         )

@@ -11,6 +11,7 @@ from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.space.access import Space
 from graphmem.space.identity import parts_of
 from graphmem.space.snapshot import Snapshot
+from graphmem.world.namesakes import entity_meant
 from graphmem.world.next_place import next_places
 from graphmem.world.schema import Contents, Ranked, Stay, Where, Whereabouts
 from graphmem.world.states import state_at
@@ -21,10 +22,11 @@ MAX_USUAL = 20
 
 def where(space: Space, request: Where) -> Whereabouts:
     with space.reading() as snapshot:
-        entity = snapshot.one(request.entity, Entity)
         at = LATEST if request.at is None else snapshot.micros(request.at)
+        entity = entity_meant(snapshot, request.entity, request.nearest, at)
         stays = Stays(history_of(snapshot), entity, at)
         history = stays.latest(snapshot, max(request.limit, 1))
+        history = stays.with_unplaced(snapshot, history)[-max(request.limit, 1) :]
         horizon = (snapshot.header.clock or 0) if request.at is None else at
         return Whereabouts(
             label=entity.label,

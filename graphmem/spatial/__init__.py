@@ -1,0 +1,1 @@
+"""Spatial memory: poses become places and routes, and detections become objects."""

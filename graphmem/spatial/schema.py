@@ -1,0 +1,153 @@
+"""Request and result types of spatial memory (places, routes and what is near), and their operations."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from graphmem.core.geometry import MAX_METRES, Metres, Point
+from graphmem.core.models import Model, Request
+from graphmem.core.operation import Nothing, Operation
+from graphmem.core.times import Time
+from graphmem.core.values import Count, Label
+
+MAX_CORNERS = 10_000
+
+
+class Located(Model):
+    """An entity, and where it is believed to be."""
+
+    _brief = ("label", "location", "position", "distance")
+
+    label: str
+    node_id: str
+    category: str | None
+    location: str | None
+    position: list[float]
+    distance: float | None = Field(description="In metres, from the point that was asked about")
+    last_seen: datetime
+    seen_from: list[float] | None = Field(description="The [x, y, yaw] from which it was last seen")
+
+    @property
+    def id(self) -> str:
+        """The entity's `node_id`."""
+        return self.node_id
+
+
+class MappedPlace(Model):
+    """A location that covers ground: an area that you defined, or a place on the travelled path."""
+
+    _brief = ("label", "position", "visit_count")
+
+    label: str
+    node_id: str
+    position: list[float] | None = Field(description="A point in its middle")
+    polygon: list[list[float]] | None = Field(description="Of a defined area")
+    z: list[float] | None = Field(description="The lowest and highest z of a defined area")
+    visit_count: int
+
+    @property
+    def id(self) -> str:
+        """The same as `node_id`."""
+        return self.node_id
+
+
+class Route(Model):
+    """The shortest way from one point to another, along ways that were travelled."""
+
+    places: list[str] = Field(description="The labels of the locations that it passes, in order")
+    waypoints: list[list[float]] = Field(description="Positions at which an observer has stood")
+    distance: float = Field(description="Its length in metres")
+
+
+def _corners(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _flat(corners: list[list[float]]) -> list[list[float]]:
+    if len({len(corner) for corner in corners}) > 1:
+        raise ValueError("has mixed dimensions; every corner must be [x, y]")
+    if len(corners[0]) != 2:
+        raise ValueError("has corners in three dimensions; give each as [x, y], and the heights as z")
+    return corners
+
+
+def _rising(heights: list[float]) -> list[float]:
+    if heights[0] >= heights[1]:
+        raise ValueError("must be [lowest, highest], and the first must be the smaller")
+    return heights
+
+
+class DefinePlace(Request):
+    label: Label
+    polygon: Annotated[
+        list[Point],
+        Field(min_length=3, max_length=MAX_CORNERS),
+        BeforeValidator(_corners),
+        AfterValidator(_flat),
+    ]
+    z: (
+        Annotated[
+            list[Metres],
+            Field(min_length=2, max_length=2),
+            BeforeValidator(_corners),
+            AfterValidator(_rising),
+        ]
+        | None
+    ) = None
+
+
+class RenamePlace(Request):
+    place: Label
+    label: Label
+
+
+class MergePlaces(Request):
+    keep: Label
+    other: Label
+
+
+class AtPoint(Request):
+    point: Point
+
+
+class Instances(Request):
+    category: Label | None = None
+
+
+class Near(AtPoint):
+    radius: float | None = Field(default=None, ge=0, le=4 * MAX_METRES, allow_inf_nan=False)
+    category: Label | None = None
+    at: Time | None = None
+    limit: Count | None = None
+
+
+class FindRoute(Request):
+    start: Label | Point = Field(description="A point, or the name of a location or an entity")
+    end: Label | Point
+
+
+NEAR: Operation[Near, list[Located]] = Operation(
+    "near", "GET", "near", Near, list[Located], "read", "What is near a point, nearest first"
+)
+INSTANCES: Operation[Instances, list[Located]] = Operation(
+    "instances", "GET", "instances", Instances, list[Located], "read", "The objects that are believed present"
+)
+PLACE_AT: Operation[AtPoint, MappedPlace | None] = Operation(
+    "place_at", "GET", "place", AtPoint, MappedPlace | None, "read", "The location at a point"
+)
+ROUTE: Operation[FindRoute, Route] = Operation(
+    "route", "POST", "route", FindRoute, Route, "read", "The shortest travelled way"
+)
+LIST_PLACES: Operation[Nothing, list[MappedPlace]] = Operation(
+    "list_places", "GET", "places", Nothing, list[MappedPlace], "read", "The locations on the map"
+)
+DEFINE_PLACE: Operation[DefinePlace, MappedPlace] = Operation(
+    "define_place", "POST", "places", DefinePlace, MappedPlace, "write", "Name an area, for the past too"
+)
+RENAME_PLACE: Operation[RenamePlace, MappedPlace] = Operation(
+    "rename_place", "POST", "places/rename", RenamePlace, MappedPlace, "write", "Rename a place"
+)
+MERGE_PLACES: Operation[MergePlaces, MappedPlace] = Operation(
+    "merge_places", "POST", "places/merge", MergePlaces, MappedPlace, "write", "Make two places one"
+)
