@@ -134,7 +134,8 @@ class Tools:
             lines = [f"{label} has not been seen in any location."]
         else:
             left = f", but left at {_when(last.until)}" if last.until else ""
-            lines = [f"{label} was last seen in {_short(last.location)} at {_when(last.last_seen)}{left}."]
+            spot = f"in {_short(last.location)}" if last.location else f"at {last.position}"
+            lines = [f"{label} was last seen {spot} at {_when(last.last_seen)}{left}."]
         usual = [f"{place.label} {place.probability:.0%}" for place in found.usual[:3]]
         state = found.state is not None and f"State: {_short(str(found.state))}"
         return _lines(*lines, state, usual and f"Usually: {_listed(usual)}")

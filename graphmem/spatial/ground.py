@@ -30,6 +30,11 @@ class Ground:
     def places(self) -> Ints:
         return self.points.tags[0]  # type: ignore[no-any-return]
 
+    @property
+    def areas(self) -> list[int]:
+        """The seqs of the defined areas."""
+        return sorted(self._areas)
+
     def copy(self) -> Self:
         self._search_tree()
         twin = copy(self)

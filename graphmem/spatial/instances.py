@@ -212,7 +212,12 @@ class Tracker:
 
     def _miss(self, entity: Entity, nearby: list[Entity]) -> None:
         estimate, step = entity.estimate, self._look.step
-        if entity.seq in self._seen or estimate is None or not self._shows(estimate) or not _is_watched(entity):
+        if (
+            entity.seq in self._seen
+            or estimate is None
+            or not self._shows(estimate)
+            or not _is_watched(entity)
+        ):
             return
         if not self._has_clear_sight(entity, estimate, step.pose):
             return
@@ -252,7 +257,11 @@ class Tracker:
         """
         for other in self._of_category(entity.category, INSTANCE, old.position):
             seen, new = self._seen.get(other.seq), other.estimate
-            if new is not None and new.first > old.last and (seen is None or (seen.present and not seen.moved)):
+            if (
+                new is not None
+                and new.first > old.last
+                and (seen is None or (seen.present and not seen.moved))
+            ):
                 if new.newcomer or new.first - old.last >= old.missed_at - new.first:
                     return other
         return None
@@ -282,7 +291,9 @@ class Tracker:
         gone += [
             e
             for e in self._of_category(category, INSTANCE, new.position)
-            if e.seq not in self._seen and e.estimate and self._is_missed(e.estimate, tracking.UNLIKELY_WITH_TWIN)
+            if e.seq not in self._seen
+            and e.estimate
+            and self._is_missed(e.estimate, tracking.UNLIKELY_WITH_TWIN)
         ]
         estimates = [(e, e.estimate) for e in gone if e.estimate and e.estimate.last < new.first]
         if not estimates:

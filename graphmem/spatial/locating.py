@@ -3,11 +3,14 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from graphmem.core.errors import InvalidInput
 from graphmem.core.geometry import is_on_map, separation
 from graphmem.core.records import AREAS, NOWHERE, WAYPOINTS, Pose, Seen, Step, Stream
 from graphmem.core.times import MINUTE
 from graphmem.episodes.schema import Observation
+from graphmem.episodes.series import holds_only_readings
 from graphmem.space.draft import Draft
 
 if TYPE_CHECKING:
@@ -85,7 +88,6 @@ class SpatialLocator:
                 is_jitter = (
                     separation(entity.position, seen.position) <= self._draft.settings.position_tolerance
                 )
-                seen.quiet = is_jitter
 
     def _place_of(self, step: Step, position: list[float]) -> tuple[int, bool]:
         if self._is_told or not self._has_map:
@@ -125,3 +127,8 @@ class SpatialLocator:
             )
         elif step.sightings:
             self._tracker = None
+        if not (step.leg or step.told) and holds_only_readings(replace(step, pose=None)):
+            # Readings are kept as series, which have no room for a pose that the path doesn't need.
+            step.pose = None
+            for seen in step.sightings:
+                seen.vantage, seen.mapped = None, False

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import zip_longest
 
 import networkx as nx
 import numpy as np
@@ -13,7 +14,7 @@ from graphmem.core.records import NOWHERE, WAYPOINTS, Location, Pose, Step, Stre
 from graphmem.space.draft import Draft
 from graphmem.space.identity import create
 from graphmem.space.snapshot import Snapshot
-from graphmem.spatial.columns import on_floor
+from graphmem.spatial.columns import Points, on_floor
 from graphmem.spatial.ground import Ground
 from graphmem.spatial.segmentation import CORRIDOR_LENGTH, LANE, segments
 
@@ -79,6 +80,27 @@ class Mapper:
     def put(self, waypoint: Waypoint) -> None:
         self.own_ground.put([self.draft.put(waypoint)])
 
+    def begin_anew(self, waypoints: list[Waypoint]) -> None:
+        """Puts these in place of all that there are."""
+        for number in range(len(waypoints), self.ground.points.size):
+            self.draft.discard_id(Waypoint, str(number))
+        old = waypoints_of(self.draft, range(min(len(waypoints), self.ground.points.size)))
+        self.draft.header.counters[WAYPOINTS] = len(waypoints)
+        self.own_ground.points = Points(1)
+        self.own_ground.put(waypoints)
+        for waypoint, was in zip_longest(waypoints, old):
+            if waypoint != was:
+                self.draft.put(waypoint)
+
+    def settle_all(self) -> None:
+        """Gives a place to each waypoint that has none, and is in no area."""
+        unplaced = waypoints_of(self.draft, np.flatnonzero(self.ground.places == NOWHERE).tolist())
+        outside = [waypoint for waypoint in unplaced if self.ground.area_at(waypoint.position) == NOWHERE]
+        for count, waypoint in enumerate(outside, 1):
+            self._settle(waypoint, waypoint.ways[0] if waypoint.ways else NOWHERE)
+            if count % REVIEW_EVERY == 0:
+                self._review(waypoint.position, waypoint.time)
+
     def follow(self, stream: Stream, step: Step, pose: Pose) -> None:
         """Gives the step its leg, if the path needs its pose, and its place, unless it was told."""
         trail, point = stream.trail, pose.point
@@ -134,12 +156,12 @@ class Mapper:
             self.put(replace(waypoint, place=step.place, pinned=True))
             self.centre({step.place, waypoint.place})
         elif is_new and self.ground.area_at(point) == NOWHERE:
-            self.settle(waypoint, previous)
+            self._settle(waypoint, previous)
         if is_due and not step.told:
             self._review(point, step.time)
         return number
 
-    def settle(self, waypoint: Waypoint, previous: int) -> None:
+    def _settle(self, waypoint: Waypoint, previous: int) -> None:
         """Puts a waypoint in the place that it was reached from, or in one beside it, or in a new one."""
         places = self.ground.places
         if previous == NOWHERE or places[previous] == NOWHERE:

@@ -35,7 +35,11 @@ def uncategorise(draft: Draft, gone: list[Step], *, spare_sighted: bool) -> set[
     """
     sighted = {(seen.entity, step.time) for step in gone for seen in step.sightings}
     entities = [draft.thing(seq) for seq in sorted({seq for seq, _ in sighted})]
-    doubted = [e.seq for e in entities if e and e.category and not (spare_sighted and e.seen_at is not None)]
+    doubted = [
+        e.seq
+        for e in entities
+        if e and e.category and not ((spare_sighted or e.detected) and e.seen_at is not None)
+    ]
     given: dict[int, list[Concept]] = {}
     kept: dict[int, list[Concept]] = {}
     for edge in sorted(_category_edges(draft, doubted), key=lambda edge: edge.created_at):

@@ -15,6 +15,7 @@ from graphmem.space.access import Space
 from graphmem.space.segments import faults
 from graphmem.space.snapshot import PAGE, Snapshot
 from graphmem.upkeep.recount import Recount
+from graphmem.upkeep.remapping import spatial_faults
 from graphmem.upkeep.rewriting import things_in
 from graphmem.upkeep.schema import Checked
 
@@ -28,7 +29,10 @@ def check(space: Space, request: Nothing) -> Checked:
         audit = Audit(snapshot)
         problems = list(islice(audit.structure(), MAX_PROBLEMS))
         saved = (fault for index in space.hooks.saved_indexes for fault in faults(snapshot, index))
-        problems += islice(chain(saved, audit.far_future()), MAX_PROBLEMS - len(problems))
+        problems += islice(
+            chain(saved, audit.far_future(), spatial_faults(snapshot, audit.steps)),
+            MAX_PROBLEMS - len(problems),
+        )
         if not snapshot.header.counts_edited:
             problems += islice(audit.counts(), MAX_PROBLEMS - len(problems))
         return Checked(

@@ -10,6 +10,7 @@ from graphmem.episodes.graph_updates import MAX_STATES, typical_state
 from graphmem.episodes.step_index import StepIndex
 from graphmem.episodes.tracks import Sightings
 from graphmem.space.draft import Draft
+from graphmem.world.fixes import last_positioned
 
 # By step number: its replacement, or None to remove it.
 Edits = Mapping[int, Step | None]
@@ -48,6 +49,7 @@ def rebuild_state(
     entity.seen_at = track.untils.item(-1) if len(track) else None
     _rebuild_states(entity, history, track, max_gap)
     _rebuild_place(entity, history, track, edits)
+    _rebuild_position(entity, history, track, edits)
     _rebuild_properties(entity, history, track, changed, edits)
     visits = np.full(draft.header.counters.get("stream", 0), NOWHERE)
     for stream in draft.index.streams.values():
@@ -89,6 +91,27 @@ def _rebuild_place(entity: Entity, history: StepIndex, track: Sightings, edits: 
         entity.present, entity.placed_at = last == placed.item(-1), track.untils.item(last)
         new = edits.get(number := track.steps.item(last))
         entity.seen_from = new.place if new else history.table[pages.PLACE].item(number)
+
+
+def _rebuild_position(entity: Entity, history: StepIndex, track: Sightings, edits: Edits) -> None:
+    row, ended = last_positioned(track)
+    entity.position = entity.positioned_at = entity.vantage = None
+    if row == NOWHERE:
+        entity.estimate, entity.became = None, NOWHERE
+        return
+    step = edits.get(number := track.steps.item(row)) or history.step(number)
+    seen = next(seen for seen in step.sightings if seen.entity == entity.seq)
+    entity.positioned_at = seen.until if ended is None else ended
+    if ended is None:
+        entity.position, entity.vantage, entity.became = seen.position, seen.vantage, NOWHERE
+    if estimate := entity.estimate:
+        # The tracker goes on from what is left.
+        estimate.first, estimate.last = max(estimate.first, int(track.times.min())), seen.until
+        estimate.misses, estimate.missed_at, estimate.hint = 0, 0, None
+        if seen.position and len(seen.position) == len(estimate.position):
+            estimate.position = seen.position
+        else:
+            entity.estimate = None
 
 
 def _rebuild_properties(

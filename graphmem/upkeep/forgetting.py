@@ -27,6 +27,7 @@ from graphmem.space.removal import (
 from graphmem.upkeep.aliases import take_back_fields, uncategorise, unname
 from graphmem.upkeep.entity_state import sightings_after
 from graphmem.upkeep.purging import purge_digests
+from graphmem.upkeep.remapping import remap
 from graphmem.upkeep.rewriting import edited, rewrite
 from graphmem.upkeep.schema import Forget, Forgotten
 from graphmem.upkeep.targets import Targets, targets_of
@@ -127,7 +128,7 @@ def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
     targets.things |= unfounded
     episodes = set(map(history.episode, edits)) - {NOWHERE}
     derived = derived_from(draft, [*episodes, *targets.things])
-    loose = rewrite(draft, edits)
+    loose = rewrite(draft, edits) | remap(draft, gone, edits)
     loose |= uncategorise(draft, gone, spare_sighted=targets.by_age)
     if not targets.by_age:
         unname(draft, gone)
@@ -175,7 +176,7 @@ def strip(history: StepIndex, edits: dict[int, Step | None], things: Mapping[int
         step.noticed = [event for event in step.noticed if event not in things]
         step.place, step.actor = (NOWHERE if seq in things else seq for seq in (step.place, step.actor))
         says = step.sightings or step.chain or step.place != NOWHERE or step.note != NOWHERE or step.vector
-        edits[step.number] = step if says else None
+        edits[step.number] = step if says or step.pose else None
 
 
 def _unfounded_changes(
@@ -222,6 +223,9 @@ def _tidy(draft: Draft, targets: Targets, loose: set[int], steps: list[Step]) ->
         # What a detector has only claimed so far may name what is forgotten.
         if known.claims and draft.removed:
             draft.edit_stream(known.name).claims = {}
+        # Candidates belong to no step, and may be made of detections that go.
+        if known.candidates and (targets.things or any(step.stream == known.number for step in steps)):
+            draft.edit_stream(known.name).candidates = []
     if targets.stream is not None:
         draft.discard(targets.stream)
     _drop_empty_streams(draft, steps)

@@ -30,11 +30,14 @@ def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
     successors = {other.seq: keep.seq} | _merge_changes(draft, keep, other)
     history = history_of(draft)
     steps = (step.clone() for step in history.steps(steps_with(history, other)))
+    own = draft.edit(keep)
+    own.detected, own.estimate = keep.detected or other.detected, keep.estimate or other.clone().estimate
+    own.became = NOWHERE if keep.became == other.seq or other.became == NOWHERE else keep.became
     rewrite(draft, {step.number: _renumbered(step, successors) for step in steps})
     draft.header.rewrites = draft.index.header.rewrites + 1
     _redirect_records(draft, keep.seq, other.seq)
     for old, new in successors.items():
-        _move_edges(draft, old, new)
+        move_edges(draft, old, new)
         draft.remove(old)
     _take_names(draft, keep, other)
     move_facts(draft, keep.seq, other.seq)
@@ -59,7 +62,11 @@ def _merge_changes(draft: Draft, keep: Entity, other: Entity) -> dict[int, int]:
 def _renumbered(step: Step, successors: dict[int, int]) -> Step:
     for seen in step.sightings:
         seen.entity = successors.get(seen.entity, seen.entity)
-    step.sightings = list({seen.entity: seen for seen in step.sightings}.values())
+    # Where one of the two was seen, the other's absence says nothing.
+    there = {seen.entity for seen in step.sightings if seen.present and seen.mapped}
+    step.sightings = list(
+        {s.entity: s for s in step.sightings if s.present or s.entity not in there}.values()
+    )
     step.events = [successors.get(event, event) for event in step.events]
     step.noticed = [successors.get(event, event) for event in step.noticed]
     step.actor = successors.get(step.actor, step.actor)
@@ -73,6 +80,9 @@ def _redirect_records(draft: Draft, keep: int, other: int) -> None:
     for node in draft.scan(draft.neighbours(other, EdgeType.MENTIONS, incoming=True)):
         if isinstance(node, NoteRecord) and other in node.about:
             draft.edit(node).about = redirected(node.about)
+    for twin in draft.index.things.values():
+        if isinstance(twin, Entity) and twin.became == other and twin.seq != keep:
+            draft.edit(twin).became = keep
     places = [thing for thing in draft.index.things.values() if isinstance(thing, Location)]
     for place in places:
         if other in place.regulars:
@@ -87,7 +97,7 @@ def _redirect_records(draft: Draft, keep: int, other: int) -> None:
             draft.edit(node).missing = [seq for seq in redirected(node.missing) if not (seen and seq == keep)]
 
 
-def _move_edges(draft: Draft, old: int, new: int) -> None:
+def move_edges(draft: Draft, old: int, new: int) -> None:
     """Those that no step explains: stated ones, and those of notes and facts."""
     for edge in draft.edges(draft.keys_at(old)):
         source, kind, target, lane = unpack(edge.key)

@@ -17,6 +17,7 @@ from graphmem.space.removal import drop_edge_names, remove_node
 from graphmem.store.protocol import Changeset
 from graphmem.upkeep.checking import Audit
 from graphmem.upkeep.forgetting import strip
+from graphmem.upkeep.remapping import mend_map
 from graphmem.upkeep.rewriting import edited, rewrite
 from graphmem.upkeep.schema import Refreshed
 
@@ -81,6 +82,7 @@ def _mend_references(draft: Draft) -> int:
             draft.edit(thing).regulars = [seq for seq in thing.regulars if not is_gone(seq)]
         elif not isinstance(thing, Location) and is_gone(thing.place):
             draft.edit(thing).place = NOWHERE
+    mend_map(draft)
     mend_facts(draft)
     drop_edge_names(draft)
     return len(gone)

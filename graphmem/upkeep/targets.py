@@ -76,6 +76,10 @@ def _of_entity(snapshot: Snapshot, entity: Entity) -> Targets:
         if snapshot.index.types[seq] == NODE_CODES[NodeType.FACT]
     }
     targets = Targets(memories=facts, things={entity.seq, *events_naming(snapshot, entity)})
+    # An instance that turned out to be this one holds some of its sightings.
+    for twin in snapshot.index.things.values() if entity.detected else ():
+        if isinstance(twin, Entity) and twin.became == entity.seq:
+            targets.things |= {twin.seq, *events_naming(snapshot, twin)}
     return _with_notes(targets, notes_naming(snapshot, entity))
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, Final
 
 import msgspec
+from neo4j.spatial import Point
 from neo4j.time import DateTime
 
 from graphmem.core.edge_keys import MAX_LANES, Edge, edge_key
@@ -81,13 +82,15 @@ def _time(value: Any) -> Any:
 
 
 def _edited(node: Node, held: dict[str, Any]) -> Node:
-    """A value that doesn't fit its field is set back, and so are the ids."""
+    """A value that doesn't fit its field is set back, and so are the ids and the position."""
     fields = {field.name: field.type for field in msgspec.structs.fields(node)}
     for name in {"label", *node.shown, *node.shown_times, "created_at", "updated_at"} & fields.keys() - {
         "entity_id"
     }:
         with suppress(msgspec.ValidationError):
             setattr(node, name, msgspec.convert(_time(held.get(name)), fields[name]))
+    if isinstance(held.get("position"), Point) and hasattr(node, "position"):
+        held = {name: value for name, value in held.items() if name != "position"}
     node.properties = _users_properties(node.properties, held, reserved_names(type(node)))
     return node
 

@@ -3,7 +3,10 @@
 from functools import cache
 from typing import Any
 
+from neo4j.spatial import CartesianPoint
+
 from graphmem.core.edge_keys import Edge, unpack
+from graphmem.core.geometry import is_on_map
 from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.records import Node, encode
 from graphmem.core.times import SECOND
@@ -33,6 +36,9 @@ def visible_properties(node: Node) -> dict[str, Any]:
         value = getattr(node, name)
         if value is not None:
             properties[name] = value
+    if (position := getattr(node, "position", None)) and is_on_map(position):
+        # A property that the user gave this name stays as it is.
+        properties.setdefault("position", CartesianPoint(position))
     return properties
 
 
