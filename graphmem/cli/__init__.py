@@ -21,6 +21,7 @@ from graphmem.cli import (
     prediction,
     recall,
     service,
+    space,
     tools,
     upkeep,
     world,
@@ -42,6 +43,7 @@ for _module in (
     recall,
     world,
     history,
+    space,
     prediction,
     notes,
     facts,
@@ -51,6 +53,7 @@ for _module in (
     tools,
 ):
     app.add_typer(_module.commands)
+app.add_typer(space.places, name="places")
 app.add_typer(neo4j.app, name="neo4j")
 
 

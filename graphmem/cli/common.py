@@ -86,6 +86,15 @@ def asking(store: str, space: str | None) -> Iterator[graphmem.Memory]:
             remark(reason)
 
 
+def numbers(text: str) -> list[float]:
+    try:
+        return [float(number) for number in text.split(",")]
+    except ValueError:
+        raise InvalidInput(
+            f"{text!r:.80} is no point; give numbers with commas between, as in 1.5,-2"
+        ) from None
+
+
 def remark(text: str) -> None:
     print(f"graphmem: {safe(text)}", file=sys.stderr)
 

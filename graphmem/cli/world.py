@@ -17,6 +17,7 @@ from graphmem.cli.common import (
     Stream,
     Until,
     asking,
+    numbers,
     print_json,
     print_table,
     remark,
@@ -24,7 +25,7 @@ from graphmem.cli.common import (
 )
 from graphmem.episodes.schema import Episode
 from graphmem.spelling import unknown_name
-from graphmem.world.schema import Stay, Whereabouts
+from graphmem.world.schema import Change, Stay, Whereabouts
 
 commands = typer.Typer()
 
@@ -37,13 +38,16 @@ def where(
     entity: Annotated[str, typer.Argument(help="A label or guid.")],
     at: At = None,
     limit: Annotated[int, typer.Option(help="The most stays to show.")] = 10,
+    nearest: Annotated[
+        str | None, typer.Option(metavar="X,Y", help="Of several, the nearest to this.")
+    ] = None,
     store: Store = STORE,
     space: Space = SPACE,
     as_json: AsJson = False,
 ) -> None:
     """Show where an entity was last seen, where it usually is, and where it may go next."""
     with asking(store, space) as mem:
-        found = mem.where(entity, at, limit=limit)
+        found = mem.where(entity, at, limit=limit, nearest=None if nearest is None else numbers(nearest))
     if as_json:
         print_json(found)
         return
@@ -63,9 +67,8 @@ def where(
 def describe_last(found: Whereabouts) -> str:
     if found.last is None:
         return f"{found.label} has not been seen in any location."
-    seen = (
-        f"{found.label} was last seen in {found.last.location}, at {found.last.last_seen:%Y-%m-%d %H:%M:%S}"
-    )
+    spot = f"in {found.last.location}" if found.last.location else f"at {found.last.position}"
+    seen = f"{found.label} was last seen {spot}, at {found.last.last_seen:%Y-%m-%d %H:%M:%S}"
     return f"{seen}, and is gone from there." if found.last.until else f"{seen}."
 
 
@@ -183,8 +186,14 @@ def changes(
     if as_json:
         print_json(found)
         return
-    rows = ((change.time, change.label, change.kind, change.before, change.after) for change in found)
-    print_table("Changes", ["time", "entity", "change", "before", "after"], rows)
+    print_changes("Changes", found)
+
+
+def print_changes(title: str, found: list[Change]) -> None:
+    columns = ["time", "entity", "change", "before", "after"]
+    columns += ["from", "at"] if any(change.position for change in found) else []
+    rows = ((c.time, c.label, c.kind, c.before, c.after, c.from_position, c.position) for c in found)
+    print_table(title, columns, (row[: len(columns)] for row in rows))
 
 
 def _print_stays(title: str, stays: Iterable[Stay]) -> None:

@@ -23,11 +23,10 @@ def coordinates(value: Any) -> Any:
     if isinstance(value, dict) and value.keys() in ({"x", "y"}, {"x", "y", "z"}):
         value = [value[axis] for axis in sorted(value)]
     value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple) and all(type(number) is float for number in value):
-        if not all(map(math.isfinite, value)):
-            raise ValueError(f"holds {next(n for n in value if not math.isfinite(n))}, and must be finite")
-        return list(value)
-    return plain(value)
+    for number in value if isinstance(value, list | tuple) else ():
+        if isinstance(number, float) and not math.isfinite(number):
+            raise ValueError(f"holds {number}, but a position must be finite")
+    return list(value) if type(value) is list and all(type(n) is float for n in value) else plain(value)
 
 
 def _point(value: Any) -> Any:

@@ -12,6 +12,7 @@ from graphmem.ingest.schema import Logged, LogRows
 from graphmem.space.access import Space
 from graphmem.space.draft import Draft
 from graphmem.space.receipts import Receipts
+from graphmem.spatial.locating import SpatialLocator
 
 
 def log_rows(space: Space, rows: LogRows) -> Logged:
@@ -22,6 +23,7 @@ def log_rows(space: Space, rows: LogRows) -> Logged:
         )
         receipts = Receipts(draft, (observation.id for observation in rows.observations))
         draft.look_up_ids(o.id for o in rows.observations if o.id is not None and o.text is not None)
+        locator = SpatialLocator(draft)
         observations, values = iter(rows.observations), iter(rows.values)
         sizes = [len(template.entities) for template in rows.templates]
         # By template, what its names have been found to mean.
@@ -42,7 +44,7 @@ def log_rows(space: Space, rows: LogRows) -> Logged:
             elif not is_new_observation(draft, receipts, observation):
                 done.duplicates += 1
                 continue
-            done.frozen += len(observe_one(draft, observation).frozen)
+            done.frozen += len(observe_one(draft, observation, locator).frozen)
             if draft.described:
                 known.clear()
         ledger.store()

@@ -257,13 +257,10 @@ class Tracker:
         """
         for other in self._of_category(entity.category, INSTANCE, old.position):
             seen, new = self._seen.get(other.seq), other.estimate
-            if (
-                new is not None
-                and new.first > old.last
-                and (seen is None or (seen.present and not seen.moved))
-            ):
-                if new.newcomer or new.first - old.last >= old.missed_at - new.first:
-                    return other
+            if new is None or new.first <= old.last or (seen and (seen.moved or not seen.present)):
+                continue
+            if new.newcomer or new.first - old.last >= old.missed_at - new.first:
+                return other
         return None
 
     def _take_over(self, entity: Entity, twin: Entity) -> None:

@@ -85,7 +85,7 @@ class SpatialLocator:
             seen.place, seen.mapped = self._place_of(step, seen.position)
             entity = self._draft.thing(seen.entity)
             if entity.position is not None and entity.place != seen.place and is_on_map(entity.position):
-                is_jitter = (
+                seen.quiet = (
                     separation(entity.position, seen.position) <= self._draft.settings.position_tolerance
                 )
 

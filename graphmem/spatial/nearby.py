@@ -81,8 +81,10 @@ def _positions(snapshot: Snapshot) -> Positions:
 
 def _present(index: Positions, rows: Ints, category: str | None) -> Ints:
     statuses = index.statuses[rows]
-    rows = rows[(statuses == LABELLED) | (statuses == INSTANCE)]
-    return rows if category is None else rows.compress(index.categories[rows] == index.code(category))
+    wanted = (statuses == LABELLED) | (statuses == INSTANCE)
+    if category is not None:
+        wanted &= index.categories[rows] == index.code(category)
+    return rows.compress(wanted)
 
 
 def _entities(snapshot: Snapshot, seqs: Ints) -> list[Entity]:

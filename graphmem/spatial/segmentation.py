@@ -78,7 +78,8 @@ def _longest_stretch(points: Floats) -> Floats:
     starts = np.flatnonzero(np.diff(keys, axis=1, prepend=-np.inf) > GAP)
     ends = np.append(starts[1:], keys.size)
     best = (keys.ravel()[ends - 1] - keys.ravel()[starts]).argmax()
-    return points.take(order.ravel()[starts[best] : ends[best]], axis=0)
+    stretch: Floats = points[order.ravel()[starts[best] : ends[best]]]
+    return stretch
 
 
 def _rooms(graph: "nx.Graph[int]", piece: list[int], points: Floats) -> Iterator[list[int]]:

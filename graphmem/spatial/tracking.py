@@ -34,23 +34,35 @@ HINT_LIFE, TOP_SPEED = 5 * SECOND, 3.0
 _BARRED = 1e6
 
 
+# A covariance or its inverse: xx, xy, yy and zz.
+Matrix = tuple[float, float, float, float]
+
+
 class Detection(NamedTuple):
     position: list[float]
-    # The covariance of its error: xx, xy, yy and zz.
-    error: tuple[float, float, float, float]
-    # How far from it an object may lie.
-    reach: float
+    pose: Pose | None
+    # Its standard errors, along the line of sight and across it.
+    along: float
+    across: float
     hint: int | None
+
+    @property
+    def reach(self) -> float:
+        """How far from it an object may lie."""
+        return max(GATE * self.along, CROWD)
+
+    def error(self, towards: Sequence[float]) -> Matrix:
+        """Its covariance, if the line of sight goes through that point."""
+        dx, dy = (0.0, 0.0) if self.pose is None else (towards[0] - self.pose.x, towards[1] - self.pose.y)
+        squared, floor = dx * dx + dy * dy, self.across**2
+        stretch = (self.along**2 - floor) / squared if squared > 1e-12 else 0.0
+        return floor + stretch * dx * dx, stretch * dx * dy, floor + stretch * dy * dy, floor
 
 
 def detection(position: list[float], pose: Pose | None, settings: Settings, hint: int | None) -> Detection:
+    distance = 0.0 if pose is None else math.hypot(position[0] - pose.x, position[1] - pose.y)
     across = settings.detection_error
-    dx, dy = (0.0, 0.0) if pose is None else (position[0] - pose.x, position[1] - pose.y)
-    distance = math.hypot(dx, dy)
-    along = across + settings.range_error * distance
-    stretch, floor = (along**2 - across**2) / distance**2 if distance > 1e-6 else 0.0, across**2
-    error = floor + stretch * dx * dx, stretch * dx * dy, floor + stretch * dy * dy, floor
-    return Detection(position, error, max(GATE * along, CROWD), hint)
+    return Detection(position, pose, across + settings.range_error * distance, across, hint)
 
 
 def match(
@@ -66,7 +78,7 @@ def match(
     own = np.array([d.position for d in detections])
     offsets = own[:, None] - np.array([estimate.position[:dimensions] for estimate in objects])
     dx, dy = offsets[..., 0], offsets[..., 1]
-    xx, xy, yy, zz = np.array([d.error for d in detections]).T[..., None]
+    xx, xy, yy, zz = np.array([d.error(d.position) for d in detections]).T[..., None]
     costs = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / (xx * yy - xy * xy)
     if dimensions == 3:
         costs += offsets[..., 2] ** 2 / zz
@@ -93,13 +105,14 @@ def match(
 
 
 def begin(found: Detection, time: int) -> Estimate:
-    information = _inverse(found.error)
+    information = _inverse(found.error(found.position))
     return Estimate(position=found.position, information=information, first=time, last=time, hint=found.hint)
 
 
 def refine(estimate: Estimate, found: Detection, time: int) -> None:
     """One step of an information filter."""
-    a, b, c, d = _inverse(found.error)
+    # A line of sight through the detection itself would draw a noisy object towards the observer.
+    a, b, c, d = _inverse(found.error(estimate.position))
     fade = 1 - 1 / MEMORY
     xx, xy, yy, zz = estimate.information
     estimate.information = total = fade * xx + a, fade * xy + b, fade * yy + c, fade * zz + d
@@ -146,7 +159,7 @@ def in_view(position: Sequence[float], pose: Pose, view: View) -> bool:
     return view.fov > math.tau - 0.01 or abs(bearing) <= SURE_VIEW * view.fov / 2
 
 
-def _inverse(matrix: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+def _inverse(matrix: Matrix) -> Matrix:
     xx, xy, yy, zz = matrix
     determinant = xx * yy - xy * xy
     return yy / determinant, -xy / determinant, xx / determinant, 1 / zz

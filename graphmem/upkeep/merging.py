@@ -2,7 +2,7 @@
 
 from graphmem.core.edge_keys import edge_key, unpack
 from graphmem.core.kinds import COUNTED, EdgeType
-from graphmem.core.records import EdgeName, Entity, EpisodeRecord, Event, Location, NoteRecord, Step
+from graphmem.core.records import NOWHERE, EdgeName, Entity, EpisodeRecord, Event, Location, NoteRecord, Step
 from graphmem.episodes.graph_updates import change_label
 from graphmem.episodes.step_index import history_of
 from graphmem.facts.repair import move_facts
@@ -33,6 +33,7 @@ def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
     own = draft.edit(keep)
     own.detected, own.estimate = keep.detected or other.detected, keep.estimate or other.clone().estimate
     own.became = NOWHERE if keep.became == other.seq or other.became == NOWHERE else keep.became
+    own.category = keep.category or other.category
     rewrite(draft, {step.number: _renumbered(step, successors) for step in steps})
     draft.header.rewrites = draft.index.header.rewrites + 1
     _redirect_records(draft, keep.seq, other.seq)
@@ -128,7 +129,6 @@ def _take_names(draft: Draft, keep: Entity, other: Entity) -> None:
     keep.guid = guids[0] if guids else None
     keep.former_guids += [*guids[1:], *other.former_guids]
     keep.former_node_ids += [other.id, *other.former_node_ids]
-    keep.category = keep.category or other.category
     keep.properties = other.properties | keep.properties
     keep.stated |= other.stated
     keep.state_rules = other.state_rules | keep.state_rules

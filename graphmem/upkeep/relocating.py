@@ -79,11 +79,11 @@ class Relocation:
         numbers = np.flatnonzero(table.has(pages.EXISTS) & np.isin(table[pages.STREAM], streams))
         if len(numbers) > MAX_STEPS:
             raise InvalidInput(
-                f"changing the map would rewrite more than {MAX_STEPS:,} steps; forget older observations first",
+                f"the map's past has more than {MAX_STEPS:,} steps to rewrite; forget older ones first",
                 limit="relocated_steps",
                 maximum=MAX_STEPS,
             )
-        return numbers.tolist()  # type: ignore[no-any-return]
+        return numbers.tolist()
 
     def _place(self, old: int, point: list[float]) -> int:
         """Only what is in the area, or was, changes its place."""

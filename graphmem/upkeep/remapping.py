@@ -16,8 +16,8 @@ from graphmem.upkeep.entity_state import Edits
 
 def remap(draft: Draft, gone: Sequence[Step], edits: Edits) -> set[int]:
     """After `rewrite` has removed those steps. Returns the places that may have lost their ground."""
-    for stream in {step.stream for step in gone if step.pose}:
-        if trail := draft.edit_stream(draft.stream_name(stream)).trail:
+    for number in sorted({step.stream for step in gone if step.pose}):
+        if trail := draft.edit_stream(draft.stream_name(number)).trail:
             trail.latest, trail.travelled, trail.crossed = trail.kept, 0.0, None
     if not any(step.leg for step in gone):
         return set()

@@ -1,0 +1,157 @@
+"""Commands that ask by position, and that name places on the map."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+import graphmem
+from graphmem.cli.common import (
+    SPACE,
+    STORE,
+    AsJson,
+    At,
+    Space,
+    Store,
+    asking,
+    numbers,
+    print_json,
+    print_table,
+    say,
+)
+from graphmem.core.errors import InvalidInput
+from graphmem.spatial.schema import Located, MappedPlace
+
+commands = typer.Typer()
+places = typer.Typer(help="List, define, rename and merge places.", no_args_is_help=True)
+
+Point = Annotated[str, typer.Argument(metavar="X,Y", help="A point in metres, or X,Y,Z.")]
+# So that -1,2 is a point, and no option.
+_TAKES_POINTS = {"ignore_unknown_options": True}
+
+
+@commands.command(context_settings=_TAKES_POINTS)
+def near(
+    point: Point,
+    radius: Annotated[float | None, typer.Option(help="The greatest distance, in metres.")] = None,
+    category: Annotated[str | None, typer.Option(help="Only this category.")] = None,
+    at: At = None,
+    limit: Annotated[int, typer.Option(help="Show at most this many.")] = 20,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """List what is near a point, nearest first."""
+    with asking(store, space) as mem:
+        found = mem.near(numbers(point), radius, category=category, at=at, limit=limit)
+    print_located(f"Near {point}", found, as_json)
+
+
+@commands.command()
+def instances(
+    category: Annotated[str | None, typer.Argument(help="All if left out.")] = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """List the objects that are believed present."""
+    with asking(store, space) as mem:
+        print_located("Instances", mem.instances(category), as_json)
+
+
+@commands.command("place-at", context_settings=_TAKES_POINTS)
+def place_at(point: Point, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
+    """Show the location at a point."""
+    with asking(store, space) as mem:
+        place = mem.place_at(numbers(point))
+    if as_json:
+        print_json(place)
+    else:
+        say(place.label if place else f"No known place is at {point}.")
+
+
+@commands.command(context_settings=_TAKES_POINTS)
+def route(
+    start: Annotated[str, typer.Argument(help="A location, an entity or X,Y.")],
+    end: Annotated[str, typer.Argument(help="A location, an entity or X,Y.")],
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Show the shortest way along ways that were travelled."""
+    with asking(store, space) as mem:
+        found = mem.route(_point_or_name(start), _point_or_name(end))
+    if as_json:
+        print_json(found)
+    else:
+        say(f"{' → '.join(found.places)}: {found.distance:.1f} m")
+        print_table("Waypoints", ["x", "y"], (point[:2] for point in found.waypoints))
+
+
+@places.command("list")
+def list_(store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
+    """List the places on the map."""
+    with asking(store, space) as mem:
+        found = mem.places.list_all()
+    if as_json:
+        print_json(found)
+    else:
+        print_places(found)
+
+
+@places.command(context_settings=_TAKES_POINTS)
+def define(
+    label: str,
+    corners: Annotated[list[str], typer.Argument(metavar="X,Y...", help="The polygon's corners, in order.")],
+    z: Annotated[str | None, typer.Option(metavar="LOW,HIGH", help="The heights that it covers.")] = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Name an area, for the past too."""
+    polygon, heights = list(map(numbers, corners)), None if z is None else numbers(z)
+    with graphmem.open(store, space) as mem:
+        _show(mem.places.define(label, polygon=polygon, z=heights), as_json)
+
+
+@places.command()
+def rename(
+    place: str, label: str, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False
+) -> None:
+    """Rename a place."""
+    with asking(store, space) as mem:
+        _show(mem.places.rename(place, label), as_json)
+
+
+@places.command()
+def merge(keep: str, other: str, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
+    """Make two places one, under the first one's name."""
+    with asking(store, space) as mem:
+        _show(mem.places.merge(keep, other), as_json)
+
+
+def _point_or_name(text: str) -> str | list[float]:
+    try:
+        return numbers(text) if "," in text else text
+    except InvalidInput:
+        return text
+
+
+def _show(place: MappedPlace, as_json: bool) -> None:
+    if as_json:
+        print_json(place)
+    else:
+        print_places([place])
+
+
+def print_places(found: Iterable[MappedPlace]) -> None:
+    rows = ((p.label, p.position, "yes" if p.polygon else "", p.visit_count) for p in found)
+    print_table("Places", ["place", "middle", "defined", "visits"], rows)
+
+
+def print_located(title: str, found: list[Located], as_json: bool = False) -> None:
+    if as_json:
+        print_json(found)
+    else:
+        rows = ((e.label, e.location, e.position, e.distance, e.last_seen) for e in found)
+        print_table(title, ["entity", "location", "position", "distance", "last seen"], rows)
