@@ -20,12 +20,14 @@ from graphmem.cli.common import (
     Space,
     Store,
     counted,
+    numbers,
     print_json,
     print_table,
     safe,
     say,
 )
 from graphmem.core.errors import InvalidInput
+from graphmem.core.geometry import View
 from graphmem.core.handle import connection_of
 from graphmem.core.times import zone_named
 from graphmem.episodes.schema import Observation
@@ -54,7 +56,7 @@ def ingest(
         list[str] | None,
         typer.Argument(
             help="JSON Lines, JSON, CSV, TSV or aligned text, gzipped or not; - is standard input. "
-            "A folder stands for its observations.jsonl."
+            "A folder stands for its observations.jsonl. ROS 2 bags are read too."
         ),
     ] = None,
     mapping: Annotated[
@@ -80,6 +82,11 @@ def ingest(
     text_states: Annotated[
         bool, typer.Option("--text-states", help="Keep states such as 1.10 and 0042 as text.")
     ] = False,
+    frame: Annotated[str, typer.Option(help="In a ROS 2 bag, the frame that is the map's.")] = "map",
+    view: Annotated[
+        str | None,
+        typer.Option(metavar="RANGE,FOV", help="What a bag's detector sees, in metres and radians."),
+    ] = None,
     skip_bad: SkipBad = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the reading, and write nothing.")] = False,
     store: Store = STORE,
@@ -104,6 +111,8 @@ def ingest(
         records=records,
         start=start,
         text_states=text_states,
+        frame=frame,
+        view=_view(view) if view else None,
         lookup=read_lookup(lookup) if lookup else None,
     )
     if options.lookup:
@@ -147,6 +156,14 @@ def import_(
         result = import_folder(connection_of(mem).send, folder, on_progress, skip_bad=skip_bad)
     repeats = f" {result.duplicates:,} records with a known id were left out." if result.duplicates else ""
     _report(result, f"Imported {_counted(result)} into space {space}.{repeats}", as_json)
+
+
+def _view(text: str) -> dict[str, float]:
+    if len(given := numbers(text)) != 2:
+        raise InvalidInput(
+            f"--view {text:.80}: give the range in metres and the angle in radians, as in 5,1.2"
+        )
+    return View(range=given[0], fov=given[1]).model_dump()
 
 
 def _in_zone(mem: Memory, given: str | None) -> tuple[Memory, tzinfo]:
@@ -228,10 +245,12 @@ def _show_reading(batch: "Batch", zone: tzinfo, as_json: bool) -> None:
 
 def _preview(fields: dict[str, Any], zone: tzinfo) -> list[Any]:
     seen = Observation.model_validate(fields)
-    things = [(each.label or each.guid, each.state) for each in seen.entities]
+    things = [(each.label or each.guid or each.category, each.state) for each in seen.entities]
     return [
         *(time and time.astimezone(zone) for time in (seen.time, seen.end_time)),
-        seen.location and (seen.location.label or seen.location.guid),
+        (seen.location.label or seen.location.guid)
+        if seen.location
+        else seen.pose and [seen.pose.x, seen.pose.y],
         [name if state is None else f"{name} = {state}" for name, state in things],
         seen.events,
         seen.actor,

@@ -52,15 +52,6 @@ class PerceptionSettings(BaseModel):
     position_tolerance: float = Field(
         default=0.25, ge=0, description="A smaller change of position, in your units, is jitter"
     )
-    detection_error: float = Field(
-        default=0.06, ge=0.001, le=100, description="The standard error of a detection close by, in metres"
-    )
-    range_error: float = Field(
-        default=0.06, ge=0, le=1, description="What each metre of range adds to it, along the line of sight"
-    )
-    confirm_sightings: int = Field(
-        default=3, ge=1, le=1000, description="How many detections confirm a new instance"
-    )
     max_gap_seconds: float = Field(
         default=86_400,
         gt=0,
@@ -153,6 +144,16 @@ class _Groups(EpisodeSettings, PerceptionSettings, ReplaySettings, BaseModel):
     lessons: LessonSettings = Field(default_factory=LessonSettings)
     index_budget_mb: float = Field(
         default=1024, gt=0, description="RAM for the indexes of all spaces; the least recently used go first"
+    )
+    # Settings can be given by position, so new ones come last.
+    detection_error: float = Field(
+        default=0.06, ge=0.001, le=100, description="The standard error of a detection close by, in metres"
+    )
+    range_error: float = Field(
+        default=0.06, ge=0, le=1, description="What each metre of range adds to it, along the line of sight"
+    )
+    confirm_sightings: int = Field(
+        default=3, ge=1, le=1000, description="How many detections confirm a new instance"
     )
 
 

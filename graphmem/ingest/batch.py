@@ -24,6 +24,7 @@ from graphmem.ingest.spool import Spool
 from graphmem.ingest.templates import Template, shape_of, text_of, with_stand_ins
 
 FOLDER_LOG = "observations.jsonl"
+BAG_SUFFIXES, BAG_METADATA = (".mcap", ".db3"), "metadata.yaml"
 MAX_TEMPLATES = 20_000
 
 
@@ -71,6 +72,10 @@ def read_files(
 
 
 def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progress) -> Reading:
+    if Path(name).suffix in BAG_SUFFIXES or (
+        Path(name, BAG_METADATA).is_file() and not Path(name, FOLDER_LOG).exists()
+    ):
+        return _read_bag(Path(name), options, batch)
     if name != STANDARD_INPUT and Path(name, FOLDER_LOG).is_file():
         name = Path(name, FOLDER_LOG)
     with open_source(name, options.encoding) as source:
@@ -90,6 +95,20 @@ def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progres
                 shortcut = literal.prepare(batch.literal)
                 spool_entries(literal.entries(shortcut), batch.literal, {}, None, shortcut)
         return Reading(source.name, reader.layout, reader.columns, list(source.notices), reader.empty.count)
+
+
+def _read_bag(path: Path, options: Options, batch: Batch) -> Reading:
+    try:
+        from graphmem.ingest.ros.bags import Bag
+    except ImportError:
+        raise InvalidInput(
+            f"{path} is a ROS 2 bag, which needs the extra `ros`; in the checkout, run: pip install '.[ros]'"
+        ) from None
+    bag = Bag(path, options)
+    batch.spool.begin(str(path))
+    batch.literal.begin(str(path))
+    warnings = spool_entries(bag.entries(), batch.spool, {}, options.lookup)
+    return Reading(str(path), "a ROS 2 bag", bag.topics, bag.warnings + warnings)
 
 
 def spool_entries(

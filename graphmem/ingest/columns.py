@@ -40,13 +40,15 @@ _USUAL_NAMES = {
 IGNORE = "ignore"
 # Columns that are each a sensor, with its states as their cells.
 READINGS = "readings"
-FIELDS = (*_USUAL_NAMES, READINGS, IGNORE)
-SUBJECTS = frozenset(["location", "entities", "guid", "events", "text", READINGS])
+# Numbers, in one cell or in several columns. A table's "pose" may be "sitting", so only --map gives these.
+GEOMETRY = ("pose", "position", "view")
+FIELDS = (*_USUAL_NAMES, *GEOMETRY, READINGS, IGNORE)
+SUBJECTS = frozenset(["location", "entities", "guid", "events", "text", "pose", "position", READINGS])
 # An observation needs one of these.
 CONTENT = SUBJECTS | {"actor", "vector"}
 LONGEST_NAME = 200
 OBSERVATION_FIELDS = frozenset(Observation.model_fields)
-_TAKE_SEVERAL = frozenset(["entities", "events", "properties", READINGS, IGNORE])
+_TAKE_SEVERAL = frozenset(["entities", "events", "properties", *GEOMETRY, READINGS, IGNORE])
 _DATE_OF = {"time": "date", "end_time": "end_date"}
 _ANNOTATION = re.compile(r"\s*(\(.*\)|\[.*\]|#\d+)$")
 
@@ -105,14 +107,16 @@ def parse_mapping(pairs: Iterable[str]) -> dict[str, list[str]]:
     mapping: dict[str, list[str]] = {}
     for pair in pairs:
         name, _, column = pair.partition("=")
-        field = header_key(name) if header_key(name) in (IGNORE, READINGS) else usual_field(name)
+        field = header_key(name) if header_key(name) in (IGNORE, READINGS, *GEOMETRY) else usual_field(name)
         if not field or not column.strip():
             raise InvalidInput(f"--map {pair}: write field=column, where field is one of {', '.join(FIELDS)}")
         if field in mapping and (date := _DATE_OF.get(field)) and date not in mapping:
             mapping[date] = mapping.pop(field)  # A date, and then its time of day.
         if field in mapping and field not in _TAKE_SEVERAL:
             raise InvalidInput(f"--map gives {field} two columns, but it takes one")
-        mapping.setdefault(field, []).append(column.strip())
+        mapping.setdefault(field, []).extend(
+            map(str.strip, column.split(",") if field in GEOMETRY else [column])
+        )
     return mapping
 
 
@@ -184,7 +188,7 @@ def _settle_by_company(chosen: dict[str, list[str]], mapping: Mapping[str, list[
         and not (SUBJECTS - {"location"}) & chosen.keys()
     ):
         chosen["entities"] = chosen.pop("id")
-    if not {"entities", "guid"} & chosen.keys():
+    if not {"entities", "guid", "position"} & chosen.keys():
         for field in {"state", "category", "confidence"} - mapping.keys():
             chosen.pop(field, None)
 

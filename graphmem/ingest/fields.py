@@ -2,17 +2,26 @@
 
 import hashlib
 import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 from graphmem.core.values import MAX_ID, fold
 from graphmem.ingest import cells
 from graphmem.ingest.columns import READINGS, Columns, header_key, is_plural, unknown_field
+from graphmem.ingest.source import BadRow, Entry
 
 INFLUX_FRAMING = ("result", "table", "_start", "_stop")
 
 _CLOCK_ONLY = re.compile(r"\d\d?:\d\d")
 _MIDNIGHT = re.compile(r"[ T]00:00(:00)?$")
 _NOTHING: tuple[Any, ...] = (None, "", [], {})
+_GEOMETRY_KEYS = {
+    ("pose", 2): ("x", "y"),
+    ("pose", 4): ("x", "y", "z", "yaw"),
+    ("view", 1): ("range",),
+    ("view", 2): ("range", "fov"),
+}
 
 
 class Fields:
@@ -42,6 +51,8 @@ class Fields:
             "properties": _properties(row, columns),
             "vector": cells.structure(cell_of(row, columns, "vector")),
         }
+        for name in filter(columns.of.__contains__, ("pose", "view")):
+            observation[name] = self._geometry(row, columns, name)
         return {name: value for name, value in observation.items() if value not in _NOTHING}
 
     def _sightings(self, row: dict[str, Any], columns: Columns) -> list[Any]:
@@ -51,6 +62,9 @@ class Fields:
             for name, read in self._details
             if not cells.is_blank(cell := cell_of(row, columns, name))
         } | self._state(cell_of(row, columns, "state"))
+        if "position" in columns.of and (position := self._geometry(row, columns, "position")):
+            details["position"] = position
+            things = things or ([] if "guid" in details else [{}])
         if "guid" in details:
             if len(things) > 1:
                 raise ValueError(f"one id, {details['guid']!r}, is given for {len(things)} entities")
@@ -58,6 +72,20 @@ class Fields:
         if "state" in details and details["state"] != cells.GAP and not things:
             raise ValueError(f"it gives the state {details['state']!r}, but no entity")
         return [details | (thing if isinstance(thing, dict) else {"label": thing}) for thing in things]
+
+    def _geometry(self, row: dict[str, Any], columns: Columns, name: str) -> Any:
+        given = [row[column] for column in columns.of[name]]
+        if all(cell in _NOTHING for cell in given):
+            return None
+        if len(given) == 1 and isinstance(whole := cells.structure(given[0]), list | dict):
+            return whole
+        numbers = list(map(self._numbers.state, given))
+        if odd := [
+            cell for cell, number in zip(given, numbers, strict=True) if type(number) not in (int, float)
+        ]:
+            raise ValueError(f"its {name} holds {odd[0]!r:.40}, which is no finite number")
+        keys = _GEOMETRY_KEYS.get((name, len(numbers)))
+        return dict(zip(keys, numbers, strict=True)) if keys else numbers
 
     def _state(self, cell: Any) -> dict[str, Any]:
         if self._text_states and not cells.is_blank(cell):
@@ -90,6 +118,23 @@ class Fields:
         if entity := row.get("entity_id"):
             return [things[0] | {"label": entity}]
         return [things[0] | named(quantity) | {"label": row.get("_measurement") or quantity}]
+
+
+def joined_frames(entries: Iterable[Entry | BadRow]) -> Iterator[Entry | BadRow]:
+    """A table has a row for each detection. Rows in a run that differ in nothing else are one frame."""
+
+    def frame_of(entry: Entry | BadRow) -> object:
+        if isinstance(entry, BadRow) or entry.time is None:
+            return entry.line
+        return {name: value for name, value in entry.observation.items() if name != "entities"}
+
+    for _, (first, *others) in groupby(entries, frame_of):
+        if others and isinstance(first, Entry):
+            rows = [first, *(other for other in others if isinstance(other, Entry))]
+            first.observation["entities"] = [
+                each for row in rows for each in row.observation.get("entities", ())
+            ]
+        yield first
 
 
 def _guid(names: list[str]) -> str:

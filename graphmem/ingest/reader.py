@@ -11,6 +11,7 @@ from graphmem.core.errors import InvalidInput
 from graphmem.ingest import cells
 from graphmem.ingest.columns import (
     CONTENT,
+    GEOMETRY,
     READINGS,
     SUBJECTS,
     Columns,
@@ -24,6 +25,7 @@ from graphmem.ingest.fields import (
     cell_of,
     friendly_naming,
     has_odd_guid,
+    joined_frames,
     own_fields,
     time_cells,
 )
@@ -56,6 +58,9 @@ class Options:
     records: str | None = None
     start: str | None = None
     text_states: bool = False
+    # For bags: the frame that is the map's, and the detector's range and field of view.
+    frame: str = "map"
+    view: dict[str, float] | None = None
 
 
 class FileReader:
@@ -99,6 +104,10 @@ class FileReader:
 
     def entries(self, shortcut: Shortcut | None = None) -> Iterator[Entry | BadRow]:
         """Those that `shortcut` doesn't take. `prepare` comes first."""
+        entries = self._entries(shortcut)
+        return joined_frames(entries) if "position" in self._mapping else entries
+
+    def _entries(self, shortcut: Shortcut | None) -> Iterator[Entry | BadRow]:
         rows, first = 0, None
         for row in self._table.rows(shortcut.take) if self._table and shortcut else self._rows():
             rows += 1
@@ -201,7 +210,12 @@ class FileReader:
         }
 
     def _choose(self, names: tuple[str, ...]) -> Columns:
-        columns = choose_columns(names, self._mapping, coded=self._coded)
+        own: dict[str, list[str]] = {
+            name: [name] for name in ("pose", "view") if name in names and "pose" in names
+        }
+        columns = choose_columns(names, {**own, **self._mapping}, coded=self._coded)
+        if own and not (self._may_be_native and columns.native):
+            columns = choose_columns(names, self._mapping, coded=self._coded)
         self._see(names)
         for name, chosen in columns.of.items():
             self.columns[name] = list(dict.fromkeys([*self.columns.get(name, []), *chosen]))
@@ -274,7 +288,7 @@ class FileReader:
 
     def _survey_numbers(self) -> Iterator[Any]:
         for row, columns in self._surveyed():
-            for name in ("state", "confidence", READINGS):
+            for name in ("state", "confidence", READINGS, *GEOMETRY):
                 yield from (row[column] for column in columns.of.get(name, ()))
 
     def _sum_up(self, rows: int) -> None:
