@@ -172,3 +172,17 @@ def test_wordings_of_facts(mem):
         ),
     ]
     check(mem, cases, NOW)
+
+
+def test_a_thing_stays_where_an_event_left_it(local):
+    local.observe(time=at(MON, "08:00"), location="Kitchen", entities=["Mug"], events=["come home"])
+    local.observe(time=at(MON, "09:00"), location="Study", entities=["Mug"], events=["read"])
+    local.observe(time=at(WED, "08:00"), location="Hall", events=["go out"])
+    cases = [
+        ("Was the mug in the study yesterday?", True),
+        ("Where was the mug yesterday? | Is the mug in the kitchen or the study?", {"Study"}),
+        ("Where was the mug before the study?", {"Kitchen"}),
+        ("When did I get home?", at(MON, "08:00")),
+        ("Is anyone home? | Was I at home on Tuesday?", None),
+    ]
+    check(local, cases, NOW)

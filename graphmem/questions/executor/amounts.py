@@ -64,7 +64,8 @@ def whether(scene: Scene, query: Query) -> Result:
         value = bool(len(hits) and hits.all())
         return Result(value, f"{_yes(value)}: {said}", found.evidence(scene))
     found = _long_enough(found, query)
-    said = restated(scene, query, options, amount=f"{_having(query)} at a time" if query.having else "")
+    extent = "at some time" if query.since or query.until or query.hours else ""
+    said = restated(scene, query, options, amount=f"{_having(query)} at a time" if query.having else extent)
     return Result(
         bool(found), f"Yes: {said}" if found else f"No: there is no record that {said}", found.evidence(scene)
     )

@@ -90,6 +90,9 @@ def keys(scene: Scene, query: Query) -> Result:
     }
     is_one = len(value) == 1 and (pick in (*ONE_SPAN, "most", "least") or query.at is not None)
     head = noun if is_one else _PLURALS.get(noun, f"{noun}s")
+    if query.want in ("entity", "person") and query.locations:
+        places = wording.listed(query.locations, "or")
+        said = said.replace(f"{places} was visited", f"something was in {places}", 1)
     if said.startswith("something") and query.want in _ASKED and pick != "never":
         said = _ASKED[query.want] + said.removeprefix("something")
     else:

@@ -144,7 +144,10 @@ def _of_entity(
         moves = stays.taking(np.flatnonzero(np.diff(stays.places)) + 1)
         return moves._replace(ends=moves.starts)
     if is_placed and filters.of != "sightings":
-        is_timed, is_eventful = scene.is_timed(track), scene.is_eventful(track)
+        # A mug stays where it was put. A sensor fires, and a person has gone again.
+        is_carried = len(np.unique(track.places[track.places >= 0])) > 1 and not scene.is_person(entity)
+        is_timed = scene.is_timed(track) and not is_carried
+        is_eventful = scene.is_eventful(track) and not is_carried
         if not is_eventful or (stays_on and (filters.at is not None or not is_timed)):
             return intervals.stays(selection, entity, whole)
     found = intervals.sighting_spans(selection, entity)

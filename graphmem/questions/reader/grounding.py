@@ -23,6 +23,7 @@ Fields = dict[str, Any]
 
 SLOTS = {"entity": "entities", "event": "events", "location": "locations"}
 _BEFORE_PLACE = (Tag.AT, Tag.GO, Tag.ARRIVE, Tag.LEAVE, Tag.AWAY, Tag.HOLD)
+_ESSENTIAL = set(key_of(vocabulary.ESSENTIAL_WORDS))
 _JOINERS = (Tag.AND, Tag.OR, Tag.THAN, Tag.BEFORE, Tag.AFTER, Tag.WHILE, Tag.WHEN)
 
 
@@ -75,6 +76,10 @@ def settle(tokens: Tokens) -> None:
         before = tokens.tokens[: tokens.position(token)][-1:]
         is_plural = token.words.endswith("s") and not any(label.lower().endswith("s") for label in labels)
         is_any = token.article in ("a", "an") or any(t.tag in (Tag.ANY, Tag.WHAT, Tag.EVERY) for t in before)
+        said = {word for each in tokens.tokens for word in each.terms}
+        said |= {term(word) for word in ("come", "return", "get")} if tokens.has(Tag.ARRIVE) else set()
+        if not token.is_exact and all(_ESSENTIAL & set(key_of(label)) - said for label in labels):
+            raise Declined(f"“{token.words}” is not the same as {listed(labels, 'or')}")
         is_one_kind = len({thing.kind for thing in token.things}) == 1
         token.is_group = len(labels) > 1 and (token.is_group or is_plural or is_any)
         # Places that differ only by their numbers are one to whoever asks.

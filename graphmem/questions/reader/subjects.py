@@ -67,7 +67,9 @@ def anchor_of(scene: Scene, tokens: Tokens) -> Fields:
         if mark.tag == Tag.AFTER and ("state" in anchor or own.has(Tag.GO)) and "events" not in anchor:
             # "After the door opened", "after I went home"
             anchor.setdefault("edge", "start")
-        people = [entity.label for entity in entities_in(outside) if scene.is_person(entity)]
+        # "What did Ana do after the party?" and "where was the mug before the sink?" follow one thing.
+        is_followed = tokens.has(Tag.WHERE) and "locations" in anchor and not own.has(Tag.SELF)
+        people = [entity.label for entity in entities_in(outside) if is_followed or scene.is_person(entity)]
         anchor |= {"entities": people} if people and "entities" not in anchor else {}
         fields[{Tag.WHILE: "during"}.get(mark.tag, mark.tag.name.lower())] = anchor
     return fields

@@ -49,6 +49,8 @@ def apply_tense(draft: QueryDraft) -> None:
         draft.fields = {"entities": fields["entities"], "at": draft.now}
     elif is_plain and is_moment and (said_now or _is_present(draft, verb)):
         fields["at"] = draft.now
+        # "Is it in the hall or in the kitchen?"
+        draft.want = "which" if want == "whether" and "options" in fields else want
     elif is_plain and want == "duration" and not pick and is_ongoing:
         # "How long has the door been open?"
         draft.want, fields["at"] = "elapsed", draft.now

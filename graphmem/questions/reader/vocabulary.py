@@ -350,6 +350,9 @@ SYNONYMS = """
 # The ends of compound words that are names by themselves: "Frontdoor" is a door.
 COMPOUND_ENDS = ("door", "window", "light", "lamp", "machine", "pan", "pot", "shelf", "brush")
 
+# A name can't do without one of these words: "home" is not the event "come home".
+ESSENTIAL_WORDS = "come, go, get, leave, arrive, return, enter, exit, start, stop, end, no, not, away, out"
+
 # The states in which a thing is in use.
 ACTIVE_STATES = ("on", "open", "opened", "running", "active", "playing", "occupied", "detected", "true")
 # Which states a word may stand for, where the entity lacks the word itself.
