@@ -8,11 +8,12 @@ import typer
 
 import graphmem
 from graphmem.cli.common import STORE, AsJson, Store, print_json, print_table, say
+from graphmem.cli.space import show_patrols
 from graphmem.recall.schema import Recollection
 
 commands = typer.Typer()
 
-SPACE = "demo"
+SPACE, ROBOT_SPACE = "demo", "robot"
 CUE = "where are the keys?"
 QUESTIONS = ("Where is the mug?", "When was the front door last opened?", "How long was the TV on last week?")
 _SHOWN_EPISODES, _SHOWN_RESULTS = 5, 2
@@ -23,11 +24,17 @@ def demo(
     store: Store = STORE,
     # Not from GRAPHMEM_SPACE, which names a space of real memories.
     space: Annotated[str, typer.Option(help="An empty space, or one that holds the demo.")] = SPACE,
+    robot: Annotated[
+        bool, typer.Option("--robot", help="A robot's two patrols, in the space robot.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Load a simulated household, and show its episodes, its growth, answers and an explained recall."""
     from graphmem.demo import household, load
 
+    if robot:
+        show_patrols(store, ROBOT_SPACE if space == SPACE else space, as_json)
+        return
     with graphmem.open(store, space) as mem:
         load(mem)
         episodes, growth = mem.episodes.list_recent(_SHOWN_EPISODES), mem.growth("week", until=household.END)

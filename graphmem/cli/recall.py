@@ -15,6 +15,7 @@ from graphmem.cli.common import (
     Stream,
     Until,
     asking,
+    numbers,
     print_json,
     print_table,
     say,
@@ -35,6 +36,7 @@ def recall(
     location: Annotated[str | None, typer.Option(help="A location as a cue.")] = None,
     entity: Annotated[Names, typer.Option(help="An entity as a cue; repeat for more.")] = None,
     event: Annotated[Names, typer.Option(help="An event as a cue; repeat for more.")] = None,
+    near: Annotated[str | None, typer.Option(metavar="X,Y", help="A point as a cue.")] = None,
     frame: Annotated[bool, typer.Option("--frame", help="The open frame as a cue.")] = False,
     exclude: Annotated[Names, typer.Option(help="Leave out what involves this; repeat for more.")] = None,
     k: Annotated[int, typer.Option("-k", "--k", help="The most results of each kind.")] = DEFAULT_K,
@@ -55,8 +57,8 @@ def recall(
     as_json: AsJson = False,
 ) -> None:
     """Show what a cue brings to mind, and why."""
-    if not (words or location or entity or event or frame):
-        raise InvalidInput("give a cue: words, --location, --entity, --event or --frame")
+    if not (words or location or entity or event or near or frame):
+        raise InvalidInput("give a cue: words, --location, --entity, --event, --near or --frame")
     with asking(store, space) as mem:
         found = mem.recall(
             " ".join(words) if words else None,
@@ -65,6 +67,7 @@ def recall(
             location=location,
             entities=entity,
             events=event,
+            near=numbers(near) if near else None,
             exclude=exclude,
             since=since,
             until=until,

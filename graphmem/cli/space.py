@@ -19,6 +19,7 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
+from graphmem.cli.world import print_changes
 from graphmem.core.errors import InvalidInput
 from graphmem.spatial.schema import Located, MappedPlace
 
@@ -128,6 +129,33 @@ def merge(keep: str, other: str, store: Store = STORE, space: Space = SPACE, as_
     """Make two places one, under the first one's name."""
     with asking(store, space) as mem:
         _show(mem.places.merge(keep, other), as_json)
+
+
+def show_patrols(store: str, space: str, as_json: bool) -> None:
+    """`graphmem demo --robot`."""
+    from graphmem.demo import robot
+
+    with graphmem.open(store, space) as mem:
+        robot.load(mem)
+        mapped, things, changes = mem.places.list_all(), mem.instances(), mem.changes(since=robot.NOON)
+        answers = {question: mem.ask(question) for question in robot.QUESTIONS}
+        way = mem.route("kitchen", "mug")
+    if as_json:
+        print_json(
+            {"places": mapped, "instances": things, "changes": changes, "answers": answers, "route": way}
+        )
+        return
+    say(
+        f"A simulated robot's two patrols are in space {space!r}. It gave poses and detections, and one name."
+    )
+    say("")
+    print_places(mapped)
+    print_located("Objects", things)
+    print_changes("What the second patrol found", changes)
+    for question, answer in answers.items():
+        say(f"Ask: {question}")
+        say(f"  {answer}")
+    say(f"From the kitchen to the mug: {' → '.join(way.places)}, {way.distance:.0f} m")
 
 
 def _point_or_name(text: str) -> str | list[float]:

@@ -6,8 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from graphmem.core.errors import Conflict
+from graphmem.memory import Memory
+
 Things = Mapping[str, tuple[str, float, float]]
 
+# 2 February 2026, in UTC.
+NOON = 1_770_033_600
+QUESTIONS = ("How many chairs are there?", "Where is the nearest chair?", "What moved?")
+STREAM = "simulated robot"
 VIEW = {"range": 4.0, "fov": 2.0}
 # Two frames a second, at half a metre a second.
 SECONDS, METRES = 0.5, 0.25
@@ -30,6 +37,15 @@ AFTERNOON: Things = {name: thing for name, thing in MORNING.items() if name != "
     "d": ("mug", 7.4, 5.1),
     "h": ("box", 15.0, 5.6),
 }
+
+
+def load(mem: Memory) -> None:
+    """A second run adds nothing, and finishes a first that was cut short."""
+    if any(mem.stats().nodes.values()) and mem.frame(STREAM) is None:
+        raise Conflict(f"space {mem.name!r} holds other memories; choose an empty space with --space")
+    frames = patrol(MORNING, NOON - 3 * 3600) + patrol(AFTERNOON, NOON + 3 * 3600, seed=1)
+    mem.observe_many(frame | {"id": f"demo-{at}", "stream": STREAM} for at, frame in enumerate(frames))
+    mem.places.define("kitchen", polygon=outline("kitchen"))
 
 
 def outline(room: str) -> list[list[float]]:

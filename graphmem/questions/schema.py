@@ -14,6 +14,7 @@ from graphmem.facts.schema import Fact
 from graphmem.notes.schema import Note
 from graphmem.prediction.schema import Oddity
 from graphmem.recall.schema import Recollection
+from graphmem.spatial.schema import Located
 from graphmem.world.schema import Change, Span
 
 MAX_QUESTION = 1_000
@@ -26,6 +27,7 @@ Want = Literal[
     "whether", "count", "duration", "share", "time", "elapsed",
     "day", "weekday", "month", "hour", "part_of_day", "place", "entity", "person", "event", "state",
     "which", "difference", "reading", "notes", "fact", "changes", "unusual", "next",
+    "instances", "nearest",
 ]  # fmt: skip
 Pick = Literal[
     "first", "last", "earliest", "latest", "most", "least", "longest", "shortest",
@@ -66,6 +68,8 @@ _TAKES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "changes": ((), ("count", "test")),
     "unusual": ((), ("count", "test")),
     "next": ((), ("of", "after")),
+    "instances": ((), ("category", "count", "test")),
+    "nearest": ((), ("category",)),
 }
 _OF_FACTS = ("subject", "relation", "object", "since", "until", "at", "edge", "after", "before")
 _TAKEN_FILTERS = {
@@ -73,6 +77,8 @@ _TAKEN_FILTERS = {
     "changes": ("entities", "locations", "since", "until"),
     "unusual": ("since", "until"),
     "next": ("entities", "at"),
+    "instances": ("locations",),
+    "nearest": ("entities",),
 }
 Names = Annotated[Labels, Field(max_length=MAX_NAMES)]
 
@@ -126,7 +132,8 @@ class Query(Filters):
 
     want: Want = Field(
         description="An amount (whether … share), a time, what to list or rank (day … state), "
-        "which of the options or their difference, a reading, notes, a fact, changes, unusual or next"
+        "which of the options or their difference, a reading, notes, a fact, changes, unusual, next, "
+        "or of a category its instances or the nearest"
     )
     pick: Pick | None = Field(
         default=None,
@@ -154,6 +161,7 @@ class Query(Filters):
     subject: Label | None = Field(default=None, description="Of a fact; the one left out is the answer")
     relation: Label | None = None
     object: Label | None = None
+    category: Label | None = Field(default=None, description="Of the instances, or of the nearest")
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
@@ -175,9 +183,10 @@ class Query(Filters):
         return self
 
     def _lacking(self) -> str | None:
-        is_list = self.want in (*KEYS, "notes", "fact", "changes", "unusual")
+        is_list = self.want in (*KEYS, "notes", "fact", "changes", "unusual", "instances")
         daily = self.pick in ("each", "most", "least") and self.want in ("count", "duration")
         needs = {
+            f"{self.want} needs a category": self.want in ("instances", "nearest") and not self.category,
             "which needs two or more options": self.want == "which" and len(self.options) < 2,
             "difference needs two options": self.want == "difference" and len(self.options) != 2,
             "a list can be tested only with count": is_list and self.test and not self.count,
@@ -210,7 +219,7 @@ class Answer(Model):
     value: Any = Field(default=None, description="A bool, number, duration, time, date or label, or a list")
     text: str
     query: Query | None = Field(default=None, description="What was run")
-    evidence: Rows[Span | Fact | Change | Oddity] = Field(
+    evidence: Rows[Span | Fact | Change | Oddity | Located] = Field(
         default_factory=Rows, description=f"The latest {MAX_EVIDENCE} behind the answer"
     )
     notes: Rows[Note] = Field(default_factory=Rows, description="Where notes are the answer")

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from graphmem.core.errors import InvalidInput
+from graphmem.core.geometry import PointLike
 from graphmem.core.handle import Handle, connection_of
 from graphmem.core.times import TimeLike
 from graphmem.core.values import DEFAULT_K
@@ -78,6 +79,7 @@ class RecallMethods(Handle):
         location: str | None = None,
         entities: Sequence[str] | None = None,
         events: Sequence[str] | None = None,
+        near: PointLike | None = None,
         vector: ArrayLike | None = None,
         exclude: Sequence[str] | None = None,
         since: TimeLike | None = None,
@@ -104,6 +106,7 @@ class RecallMethods(Handle):
             location: A location as a cue, by label, alias, guid or node id.
             entities: Entities as cues, named likewise.
             events: Events as cues, named likewise.
+            near: A point on the map. Its place and the things within 3 metres are cues.
             vector: Features to compare with the stored vectors.
             exclude: Labels or ids. Whatever happened in, involves or mentions them is left out.
             since: Leave out episodes, notes and facts from before this time.
@@ -137,6 +140,7 @@ class RecallMethods(Handle):
             location=location,
             entities=entities,
             events=events,
+            near=near,
             vector=vector,
             exclude=exclude,
             since=since,

@@ -6,16 +6,28 @@ from graphmem.core.records import NOWHERE, Entity, Event, Location, NoteRecord, 
 from graphmem.episodes.schema import Episode, Frame, Item
 from graphmem.recall.schema import Recall
 from graphmem.space.snapshot import Snapshot
+from graphmem.spatial.nearby import within
 from graphmem.text.tokenizer import PART_CHARACTERS
 
 _FRAME_NOTES = 3
+_NEAR_THINGS = 20
 
 
 def named_cues(snapshot: Snapshot, request: Recall) -> dict[int, float]:
     things: list[Thing] = [*snapshot.named(request.location, Location)] if request.location else []
     things += [thing for name in request.entities for thing in snapshot.named(name, Entity)]
     things += [thing for name in request.events for thing in snapshot.named(name, Event)]
-    return {thing.seq: 1.0 for thing in things}
+    return (_cues_at(snapshot, request.near) if request.near else {}) | {thing.seq: 1.0 for thing in things}
+
+
+def _cues_at(snapshot: Snapshot, point: list[float]) -> dict[int, float]:
+    """The place, and the things within its reach, which count the less the further they are."""
+    from graphmem.spatial.ground import REACH, Ground
+
+    seqs, distances = (column[:_NEAR_THINGS].tolist() for column in within(snapshot, point, REACH))
+    found = {seq: 1 / (1 + distance) for seq, distance in zip(seqs, distances, strict=True)}
+    place = snapshot.view(Ground).place_at(point)
+    return found if place == NOWHERE else found | {place: 1.0}
 
 
 def with_frame_text(snapshot: Snapshot, request: Recall) -> Recall:

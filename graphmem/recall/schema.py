@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from graphmem.core.geometry import Point
 from graphmem.core.kinds import EdgeType
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.models import Model, Rows
@@ -124,6 +125,7 @@ class Recall(Period):
         default_factory=dict, description="Only notes whose properties have these values"
     )
     asker: Label | None = Field(default=None, description="The actor that 'I' means")
+    near: Point | None = Field(default=None, description="The place and the things at a point, as cues")
 
 
 RECALL: Operation[Recall, Recollection] = Operation(

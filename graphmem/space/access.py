@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, TypeVar
 
 from graphmem.core.errors import Conflict, Error
@@ -229,6 +230,11 @@ def _apply(slot: _Slot, index: Index, update: Update) -> Index:
 
 Handler = tuple[Operation[Any, Any], Callable[[Space, Any], Any]]
 Handlers = list[Handler]
+
+
+def deferred(module: str, name: str) -> Callable[[Space, Any], Any]:
+    """A handler whose module is imported when it first runs, since its libraries are slow to load."""
+    return lambda space, request: getattr(import_module(module), name)(space, request)
 
 
 def handler(operation: Operation[Q, R], run: Callable[[Space, Q], R]) -> Handler:

@@ -4,18 +4,19 @@ from functools import partial
 
 from graphmem.episodes.observe import observe
 from graphmem.episodes.schema import OBSERVE
-from graphmem.space.access import Handlers, handler
+from graphmem.space.access import Handlers, deferred, handler
 from graphmem.spatial import schema
 from graphmem.spatial.locating import SpatialLocator
 from graphmem.spatial.nearby import instances, near
-from graphmem.spatial.places import list_places, place_at, rename_place, route
+
+_PLACES = "graphmem.spatial.places"
 
 HANDLERS: Handlers = [
     handler(OBSERVE, partial(observe, locator_of=SpatialLocator)),
     handler(schema.NEAR, near),
     handler(schema.INSTANCES, instances),
-    handler(schema.PLACE_AT, place_at),
-    handler(schema.ROUTE, route),
-    handler(schema.LIST_PLACES, list_places),
-    handler(schema.RENAME_PLACE, rename_place),
+    handler(schema.PLACE_AT, deferred(_PLACES, "place_at")),
+    handler(schema.ROUTE, deferred(_PLACES, "route")),
+    handler(schema.LIST_PLACES, deferred(_PLACES, "list_places")),
+    handler(schema.RENAME_PLACE, deferred(_PLACES, "rename_place")),
 ]

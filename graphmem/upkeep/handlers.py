@@ -2,14 +2,13 @@
 
 from graphmem.graph.schema import MERGE
 from graphmem.reflection.schema import MAINTAIN
-from graphmem.space.access import Handlers, handler
+from graphmem.space.access import Handlers, deferred, handler
 from graphmem.spatial.schema import DEFINE_PLACE, MERGE_PLACES
 from graphmem.upkeep import schema
 from graphmem.upkeep.checking import check
 from graphmem.upkeep.erasing import erase
 from graphmem.upkeep.forgetting import forget
 from graphmem.upkeep.merging import merge
-from graphmem.upkeep.places import define_place, merge_places
 from graphmem.upkeep.refreshing import refresh
 from graphmem.upkeep.retention import maintain
 
@@ -19,7 +18,7 @@ HANDLERS: Handlers = [
     handler(schema.ERASE, erase),
     handler(schema.FORGET, forget),
     handler(MERGE, merge),
-    handler(DEFINE_PLACE, define_place),
-    handler(MERGE_PLACES, merge_places),
+    handler(DEFINE_PLACE, deferred("graphmem.upkeep.places", "define_place")),
+    handler(MERGE_PLACES, deferred("graphmem.upkeep.places", "merge_places")),
     handler(schema.REFRESH, refresh),
 ]

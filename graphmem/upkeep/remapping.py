@@ -1,16 +1,18 @@
-"""Remapping: the travelled graph follows from the poses in steps, so it is made anew when some of them go."""
+"""Remapping: the travelled graph follows from the poses in steps, so it is made anew when some of them go.
+
+The map's libraries are slow to load, so they are imported only for a space that has one.
+"""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from graphmem.core.records import NOWHERE, WAYPOINTS, Entity, Location, Step
+from graphmem.core.records import NOWHERE, WAYPOINTS, Entity, Location, Step, Waypoint
 from graphmem.episodes import history_pages as pages
 from graphmem.episodes.step_index import history_of
 from graphmem.space.draft import Draft
 from graphmem.space.snapshot import Snapshot
-from graphmem.spatial.mapping import SPACING, Mapper, travelled, waypoints_of
 from graphmem.upkeep.entity_state import Edits
 
 
@@ -21,6 +23,8 @@ def remap(draft: Draft, gone: Sequence[Step], edits: Edits) -> set[int]:
             trail.latest, trail.travelled, trail.crossed = trail.kept, 0.0, None
     if not any(step.leg for step in gone):
         return set()
+    from graphmem.spatial.mapping import SPACING, Mapper, travelled
+
     history, mapper = history_of(draft), Mapper(draft)
     numbers = np.flatnonzero(history.table.has(pages.ON_PATH)).tolist()
     waypoints, ends = travelled(draft, history.steps(n for n in numbers if edits.get(n, True)))
@@ -45,6 +49,8 @@ def remap(draft: Draft, gone: Sequence[Step], edits: Edits) -> set[int]:
 def mend_map(draft: Draft) -> None:
     """Gives other places to the waypoints of locations that were deleted by hand."""
     if draft.header.counters.get(WAYPOINTS):
+        from graphmem.spatial.mapping import Mapper, waypoints_of
+
         mapper = Mapper(draft)
         for waypoint in waypoints_of(draft, range(mapper.ground.points.size)):
             if waypoint.place != NOWHERE and draft.thing(waypoint.place) is None:
@@ -55,7 +61,11 @@ def mend_map(draft: Draft) -> None:
 def spatial_faults(snapshot: Snapshot, steps: Sequence[Step]) -> Iterator[str]:
     """Where the map and the entities' positions disagree with the steps, which are in order of arrival."""
     held = snapshot.index.records.get("waypoint", {})
-    expected, _ = travelled(snapshot, (step for step in steps if step.leg))
+    expected: list[Waypoint] = []
+    if path := [step for step in steps if step.leg]:
+        from graphmem.spatial.mapping import travelled
+
+        expected, _ = travelled(snapshot, path)
     if not len(held) == len(expected) == snapshot.header.counters.get(WAYPOINTS, 0):
         yield f"the map has {len(held)} waypoints, but the poses give {len(expected)}"
     for waypoint in expected:

@@ -35,7 +35,7 @@ def changes(space: Space, request: Changes) -> list[Change]:
             for entity in entities
             for stays in [Stays(history, entity, until - 1)]
             for change in chain(
-                _of_position(snapshot, stays, since, until),
+                position_changes(snapshot, stays, since, until),
                 _state_changes(stays, since, until),
                 _defined_changes(snapshot, stays, since, until),
             )
@@ -58,7 +58,8 @@ def changes(space: Space, request: Changes) -> list[Change]:
         ]
 
 
-def _of_position(snapshot: Snapshot, stays: Stays, since: int, until: int) -> Iterator[Found]:
+def position_changes(snapshot: Snapshot, stays: Stays, since: int, until: int) -> Iterator[Found]:
+    """When the entity appeared, vanished and moved."""
     entity = stays.entity
     spots = Spots(stays.history, entity.seq, stays.track.taking(slice(stays.track.rows_before(until))))
     found = (

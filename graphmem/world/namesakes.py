@@ -13,11 +13,8 @@ def entity_meant(snapshot: Snapshot, name: str, nearest: list[float] | None, at:
     """A category stands for its instances if nothing has that name. With `nearest`, for all of it."""
     named = snapshot.named(name, Entity)
     if nearest is None and named:
-        entity = snapshot.one(name, Entity)
-        while (successor := snapshot.thing(entity.became)) and (entity.positioned_at or 0) <= at:
-            entity = successor
-        return entity
-    members = [e for e in _of_category(snapshot, name) if e.detected or nearest is not None]
+        return _successor(snapshot, snapshot.one(name, Entity), at)
+    members = [e for e in of_category(snapshot, name) if e.detected or nearest is not None]
     entities = sorted({e.seq: e for e in named + members}.values(), key=lambda e: e.seq)
     if not entities:
         raise snapshot.unknown(name, Entity)
@@ -34,7 +31,16 @@ def entity_meant(snapshot: Snapshot, name: str, nearest: list[float] | None, at:
     return entities[0]
 
 
-def _of_category(snapshot: Snapshot, category: str) -> list[Entity]:
+def _successor(snapshot: Snapshot, entity: Entity, at: int) -> Entity:
+    """The instance that it had turned out to be by then, or itself."""
+    passed = {entity.seq}
+    while entity.became not in passed and entity.position is None and (entity.positioned_at or 0) <= at:
+        passed.add(entity.became)
+        entity = snapshot.thing(entity.became) or entity
+    return entity
+
+
+def of_category(snapshot: Snapshot, category: str) -> list[Entity]:
     related = (
         snapshot.thing(seq)
         for concept in snapshot.labelled(category, Concept)

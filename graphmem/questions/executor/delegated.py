@@ -129,10 +129,11 @@ def _in_hours(scene: Scene, query: Query, found: list[Note]) -> list[Note]:
 
 
 def _change(change: Change) -> str:
+    is_within = change.before == change.after
     told = {
-        "appeared": f"appeared in {change.after}",
-        "vanished": f"vanished from {change.before}",
-        "moved": f"moved to {change.after}",
+        "appeared": f"appeared in {change.after}" if change.after else f"appeared at {change.position}",
+        "vanished": f"vanished from {change.before or change.position}",
+        "moved": f"moved to {change.position if is_within or not change.after else change.after}",
         "changed_state": f"became {change.after}" if change.after else f"stopped being {change.before}",
     }
     return f"{change.label} {told[change.kind]}"

@@ -6,7 +6,16 @@ from datetime import timedelta
 
 from graphmem.core.models import Rows
 from graphmem.questions.declining import Declined
-from graphmem.questions.executor import amounts, delegated, grouping, readings, standing, stated, wording
+from graphmem.questions.executor import (
+    amounts,
+    delegated,
+    grouping,
+    objects,
+    readings,
+    standing,
+    stated,
+    wording,
+)
 from graphmem.questions.executor.matching import alternatives
 from graphmem.questions.executor.scene import Result, Scene, passes
 from graphmem.questions.schema import KEYS, MAX_EVIDENCE, MAX_LISTED, Answer, Query
@@ -29,6 +38,8 @@ _DELEGATED: dict[str, Callable[[Space, Scene, Query], Result]] = {
     "changes": delegated.changed,
     "unusual": delegated.odd,
     "next": delegated.upcoming,
+    "instances": objects.instances,
+    "nearest": objects.nearest,
 }
 
 

@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from graphmem.core.records import NOWHERE, Entity, Event, Location, StateRule, Thing
+from graphmem.core.times import EARLIEST, LATEST
 from graphmem.episodes import history_pages as pages
 from graphmem.questions.declining import Declined
 from graphmem.questions.executor.scene import Scene
 from graphmem.questions.schema import Filters
 from graphmem.space.identity import parts_of
 from graphmem.world import intervals
+from graphmem.world.changes import position_changes
 from graphmem.world.intervals import Intervals, Selection
+from graphmem.world.stays import Stays
 
 
 def sources(scene: Scene, filters: Filters, key: str | None, needs_lengths: bool) -> Iterator[Intervals]:
@@ -139,6 +142,13 @@ def _of_entity(
     stays_on: bool,
 ) -> Intervals:
     track = selection.sightings(entity)
+    if filters.of == "moves" and entity.positioned_at is not None and scene.stream is None:
+        # By position, it can also move within one place.
+        known = Stays(scene.history, entity, LATEST)
+        changes = position_changes(scene.snapshot, known, EARLIEST, scene.known_until)
+        times = np.array(sorted(change.time for change in changes if change.kind == "moved"), np.int64)
+        places = np.array(list(map(known.place_at, times.tolist())), np.int64)
+        return Intervals("stay", None, entity.seq, times, times, places)
     if filters.of == "moves":
         stays = intervals.stays(replace(selection, region=None), entity)
         moves = stays.taking(np.flatnonzero(np.diff(stays.places)) + 1)

@@ -48,6 +48,10 @@ class Names:
             # The events that graphmem noticed are asked about by their entity and its state or place.
             if isinstance(thing, Event) and thing.subject != NOWHERE:
                 continue
+            if isinstance(thing, Entity) and thing.became != NOWHERE:
+                # It has turned out to be another instance.
+                self.drop([thing.seq])
+                continue
             names, states = (thing.label, *thing.aliases), states_of(thing)
             filed = names, states, getattr(thing, "category", None)
             if thing.seq not in self._filed or self._filed[thing.seq][0] != filed:

@@ -11,6 +11,7 @@ from graphmem.questions.reader.composing import Composer
 from graphmem.questions.reader.facts import fact_query
 from graphmem.questions.reader.grounding import Fields, filters_of, ground, settle, slot
 from graphmem.questions.reader.heads import Head, head_of
+from graphmem.questions.reader.objects import object_query
 from graphmem.questions.reader.sensors import reading_query
 from graphmem.questions.reader.subjects import anchor_of
 from graphmem.questions.reader.tagging import tagged
@@ -26,6 +27,8 @@ _ANY = {"count": True, "test": {"op": ">=", "value": 1}}
 
 def read(scene: Scene, text: str) -> Query:
     """Raises `Declined` unless every word that matters is accounted for."""
+    if query := object_query(scene, text):
+        return query
     tokens = tagged(scene.snapshot, text, scene.snapshot.when(scene.now))
     ground(scene, tokens)
     head, reasons = head_of(tokens), list[Declined]()
