@@ -257,7 +257,7 @@ class Tracker:
         """
         for other in self._of_category(entity.category, INSTANCE, old.position):
             seen, new = self._seen.get(other.seq), other.estimate
-            if new is None or new.first <= old.last or (seen and (seen.moved or not seen.present)):
+            if new is None or not _follows(old, new) or (seen and (seen.moved or not seen.present)):
                 continue
             if new.newcomer or new.first - old.last >= old.missed_at - new.first:
                 return other
@@ -292,7 +292,7 @@ class Tracker:
             and e.estimate
             and self._is_missed(e.estimate, tracking.UNLIKELY_WITH_TWIN)
         ]
-        estimates = [(e, e.estimate) for e in gone if e.estimate and e.estimate.last < new.first]
+        estimates = [(e, e.estimate) for e in gone if e.estimate and _follows(e.estimate, new)]
         if not estimates:
             entity, has_moved = self._new_instance(candidate), False
         else:
@@ -335,7 +335,12 @@ class Tracker:
     def _sight(self, entity: Entity, sighting: Sighting | None, has_moved: bool) -> Seen:
         assert entity.estimate is not None
         step, position = self._look.step, [round(number, DIGITS) for number in entity.estimate.position]
-        place, mapped = self._look.place_of(position)
+        # Once a second is often enough to ask the map about something that lies still.
+        is_placed = sighting and entity.vantage and (entity.seen_at or 0) // SECOND == step.time // SECOND
+        if is_placed and step.pose and not (has_moved or step.told):
+            place, mapped = entity.place, True
+        else:
+            place, mapped = self._look.place_of(position)
         seen = Seen(
             entity.seq, step.time, place, position=position, vantage=step.pose, mapped=mapped, moved=has_moved
         )
@@ -350,6 +355,14 @@ class Tracker:
         seen.quiet = seen.mapped and not has_moved and entity.place not in (NOWHERE, seen.place)
         self._seen[entity.seq] = seen
         return seen
+
+
+def _follows(old: Estimate, new: Estimate) -> bool:
+    """Whether the new began after the old ended. Just after a short move, it can still pass for the old."""
+    is_close = (
+        separation(old.position, new.position) < 2 * tracking.CROWD and new.first > old.first + FLEETING
+    )
+    return new.first > old.last - (FLEETING if is_close else 0)
 
 
 def _is_watched(entity: Entity) -> bool:

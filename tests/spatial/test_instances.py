@@ -1,5 +1,6 @@
 """Detections become instances, which vanish and move."""
 
+import json
 import math
 import random
 
@@ -158,3 +159,17 @@ def test_positions_are_points_in_cypher(mem, cypher):
     cypher("MATCH (l:Location {space: $s}) DETACH DELETE l", s=mem.name)
     mem.refresh()
     assert (mem.place_at([0, 0]).label, mem.check().problems) == ("place 2", [])
+
+
+def test_a_short_move_is_one_move_though_a_detection_strays_to_the_old_spot(local):
+    local.observe_many(looks(0, chair(2, 0)) + looks(500, chair(2, 0.45), count=1))
+    local.observe_many(looks(501, chair(2, 0.1), count=1) + looks(502, chair(2, 0.45)))
+    assert story(local.changes(since=START + 100)) == [("chair 1", "moved")]
+
+
+def test_a_real_run_gives_its_pillars(local, data):
+    run = data / "space/arena/mrclam6_robot3"
+    local.observe_many(map(json.loads, (run / "observations.jsonl").read_text().splitlines()))
+    pillars, found = json.loads((run / "truth.json").read_text())["pillars"], local.instances("pillar")
+    assert len(found) == len(pillars)
+    assert all(min(math.dist(each.position, true) for each in found) < 0.25 for true in pillars)
