@@ -39,6 +39,8 @@ DIGITS, ROUNDING = 3, 0.002
 SAME_VANTAGE = 1.0
 # A retired instance that lasted no longer lends its entity to the next, or passers-by would fill the space.
 FLEETING = MINUTE
+# A sighting this recent is repeated when its place changes, which makes `last_seen` late by as much.
+JUST_SEEN = 10 * SECOND
 # A move is looked for among this many of the nearest instances of a category.
 MAX_TWINS = 64
 
@@ -87,7 +89,24 @@ class Tracker:
             for entity in nearby:
                 self._miss(entity, nearby)
         self._match_candidates([sightings[at] for at in new], [found[at] for at in new])
+        if step.leg and not step.told:
+            self._follow_the_map(nearby)
         step.sightings, self._stale = list(self._seen.values()), set(self._seen)
+
+    def _follow_the_map(self, nearby: list[Entity]) -> None:
+        """A room becomes a place only some metres after it is entered. What was just seen goes with it."""
+        for entity in nearby:
+            is_recent = 0 <= self._look.step.time - (entity.seen_at or 0) <= JUST_SEEN
+            if (
+                is_recent
+                and entity.detected
+                and entity.position
+                and entity.vantage
+                and entity.seq not in self._seen
+            ):
+                place, _ = self._look.place_of(entity.position)
+                if place not in (NOWHERE, entity.place) and self.draft.thing(place).discovered:
+                    self._sight(entity, None, False).vantage = entity.vantage
 
     def _hint(self, sighting: Sighting) -> int | None:
         return None if sighting.track is None else crc32(f"{self._look.stream.id}/{sighting.track}".encode())
@@ -337,7 +356,7 @@ class Tracker:
         step, position = self._look.step, [round(number, DIGITS) for number in entity.estimate.position]
         # Once a second is often enough to ask the map about something that lies still.
         is_placed = sighting and entity.vantage and (entity.seen_at or 0) // SECOND == step.time // SECOND
-        if is_placed and step.pose and not (has_moved or step.told):
+        if is_placed and step.pose and not (has_moved or step.told or step.leg):
             place, mapped = entity.place, True
         else:
             place, mapped = self._look.place_of(position)
