@@ -4,7 +4,7 @@ from graphmem.core.arrays import Mask
 from graphmem.index import activation
 from graphmem.index.activation import Activation
 from graphmem.recall import cues, filters
-from graphmem.recall.merge import Spread, merge
+from graphmem.recall.merge import Rankings, Spread, merge
 from graphmem.recall.rendering import recollection, trails_to
 from graphmem.recall.schema import Recall, Recollection
 from graphmem.recall.seeds import Seeds, add_word_seeds, situation_seeds
@@ -28,6 +28,15 @@ def retrieve(
 ) -> Recollection:
     """`within` narrows the request's own filters. With `counts_access`, the notes found count as used."""
     request = cues.with_frame_text(snapshot, request)
+    rankings, matches, seeds, spread = rank_memories(snapshot, request, within)
+    trails = trails_to(snapshot, rankings, matches, seeds.origins, spread.activation)
+    return recollection(snapshot, request, rankings, trails, counts_access=counts_access)
+
+
+def rank_memories(
+    snapshot: Snapshot, request: Recall, within: Mask | None
+) -> tuple[Rankings, TextMatches, Seeds, Spread]:
+    """Every stage but the last, with what each found."""
     frame_counts = cues.frame_counts(snapshot, request.frame) if request.frame else {}
     note_count = request.k * (SCORED_PER_RESULT if request.rank == "score" else 1)
 
@@ -38,10 +47,7 @@ def retrieve(
     )
     add_word_seeds(seeds, matches, allowed, request.k)
     spread = _spread(snapshot, request, seeds, matches, allowed)
-    rankings = merge(snapshot, request, frame_counts, matches, spread, note_count)
-
-    trails = trails_to(snapshot, rankings, matches, seeds.origins, spread.activation)
-    return recollection(snapshot, request, rankings, trails, counts_access=counts_access)
+    return merge(snapshot, request, frame_counts, matches, spread, note_count), matches, seeds, spread
 
 
 def _filter(snapshot: Snapshot, request: Recall, within: Mask | None) -> Mask | None:

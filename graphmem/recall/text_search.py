@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from graphmem.core.arrays import Floats, Mask
+from graphmem.core.edge_keys import way
 from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import Thing
@@ -24,14 +25,15 @@ from graphmem.recall.ranker.query import READ_CHARACTERS, TextQuery, parse_query
 from graphmem.recall.ranker.rank import Hit, rank
 from graphmem.recall.ranker.reasons import BY_MEANING
 from graphmem.recall.ranker.weights import DEFAULT_WEIGHTS, Weights
-from graphmem.recall.schema import Recall
+from graphmem.recall.schema import DEFAULT_DECAY, Recall
 from graphmem.recall.timing import Order, order_asked, stretches
-from graphmem.recall.weights import INNER_NAME, PART_OF_NAME
+from graphmem.recall.weights import INNER_NAME, PART_OF_NAME, way_weights
 from graphmem.space.snapshot import Snapshot
 from graphmem.text.corpus import Corpus
 from graphmem.text.tokenizer import normal
 
 MOST_PARTLY_NAMED = 20  # A word that is part of more names than this singles none out.
+_WITHOUT_LINKS = DEFAULT_WEIGHTS.along_edges(turns=1, links=0)
 
 
 @dataclass
@@ -47,6 +49,7 @@ class TextMatches:
     date_words: str = ""
     # Whether the words ask for the last or the first time
     order: Order | None = None
+    query: TextQuery | None = None
 
 
 def search_text(snapshot: Snapshot, request: Recall, count: int, allowed: Mask | None) -> TextMatches:
@@ -57,10 +60,14 @@ def search_text(snapshot: Snapshot, request: Recall, count: int, allowed: Mask |
     vector = None if request.vector is None else quantise(request.vector).astype(np.float64)
     texts, weights = note_texts(snapshot), _weights(request)
     query = parse_query(text, texts.corpus, snapshot.when(present(snapshot, request.now)), snapshot.zone)
+    if request.asker is not None:
+        names = filters.names_of_actor(snapshot, request.asker)
+        query = replace(query, asker=tuple(map(texts.corpus.speakers.number, names)))
     if vector is not None:
         found.episodes = _like_vector(snapshot, request, vector, count, allowed)
     if query.searched:
         query = _name_things(snapshot, text, query, texts.corpus, found)
+        found.query = query
         _date_episodes(snapshot, query, found)
         found.order = None if request.frame else order_asked(normal(text[:READ_CHARACTERS]), query.dates)
         found.facts = _facts(snapshot, request, query, count, allowed)
@@ -90,18 +97,21 @@ def _facts(
     rows = filters.facts_hold(snapshot, request, corpus["seq"]) & (
         True if allowed is None else allowed[corpus["seq"]]
     )
-    plain = replace(query, actors=[], dates=[], asides=set())
+    plain = replace(query, actors=[], dates=[], asides=set(), asker=None)
     # The graph links facts by their subjects and objects, so they need no links by words.
-    return rank(corpus, plain, count, allowed=rows, weights=DEFAULT_WEIGHTS.without_links())
+    return rank(corpus, plain, count, allowed=rows, weights=_WITHOUT_LINKS)
 
 
 def _weights(request: Recall) -> Weights:
-    weights, shut = DEFAULT_WEIGHTS, {kind for kind, weight in request.edge_weights.items() if not weight}
-    if not request.hops or EdgeType.NEXT in shut:
-        weights = weights.without_neighbours()
-    if not request.hops or EdgeType.MENTIONS in shut:
-        weights = weights.without_links()
-    return weights
+    """The ranker's walks pass on more or less, as the edges that they stand for do against their defaults."""
+    if (request.decay, request.edge_weights) == (DEFAULT_DECAY, {}) and request.hops:
+        return DEFAULT_WEIGHTS
+    given, usual = way_weights(request.decay, request.edge_weights), way_weights(DEFAULT_DECAY, {})
+    turns, links = (
+        float(given[at : at + 2].sum() / usual[at : at + 2].sum()) * bool(request.hops)
+        for at in (way(EdgeType.NEXT), way(EdgeType.MENTIONS))
+    )
+    return DEFAULT_WEIGHTS.along_edges(turns, links)
 
 
 def _like_vector(

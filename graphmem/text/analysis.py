@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graphmem.text.english import FIRST_PERSON, SECOND_PERSON, STOP_WORDS
+from graphmem.text.english import FIRST_PERSON, SECOND_PERSON, STANDING, STANDING_CLUES, STOP_WORDS
 from graphmem.text.tokenizer import joined, normal, split, symbols, term
 
 _CACHED_WORDS = 200_000
@@ -20,7 +20,7 @@ class Analysis:
     second_person: int
     names_something: bool
     has_question: bool
-    ends_asking: bool
+    is_standing: bool
 
 
 class Analyzer(dict[str, str]):
@@ -52,7 +52,7 @@ class Analyzer(dict[str, str]):
             # A name inside a sentence, unlike one that opens it or that is called out after a comma
             names_something=any(i and gaps[i] in (" ", ' "') and written[i - 1].islower() for i in capital),
             has_question="?" in text,
-            ends_asking=text.rstrip().endswith("?"),
+            is_standing=not STANDING_CLUES.isdisjoint(terms) and STANDING.search(text) is not None,
         )
 
 

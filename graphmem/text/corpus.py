@@ -28,7 +28,7 @@ _DAY_BITS = 22
 _COLUMNS = (
     dict.fromkeys([*Cells._fields, "sitting"], np.int32)
     | dict.fromkeys(["seq", "seconds", "digest", "before", "after", "actor"], np.int64)
-    | dict.fromkeys(["is_turn", "has_question", "ends_asking", "names_something", "says_when"], np.bool_)
+    | dict.fromkeys(["is_turn", "has_question", "is_standing", "names_something", "says_when"], np.bool_)
     | {"length": np.float32}
 )
 
@@ -161,12 +161,14 @@ class Corpus:
     def around(self, rows: RowIds, back: int, forward: int) -> RowIds:
         """A line for each step along NEXT, from `back` turns before `rows` to `forward` turns after."""
         steps = np.empty((back + 1 + forward, len(rows)), np.intp)
-        steps[back] = rows
+        # A turn's first part holds its links.
+        steps[back] = self._first_rows[self["seq"][rows]]
         before, after = self["before"], self["after"]
         for step in range(back, 0, -1):
             steps[step - 1] = before[steps[step]]
         for step in range(back, back + forward):
             steps[step + 1] = after[steps[step]]
+        steps[back] = rows
         return steps
 
     def _cells(self, row: int) -> Cells:

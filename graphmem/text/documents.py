@@ -46,10 +46,11 @@ class Cells(NamedTuple):
     digest: int
     is_turn: int
     length: int
+    whole_length: int
     stop_words: int
     title_length: int
     has_question: int
-    ends_asking: int
+    is_standing: int
     first_person: int
     second_person: int
     names_something: int
@@ -73,8 +74,9 @@ def rows_of(text: Document, analyzer: Analyzer) -> list[tuple[Cells, Terms]]:
     pieces, in_stream = parts(text.text), text.stream != NOWHERE
     title = list(dict.fromkeys(t for label in text.about for t in name_of(label) if t not in STOP_WORDS))
     rows: list[tuple[Cells, Terms]] = []
-    for piece in pieces:
-        analysis = analyzer.analyze(piece)
+    analyses = [analyzer.analyze(piece) for piece in pieces]
+    whole_length = sum([analysis.length for analysis in analyses])
+    for piece, analysis in zip(pieces, analyses, strict=True):
         is_message = in_stream or len(text.text) <= LONGEST_MESSAGE
         dates = dates_in(piece, text.day) if text.day and is_message else []
         near = next((d for d in dates if (d.end - d.first).days <= LONGEST_REFERENCE_DAYS), None)
@@ -87,10 +89,11 @@ def rows_of(text: Document, analyzer: Analyzer) -> list[tuple[Cells, Terms]]:
             digest=0 if rows else text.digest,
             is_turn=in_stream and text.actor is not None,
             length=analysis.length,
+            whole_length=whole_length,
             stop_words=analysis.stop_words,
             title_length=min(len(title), 1000),
             has_question=analysis.has_question,
-            ends_asking=analysis.ends_asking,
+            is_standing=analysis.is_standing,
             first_person=analysis.first_person,
             second_person=analysis.second_person,
             names_something=analysis.names_something,

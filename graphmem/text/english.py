@@ -42,3 +42,37 @@ FIRST_PERSON = frozenset({"i", "me", "my", "we", "our"})
 SECOND_PERSON = frozenset({"you", "your"})
 
 ASKS_WHEN = re.compile(r"\W*(when|how long|(in |on )?(what|which) (year|month|week|day|date|time))\b", re.I)
+
+# A cue that turns to what its addressee said: "what did you suggest", "the book you told me of".
+ASKS_OF_YOU = re.compile(
+    r"\b(did|have|had) you\b|\byou(['’]ve| had| have)? (\w*[^\We]ed|said|told|gave|wrote|made|sent|found)\b"
+    r"|\byour (\w+ )?(advice|answer|reply|response|suggestion|recommendation)",
+    re.I,
+)
+
+# A cue that asks for help is a request, unless it looks back.
+ASKS_FOR_HELP = re.compile(
+    r"\b(recommend\w*|suggest\w*|should|tips?|advice|ideas?|help me|for me|(can|could|would) (you|i)"
+    r"|how (do i|to))\b",
+    re.I,
+)
+LOOKS_BACK = re.compile(r"\b(did|was|were|have i|has|had|remind|summar\w+|conversations?)\b", re.I)
+
+# What holds until it is taken back: a liking, a dislike, or an instruction such as "Always answer briefly".
+STANDING = re.compile(
+    r"(?:^|[.!?] )(?:please )?(?:always|never|from now on)\b"
+    r"|\bi(?:['’]m| am| have(?: an?)?)?(?: \w+){0,2}? (?:prefer|love|hate|dislike|avoid|enjoy|refuse|allerg"
+    r"|intoleran|aversion|(?:can['’]t|cannot) (?:stand|eat)|(?:don['’]t|do not) (?:like|eat|want))"
+    r"|\bi (?:\w+ly )?(?:like|always|only|never)\b|\bmy favou?rite",
+    re.I,
+)
+# It has one of these terms, which are much quicker to look for.
+STANDING_CLUES = frozenset(
+    """
+    alway never now prefer love hate dislik avoid enjoy refus allerg allergi intoler avers stand eat like want
+    onli favorit favourit
+    """.split()  # noqa: SIM905
+)
+
+# The terms that word a request, and don't say what it is about
+REQUESTING = frozenset("recommend suggest advic tip idea help good best look want provid show give tell explain".split())  # noqa: SIM905

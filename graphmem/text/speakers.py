@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmem.core.arrays import Ints, with_room
+from graphmem.core.arrays import Floats, Ints, Mask, with_room
 from graphmem.text.documents import Cells
 from graphmem.text.gazetteer import Gazetteer, Name, name_of
 from graphmem.text.postings import Coded
@@ -14,7 +14,11 @@ from graphmem.text.tokenizer import fold_word
 
 NOBODY = 0  # The number for texts that have no actor
 
-_SUMMED = ("length", "first_person", "second_person", "has_question")
+# A speaker whose texts are this many times as long as the others' is answering them.
+WORDIER = 4
+
+_PRIOR_PRONOUNS = 2
+_SUMMED = ("length", "first_person", "second_person")
 _TOTALS = ("rows", "texts", *_SUMMED)
 
 
@@ -32,6 +36,22 @@ class Speakers:
 
     def number(self, actor: str) -> int:
         return self._numbers.get(fold_word(actor), NOBODY)
+
+    def responders(self) -> Mask:
+        """Who answers more than tells, as an assistant does.
+
+        Such a speaker says "you" where the others say "I", or else talks at several times their length.
+        """
+        own = self._totals[: len(self._actors)].T.copy()
+        own[:, NOBODY] = 0
+        (share, length), (others_share, others_length) = _manner(own), _manner(own.sum(axis=1)[:, None] - own)
+        is_wordy = (length > WORDIER * others_length) & (share < others_share + 0.2)
+        return np.asarray(((share < others_share / 2) | is_wordy) & (length > 0) & (others_length > 0))
+
+    def only_teller(self, numbers: Ints) -> str | None:
+        """The actor among these speakers who is no responder, if there is just one."""
+        tellers = [n for n in np.unique(numbers[~self.responders()[numbers]]).tolist() if n != NOBODY]
+        return self._actors[tellers[0]] if len(tellers) == 1 else None
 
     def load(self, actors: Coded, columns: Mapping[str, Ints]) -> Ints:
         """Count many rows, and return the number of each one's speaker."""
@@ -64,6 +84,12 @@ class Speakers:
             for name in _names(actor):
                 self.names.add(name, number)
         return self._numbers[actor]
+
+
+def _manner(totals: Ints) -> tuple[Floats, Floats]:
+    """The share of "I" among "I" and "you", which is a half without either, and the words in a text."""
+    _, texts, length, first, second = totals
+    return (first + _PRIOR_PRONOUNS) / (first + second + 2 * _PRIOR_PRONOUNS), length / (texts + (texts == 0))
 
 
 def _amounts(cells: Cells) -> list[int]:

@@ -1,16 +1,18 @@
 """Dialogue context: the first ranking, in which a turn also scores by the words of its neighbours."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphmem.core.arrays import Floats, RowIds, least
 from graphmem.recall.ranker.features import Meaning, Search
-from graphmem.recall.ranker.weights import BACK, FORWARD, NEAR
+from graphmem.recall.ranker.weights import BACK, FORWARD, NEAR, UNRELATED_STANDING
 from graphmem.text.corpus import NO_ROW, Corpus
 
 CHECKED_FOR_PAIRS = 24
+SHORTLISTED_BESIDE = 24  # for each of the other readings of a cue
 
 
 def best_rows(corpus: Corpus, rows: RowIds, scores: Floats, count: int) -> RowIds:
@@ -27,35 +29,93 @@ def shortlist(search: Search, count: int) -> RowIds:
     if search.meaning:
         matches |= search.meaning.is_near
         rough = own + search.meaning.similarity
-    if weights.to_next and corpus.has_turns:
+    if weights.to_neighbour and corpus.has_turns:
         before, after = corpus["before"], corpus["after"]
         previous = own[before]
-        beside = weights.to_answer * previous + weights.to_second_next * previous[before]
-        beside += weights.to_previous * own[after]
+        beside = weights.to_answer * previous + weights.to_neighbour * (previous[before] + own[after])
         matches |= beside > 0
         rough = rough + beside
     rows = np.flatnonzero(matches & search.allowed)
-    rough = (weights.words + weights.topic / 2) * rough[rows] + search.actor[rows] + search.date[rows]
-    return rows[best_rows(corpus, rows, rough + weights.title * search.title[rows], count)]
+    rough = (weights.words + weights.topic / 2) * rough
+    rough = rough + search.actor + search.date + weights.title * search.title
+    chosen = [rows[best_rows(corpus, rows, rough[rows], count)]]
+    if len(rows) > count and (prior := _prior(search, rows)).any():
+        likely = rows[best_rows(corpus, rows, rough[rows] + prior, count)]
+        chosen = [likely, chosen[0][:SHORTLISTED_BESIDE]]
+    if search.query.is_request and weights.standing:
+        standing = np.flatnonzero(corpus["is_standing"] & search.allowed)
+        # A preference seldom has the words of a request, so a faint sign of its topic is enough.
+        steps = (BACK, FORWARD) if weights.topic_decay else (0, 0)
+        standing = standing[(rough[standing] > 0) | own[corpus.around(standing, *steps)].any(axis=0)]
+        chosen.append(standing[best_rows(corpus, standing, rough[standing], SHORTLISTED_BESIDE)])
+    return np.unique(np.concatenate(chosen)) if len(chosen) > 1 else chosen[0]
 
 
 def reach(search: Search, around: RowIds) -> NDArray[np.float64]:
-    """How much of a word in each of the five nearest turns reaches the middle one."""
+    """How much of a word in each of the nearest turns reaches the row, which is the third of four."""
     weights = search.weights
-    shares = [weights.to_second_next, weights.to_next, 1, weights.to_previous, weights.to_previous**2]
-    found = np.repeat(np.array(shares)[:, None], around.shape[1], axis=1)
+    found = np.full((NEAR.stop - NEAR.start, around.shape[1]), weights.to_neighbour)
     found[1, search.corpus["has_question"][around[BACK - 1]]] = weights.to_answer
+    found[2] = 1
     return found
 
 
-def log_odds(search: Search, rows: RowIds) -> Floats:
-    """How likely each row is to be what the query asks for."""
-    weights, words = search.weights, search.words
-    around = search.corpus.around(rows, BACK, FORWARD)
-    fading = weights.topic_decay ** np.abs(np.arange(-BACK, FORWARD + 1))[:, None]
+def chances(search: Search, rows: RowIds) -> tuple[Floats, int]:
+    """How likely each row is to be what the cue asks for, up to a factor, and the place of the best match.
+
+    A cue has up to three readings, whose chances add up. Most likely it is about something that the asker
+    told. It may be about any turn, however long and whoever's. And a request calls for standing preferences.
+    """
+    corpus, weights = search.corpus, search.weights
+    around = corpus.around(rows, BACK, FORWARD)
+    odds, prior = _log_odds(search, around), _prior(search, around[BACK - 1 : BACK + 2])
+    # A turn that only borrows its match is no likelier than the neighbour that lends it.
+    borrows = (search.words.total[rows] == 0) & ~corpus["has_question"][around[BACK - 1]]
+    if search.meaning:
+        borrows &= ~search.meaning.is_near[rows]
+    told = _softmax(weights.sharpness * (odds + np.where(borrows, prior.min(axis=0), prior[1])))
+    plain = _softmax(weights.sharpness * odds)
+    found = told + weights.any_turn * plain
+    best = int(best_rows(corpus, rows, found, 1)[0])
+    if search.query.is_request:
+        # Several preferences may bear on one request, so this reading is flatter.
+        standing = _softmax(weights.sharpness / 2 * (odds + prior[1]))
+        standing *= corpus["is_standing"][rows] & (search.voice[corpus["actor"][rows]] == 0)
+        found += weights.standing * standing / (standing.sum() + UNRELATED_STANDING)
+    return found, best
+
+
+def _softmax(odds: Floats) -> Floats:
+    found = np.exp(np.maximum(odds - odds.max(), -600))
+    return np.asarray(found / found.sum())
+
+
+def _prior(search: Search, rows: RowIds) -> Floats:
+    """The log-odds of a turn by its speaker and its length: a long one holds many words by chance."""
+    corpus, query = search.corpus, search.query
+    odds: Floats = search.voice[corpus["actor"][rows]]
+    if query.is_sentence and not query.asks_of_you:
+        brevity = np.log(_brevity(search, corpus["whole_length"][rows]))
+        odds = odds + search.weights.long_turn * brevity * corpus["is_turn"][rows]
+    return odds
+
+
+def _brevity(search: Search, lengths: NDArray[Any]) -> Floats:
+    return np.asarray(np.minimum(1, search.weights.short_turn / np.maximum(lengths, 1)))
+
+
+def _log_odds(search: Search, around: RowIds) -> Floats:
+    """How well each row matches, with the turns around it."""
+    corpus, weights, words, rows = search.corpus, search.weights, search.words, around[BACK]
+    # Short turns lean on one another, and long ones say what they are about.
+    lengths = corpus["whole_length"][around].sum(axis=0) / np.count_nonzero(around, axis=0)
+    leaning = np.repeat(_brevity(search, lengths)[None], len(around), axis=0)
+    leaning[BACK] = 1
+    fading = leaning * weights.topic_decay ** np.abs(np.arange(-BACK, FORWARD + 1))[:, None]
     strength = words.strength[:, around]
     # Each word keeps its strongest way to a row, and only then are words added up.
-    near = (words.rarity[:, None] * (strength[:, NEAR] * reach(search, around)).max(axis=1)).sum(axis=0)
+    near = (strength[:, NEAR] * (reach(search, around) * leaning[NEAR])).max(axis=1)
+    near = (words.rarity[:, None] * near).sum(axis=0)
     topic = (words.topicality[:, None] * (strength * fading).max(axis=1)).sum(axis=0)
     odds: Floats = weights.words * near / max(near.max(), 1e-9)
     if search.meaning:
@@ -64,7 +124,7 @@ def log_odds(search: Search, rows: RowIds) -> Floats:
         weights.topic * topic + weights.title * search.title[rows] + search.actor[rows] + search.date[rows]
     )
     if search.query.is_sentence:
-        odds += _answerlike(search, around)
+        odds += _answerlike(search, around) * leaning[0]
     return odds + weights.pairs * _pairs(search, rows, odds)
 
 
@@ -73,26 +133,21 @@ def _meaning(search: Search, meaning: Meaning, around: RowIds, fading: Floats) -
     own: Floats = similarity[BACK]
     if not search.query.searched:
         return weights.meaning * own
-    question = similarity[BACK - 1] * search.corpus["has_question"][around[BACK - 1]]
-    context = (
-        weights.meaning_of_question * question + weights.meaning_of_second_previous * similarity[BACK - 2]
-    )
-    context += weights.meaning_of_topic * (similarity * fading).max(axis=0)
     # A note that stands alone is its own context.
-    alone = weights.meaning_alone * own * ~search.corpus["is_turn"][around[BACK]]
-    return np.asarray(weights.meaning * own + context + alone)
+    alone = own * ~search.corpus["is_turn"][around[BACK]]
+    return np.asarray(weights.meaning * (own + (similarity * fading).max(axis=0) + alone))
 
 
 def _answerlike(search: Search, around: RowIds) -> Floats:
-    """People tell their news early, in the first person, with names, and not as a question."""
+    """People tell their news early and with names, and a question of time wants a turn that tells one."""
     corpus, weights, rows = search.corpus, search.weights, around[BACK]
     earlier_turns = np.count_nonzero(around[:BACK] != NO_ROW, axis=0)
-    turn = weights.opens * (1 - earlier_turns / BACK) + weights.asks * corpus["ends_asking"][rows]
-    turn += weights.first_person * (np.log1p(corpus["first_person"][rows]) - 1)
-    turn += weights.names_something * corpus["names_something"][rows]
-    turn += (weights.says_when + weights.says_when_asked * search.query.asks_when) * corpus["says_when"][rows]
-    turn += weights.answers * corpus["has_question"][around[BACK - 1]]
-    return np.asarray(turn * corpus["is_turn"][rows])
+    turn = (
+        weights.opens * (1 - earlier_turns / BACK) + weights.names_something * corpus["names_something"][rows]
+    )
+    turn += weights.says_when * search.query.asks_when * corpus["says_when"][rows]
+    # Centred, so that a turn has no lead over a note that stands alone.
+    return np.asarray((turn - weights.opens / 2) * corpus["is_turn"][rows])
 
 
 def _pairs(search: Search, rows: RowIds, odds: Floats) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from graphmem.core.arrays import Floats, Mask, RowIds
 from graphmem.core.times import SECOND, to_datetime
 from graphmem.recall.ranker.query import TextQuery
+from graphmem.recall.ranker.voices import voice_odds
 from graphmem.recall.ranker.weights import LEAST_COSINE, LEAST_SPREAD, RARITY_PRIOR, TOPIC_PRIOR, Weights
 from graphmem.recall.timing import stretches
 from graphmem.text.corpus import Corpus
@@ -44,6 +45,7 @@ class Search:
     words: WordEvidence
     meaning: Meaning | None
     actor: Floats
+    voice: Floats  # by speaker's number
     date: Floats
     is_dated: Mask
     title: Floats
@@ -57,9 +59,8 @@ def gather_evidence(
     words = _words(corpus, query, allowed, weights)
     meaning = _meaning(corpus, query, vector, allowed)
     actor, (dated, is_dated) = _actors(corpus, query, weights), _dates(corpus, query, weights)
-    return Search(
-        corpus, query, weights, words, meaning, actor, dated, is_dated, _titles(corpus, words), allowed
-    )
+    voice, title = voice_odds(corpus.speakers, query, weights), _titles(corpus, words)
+    return Search(corpus, query, weights, words, meaning, actor, voice, dated, is_dated, title, allowed)
 
 
 def _words(corpus: Corpus, query: TextQuery, allowed: Mask, weights: Weights) -> WordEvidence:
@@ -80,7 +81,7 @@ def _words(corpus: Corpus, query: TextQuery, allowed: Mask, weights: Weights) ->
         seen = np.zeros(corpus.size, np.bool_)
         seen[sitting[counted]] = True
         notes[line], sittings[line] = len(counted), np.count_nonzero(seen)
-    rarity, topicality = scale * _idf(notes, corpus.rows), scale * _idf(sittings, corpus.sittings)
+    rarity, topicality = scale * idf(notes, corpus.rows), scale * idf(sittings, corpus.sittings)
     rarity, topicality = rarity / (rarity.sum() + RARITY_PRIOR), topicality / (topicality.sum() + TOPIC_PRIOR)
     for share, line_strength in zip(rarity, strength, strict=True):
         total += np.float32(share) * line_strength
@@ -103,19 +104,18 @@ def _families(corpus: Corpus, query: TextQuery, weights: Weights) -> dict[str, l
     return families
 
 
-def _idf(holding: Floats, among: int) -> Floats:
+def idf(holding: Floats, among: int) -> Floats:
     return np.log1p((among - holding + 0.5) / (holding + 0.5))
 
 
 def _actors(corpus: Corpus, query: TextQuery, weights: Weights) -> Floats:
     """Favours what a named actor said, and the notes outside any conversation that name the actor."""
     found = np.zeros(corpus.size)
-    for place, actor in reversed(list(enumerate(query.actors))):
-        weight = weights.other_actor if place else weights.actor  # The first is mostly the subject.
+    for actor in query.actors:
         naming = corpus.words.rows(min(actor.terms, key=corpus.words.frequency))
-        found[naming[corpus["actor"][naming] == 0]] = weight
+        found[naming[corpus["actor"][naming] == 0]] = weights.actor
         for number in actor.numbers:
-            found[corpus["actor"] == number] = weight
+            found[corpus["actor"] == number] = weights.actor
     return found
 
 
@@ -146,8 +146,8 @@ def _dates(corpus: Corpus, query: TextQuery, weights: Weights) -> tuple[Floats, 
         fading = weights.after_date * np.exp((last - day[later]) / weights.after_date_days)
         found[later] = np.maximum(found[later], fading)
         refers |= (corpus["refers_from"] <= last) & (corpus["refers_until"] > first)
+    found[refers] = weights.after_date
     found[within] = weights.date
-    found[refers] = np.maximum(found[refers], weights.after_date / 2) + weights.refers_to_date
     return found, within | refers
 
 

@@ -48,15 +48,11 @@ def walk(search: Search, rows: RowIds, chances: Floats) -> list[Hop]:
     walkers = [
         _Walker((row,), (row,), chance) for row, chance in starts if row == rows[0] or not is_turn[row]
     ]
-    for count, hop_weight in zip(WALKERS, (weights.second_hop, weights.third_hop), strict=True):
+    for count in WALKERS if weights.hop else ():
         onward: list[_Walker] = []
         for walker in walkers[:count]:
-            if (
-                hop_weight
-                and walker.chance >= LEAST_CHANCE
-                and (step := _step(search, walker, rows[:UNLINKED]))
-            ):
-                hops.append(replace(step, chances=hop_weight * step.chances))
+            if walker.chance >= LEAST_CHANCE and (step := _step(search, walker, rows[:UNLINKED])):
+                hops.append(replace(step, chances=weights.hop * step.chances))
                 onward += _go_on(search, walker, step)
         walkers = sorted(onward, key=lambda walker: -round(walker.chance, 9))
     return hops
@@ -82,7 +78,7 @@ def _step(search: Search, walker: _Walker, unlinked: RowIds) -> Hop | None:
     missing = words.rarity * ~words.strength[:, visited].any(axis=1)
     likelihood = np.exp(link[rows] + _promise(search, rows, missing, visited[0]))
     # A note that has the whole query needs no other, and a turn is mostly completed by its neighbours.
-    need = min(1, max(missing.sum() / weights.enough_missing, LEAST_NEED))
+    need = 1.0 if missing.any() else LEAST_NEED
     need *= weights.hop_from_turn if is_turn else 1
     chances = walker.chance * need * likelihood / (likelihood.sum() + np.exp(weights.no_hop))
     return Hop(walker.trail, rows, chances, link[rows] > 0)
@@ -105,7 +101,7 @@ def _links(search: Search, source: int) -> Floats:
     """How strongly each row is tied to `source` by names that the query doesn't hold."""
     corpus = search.corpus
     link = np.zeros(corpus.size)
-    for postings, terms, weight in _names(search, source):
+    for postings, terms in _names(search, source):
         if not terms:
             continue
         rows, _, sizes = postings.gather(terms)
@@ -115,12 +111,12 @@ def _links(search: Search, source: int) -> Floats:
             np.add.at(strongest, rows, np.repeat(rarity, sizes) / corpus["title_length"][rows])
         else:
             np.maximum.at(strongest, rows, np.repeat(rarity**RARITY_POWER, sizes))
-        link[rows] += weight * strongest[rows]
+        link[rows] += search.weights.shared_name * strongest[rows]
     return link
 
 
-def _names(search: Search, source: int) -> list[tuple[Postings, list[str], float]]:
-    corpus, weights, query = search.corpus, search.weights, search.query
+def _names(search: Search, source: int) -> list[tuple[Postings, list[str]]]:
+    corpus, query = search.corpus, search.query
     asked, written = set(query.sequence), {word.lower() for word in query.searched.values()}
     phrases = [phrase for phrase in corpus.phrases.terms_of(source) if not written.issuperset(phrase.split())]
     capitals = [term for term in corpus.capitals.terms_of(source) if term not in asked]
@@ -130,15 +126,15 @@ def _names(search: Search, source: int) -> list[tuple[Postings, list[str], float
         if term not in asked
     ]
     return [
-        (corpus.phrases, corpus.phrases.rare(phrases, COMMONEST_LINK), weights.shared_phrase),
-        (corpus.titles, titles, weights.names_title),
-        (corpus.capitals, corpus.capitals.rare(capitals, COMMONEST_LINK), weights.shared_name),
+        (corpus.phrases, corpus.phrases.rare(phrases, COMMONEST_LINK)),
+        (corpus.titles, titles),
+        (corpus.capitals, corpus.capitals.rare(capitals, COMMONEST_LINK)),
     ]
 
 
 def shared_name(search: Search, source: int, target: int) -> str:
     """The rarest name that ties two rows, for the explanation."""
-    for postings, terms, _ in _names(search, source):
+    for postings, terms in _names(search, source):
         if shared := [term for term in terms if term in postings.terms_of(target)]:
             return min(shared, key=postings.frequency)
     return ""

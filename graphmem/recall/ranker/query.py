@@ -8,7 +8,17 @@ from unicodedata import category
 
 from graphmem.recall.ranker.weights import SHORTEST_SENTENCE
 from graphmem.text.corpus import Corpus
-from graphmem.text.english import ASKS_WHEN, STOP_WORDS, TELLTALES
+from graphmem.text.english import (
+    ASKS_FOR_HELP,
+    ASKS_OF_YOU,
+    ASKS_WHEN,
+    FIRST_PERSON,
+    LOOKS_BACK,
+    REQUESTING,
+    SECOND_PERSON,
+    STOP_WORDS,
+    TELLTALES,
+)
 from graphmem.text.periods import Period, periods_in
 from graphmem.text.tokenizer import is_sign, joined, meaningful_signs, normal, symbols, term, words
 
@@ -35,6 +45,12 @@ class TextQuery:
     zone: tzinfo
     asks_when: bool
     is_sentence: bool
+    is_english: bool
+    first_person: bool
+    asks_of_you: bool  # It is about what its addressee said.
+    is_request: bool  # It asks for help, and not about the past.
+    # The numbers of the speaker that "I" means, if the caller has said
+    asker: tuple[int, ...] | None = None
     # Terms that may stand in for one of the query's, because they name the same thing
     synonyms: dict[str, list[str]] = field(default_factory=dict)
 
@@ -43,7 +59,9 @@ def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) ->
     text = normal(text[:READ_CHARACTERS])
     written = words(text)
     sequence = [term(word) for word in written]
-    topical = _topical(written, corpus.is_english)
+    lower = {word.lower() for word in written}
+    is_english = corpus.is_english or not TELLTALES.isdisjoint(lower)
+    topical = _topical(written, is_english)
     sure_signs, possible_signs = meaningful_signs(text)
     searched = {sequence[i]: written[i] for i in topical if not is_sign(written[i])}
     searched |= {literal: literal for literal in (*joined(text), *sure_signs, *possible_signs)}
@@ -54,10 +72,12 @@ def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) ->
     relative = [
         term(w) for period, own in zip(dates, said, strict=True) if period.is_relative for w in words(own)
     ]
+    is_request = ASKS_FOR_HELP.search(text) is not None and LOOKS_BACK.search(text) is None
+    asking = REQUESTING.intersection(sequence) if is_request else ()
     return TextQuery(
         sequence=sequence,
         searched=searched,
-        asides={*relative, *possible_signs, *(name for actor in actors for name in actor.terms)},
+        asides={*relative, *asking, *possible_signs, *(name for actor in actors for name in actor.terms)},
         pairs={pair for pair in pairwise(sequence) if pair[0] in searched and pair[1] in searched},
         actors=actors,
         dates=dates,
@@ -65,6 +85,10 @@ def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) ->
         zone=zone,
         asks_when=ASKS_WHEN.match(text) is not None,
         is_sentence=len(written) >= SHORTEST_SENTENCE,
+        is_english=is_english,
+        first_person=not FIRST_PERSON.isdisjoint(lower),
+        asks_of_you=not SECOND_PERSON.isdisjoint(lower) and ASKS_OF_YOU.search(text) is not None,
+        is_request=is_request,
     )
 
 
@@ -80,9 +104,8 @@ def _actors(corpus: Corpus, written: list[str], sequence: list[str], topical: Co
     return list(found.values())
 
 
-def _topical(written: list[str], corpus_is_english: bool) -> dict[int, None]:
+def _topical(written: list[str], english: bool) -> dict[int, None]:
     """The places of the words to search for. Only English loses its stop words, and never every word."""
-    english = corpus_is_english or any(word.lower() in TELLTALES for word in written)
     shouted = all(word.isupper() for word in written)
     kept = [
         i

@@ -1,12 +1,12 @@
 """Ranking: the best texts of a corpus for a query, a vector, or both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from graphmem.core.arrays import Floats, Mask, RowIds
 from graphmem.index.trails import Trail
-from graphmem.recall.ranker.dialogue import best_rows, log_odds, shortlist
+from graphmem.recall.ranker.dialogue import best_rows, chances, shortlist
 from graphmem.recall.ranker.features import Search, gather_evidence
 from graphmem.recall.ranker.multi_hop import Hop, walk
 from graphmem.recall.ranker.query import TextQuery
@@ -28,6 +28,9 @@ class Hit:
     seq: int
     score: float  # between 0 and 1
     trail: Trail
+    # What found a text, and the row of its best part, for `relevance` to judge it by
+    search: Search | None = field(default=None, repr=False, compare=False)
+    row: int = 0
 
 
 def rank(
@@ -46,25 +49,26 @@ def rank(
     rows = shortlist(search, max(SHORTLIST, 2 * k))
     if not len(rows):
         return []
-    rows, chances = _first_ranking(search, rows)
-    hops = walk(search, rows, chances)
+    rows, first_chances = _first_ranking(search, rows)
+    hops = walk(search, rows, first_chances)
     direct = np.zeros(corpus.size)
-    direct[rows] = chances
+    direct[rows] = first_chances
     winners, visits = _winners(corpus, rows, direct, hops, k)
     scores = (_confidence(search, int(rows[0])) * (visits / visits[0]) ** SCORE_POWER).round(6)
     trails = reasons(search, winners, scores.tolist(), direct, hops)
     return [
-        Hit(seq, trail.strength, trail)
-        for seq, trail in zip(corpus["seq"][winners].tolist(), trails, strict=True)
+        Hit(seq, trail.strength, trail, search, row)
+        for seq, row, trail in zip(corpus["seq"][winners].tolist(), winners.tolist(), trails, strict=True)
     ]
 
 
 def _first_ranking(search: Search, rows: RowIds) -> tuple[RowIds, Floats]:
     """The best part of each text, best first, and the chance that each is the one asked for."""
-    odds = log_odds(search, rows)
-    order = _one_of_each(search.corpus, rows, odds)
-    chances = np.exp(search.weights.sharpness * (odds[order] - odds.max()))
-    return rows[order], chances / chances.sum()
+    found, best = chances(search, rows)
+    if found.max() > found[best] * (1 + 1e-6):
+        found[best] = BEST_MATCH_LEAD * found.max()
+    order = _one_of_each(search.corpus, rows, np.log(found))
+    return rows[order], found[order] / found[order].sum()
 
 
 def _winners(corpus: Corpus, rows: RowIds, direct: Floats, hops: list[Hop], k: int) -> tuple[RowIds, Floats]:

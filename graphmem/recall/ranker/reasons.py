@@ -46,7 +46,7 @@ def _chains(rows: RowIds, direct: Floats, hops: list[Hop]) -> list[tuple[int, ..
 
 def _direct_trails(search: Search, rows: RowIds, scores: list[float]) -> list[Trail]:
     words, middle = search.words, BACK - NEAR.start
-    around = search.corpus.around(rows, BACK, middle)
+    around = search.corpus.around(rows, BACK, NEAR.stop - BACK - 1)
     strength = words.strength[:, around[NEAR]]
     arriving = (words.rarity[:, None, None] * strength).sum(axis=0) * reach(search, around)
     arriving[middle] *= OWN_WORDS_LEAD
@@ -77,4 +77,6 @@ def _wordless_match(search: Search, row: int) -> str:
         number = search.corpus["actor"][row]
         actor = next((actor for actor in query.actors if number in actor.numbers), query.actors[0])
         return f"the actor “{actor.words}”"
-    return BY_MEANING
+    if search.meaning and search.meaning.is_near[row]:
+        return BY_MEANING
+    return "the request" if query.is_request else BY_MEANING

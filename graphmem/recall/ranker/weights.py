@@ -9,7 +9,7 @@ class Weights:
 
     # BM25
     saturation: float = 0.9
-    length_penalty: float = 0.4
+    length_penalty: float = 0.5
     variants: float = 0.6  # "allergy" for "allergic", against the word itself
     aside: float = 0.2  # a word that is already a cue as an actor or a date, against a plain word
 
@@ -20,57 +20,48 @@ class Weights:
 
     # How much of a word reaches the notes around it, along NEXT
     to_answer: float = 0.95
-    to_next: float = 0.4
-    to_second_next: float = 0.5
-    to_previous: float = 0.35
+    to_neighbour: float = 0.4
     topic: float = 5.5
     topic_decay: float = 0.88
 
     # Actors and dates in the cue
     actor: float = 2.2
-    other_actor: float = 1.0
     date: float = 4.5
     after_date: float = 3.5
     after_date_days: float = 7.0
-    refers_to_date: float = 1.3
-    says_when_asked: float = 1.5
+    says_when: float = 1.5  # for a turn that tells a time, when the cue asks for one
 
     # Which turns of a conversation tend to answer questions
     opens: float = 0.8
-    says_when: float = 0.2
-    answers: float = 0.2
-    asks: float = -0.7
-    first_person: float = 0.25
     names_something: float = 0.5
+    short_turn: float = 60  # in words; a longer turn is less likely, and leans less on its neighbours
+    long_turn: float = 1.5  # against each factor of e that it is longer
+    responder: float = 1.2  # against a speaker who answers the asker
+
+    # The chance of other readings of a cue, beside 1 for its being about what the asker told
+    any_turn: float = 0.1
+    standing: float = 1.0
 
     # Meaning
-    meaning: float = 1.6
-    meaning_of_question: float = 0.8
-    meaning_of_second_previous: float = 0.7
-    meaning_of_topic: float = 1.4
-    meaning_alone: float = 2.2
+    meaning: float = 2.2
     words_beside_meaning: float = 0.65
 
     # Links from the best notes to others
     sharpness: float = 1.3
-    second_hop: float = 2.0
-    third_hop: float = 1.5
+    hop: float = 2.0
     hop_from_turn: float = 0.01
     missing_words: float = 4.5
-    shared_phrase: float = 3.3
-    shared_name: float = 4.8
-    names_title: float = 4.0
+    shared_name: float = 4.3
     hop_title: float = 4.0
     hop_meaning: float = 3.0
     no_hop: float = 5.0
-    enough_missing: float = 0.1
 
-    def without_neighbours(self) -> "Weights":
-        words = replace(self, to_answer=0, to_next=0, to_second_next=0, to_previous=0, topic_decay=0)
-        return replace(words, meaning_of_question=0, meaning_of_second_previous=0)
-
-    def without_links(self) -> "Weights":
-        return replace(self, second_hop=0, third_hop=0)
+    def along_edges(self, turns: float, links: float) -> "Weights":
+        """With what passes between turns, and along links between notes, multiplied by these."""
+        carried = {
+            name: min(1, turns * getattr(self, name)) for name in ("to_answer", "to_neighbour", "topic_decay")
+        }
+        return replace(self, **carried, hop=links * self.hop)
 
 
 DEFAULT_WEIGHTS = Weights()
@@ -89,7 +80,10 @@ LEAST_SPREAD = 0.1  # Cosines that lie closer together than this are not stretch
 
 # Turns
 BACK, FORWARD = 6, 4  # How far a topic reaches
-NEAR = slice(BACK - 2, BACK + 3)  # How far a word reaches, within that
+NEAR = slice(BACK - 2, BACK + 2)  # How far a word reaches, within that
+UNRELATED_STANDING = (
+    0.005  # Standing statements that together have less of the chance are not raised in full.
+)
 
 # Links
 LEAST_NEED = 0.02  # The chance of a hop from a note that holds the whole query

@@ -1,0 +1,32 @@
+"""Excerpts: the stretch of a long text that holds most of some terms."""
+
+import re
+from collections.abc import Mapping
+
+from graphmem.text.analysis import Analyzer
+from graphmem.text.tokenizer import joined, normal, parts
+
+# A sentence or a line, or as much of a long one as ends at a space
+_PIECE = re.compile(r"\S.{0,140}?(?:[.!?](?=\s)|[。！？]|$)|\S.{0,140}(?=\s)|\S.{0,140}", re.MULTILINE)
+
+
+def excerpt(text: str, part: int, worth: Mapping[str, float], characters: int) -> str:
+    """At most `characters` from one of the text's `parts`, with "…" for what is left out on either side."""
+    if len(text) <= characters:
+        return text
+    pieces, analyzer = parts(text), Analyzer()
+    # Another worker may have shortened the text since it was ranked.
+    own = pieces[part := min(part, len(pieces) - 1)]
+    spans = [found.span() for found in _PIECE.finditer(own)] or [(0, 0)]
+    held = [worth.keys() & {*analyzer.terms(own[a:b]), *joined(normal(own[a:b]))} for a, b in spans]
+    best, start, end = -1.0, 0, 0
+    for first, (left, _) in enumerate(spans):
+        beyond = first + max(1, sum(right - left <= characters for _, right in spans[first:]))
+        value = sum(worth[one] for one in sorted(set().union(*held[first:beyond])))
+        # Of equals, one that begins with a match, as what follows a match tends to complete it.
+        if (value := value + 1e-6 * bool(held[first])) > best:
+            best, start, end = value, left, spans[beyond - 1][1]
+    # Room that is left goes to what came before.
+    start = next((left for left, _ in spans if left < start and end - left <= characters), start)
+    is_last = part == len(pieces) - 1 and not own[end:].strip()
+    return "…" * bool(part or own[:start].strip()) + own[start:end] + "…" * (not is_last)
