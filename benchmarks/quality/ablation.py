@@ -20,24 +20,19 @@ from graphmem.text.tokenizer import parts
 
 # Each ingredient, and the weights that switch it off.
 INGREDIENTS: dict[str, dict[str, float]] = {
-    "words of neighbouring turns": dict.fromkeys(
-        ["to_answer", "to_next", "to_second_next", "to_previous"], 0
-    ),
+    "words of neighbouring turns": {"to_answer": 0, "to_neighbour": 0},
     "topic of the turns around": {"topic_decay": 0},
-    "meaning of the turns around": dict.fromkeys(
-        ["meaning_of_question", "meaning_of_second_previous", "meaning_of_topic"], 0
-    ),
-    "actors": {"actor": 0, "other_actor": 0},
+    "actors": {"actor": 0},
+    "who asks": {"responder": 0},
+    "length of turns": {"short_turn": 1e9},
+    "standing preferences": {"standing": 0},
     "dates in the question": {"date": 0},
-    "dates in notes": {"refers_to_date": 0, "says_when": 0, "says_when_asked": 0},
-    "kind of turn": dict.fromkeys(["opens", "answers", "asks", "first_person", "names_something"], 0),
+    "kind of turn": {"opens": 0, "names_something": 0, "says_when": 0},
     "other endings": {"variants": 0},
     "adjacent words": {"pairs": 0},
-    "`about` named in the question": {"title": 0, "hop_title": 0},
-    "links to `about`": {"names_title": 0},
+    "`about`": {"title": 0, "hop_title": 0},
     "links by shared names": {"shared_phrase": 0, "shared_name": 0},
     "words missing from a link's source": {"missing_words": 0},
-    "second link": {"third_hop": 0},
 }
 
 

@@ -20,7 +20,7 @@ from graphmem.cli.common import (
     say,
 )
 from graphmem.core.errors import Error, InvalidInput
-from graphmem.reflection.schema import Cycle, Lesson, Maintained
+from graphmem.reflection.schema import MIN_RELEVANCE, RELEVANT_LINES, Cycle, Lesson, Maintained
 
 commands = typer.Typer()
 
@@ -73,6 +73,10 @@ def context(
     ] = None,
     pending_call: Annotated[str | None, typer.Option(help="The tool that is about to be called.")] = None,
     stream: Stream = None,
+    session: Annotated[str | None, typer.Option(help="The stream of the recent messages.")] = None,
+    asker: Annotated[str | None, typer.Option(help="The actor that 'I' means.")] = None,
+    k: Annotated[int, typer.Option("-k", "--k", help="The most recalled lines.")] = RELEVANT_LINES,
+    min_relevance: Annotated[float, typer.Option(help="From 0 to 1.")] = MIN_RELEVANCE,
     budget: Annotated[int | None, typer.Option(help="The most tokens.")] = None,
     lessons_from: Annotated[
         str | None, typer.Option(help="Add this space's lessons.", metavar="SPACE")
@@ -86,7 +90,16 @@ def context(
     with asking(store, space) as mem:
         shared = None if lessons_from is None else mem.space(lessons_from)
         built = mem.context(
-            query, messages=said, pending_call=pending_call, stream=stream, budget=budget, lessons_from=shared
+            query,
+            messages=said,
+            pending_call=pending_call,
+            stream=stream,
+            session=session,
+            asker=asker,
+            k=k,
+            min_relevance=min_relevance,
+            budget=budget,
+            lessons_from=shared,
         )
     if as_json:
         print_json(built)

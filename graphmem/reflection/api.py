@@ -21,7 +21,9 @@ from graphmem.reflection.schema import (
     LIST_LESSONS,
     MAINTAIN,
     MATCH_LESSONS,
+    MIN_RELEVANCE,
     REFLECT,
+    RELEVANT_LINES,
     BuildContext,
     Context,
     ContextPart,
@@ -112,6 +114,10 @@ class LessonMethods(Handle):
         messages: Iterable[Any] | None = None,
         pending_call: Any = None,
         stream: str | None = None,
+        session: str | None = None,
+        asker: str | None = None,
+        k: int = RELEVANT_LINES,
+        min_relevance: float = MIN_RELEVANCE,
         budget: int | None = None,
         lessons_from: "LessonMethods | None" = None,
         counter: Callable[[str], int] | None = None,
@@ -122,10 +128,14 @@ class LessonMethods(Handle):
         Args:
             query: The words to find lessons and memories for, such as the user's question.
             messages: The conversation so far, in the forms of `reflect`'s trace; by default the latest notes
-                of `stream`.
+                of `session` or `stream`.
             pending_call: The tool call about to be made, whose lessons come first: a tool's name, an OpenAI
                 tool call, or a dict of name and arguments.
             stream: Show nothing that belongs to another stream.
+            session: The stream of this conversation. It gives the recent messages, and hides no other stream.
+            asker: The actor that "I" and "my" mean; by default inferred from how the actors talk.
+            k: The most recalled lines, up to 1,000.
+            min_relevance: From 0 to 1. Memories that are less relevant are left out.
             budget: The most tokens; by default the setting `lessons.context_tokens`, 4,096. The parts with
                 the lowest scores are dropped first.
             lessons_from: A handle on another space, whose lessons are added.
@@ -136,7 +146,8 @@ class LessonMethods(Handle):
             The parts that fit. Use its `text`, `system_prompt`, `as_messages()` or `add_lessons(prompt)`.
 
         Raises:
-            InvalidInput: A message or `pending_call` can't be read, or `lessons_from` is not a handle.
+            InvalidInput: A message or `pending_call` can't be read, `lessons_from` is not a handle, or
+                `session` and `stream` differ.
         """
         if lessons_from is not None and not isinstance(lessons_from, LessonMethods):
             raise InvalidInput('lessons_from is a handle on a space, such as mem.space("shared")')
@@ -145,6 +156,10 @@ class LessonMethods(Handle):
             messages=None if messages is None else as_json(as_dicts(messages, "messages")),
             pending_call=as_json(pending_call),
             stream=stream,
+            session=session,
+            asker=asker,
+            k=k,
+            min_relevance=min_relevance,
             budget=budget,
             fit=lessons_from is None and counter is None,
             now=now,

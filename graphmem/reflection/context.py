@@ -1,26 +1,22 @@
 """Context assembly: gathering the profile, lessons, relevant memories and recent messages for a prompt."""
 
 import re
-from typing import Any
 
 import numpy as np
 
 from graphmem.core.arrays import Mask
 from graphmem.core.kinds import EdgeType
-from graphmem.core.memory_score import memory_score
 from graphmem.core.memory_types import Layer, MemoryType, expired_until
-from graphmem.core.records import NOWHERE, EpisodeRecord, NoteRecord
-from graphmem.core.times import SECOND
+from graphmem.core.records import NOWHERE, NoteRecord
 from graphmem.notes.access_counts import count_access
 from graphmem.notes.keys import is_current
 from graphmem.notes.scoring import present, score_of
-from graphmem.recall.pipeline import retrieve
-from graphmem.recall.schema import Recall
 from graphmem.reflection.answers import exact_parts
 from graphmem.reflection.budget import estimate_tokens, fit, message_parts
 from graphmem.reflection.fingerprints import fingerprints
 from graphmem.reflection.note_index import DREAMED, RUN, NoteIndex, open_to
 from graphmem.reflection.relevance import is_about_call, similarity
+from graphmem.reflection.relevant import relevant_parts
 from graphmem.reflection.schema import (
     BuildContext,
     Context,
@@ -31,19 +27,15 @@ from graphmem.reflection.schema import (
     one_line,
 )
 from graphmem.reflection.situation import situation_of
-from graphmem.reflection.summaries import describe
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
 
 MAX_PROFILE = 50
-MAX_RELEVANT = 10
 MAX_STORED_MESSAGES = 10
-# Recall and matching choose this many by relevance, and `memory_score` chooses among them.
+# This many more lessons than are wanted are chosen by relevance, and `memory_score` chooses among them.
 CANDIDATES = 30
 # A profile line matters whatever is asked, and more if it shares a word with the query.
 PROFILE_RELEVANCE = 0.7
-# Episodes and facts have no importance of their own.
-PLAIN_IMPORTANCE = 0.5
 
 
 def context(space: Space, request: BuildContext) -> Context:
@@ -136,51 +128,17 @@ def _lessons(
 
 
 def _relevant(snapshot: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
-    if not request.query.strip() and request.vector is None:
-        return []
     allowed = _visible(snapshot, request.stream)
     allowed[snapshot.view(NoteIndex).seqs(RUN, Layer.RM, MemoryType.PROFILE)] = False
-    cue = Recall(
-        text=request.query, k=CANDIDATES, now=request.now, vector=request.vector, embedder=request.embedder
-    )
-    found = retrieve(snapshot, cue, allowed)
-    # Scores compare within one kind of result.
-    kinds: list[list[Any]] = [found.notes, found.facts, [e for e in found.episodes if not e.note_ids]]
-    relevance = {
-        item.id: found.scores[item.id] / (max(found.scores[other.id] for other in items) or 1)
-        for items in kinds
-        for item in items
-    }
-    records = snapshot.by_ids(relevance)
-    return _best(
-        [_memory(snapshot, records[id_], share, now) for id_, share in relevance.items() if id_ in records],
-        MAX_RELEVANT,
-    )
-
-
-def _memory(snapshot: Snapshot, record: Any, relevance: float, now: int) -> ContextPart:
-    if isinstance(record, NoteRecord):
-        return _part(snapshot, record, "relevant", score_of(snapshot, record, relevance, now), record.layer)
-    is_episode = isinstance(record, EpisodeRecord)
-    time = record.end_time if is_episode else record.updated_at
-    score = memory_score(
-        relevance, PLAIN_IMPORTANCE, time / SECOND, now=now / SECOND, settings=snapshot.settings.lessons
-    )
-    return ContextPart(
-        id=record.id,
-        section="relevant",
-        text=f"{record.label}. {describe(snapshot, record)}" if is_episode else record.label,
-        label=(Layer.EM if is_episode else Layer.SM).value,
-        score=score.final_score,
-        time=snapshot.when(time),
-    )
+    return relevant_parts(snapshot, request, allowed, now)
 
 
 def _stored_messages(snapshot: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
-    if request.stream is None or snapshot.stream(request.stream) is None:
+    session = request.session or request.stream
+    if session is None or snapshot.stream(session) is None:
         return []
     derived = snapshot.view(NoteIndex).seqs(RUN, Layer.RM, MemoryType.PROFILE, MemoryType.SUMMARY)
-    seqs = snapshot.in_order("note", None, None, request.stream)
+    seqs = snapshot.in_order("note", None, None, session)
     latest = seqs[~np.isin(seqs, derived) & is_current(snapshot.index, seqs)][-MAX_STORED_MESSAGES:]
     cutoff = expired_until(now, snapshot.settings.lessons)
     return [

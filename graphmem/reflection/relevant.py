@@ -7,9 +7,9 @@ from typing import Any
 from graphmem.core.arrays import Mask
 from graphmem.core.memory_score import memory_score
 from graphmem.core.memory_types import Layer, MemoryType, expired_until
-from graphmem.core.values import MAX_K
 from graphmem.core.records import NOWHERE, EpisodeRecord, NoteRecord
 from graphmem.core.times import SECOND
+from graphmem.core.values import MAX_K
 from graphmem.notes.scoring import score_of
 from graphmem.notes.text_index import ThingNames, note_texts
 from graphmem.recall.merge import Rankings
@@ -82,9 +82,14 @@ def _only_teller(snapshot: Snapshot, stream: str | None) -> str | None:
     return corpus.speakers.only_teller(corpus["actor"][corpus["stream"] == known.number])
 
 
-def _lines(snapshot: Snapshot, rankings: Rankings, matches: TextMatches, least: float, now: int) -> list[_Line]:
+def _lines(
+    snapshot: Snapshot, rankings: Rankings, matches: TextMatches, least: float, now: int
+) -> list[_Line]:
     names_a_thing = bool(matches.things.keys() - matches.partly_named.keys())
-    judged = [*judge(matches.notes, names_a_thing=names_a_thing), *judge(matches.facts, names_a_thing=names_a_thing)]
+    judged = [
+        *judge(matches.notes, names_a_thing=names_a_thing),
+        *judge(matches.facts, names_a_thing=names_a_thing),
+    ]
     lines = {one.seq: _Line(None, one.relevance, one.held, one.part) for one in judged}
     # What only the graph leads to is as relevant as the query is about the things that it names.
     sure = _about_things(snapshot, matches, names_a_thing)
@@ -113,13 +118,19 @@ def _says_something(record: Any, expired: int) -> bool:
     """An episode that has notes is told by them."""
     if isinstance(record, EpisodeRecord):
         return all(step.note == NOWHERE for step in record.steps)
-    return not isinstance(record, NoteRecord) or record.memory_type != MemoryType.SENSORY or record.time > expired
+    return (
+        not isinstance(record, NoteRecord)
+        or record.memory_type != MemoryType.SENSORY
+        or record.time > expired
+    )
 
 
 def _score(snapshot: Snapshot, line: _Line, now: int) -> float:
     """Relevance, scaled by importance. Age and use only break ties."""
     record, is_note = line.record, isinstance(line.record, NoteRecord)
-    worth = memory_score(1, record.importance if is_note else PLAIN_IMPORTANCE, settings=snapshot.settings.lessons)
+    worth = memory_score(
+        1, record.importance if is_note else PLAIN_IMPORTANCE, settings=snapshot.settings.lessons
+    )
     return line.relevance * worth.final_score + (_TIE * score_of(snapshot, record, 0, now) if is_note else 0)
 
 

@@ -21,7 +21,19 @@ from graphmem.core.memory_types import MemoryType
 from graphmem.core.models import Model, Request, Rows
 from graphmem.core.operation import Embeds, Nothing, Operation
 from graphmem.core.times import Time
-from graphmem.core.values import MAX_BATCH, MAX_TEXT, Count, Id, Label, Properties, Text, Vector, plain
+from graphmem.core.values import (
+    MAX_BATCH,
+    MAX_K,
+    MAX_TEXT,
+    Count,
+    Id,
+    Label,
+    Properties,
+    Share,
+    Text,
+    Vector,
+    plain,
+)
 
 
 class RunError(BaseModel):
@@ -169,6 +181,8 @@ LIST_LESSONS: Operation[Nothing, list[Lesson]] = Operation(
     "list_lessons", "GET", "lessons", Nothing, list[Lesson], "read", "Every lesson, the most important first"
 )
 
+RELEVANT_LINES, MIN_RELEVANCE = 25, 0.25
+
 Section = Literal["profile", "lessons", "relevant", "recent"]
 HEADINGS: dict[Section, str] = {
     "profile": "User Profile",
@@ -204,6 +218,9 @@ class ContextPart(Model):
         label, text = one_line(re.sub(r"[\[\]#]", " ", self.label)), one_line(self.text)
         if self.section == "recent":
             return f"- {label}: {text}"
+        if self.section == "relevant" and self.time is not None:
+            speaker = f" {one_line(re.sub('#', ' ', self.actor))}" if self.actor else ""
+            text = f"{self.time.date().isoformat()}{speaker}: {text}"
         # A list item that starts with "#" is a heading in Markdown.
         return f"- [{label}] {text}" if label else "- " + re.sub("^#", r"\\#", text)
 
@@ -314,6 +331,18 @@ class BuildContext(Request):
     now: Time | None = None
     vector: Vector | None = None
     embedder: Label | None = None
+    session: Id | None = Field(
+        default=None, description="The stream of the recent messages; it hides no other"
+    )
+    asker: Label | None = Field(default=None, description="The actor that 'I' means")
+    k: int = Field(default=RELEVANT_LINES, ge=0, le=MAX_K, description="The most recalled lines")
+    min_relevance: Share = Field(default=MIN_RELEVANCE, description="What is less relevant is left out")
+
+    @model_validator(mode="after")
+    def _sees_its_session(self) -> Self:
+        if self.session and self.stream not in (None, self.session):
+            raise ValueError("stream hides every other stream, the session too; give only one of the two")
+        return self
 
 
 class Situation(Request):

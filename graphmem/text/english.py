@@ -52,7 +52,7 @@ ASKS_OF_YOU = re.compile(
 
 # A cue that asks for help is a request, unless it looks back.
 ASKS_FOR_HELP = re.compile(
-    r"\b(recommend\w*|suggest\w*|should|tips?|advice|ideas?|help me|for me|(can|could|would) (you|i)"
+    r"\b(recommend\w*|suggest\w*|should|tips|advice|ideas?|help me|for me|(can|could|would) (you|i)"
     r"|how (do i|to))\b",
     re.I,
 )
@@ -75,4 +75,6 @@ STANDING_CLUES = frozenset(
 )
 
 # The terms that word a request, and don't say what it is about
-REQUESTING = frozenset("recommend suggest advic tip idea help good best look want provid show give tell explain".split())  # noqa: SIM905
+REQUESTING = frozenset(
+    "recommend suggest advic tip idea help good best look want provid show give tell explain".split()  # noqa: SIM905
+)

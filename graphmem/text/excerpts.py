@@ -7,7 +7,8 @@ from graphmem.text.analysis import Analyzer
 from graphmem.text.tokenizer import joined, normal, parts
 
 # A sentence or a line, or as much of a long one as ends at a space
-_PIECE = re.compile(r"\S.{0,140}?(?:[.!?](?=\s)|[。！？]|$)|\S.{0,140}(?=\s)|\S.{0,140}", re.MULTILINE)
+_PIECE = re.compile(r"\S.{0,60}?(?:[.!?](?=\s)|[。！？]|$)|\S.{0,60}(?=\s)|\S.{0,60}", re.MULTILINE)
+_ENDS = (".", "!", "?", "。", "！", "？", "\n")
 
 
 def excerpt(text: str, part: int, worth: Mapping[str, float], characters: int) -> str:
@@ -19,14 +20,16 @@ def excerpt(text: str, part: int, worth: Mapping[str, float], characters: int) -
     own = pieces[part := min(part, len(pieces) - 1)]
     spans = [found.span() for found in _PIECE.finditer(own)] or [(0, 0)]
     held = [worth.keys() & {*analyzer.terms(own[a:b]), *joined(normal(own[a:b]))} for a, b in spans]
-    best, start, end = -1.0, 0, 0
+    opens = [not left or own[:left].rstrip(" ").endswith(_ENDS) for left, _ in spans]
+    windows = []
     for first, (left, _) in enumerate(spans):
         beyond = first + max(1, sum(right - left <= characters for _, right in spans[first:]))
         value = sum(worth[one] for one in sorted(set().union(*held[first:beyond])))
-        # Of equals, one that begins with a match, as what follows a match tends to complete it.
-        if (value := value + 1e-6 * bool(held[first])) > best:
-            best, start, end = value, left, spans[beyond - 1][1]
-    # Room that is left goes to what came before.
-    start = next((left for left, _ in spans if left < start and end - left <= characters), start)
+        # Of equals, one that opens a sentence, and the last, as what follows a match tends to complete it.
+        windows.append((value, opens[first], first if value else -first, left, spans[beyond - 1][1]))
+    start, end = max(windows)[3:]
+    # Room that is left goes to the sentences before.
+    earlier = (left for (left, _), is_start in zip(spans, opens, strict=True) if is_start and left < start)
+    start = next((left for left in earlier if end - left <= characters), start)
     is_last = part == len(pieces) - 1 and not own[end:].strip()
     return "…" * bool(part or own[:start].strip()) + own[start:end] + "…" * (not is_last)

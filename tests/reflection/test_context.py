@@ -29,7 +29,7 @@ def headings(text):
 
 def fill(mem):
     mem.remember("Ana prefers short answers", id="p", memory_type="profile")
-    mem.remember("A refund takes three days", id="s", memory_type="semantic")
+    mem.remember("A refund takes three days", id="s", memory_type="semantic", time="2026-02-02")
     return mem.reflect(task="Give the money back", trace=refund_run())
 
 
@@ -45,7 +45,7 @@ def test_a_context_has_four_sections_and_the_ids_of_its_parts(mem):
     assert context.text == (
         "# User Profile\n- Ana prefers short answers\n\n"
         f"# Lessons Learned\n- [refund_order] {lesson.text}\n\n"
-        "# Relevant Context\n- [sm] A refund takes three days\n\n"
+        "# Relevant Context\n- [sm] 2026-02-02: A refund takes three days\n\n"
         "# Recent Messages\n- user: Refund it"
     )
     assert [part.id for part in context.parts] == ["p", lesson.id, "s", None]

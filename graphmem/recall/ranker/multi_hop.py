@@ -101,7 +101,7 @@ def _links(search: Search, source: int) -> Floats:
     """How strongly each row is tied to `source` by names that the query doesn't hold."""
     corpus = search.corpus
     link = np.zeros(corpus.size)
-    for postings, terms in _names(search, source):
+    for postings, terms, weight in _names(search, source):
         if not terms:
             continue
         rows, _, sizes = postings.gather(terms)
@@ -111,12 +111,12 @@ def _links(search: Search, source: int) -> Floats:
             np.add.at(strongest, rows, np.repeat(rarity, sizes) / corpus["title_length"][rows])
         else:
             np.maximum.at(strongest, rows, np.repeat(rarity**RARITY_POWER, sizes))
-        link[rows] += search.weights.shared_name * strongest[rows]
+        link[rows] += weight * strongest[rows]
     return link
 
 
-def _names(search: Search, source: int) -> list[tuple[Postings, list[str]]]:
-    corpus, query = search.corpus, search.query
+def _names(search: Search, source: int) -> list[tuple[Postings, list[str], float]]:
+    corpus, weights, query = search.corpus, search.weights, search.query
     asked, written = set(query.sequence), {word.lower() for word in query.searched.values()}
     phrases = [phrase for phrase in corpus.phrases.terms_of(source) if not written.issuperset(phrase.split())]
     capitals = [term for term in corpus.capitals.terms_of(source) if term not in asked]
@@ -126,15 +126,15 @@ def _names(search: Search, source: int) -> list[tuple[Postings, list[str]]]:
         if term not in asked
     ]
     return [
-        (corpus.phrases, corpus.phrases.rare(phrases, COMMONEST_LINK)),
-        (corpus.titles, titles),
-        (corpus.capitals, corpus.capitals.rare(capitals, COMMONEST_LINK)),
+        (corpus.phrases, corpus.phrases.rare(phrases, COMMONEST_LINK), weights.shared_phrase),
+        (corpus.titles, titles, weights.hop_title),
+        (corpus.capitals, corpus.capitals.rare(capitals, COMMONEST_LINK), weights.shared_name),
     ]
 
 
 def shared_name(search: Search, source: int, target: int) -> str:
     """The rarest name that ties two rows, for the explanation."""
-    for postings, terms in _names(search, source):
+    for postings, terms, _ in _names(search, source):
         if shared := [term for term in terms if term in postings.terms_of(target)]:
             return min(shared, key=postings.frequency)
     return ""

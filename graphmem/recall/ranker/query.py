@@ -86,7 +86,7 @@ def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) ->
         asks_when=ASKS_WHEN.match(text) is not None,
         is_sentence=len(written) >= SHORTEST_SENTENCE,
         is_english=is_english,
-        first_person=not FIRST_PERSON.isdisjoint(lower),
+        first_person=any(_is_first_person(written, place) for place in range(len(written))),
         asks_of_you=not SECOND_PERSON.isdisjoint(lower) and ASKS_OF_YOU.search(text) is not None,
         is_request=is_request,
     )
@@ -115,6 +115,13 @@ def _topical(written: list[str], english: bool) -> dict[int, None]:
         or (not shouted and _is_name(word, i))
     ]
     return dict.fromkeys(kept or range(len(written)))
+
+
+def _is_first_person(written: list[str], place: int) -> bool:
+    """Not so in "Nicholas I" or "Meet Me"."""
+    word, before = written[place], written[place - 1] if place > 1 else ""
+    in_title = word.istitle() and before.istitle() and before.lower() not in STOP_WORDS
+    return word.lower() in FIRST_PERSON and not in_title
 
 
 def _is_name(word: str, place: int) -> bool:

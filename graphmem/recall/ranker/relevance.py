@@ -13,7 +13,9 @@ from graphmem.recall.ranker.weights import LEAST_COSINE, SMALLEST_CORPUS
 from graphmem.text.tokenizer import term, words
 
 # A text that holds this share of a cue's words, weighed by their rarity, is surely about it.
-SURE_COVERAGE = 0.66
+SURE_COVERAGE = 0.7
+# A word in a long text, or in another form, counts for less, but for at least this much.
+FAINTEST = 0.7
 # In fewer words than this, a match is seldom by chance, so less is needed.
 CHANCE_WORDS = 2_500
 # A cue about the asker, or about what the space knows by name, needs this share of that.
@@ -53,10 +55,17 @@ def judge(hits: list[Hit], *, names_a_thing: bool) -> list[Judged]:
         return []
     corpus, rows, subject = search.corpus, np.array([hit.row for hit in hits]), subject_of(search.query)
     terms, shares = _shares(search, subject)
-    holds = search.words.strength[:, rows][[search.words.terms.index(one) for one in terms]] > 0
-    coverage = float((shares @ holds).max()) if subject else float(bool(search.query.searched))
+    strength = search.words.strength[:, rows][[search.words.terms.index(one) for one in terms]]
+    holds = strength > 0
+    coverage = (
+        float((shares @ (holds * strength.clip(FAINTEST, 1))).max())
+        if subject
+        else float(bool(search.query.searched))
+    )
     if search.meaning:
-        coverage = max(coverage, (search.meaning.nearest - LEAST_COSINE / 2) * bool(search.meaning.is_near.any()))
+        coverage = max(
+            coverage, (search.meaning.nearest - LEAST_COSINE / 2) * bool(search.meaning.is_near.any())
+        )
     sure = confidence(search.query, coverage, corpus.total_length, names_a_thing=names_a_thing)
     is_direct = holds.any(axis=0) | _is_wanted(search, rows) | (not subject)
     return [

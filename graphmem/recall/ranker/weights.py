@@ -9,7 +9,7 @@ class Weights:
 
     # BM25
     saturation: float = 0.9
-    length_penalty: float = 0.5
+    length_penalty: float = 0.4
     variants: float = 0.6  # "allergy" for "allergic", against the word itself
     aside: float = 0.2  # a word that is already a cue as an actor or a date, against a plain word
 
@@ -43,7 +43,7 @@ class Weights:
     standing: float = 1.0
 
     # Meaning
-    meaning: float = 2.2
+    meaning: float = 2.0
     words_beside_meaning: float = 0.65
 
     # Links from the best notes to others
@@ -51,8 +51,9 @@ class Weights:
     hop: float = 2.0
     hop_from_turn: float = 0.01
     missing_words: float = 4.5
-    shared_name: float = 4.3
-    hop_title: float = 4.0
+    shared_phrase: float = 3.3
+    shared_name: float = 4.8
+    hop_title: float = 4.0  # for a note about what the cue, or the link's source, names
     hop_meaning: float = 3.0
     no_hop: float = 5.0
 
