@@ -11,6 +11,7 @@ from benchmarks.quality.ablation import ablate
 from benchmarks.quality.data import scratch_memory, text_sets
 
 Table = dict[str, dict[str, float]]
+UNRELATED = 20
 WITHOUT_WALKS = "graphmem, no neighbouring turns or links between notes"
 
 
@@ -25,11 +26,13 @@ def home_table(data: Path, store: str, wanted: list[str]) -> Table:
     return table
 
 
-def text_tables(data: Path, store: str, wanted: list[str], minilm: bool) -> dict[str, Table]:
+def text_tables(
+    data: Path, store: str, wanted: list[str], minilm: bool, held_out: bool = False
+) -> dict[str, Table]:
     scores: Table = defaultdict(dict)
     changes: Table = defaultdict(dict)
     embedders = [None, texts.RememberingMiniLM()] if minilm else [None]
-    for (name, collections), embedder in product(text_sets(data).items(), embedders):
+    for (name, collections), embedder in product(text_sets(data, held_out).items(), embedders):
         column = f"{name} + minilm" if embedder else name
         if name.partition("/")[0] in wanted:
             scores["BM25"][name] = texts.bm25(collections)
@@ -41,6 +44,18 @@ def text_tables(data: Path, store: str, wanted: list[str], minilm: bool) -> dict
     return {"text": scores, "ablation": changes}
 
 
+def context_table(data: Path, store: str, held_out: bool) -> Table:
+    """The questions on the first sample of passages serve as unrelated ones."""
+    sets = text_sets(data, held_out)
+    trivia = next((one[0].questions for name, one in sets.items() if name.startswith("passages")), [])
+    unrelated = [asked["question"] for asked in trivia[:UNRELATED]]
+    return {
+        name: texts.in_context(one, store, unrelated)
+        for name, one in sets.items()
+        if name.startswith("chats")
+    }
+
+
 def markdown(table: Table) -> str:
     columns = list(max(table.values(), key=len))
     lines = [["", *columns], ["---"] * (1 + len(columns))]
@@ -49,7 +64,7 @@ def markdown(table: Table) -> str:
 
 
 def main() -> None:
-    measures = [*homes.MEASURES, "dialogue", "passages", "ablation"]
+    measures = [*homes.MEASURES, "dialogue", "chats", "passages", "context", "ablation"]
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/quality.md describes")
     parser.add_argument("--only", nargs="+", choices=measures, default=measures)
@@ -57,10 +72,14 @@ def main() -> None:
     parser.add_argument(
         "--no-minilm", action="store_true", help="leave out the runs that need the embed extra"
     )
+    parser.add_argument(
+        "--held-out", action="store_true", help="only the half of each text set that is set aside"
+    )
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     tables = {"homes": home_table(args.data, args.store, args.only)}
-    tables |= text_tables(args.data, args.store, args.only, not args.no_minilm)
+    tables |= text_tables(args.data, args.store, args.only, not args.no_minilm, args.held_out)
+    tables["context"] = context_table(args.data, args.store, args.held_out) if "context" in args.only else {}
     if not any(tables.values()):
         parser.error(f"{args.data} holds no data for these measures; docs/quality.md gives the layout")
     print(

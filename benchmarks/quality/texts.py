@@ -1,5 +1,6 @@
 """The measures on text: the share of a question's evidence among the top notes."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
@@ -52,6 +53,29 @@ def recalled(collections: list[Collection], store: str, embedder: Embedder | Non
     for collection in collections:
         with scratch_memory(store, embedder=embedder) as mem:
             (mem.observe_many if collection.is_dialogue else mem.remember_many)(collection.texts)
-            found = (mem.recall(asked["question"], collection.k, **options) for asked in collection.questions)
+            found = (
+                mem.recall(q["question"], collection.k, now=q.get("now"), **options)
+                for q in collection.questions
+            )
             shares += evidence_shares(collection, ([note.id for note in one.notes] for one in found))
     return fmean(shares)
+
+
+def in_context(collections: list[Collection], store: str, unrelated: list[str]) -> dict[str, float]:
+    """What `context` holds within 2,000 tokens, and how often it is silent on unrelated questions."""
+    figures: dict[str, list[float]] = defaultdict(list)
+    for collection in collections:
+        with scratch_memory(store) as mem:
+            mem.observe_many(collection.texts)
+            found = [
+                [str(part.id) for part in mem.context(q["question"], budget=2000, now=q.get("now")).relevant]
+                for q in collection.questions
+            ]
+            figures["evidence"] += evidence_shares(collection, found)
+            figures["the newer of two values"] += [
+                not set(q["fresh"]).isdisjoint(ids)
+                for q, ids in zip(collection.questions, found, strict=True)
+                if q.get("fresh")
+            ]
+            figures["silence"] += [not mem.context(question, budget=2000).relevant for question in unrelated]
+    return {name: fmean(values) for name, values in figures.items() if values}

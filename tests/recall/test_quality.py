@@ -50,7 +50,8 @@ def test_boundaries_match_one_to_one_within_a_minute(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("dialogue", 0.80), ("passages/hotpotqa", 0.92), ("passages/musique", 0.65)]
+    ("name", "least"),
+    [("dialogue", 0.80), ("chats/beam", 0.55), ("passages/hotpotqa", 0.92), ("passages/musique", 0.65)],
 )
 def test_recall_on_public_data_keeps_its_quality(data, name, least):
     assert texts.recalled(text_sets(data)[name], ":memory:", None) >= least
