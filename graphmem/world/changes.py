@@ -80,7 +80,7 @@ def _moves(snapshot: Snapshot, stays: Stays, spots: Spots, since: int) -> Iterat
         old = new = None
         if len(spots.positioned):
             old = spots.last_in(times.item(max(run - 1 - (earlier < NOWHERE), 0)), time)
-            new = spots.last_in(time, times.item(run + 1) if run + 1 < len(times) else LATEST)
+            new = spots.first_in(time, times.item(run + 1) if run + 1 < len(times) else LATEST)
         if code < 0:
             yield Found(time, "vanished", snapshot.label(before), None, {before}, old, old)
         elif before in (NOWHERE, code):

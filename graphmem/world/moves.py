@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from graphmem.core.arrays import Ints
 from graphmem.core.geometry import separation
 from graphmem.core.records import NOWHERE
 from graphmem.core.times import MINUTE, SECOND
@@ -43,12 +44,19 @@ class Spots:
     def position(self, row: int) -> list[float] | None:
         return self.history.sighting(self.track.steps.item(row), self.entity).position
 
+    def first_in(self, since: int, until: int) -> list[float] | None:
+        """The first position that was given in the period."""
+        for row in self._rows_in(since, until)[:1]:
+            seen = self.history.sighting(self.track.steps.item(row), self.entity)
+            return seen.anchor or seen.position
+        return None
+
     def last_in(self, since: int, until: int) -> list[float] | None:
-        """The last position that was given in the period."""
-        rows = self.positioned
-        times = self.track.times[rows]
-        rows = rows[(times >= since) & (times < until)]
-        return self.position(rows.item(-1)) if len(rows) else None
+        return next(map(self.position, self._rows_in(since, until)[-1:]), None)
+
+    def _rows_in(self, since: int, until: int) -> Ints:
+        rows = self.track.between(since, until)
+        return self.positioned[slice(*self.positioned.searchsorted((rows.start, rows.stop)))]
 
 
 def instance_changes(snapshot: Snapshot, spots: Spots, since: int) -> Iterator[Found]:

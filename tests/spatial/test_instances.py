@@ -84,6 +84,7 @@ def test_a_thing_with_a_guid_moves_within_a_room_and_can_be_missed(mem):
     move, gone = mem.changes(since=START + 50)
     assert (move.kind, move.before, move.from_position, move.position) == ("moved", "kitchen", [1, 0], [4, 0])
     assert (gone.kind, gone.position) == ("vanished", [4, 0])
+    assert mem.changes()[0].position == [1, 0]
 
 
 def test_a_position_without_a_location_is_kept_and_placed_later(mem):
