@@ -2,9 +2,10 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import Callable, Coroutine, Generator, Iterable
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
+from graphmem.core.handle import connection_of
 from graphmem.core.settings import Settings
 from graphmem.episodes.api import Episodes
 from graphmem.facts.api import Facts
@@ -13,6 +14,8 @@ from graphmem.memory import Memory, open
 from graphmem.notes.api import Notes
 from graphmem.replay.api import Experiences
 from graphmem.spatial.api import Places
+from graphmem.watching.api import AsyncWatcher
+from graphmem.watching.schema import ALERT_THRESHOLD
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -193,6 +196,28 @@ class AsyncMemory(_Awaitable[Memory]):
             InvalidInput: The name breaks that rule.
         """
         return AsyncMemory(self.sync.space(name))
+
+    def watch(
+        self,
+        kinds: str | Iterable[str] | None = None,
+        after: str | None = None,
+        timeout: float | None = None,
+        *,
+        threshold: float = ALERT_THRESHOLD,
+    ) -> AsyncWatcher:
+        """Follow what happens in the space, with `async for`. It holds no thread while it waits.
+
+        Args:
+            kinds: Any of "episode", "change", "growth" and "unusual"; by default all.
+            after: An earlier watcher's `.cursor`, to go on from there.
+            timeout: End after this many seconds without an item; by default never.
+            threshold: The least score of an "unusual" item, from 0 to 1.
+
+        Returns:
+            An async iterator. It begins when it is first awaited, entered or iterated.
+        """
+        fields = {"kinds": kinds, "after": after, "timeout": timeout, "threshold": threshold}
+        return AsyncWatcher(connection_of(self.sync), **fields)
 
     async def __aenter__(self) -> Self:
         return self

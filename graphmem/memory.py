@@ -27,6 +27,7 @@ from graphmem.replay.api import Experiences
 from graphmem.spatial.api import Places, SpatialMethods
 from graphmem.transfer.api import TransferMethods
 from graphmem.upkeep.api import UpkeepMethods
+from graphmem.watching.api import WatchMethods
 from graphmem.world.api import WorldMethods
 
 DEFAULT_STORE = "graphmem.db"
@@ -40,6 +41,7 @@ class Memory(
     WorldMethods,
     SpatialMethods,
     PredictionMethods,
+    WatchMethods,
     NoteMethods,
     GraphMethods,
     LessonMethods,

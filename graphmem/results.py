@@ -17,11 +17,14 @@ from graphmem.replay.schema import Sample
 from graphmem.spatial.schema import Located, MappedPlace, Route
 from graphmem.transfer.schema import Transferred
 from graphmem.upkeep.schema import Checked, Forgotten, Refreshed
+from graphmem.watching.api import AsyncWatcher, Watcher
+from graphmem.watching.schema import Notification
 from graphmem.world.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts
 
 __all__ = [
     "Advice",
     "Answer",
+    "AsyncWatcher",
     "Attention",
     "BatchResult",
     "Binding",
@@ -41,6 +44,7 @@ __all__ = [
     "Measurement",
     "MemoryScore",
     "MemoryType",
+    "Notification",
     "Occurrence",
     "Oddity",
     "Outcome",
@@ -60,5 +64,6 @@ __all__ = [
     "StepResult",
     "Thought",
     "Transferred",
+    "Watcher",
     "Whereabouts",
 ]

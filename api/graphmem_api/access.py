@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import re
+from functools import partial
 from pathlib import Path
 
 from starlette.requests import Request
@@ -57,11 +58,13 @@ class Gate:
         request = Request(scope, receive)
         try:
             request.state.key = self._admit(request)
+            # A stream asks again as it goes, since its key may be revoked.
+            request.state.readmit = partial(self._admit, request, spend=False)
         except Error as error:
             return await respond(error)(scope, receive, send)
         return await self._app(scope, receive, send)
 
-    def _admit(self, request: Request) -> Key | None:
+    def _admit(self, request: Request, spend: bool = True) -> Key | None:
         # Once there have been keys, losing their file closes the server rather than opening it.
         self._require_keys = self._require_keys or self._keys.path.exists()
         if not self._require_keys:
@@ -71,7 +74,8 @@ class Gate:
             return None
         key = self._authenticate(request)
         request.state.key = key
-        self._rate.spend(key.id)
+        if spend:
+            self._rate.spend(key.id)
         if in_space := SPACE_PATH.search(request.scope["path"]):
             authorize(request, in_space[1], "read")
         return key

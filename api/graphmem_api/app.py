@@ -18,6 +18,7 @@ from graphmem_api.failures import ERROR_RESPONSES, handle_failures, log
 from graphmem_api.lanes import Lanes
 from graphmem_api.limits import RateLimit
 from graphmem_api.monitoring import Metrics, Monitor
+from graphmem_api.watchers import Watchers
 
 READY_SECONDS = 4
 
@@ -46,7 +47,7 @@ def create_app(
     )
     metrics, lanes = Metrics(), Lanes()
     _add_probes(app, backend, metrics, lanes)
-    operations = routes.router(embedding, authorize, settings, lanes)
+    operations = routes.router(embedding, authorize, settings, lanes, Watchers(backend, lanes))
     app.include_router(operations, responses=ERROR_RESPONSES)
     _add_space_list(app, backend)
     explorer.mount(app)

@@ -19,11 +19,13 @@ from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Backend, O
 from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_named
 from graphmem.core.values import SPACE_PATTERN, space_name
+from graphmem.watching.schema import WATCH
 from graphmem_api.answers import JSON_LINES, answer
 from graphmem_api.bodies import needs_body, parse_body
 from graphmem_api.lanes import Lanes
 from graphmem_api.limits import read_body
 from graphmem_api.monitoring import CLIENT_LEFT
+from graphmem_api.watchers import Watchers
 
 Authorize = Callable[[Request, str, str], None]
 
@@ -58,7 +60,9 @@ class _RouteWithBody(APIRoute):
         return handle
 
 
-def router(backend: Backend, authorize: Authorize, settings: Settings, lanes: Lanes) -> APIRouter:
+def router(
+    backend: Backend, authorize: Authorize, settings: Settings, lanes: Lanes, watchers: Watchers
+) -> APIRouter:
     """`authorize(request, space, access)` raises if the caller may not go on."""
     routes = APIRouter(prefix="/v1/spaces/{space}")
 
@@ -67,21 +71,31 @@ def router(backend: Backend, authorize: Authorize, settings: Settings, lanes: La
         zone_named(timezone)
         return Scope(space_name(space), _with_overrides(settings, overrides), timezone)
 
+    def admitted(http: Request, space: str, access: str = "read") -> Scope:
+        authorize(http, space, access)
+        return scope_of(space, http.headers.get(TIMEZONE_HEADER), http.headers.get(SETTINGS_HEADER))
+
     # Routes are tried in turn. A path that ends in an id matches anything after it, so those go last.
     for operation in sorted(OPERATIONS, key=lambda op: ("{id}" in op.path, op.name not in _BUSIEST)):
+        described: dict[str, Any] = {
+            "name": operation.name,
+            "operation_id": operation.name,
+            "summary": operation.summary,
+            "description": f"Needs {operation.access} access.",
+            "openapi_extra": {"parameters": _HEADERS},
+        }
+        if operation is WATCH:
+            watchers.add_route(routes, admitted, **described)
+            continue
         routes.add_api_route(
             "/" + operation.path.replace("{id}", "{id:path}"),
-            _endpoint(operation, backend, authorize, scope_of, lanes),
+            _endpoint(operation, backend, admitted, lanes),
             methods=[operation.verb],
             route_class_override=APIRoute if operation.verb == "GET" else _RouteWithBody,
             response_model=None if operation.streams else operation.response,
             response_class=Response if operation.streams else JSONResponse,
             responses={200: {"content": {JSON_LINES: {}}}} if operation.streams else None,
-            name=operation.name,
-            operation_id=operation.name,
-            summary=operation.summary,
-            description=f"Needs {operation.access} access.",
-            openapi_extra={"parameters": _HEADERS},
+            **described,
         )
     return routes
 
@@ -89,8 +103,7 @@ def router(backend: Backend, authorize: Authorize, settings: Settings, lanes: La
 def _endpoint(
     operation: Operation[Any, Any],
     backend: Backend,
-    authorize: Authorize,
-    scope_of: Callable[..., Scope],
+    admitted: Callable[[Request, str, str], Scope],
     lanes: Lanes,
 ) -> Callable[..., Any]:
     model = _fields_model(operation)
@@ -105,8 +118,7 @@ def _endpoint(
         return answer(operation, result)
 
     async def endpoint(http: Request, space: str, fields: Any = None, id: str | None = None) -> Response:
-        authorize(http, space, operation.access)
-        scope = scope_of(space, http.headers.get(TIMEZONE_HEADER), http.headers.get(SETTINGS_HEADER))
+        scope = admitted(http, space, operation.access)
         with lanes.place(space, operation.access) as place:
             if operation.verb == "GET":
                 return await place.run(lambda: run(scope, fields, id))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ import httpx
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
+from graphmem.backends import events
 from graphmem.core.errors import (
     Error,
     Forbidden,
@@ -24,6 +26,7 @@ from graphmem.core.errors import (
 )
 from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Operation, Q, R, Scope
 from graphmem.core.values import check_api_key
+from graphmem.watching.schema import WATCH
 
 # An answer can take long: a server's first call on a large space loads its index.
 TIMEOUT = httpx.Timeout(300, connect=3)
@@ -75,6 +78,10 @@ class HttpBackend:
         else:
             options["content"] = request.model_dump_json(exclude=in_path, exclude_unset=True)
             options["headers"]["Content-Type"] = "application/json"
+        if operation.name == WATCH.name:
+            opening = self._http.build_request("GET", path, timeout=events.TIMEOUT, **options)
+            refused, lost = partial(self._failure, writes=False), partial(self._lost, may_have_landed=False)
+            return cast(R, events.EventFeed(self._http, opening, refused, lost))
         if operation.streams:
             return cast(R, self._items(operation, path, **options))
         try:

@@ -29,6 +29,7 @@ from graphmem.spatial.handlers import HANDLERS as SPATIAL
 from graphmem.store import open_store
 from graphmem.transfer.handlers import HANDLERS as TRANSFER
 from graphmem.upkeep.handlers import HANDLERS as UPKEEP
+from graphmem.watching.handlers import HANDLERS as WATCHING
 from graphmem.world.handlers import HANDLERS as WORLD
 
 _HANDLERS = dict(
@@ -41,6 +42,7 @@ _HANDLERS = dict(
         SPATIAL,
         REPLAY,
         PREDICTION,
+        WATCHING,
         RECALL,
         QUESTIONS,
         REFLECTION,

@@ -24,6 +24,7 @@ from graphmem.cli import (
     space,
     tools,
     upkeep,
+    watch,
     world,
 )
 from graphmem.cli.common import safe
@@ -45,6 +46,7 @@ for _module in (
     history,
     space,
     prediction,
+    watch,
     notes,
     facts,
     lessons,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, timedelta
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,20 +33,42 @@ SHARED_CAUSE = 0.8
 ABOUT_AS_ODD = 0.8
 
 
+class Finding(NamedTuple):
+    """`causes` name what lies behind the oddity, and stay the same while its time, score and words change."""
+
+    oddity: Oddity
+    causes: tuple[str, ...]
+
+
 def unusual(space: Space, request: Unusual) -> Oddities:
     with space.reading() as snapshot:
-        history = history_of(snapshot)
         since, until = snapshot.period(request.since, request.until)
-        days = list(_judged_days(snapshot, history, since, until)) if len(history.all) else []
-        if not days and since < until:
+        found = findings(snapshot, since, until)
+        if found is None and since < until:
             warning = (
                 f"too little history: unusual() needs observations on {LEAST_DAYS} of the {BASELINE_DAYS}"
                 " days before a day of the period, so nothing was judged"
             )
             return Oddities(items=Rows(), warning=warning)
         least = snapshot.settings.unusual_threshold
-        items = [item for day in days for item in day if item.score >= least]
-        return Oddities(items=Rows(sorted(items, key=lambda item: (-item.score, item.time))))
+        return Oddities(items=Rows(f.oddity for f in found or () if f.oddity.score >= least))
+
+
+def findings(snapshot: Snapshot, since: int, until: int) -> list[Finding] | None:
+    """Oddest first, or None if no day of the period has enough history."""
+    history = history_of(snapshot)
+    days = list(_judged_days(snapshot, history, since, until)) if len(history.all) else []
+    items = sorted((item for day in days for item in day), key=lambda item: (-item.score, item.time))
+    return (
+        [Finding(item, (f"{item.kind} {item.node_id} {item.time.date()}",)) for item in items]
+        if days
+        else None
+    )
+
+
+def present_of(history: StepIndex) -> int:
+    """The clock in a live space, and the end of a recording."""
+    return _present(history, times.EARLIEST, times.LATEST)
 
 
 def _judged_days(snapshot: Snapshot, history: StepIndex, since: int, until: int) -> Iterator[list[Oddity]]:

@@ -176,6 +176,8 @@ def test_schemathesis_finds_no_server_error(service, tmp_path):
         "run",
         f"{service.url}/openapi.json",
         *options.split(),
+        # Its answer never ends.
+        "--exclude-operation-id=watch",
     ]
     fuzzed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert fuzzed.returncode == 0, fuzzed.stdout[-5000:] + fuzzed.stderr[-2000:]

@@ -1,0 +1,1 @@
+"""Watching: what happens in a space, as it happens, from a cursor that outlives the watcher."""
