@@ -95,7 +95,7 @@ def _nodes(snapshot: Snapshot, cursor: Cursor, request: Watch) -> tuple[list[_Fo
         fields = {"label": node.label, "node_id": node.id}
         if isinstance(node, EpisodeRecord):
             time, episode = node.end_time, episode_result(snapshot, node)
-            fields |= {"kind": "episode", "text": f"Episode ended: {node.label}", "episode": episode}
+            fields |= {"kind": "episode", "text": f"{node.label} ended", "episode": episode}
         else:
             time = node.created_at
             fields |= {"kind": "growth", "text": f"New {node.kind}: {node.label}", "node_type": node.kind}

@@ -73,7 +73,7 @@ def test_it_is_an_async_iterator(store, mem):
 
 def test_what_is_forgotten_is_not_delivered_and_bad_cursors_are_named(open_space):
     mem = open_space()
-    mem.observe(entities=["Mug"])
+    mem.observe(time=at(0, 8), entities=["Mug"])
     cursor = mem.watch().cursor
     switch(mem, 0, Safe="closed")
     switch(mem, 1, Safe="open")
