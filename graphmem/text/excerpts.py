@@ -1,7 +1,9 @@
 """Excerpts: the stretch of a long text that holds most of some terms."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Mapping
+from operator import itemgetter
 
 from graphmem.text.analysis import Analyzer
 from graphmem.text.tokenizer import joined, normal, parts
@@ -19,11 +21,15 @@ def excerpt(text: str, part: int, worth: Mapping[str, float], characters: int) -
     # Another worker may have shortened the text since it was ranked.
     own = pieces[part := min(part, len(pieces) - 1)]
     spans = [found.span() for found in _PIECE.finditer(own)] or [(0, 0)]
-    held = [worth.keys() & {*analyzer.terms(own[a:b]), *joined(normal(own[a:b]))} for a, b in spans]
+    held = [worth.keys() & analyzer.terms(own[a:b]) for a, b in spans]
+    if not all(one.isascii() and one.isalnum() for one in worth):
+        held = [
+            has | (worth.keys() & joined(normal(own[a:b]))) for has, (a, b) in zip(held, spans, strict=True)
+        ]
     opens = [not left or own[:left].rstrip(" ").endswith(_ENDS) for left, _ in spans]
     windows = []
     for first, (left, _) in enumerate(spans):
-        beyond = first + max(1, sum(right - left <= characters for _, right in spans[first:]))
+        beyond = max(first + 1, bisect_right(spans, left + characters, key=itemgetter(1)))
         value = sum(worth[one] for one in sorted(set().union(*held[first:beyond])))
         # Of equals, one that opens a sentence, and the last, as what follows a match tends to complete it.
         windows.append((value, opens[first], first if value else -first, left, spans[beyond - 1][1]))

@@ -1,6 +1,7 @@
 """Speakers: the actors of a corpus by name, with totals that show how each one talks."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ class Speakers:
     def number(self, actor: str) -> int:
         return self._numbers.get(fold_word(actor), NOBODY)
 
+    @cached_property
     def responders(self) -> Mask:
         """Who answers more than tells, as an assistant does.
 
@@ -50,7 +52,7 @@ class Speakers:
 
     def only_teller(self, numbers: Ints) -> str | None:
         """The actor among these speakers who is no responder, if there is just one."""
-        tellers = [n for n in np.unique(numbers[~self.responders()[numbers]]).tolist() if n != NOBODY]
+        tellers = [n for n in np.unique(numbers[~self.responders[numbers]]).tolist() if n != NOBODY]
         return self._actors[tellers[0]] if len(tellers) == 1 else None
 
     def load(self, actors: Coded, columns: Mapping[str, Ints]) -> Ints:
@@ -65,16 +67,21 @@ class Speakers:
     def add(self, actor: str | None, cells: Cells) -> int:
         """Count a row, and return its speaker's number."""
         number = self._take(actor) if actor else NOBODY
-        self._totals[number] += _amounts(cells)
+        self._count(number, cells, 1)
         return number
 
     def remove(self, number: int, cells: Cells) -> None:
-        self._totals[number] -= _amounts(cells)
+        self._count(number, cells, -1)
         if number != NOBODY and not self["rows"][number]:
             actor, self._actors[number] = self._actors[number], ""
             del self._numbers[actor]
             for name in _names(actor):
                 self.names.remove(name, number)
+
+    def _count(self, number: int, cells: Cells, sign: int) -> None:
+        amounts = (1, cells.parts > 0, *(getattr(cells, name) for name in _SUMMED))
+        self._totals[number] += [sign * amount for amount in amounts]
+        vars(self).pop("responders", None)
 
     def _take(self, actor: str) -> int:
         if (actor := fold_word(actor)) not in self._numbers:
@@ -90,10 +97,6 @@ def _manner(totals: Ints) -> tuple[Floats, Floats]:
     """The share of "I" among "I" and "you", which is a half without either, and the words in a text."""
     _, texts, length, first, second = totals
     return (first + _PRIOR_PRONOUNS) / (first + second + 2 * _PRIOR_PRONOUNS), length / (texts + (texts == 0))
-
-
-def _amounts(cells: Cells) -> list[int]:
-    return [1, cells.parts > 0, *(getattr(cells, name) for name in _SUMMED)]
 
 
 def _names(actor: str) -> set[Name]:

@@ -36,18 +36,23 @@ def shortlist(search: Search, count: int) -> RowIds:
         matches |= beside > 0
         rough = rough + beside
     rows = np.flatnonzero(matches & search.allowed)
-    rough = (weights.words + weights.topic / 2) * rough
-    rough = rough + search.actor + search.date + weights.title * search.title
-    chosen = [rows[best_rows(corpus, rows, rough[rows], count)]]
-    if len(rows) > count and (prior := _prior(search, rows)).any():
-        likely = rows[best_rows(corpus, rows, rough[rows] + prior, count)]
+
+    def odds(some: RowIds) -> Floats:
+        cued = search.actor[some] + search.date[some] + weights.title * search.title[some]
+        return (weights.words + weights.topic / 2) * rough[some] + cued
+
+    plain = odds(rows)
+    chosen = [rows[best_rows(corpus, rows, plain, count)]]
+    # The prior only lowers, so it changes nothing unless it lowers one of these.
+    if len(rows) > count and _prior(search, chosen[0]).any():
+        likely = rows[best_rows(corpus, rows, plain + _prior(search, rows), count)]
         chosen = [likely, chosen[0][:SHORTLISTED_BESIDE]]
     if search.query.is_request and weights.standing:
         standing = np.flatnonzero(corpus["is_standing"] & search.allowed)
         # A preference seldom has the words of a request, so a faint sign of its topic is enough.
         steps = (BACK, FORWARD) if weights.topic_decay else (0, 0)
-        standing = standing[(rough[standing] > 0) | own[corpus.around(standing, *steps)].any(axis=0)]
-        chosen.append(standing[best_rows(corpus, standing, rough[standing], SHORTLISTED_BESIDE)])
+        standing = standing[(odds(standing) > 0) | own[corpus.around(standing, *steps)].any(axis=0)]
+        chosen.append(standing[best_rows(corpus, standing, odds(standing), SHORTLISTED_BESIDE)])
     return np.unique(np.concatenate(chosen)) if len(chosen) > 1 else chosen[0]
 
 
@@ -112,11 +117,11 @@ def _log_odds(search: Search, around: RowIds) -> Floats:
     leaning = np.repeat(_brevity(search, lengths)[None], len(around), axis=0)
     leaning[BACK] = 1
     fading = leaning * weights.topic_decay ** np.abs(np.arange(-BACK, FORWARD + 1))[:, None]
-    strength = words.strength[:, around]
+    strength = words.strength.take(around, axis=1)
     # Each word keeps its strongest way to a row, and only then are words added up.
     near = (strength[:, NEAR] * (reach(search, around) * leaning[NEAR])).max(axis=1)
     near = (words.rarity[:, None] * near).sum(axis=0)
-    topic = (words.topicality[:, None] * (strength * fading).max(axis=1)).sum(axis=0)
+    topic = (words.topicality[:, None] * (strength * fading.astype(np.float32)).max(axis=1)).sum(axis=0)
     odds: Floats = weights.words * near / max(near.max(), 1e-9)
     if search.meaning:
         odds = weights.words_beside_meaning * odds + _meaning(search, search.meaning, around, fading)

@@ -86,7 +86,9 @@ def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) ->
         asks_when=ASKS_WHEN.match(text) is not None,
         is_sentence=len(written) >= SHORTEST_SENTENCE,
         is_english=is_english,
-        first_person=any(_is_first_person(written, place) for place in range(len(written))),
+        first_person=any(
+            _is_first_person(written, i) for i, w in enumerate(written) if w.lower() in FIRST_PERSON
+        ),
         asks_of_you=not SECOND_PERSON.isdisjoint(lower) and ASKS_OF_YOU.search(text) is not None,
         is_request=is_request,
     )
@@ -121,7 +123,7 @@ def _is_first_person(written: list[str], place: int) -> bool:
     """Not so in "Nicholas I" or "Meet Me"."""
     word, before = written[place], written[place - 1] if place > 1 else ""
     in_title = word.istitle() and before.istitle() and before.lower() not in STOP_WORDS
-    return word.lower() in FIRST_PERSON and not in_title
+    return not in_title
 
 
 def _is_name(word: str, place: int) -> bool:

@@ -17,7 +17,8 @@ def voice_odds(speakers: Speakers, query: TextQuery, weights: Weights) -> Floats
     if query.asker is not None and (query.first_person or query.asks_of_you):
         is_asker = np.isin(np.arange(len(odds)), query.asker)
         odds[is_asker == query.asks_of_you] = -weights.responder if query.asks_of_you else -weights.actor
-    elif query.is_sentence and not query.actors and (responders := speakers.responders()).any():
+    elif query.is_sentence and not query.actors and speakers.responders.any():
+        responders = speakers.responders.copy()
         responders[list(query.asker or ())] = False
         odds[responders != query.asks_of_you] = -weights.responder
     odds[NOBODY] = 0
