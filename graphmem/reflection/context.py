@@ -45,7 +45,7 @@ def context(space: Space, request: BuildContext) -> Context:
         parts = [
             *_profile(snapshot, request, situation, now),
             *_lessons(snapshot, situation, settings.parts.max_lessons, request.stream, now),
-            *exact_parts(space, snapshot, request),
+            *(exact_parts(space, snapshot, request) if snapshot.index.things else ()),
             *_relevant(snapshot, request, now),
             *(
                 _stored_messages(snapshot, request, now)

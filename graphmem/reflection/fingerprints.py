@@ -8,11 +8,17 @@ from graphmem.reflection.masking import parts
 from graphmem.reflection.vocabulary import FUNCTION_WORDS
 
 MAX_FINGERPRINTS = 64
+READ_CHARACTERS = 50_000
 
 
 def fingerprints(text: str, limit: int = MAX_FINGERPRINTS) -> list[int]:
     """Checksums of the first distinct stems, so that a shared lesson needn't carry a task's words."""
-    words = [piece for word in parts(text) if word not in FUNCTION_WORDS for piece in _pieces(word)]
+    words = [
+        piece
+        for word in parts(text[:READ_CHARACTERS])
+        if word not in FUNCTION_WORDS
+        for piece in _pieces(word)
+    ]
     # A stemmer isn't thread-safe, and is cheap to make without its cache.
     stems = dict.fromkeys(Stemmer.Stemmer("english", 0).stemWords(words))
     return [zlib.crc32(stem.encode()) for stem in stems][:limit]

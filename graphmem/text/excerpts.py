@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from operator import itemgetter
 
-from graphmem.text.analysis import Analyzer
-from graphmem.text.tokenizer import joined, normal, parts
+from graphmem.text.english import PLAIN_FORMS
+from graphmem.text.tokenizer import joined, normal, parts, split, term
 
 # A sentence or a line, or as much of a long one as ends at a space
 _PIECE = re.compile(r"\S.{0,60}?(?:[.!?](?=\s)|[。！？]|$)|\S.{0,60}(?=\s)|\S.{0,60}", re.MULTILINE)
@@ -17,15 +17,11 @@ def excerpt(text: str, part: int, worth: Mapping[str, float], characters: int) -
     """At most `characters` from one of the text's `parts`, with "…" for what is left out on either side."""
     if len(text) <= characters:
         return text
-    pieces, analyzer = parts(text), Analyzer()
+    pieces = parts(text)
     # Another worker may have shortened the text since it was ranked.
     own = pieces[part := min(part, len(pieces) - 1)]
     spans = [found.span() for found in _PIECE.finditer(own)] or [(0, 0)]
-    held = [worth.keys() & analyzer.terms(own[a:b]) for a, b in spans]
-    if not all(one.isascii() and one.isalnum() for one in worth):
-        held = [
-            has | (worth.keys() & joined(normal(own[a:b]))) for has, (a, b) in zip(held, spans, strict=True)
-        ]
+    held = [_held(normal(own[left:right]), worth) for left, right in spans]
     opens = [not left or own[:left].rstrip(" ").endswith(_ENDS) for left, _ in spans]
     windows = []
     for first, (left, _) in enumerate(spans):
@@ -39,3 +35,11 @@ def excerpt(text: str, part: int, worth: Mapping[str, float], characters: int) -
     start = next((left for left in earlier if end - left <= characters), start)
     is_last = part == len(pieces) - 1 and not own[end:].strip()
     return "…" * bool(part or own[:start].strip()) + own[start:end] + "…" * (not is_last)
+
+
+def _held(text: str, worth: Mapping[str, float]) -> set[str]:
+    """The terms of `worth` in a normal text. Stemming keeps a word's first letter, so few words need it."""
+    initials, words = {one[0] for one in worth}, split(text.lower())[0]
+    terms = [term(word) for word in words if word[0] in initials or word in PLAIN_FORMS or not word.isascii()]
+    has_literals = not all(one.isascii() and one.isalnum() for one in worth)
+    return worth.keys() & (terms + joined(text) if has_literals else terms)
