@@ -11,6 +11,7 @@ import typer
 from graphmem import __version__
 from graphmem.cli import (
     ask,
+    connect,
     demo,
     facts,
     files,
@@ -56,6 +57,7 @@ for _module in (
 ):
     app.add_typer(_module.commands)
 app.add_typer(space.places, name="places")
+app.add_typer(connect.app, name="connect")
 app.add_typer(neo4j.app, name="neo4j")
 
 

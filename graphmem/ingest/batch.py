@@ -18,6 +18,7 @@ from graphmem.ingest.fingerprints import fingerprint
 from graphmem.ingest.lookup import Lookup, describe
 from graphmem.ingest.progress import Progress, unwatched
 from graphmem.ingest.reader import FileReader, Options
+from graphmem.ingest.recorder import is_recorder, recorded_entries, registered_areas
 from graphmem.ingest.shortcut import Shortcut
 from graphmem.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, open_source
 from graphmem.ingest.spool import Spool
@@ -76,6 +77,8 @@ def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progres
         Path(name, BAG_METADATA).is_file() and not Path(name, FOLDER_LOG).exists()
     ):
         return _read_bag(Path(name), options, batch)
+    if is_recorder(Path(name)):
+        return _read_recorder(Path(name), options, batch)
     if name != STANDARD_INPUT and Path(name, FOLDER_LOG).is_file():
         name = Path(name, FOLDER_LOG)
     with open_source(name, options.encoding) as source:
@@ -109,6 +112,17 @@ def _read_bag(path: Path, options: Options, batch: Batch) -> Reading:
     batch.literal.begin(str(path))
     warnings = spool_entries(bag.entries(), batch.spool, {}, options.lookup)
     return Reading(str(path), "a ROS 2 bag", bag.topics, bag.warnings + warnings)
+
+
+def _read_recorder(path: Path, options: Options, batch: Batch) -> Reading:
+    areas = registered_areas(path)
+    batch.spool.settled.add(str(path))
+    batch.spool.begin(str(path))
+    batch.literal.begin(str(path))
+    warnings = spool_entries(recorded_entries(path, areas or {}), batch.spool, {}, options.lookup)
+    if areas is None:
+        warnings.append("no .storage folder lies beside it, so its entities get no places")
+    return Reading(str(path), "Home Assistant's recorder", {}, warnings)
 
 
 def spool_entries(
@@ -164,7 +178,7 @@ def _named(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> tuple
     if legend or lookup:
         missing = describe(observation, legend, lookup or Lookup({}))
     if entry.firing:
-        observation["events"] = [_firing(sensor) for sensor in observation.get("entities", ())]
+        observation["events"] = [_firing(sensor, entry.firing) for sensor in observation.get("entities", ())]
     named = (
         fingerprint(Observation.model_validate(observation))
         if legend or lookup or entry.firing or entry.naming
@@ -191,7 +205,7 @@ def _template(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> Te
     return Template(stand_in.observation, text, naming)
 
 
-def _firing(sensor: dict[str, Any]) -> str:
+def _firing(sensor: dict[str, Any], verb: bool | str) -> str:
     """No change of state makes this event, and without it nothing is learned of what follows what."""
-    state = sensor.get("state")
+    state = verb if isinstance(verb, str) else sensor.get("state")
     return f"{sensor.get('label') or sensor.get('guid')} {state if isinstance(state, str) else 'active'}"

@@ -18,6 +18,8 @@ from graphmem.spatial.locating import SpatialLocator
 def log_rows(space: Space, rows: LogRows) -> Logged:
     done = Logged(observed=0, duplicates=0, frozen=0, read_otherwise=0)
     with space.writing() as draft:
+        if rows.settled:
+            draft.settings = draft.settings.model_copy(update={"debounce_seconds": 0})
         ledger = RowLedger(
             draft, rows.ids, (time for time, id_ in zip(rows.times, rows.ids, strict=True) if id_)
         )

@@ -39,6 +39,7 @@ class LogRows(Request):
     namings: list[Annotated[int, Field(ge=0, le=255)]] = Field(
         max_length=MAX_BATCH, description="Checksums of the names that a lookup gave the rows"
     )
+    settled: bool = Field(default=False, description="No state is a detector's flicker")
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

@@ -56,9 +56,9 @@ class Entry(NamedTuple):
     line: int
     time: datetime | None
     observation: dict[str, Any]
-    # The row says only that a sensor was active from one time to another.
-    firing: bool = False
-    # A label and a category for its sensor, which are no part of the row's id.
+    # The row says only that a sensor was active from one time to another, or in a word what it did.
+    firing: bool | str = False
+    # A label, a category and a place for its sensor, which are no part of the row's id.
     naming: dict[str, str] | None = None
 
 

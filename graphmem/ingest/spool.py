@@ -84,6 +84,8 @@ class Spool:
         self._templates: list[Template] = []
         self._waiting: list[tuple[Any, ...]] = []
         self.repeats = 0
+        # The files whose states are all to be believed, however fast they follow each other.
+        self.settled: set[str] = set()
 
     def close(self) -> None:
         self._db.close()

@@ -51,7 +51,7 @@ def write(send: Send, spool: Spool, on_progress: Progress, *, skip_bad: bool) ->
     ingested, done, total = Ingested(duplicates=spool.repeats), 0, spool.count()
     for batch in _batches(spool):
         try:
-            _write(send, batch, ingested, spool if skip_bad else None)
+            _write(send, batch, ingested, spool if skip_bad else None, spool.settled)
         except Error as error:
             _locate(error, batch, ingested.observed)
             raise
@@ -62,12 +62,17 @@ def write(send: Send, spool: Spool, on_progress: Progress, *, skip_bad: bool) ->
     return ingested
 
 
-def _write(send: Send, batch: list[Spooled], ingested: Ingested, skipping: Spool | None) -> None:
+def _write(
+    send: Send, batch: list[Spooled], ingested: Ingested, skipping: Spool | None, settled: set[str]
+) -> None:
+    rows = _as_columns(batch)
+    if all(row.file in settled for row in batch):
+        rows.settled = True
     try:
-        result = send(LOG_ROWS, _as_columns(batch))
+        result = send(LOG_ROWS, rows)
     except (InvalidInput, Conflict) as error:
         for part in _retries(send, batch, ingested, skipping, error):
-            _write(send, part, ingested, skipping)
+            _write(send, part, ingested, skipping, settled)
     else:
         ingested.observed += result.observed
         ingested.duplicates += result.duplicates
