@@ -22,6 +22,7 @@ from graphmem.core.memory_score import memory_score
 from graphmem.core.settings import Settings
 from graphmem.embedders.protocol import Embedder
 from graphmem.episodes.schema import Episode, Frame
+from graphmem.extractors.protocol import Extractor
 from graphmem.facts.schema import EntityId, Fact, Literal
 from graphmem.facts.working_memory import Belief, WorkingMemory
 from graphmem.graph.schema import GraphEdge, GraphNode
@@ -52,6 +53,7 @@ __all__ = [
     "Experience",
     "ExperienceMemory",
     "ExperienceStorage",
+    "Extractor",
     "Fact",
     "Forbidden",
     "Frame",

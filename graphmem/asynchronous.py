@@ -156,6 +156,8 @@ class AsyncMemory(_Awaitable[Memory]):
     remember = _awaited(Memory.remember)
     remember_many = _awaited(Memory.remember_many)
     reembed = _awaited(Memory.reembed)
+    remember_document = _awaited(Memory.remember_document)
+    extract = _awaited(Memory.extract)
     reflect = _awaited(Memory.reflect)
     lessons = _awaited(Memory.lessons)
     context = _awaited(Memory.context)

@@ -8,6 +8,7 @@ from datetime import tzinfo
 from typing import Any, Self
 
 from graphmem.backends.embedding import with_embedder
+from graphmem.backends.extracting import with_extractor
 from graphmem.core.errors import Conflict, Forbidden, InvalidInput
 from graphmem.core.handle import Connection
 from graphmem.core.operation import Backend, Nothing, Scope
@@ -15,9 +16,11 @@ from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_name
 from graphmem.core.values import space_name
 from graphmem.episodes.api import Episodes, ObservingMethods
+from graphmem.extraction.api import ExtractionMethods
 from graphmem.facts.api import Facts
 from graphmem.graph.api import Entities, Graph, GraphMethods
 from graphmem.graph.schema import INFO
+from graphmem.ingest.api import DocumentMethods
 from graphmem.notes.api import NoteMethods, Notes
 from graphmem.prediction.api import PredictionMethods
 from graphmem.questions.api import QuestionMethods
@@ -43,6 +46,8 @@ class Memory(
     PredictionMethods,
     WatchMethods,
     NoteMethods,
+    DocumentMethods,
+    ExtractionMethods,
     GraphMethods,
     LessonMethods,
     TransferMethods,
@@ -163,6 +168,7 @@ def open(
     settings: Settings | Mapping[str, Any] | None = None,
     database: str | None = None,
     driver_options: Mapping[str, Any] | None = None,
+    extractor: Any = None,
 ) -> Memory:
     """Open a space in a store.
 
@@ -181,12 +187,14 @@ def open(
         settings: A `Settings`, or a dict such as {"step_limit": 50}. The rest come from GRAPHMEM_*.
         database: Neo4j's database. By default NEO4J_DATABASE, or "neo4j" if it exists, or the user's home.
         driver_options: Keywords for `neo4j.GraphDatabase.driver`, such as `trusted_certificates`.
+        extractor: "spacy", "llm", a language model or an `Extractor`, to find the entities and facts in the
+            text that is written. By default GRAPHMEM_EXTRACTOR, or none.
 
     Returns:
         A thread-safe handle. Close it, or use it in a `with` block.
 
     Raises:
-        InvalidInput: The store, space name, time zone, embedder or a setting is not valid.
+        InvalidInput: The store, space name, time zone, embedder, extractor or a setting is not valid.
         Conflict: The space has another time zone, embedder or format.
         Unauthorized: The password or API key is missing or wrong.
         StoreUnavailable: The store can't be reached or used.
@@ -203,8 +211,9 @@ def open(
     )
     try:
         recorded = _check_space(backend, scope)
+        extracting = with_extractor(backend, _given(extractor, "EXTRACTOR"))
         memory = Memory(
-            Connection(with_embedder(backend, _given(embedder, "EMBEDDER"), recorded, name), scope)
+            Connection(with_embedder(extracting, _given(embedder, "EMBEDDER"), recorded, name), scope)
         )
     except BaseException:
         backend.close()

@@ -5,10 +5,11 @@ from graphmem.core.memory_score import MemoryScore
 from graphmem.core.memory_types import Layer, MemoryType
 from graphmem.core.models import Rows
 from graphmem.episodes.schema import BatchResult, Item, StepResult
+from graphmem.extraction.schema import Extracted
 from graphmem.facts.api import Attention, Binding, Embeddings
 from graphmem.facts.working_memory import Thought
 from graphmem.graph.schema import Growth, Stats
-from graphmem.notes.schema import Remembered
+from graphmem.notes.schema import Remembered, StoredDocument
 from graphmem.prediction.schema import Oddity, Prediction
 from graphmem.questions.schema import Answer
 from graphmem.recall.schema import Path, Recollection
@@ -33,6 +34,7 @@ __all__ = [
     "Context",
     "ContextPart",
     "Embeddings",
+    "Extracted",
     "Forgotten",
     "Growth",
     "Item",
@@ -62,6 +64,7 @@ __all__ = [
     "Stats",
     "Stay",
     "StepResult",
+    "StoredDocument",
     "Thought",
     "Transferred",
     "Watcher",

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from inspect import Parameter, Signature
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Path, Query, Request, Response
 from fastapi.responses import JSONResponse
@@ -15,7 +17,14 @@ from starlette.requests import ClientDisconnect
 from graphmem.backends.local import OPERATIONS
 from graphmem.core import models
 from graphmem.core.errors import InvalidInput, NotFound
-from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Backend, Operation, Scope
+from graphmem.core.operation import (
+    SETTINGS_HEADER,
+    TIMEZONE_HEADER,
+    WARNING_HEADER,
+    Backend,
+    Operation,
+    Scope,
+)
 from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_named
 from graphmem.core.values import SPACE_PATTERN, space_name
@@ -112,10 +121,13 @@ def _endpoint(
         if id is not None:
             fields = operation.request(id=id, **(fields.model_dump(exclude_unset=True) if fields else {}))
         request = operation.request() if fields is None else fields
-        result = backend.call(operation, scope, request)
+        result = backend.call(operation, scope := replace(scope), request)
         if result is None and operation.gets_one:
             raise NotFound(f"space {scope.space!r} has nothing at {operation.path.format(**dict(request))!r}")
-        return answer(operation, result)
+        response = answer(operation, result)
+        if scope.warnings:
+            response.headers[WARNING_HEADER] = quote(scope.warnings[0], errors="replace")
+        return response
 
     async def endpoint(http: Request, space: str, fields: Any = None, id: str | None = None) -> Response:
         scope = admitted(http, space, operation.access)

@@ -17,7 +17,8 @@ import uvicorn
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from graphmem.backends.embedding import with_embedder
+from graphmem.backends.embedding import EmbeddingBackend, with_embedder
+from graphmem.backends.extracting import with_extractor
 from graphmem.backends.local import LocalBackend
 from graphmem.core.errors import Conflict, InvalidInput, StoreUnavailable
 from graphmem.core.handle import Connection
@@ -51,6 +52,7 @@ class Options(BaseModel, frozen=True):
     require_keys: bool
     rate_limit: float
     maintain: bool
+    extractor: str | None = None
 
 
 def serve(options: Options) -> None:
@@ -62,7 +64,7 @@ def serve(options: Options) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         backend = stack.enter_context(closing(LocalBackend(options.store, None, settings)))
-        embedding = with_embedder(backend, options.embedder)
+        embedding = _with_models(backend, options)
         app: FastAPI | str
         if options.workers == 1:
             app = _app(backend, embedding, settings, options)
@@ -106,7 +108,12 @@ def worker_app() -> FastAPI:
             log.warning("%s", error)
             time.sleep(REOPEN_SECONDS)
         else:
-            return _app(backend, with_embedder(backend, options.embedder), settings, options)
+            return _app(backend, _with_models(backend, options), settings, options)
+
+
+def _with_models(backend: LocalBackend, options: Options) -> EmbeddingBackend:
+    extracting = with_extractor(backend, options.extractor, lambda scope, text: scope.warnings.append(text))
+    return with_embedder(extracting, options.embedder)
 
 
 def _app(backend: LocalBackend, embedding: Backend, settings: Settings, options: Options) -> FastAPI:

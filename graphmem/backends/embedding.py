@@ -151,11 +151,20 @@ def with_embedder(
     return EmbeddingBackend(backend, chosen, implied=False)
 
 
+def items_of(request: Any) -> list[Any]:
+    """The observations or notes of a request, or else the request itself."""
+    _, body = _body(request)
+    return list(body) if isinstance(body, list) else [body]
+
+
+def _body(request: Any) -> tuple[str | None, Any]:
+    holder = next((name for name in ("root", "observations") if hasattr(request, name)), None)
+    return holder, getattr(request, holder) if holder else request
+
+
 def _embedded(request: Any, embedder: Embedder, is_write: bool) -> tuple[Any, list[str]]:
     """The request with vectors, and the texts that lacked one. A note of several parts gets its own later."""
-    holder = next((name for name in ("root", "observations") if hasattr(request, name)), None)
-    body = getattr(request, holder) if holder else request
-    items = list(body) if isinstance(body, list) else [body]
+    (holder, body), items = _body(request), items_of(request)
     said = (item.text if hasattr(item, "text") else item.query for item in items)
     texts = {i: text for i, text in enumerate(said) if text and text.strip() and items[i].embedder is None}
     lacking = {i: text for i, text in texts.items() if items[i].vector is None}

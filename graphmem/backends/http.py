@@ -1,11 +1,12 @@
 """The backend that sends operations to a graphmem server, and rebuilds its results and errors."""
 
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import httpx
 from pydantic import BaseModel, TypeAdapter
@@ -24,7 +25,7 @@ from graphmem.core.errors import (
     Unauthorized,
     error_type,
 )
-from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, Operation, Q, R, Scope
+from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, WARNING_HEADER, Operation, Q, R, Scope
 from graphmem.core.values import check_api_key
 from graphmem.watching.schema import WATCH
 
@@ -119,6 +120,8 @@ class HttpBackend:
 
     def _send(self, verb: str, path: str, writes: bool, **options: Any) -> bytes:
         with self._answer(verb, path, writes, **options) as response:
+            if warning := response.headers.get(WARNING_HEADER):
+                warnings.warn(unquote(warning), stacklevel=2)
             return response.read()
 
     @contextmanager

@@ -10,6 +10,8 @@ from graphmem.core.settings import Settings
 from graphmem.episodes.graph_updates import relabel_changes
 from graphmem.episodes.handlers import HANDLERS as EPISODES
 from graphmem.episodes.history_pages import SAVED_HISTORY
+from graphmem.extraction.handlers import HANDLERS as EXTRACTION
+from graphmem.facts.claims import follow_claims
 from graphmem.facts.handlers import HANDLERS as FACTS
 from graphmem.facts.repair import relabel_facts
 from graphmem.graph.handlers import HANDLERS as GRAPH
@@ -38,6 +40,7 @@ _HANDLERS = dict(
         NOTES,
         EPISODES,
         FACTS,
+        EXTRACTION,
         WORLD,
         SPATIAL,
         REPLAY,
@@ -56,6 +59,7 @@ OPERATIONS = list(_HANDLERS)
 _HOOKS = Hooks(
     before_commit=[
         link_written_notes,
+        follow_claims,
         store_access_counts,
         relabel_changes,
         relabel_facts,

@@ -56,7 +56,8 @@ def ingest(
         list[str] | None,
         typer.Argument(
             help="JSON Lines, JSON, CSV, TSV or aligned text, gzipped or not; - is standard input. "
-            "A folder stands for its observations.jsonl. ROS 2 bags are read too."
+            "A folder stands for its observations.jsonl, or else for its Markdown and text files. "
+            "ROS 2 bags are read too."
         ),
     ] = None,
     mapping: Annotated[
@@ -93,9 +94,10 @@ def ingest(
     space: Space = SPACE,
     as_json: AsJson = False,
 ) -> None:
-    """Load logs of observations. Running it again resumes, and counts nothing twice."""
+    """Load logs of observations, or documents. Running it again resumes, and counts nothing twice."""
     from graphmem.ingest.batch import read_files
     from graphmem.ingest.columns import parse_mapping
+    from graphmem.ingest.documents import holds_documents
     from graphmem.ingest.lookup import read_lookup
     from graphmem.ingest.reader import Options
     from graphmem.ingest.writing import drop_read_before, reject_taken_ids
@@ -120,6 +122,11 @@ def ingest(
     unmade = "://" not in store and not Path(store).expanduser().exists()
     with graphmem.open(":memory:" if dry_run and unmade else store, space) as opened:
         mem, zone = _in_zone(opened, timezone)
+        if documents := [name for name in files or () if holds_documents(name, replace(options, zone=zone))]:
+            if logs := [name for name in files or () if name not in documents]:
+                raise InvalidInput(f"{logs[0]} is not a document, as {documents[0]} is; ingest them apart")
+            _load_documents(mem, documents, encoding, dry_run, as_json)
+            return
         with read_files(files or ["-"], replace(options, zone=zone), _progress("Reading")) as batch:
             _warn_of_known(drop_read_before(connection_of(mem).send, batch.spool, batch.literal))
             reject_taken_ids(connection_of(mem).send, batch.spool)
@@ -192,6 +199,29 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
             + (f" {ingested.duplicates:,} were there already." if ingested.duplicates else "")
             + (f" Skipped {counted(skipped, 'bad row')}." if skipped else "")
         )
+
+
+def _load_documents(
+    mem: Memory, names: list[str], encoding: str | None, dry_run: bool, as_json: bool
+) -> None:
+    from graphmem.ingest.documents import read_documents, store_documents
+
+    shelf = read_documents(names, encoding)
+    counts = {
+        "documents": len(shelf.documents),
+        "sections": sum(len(each.sections) for each in shelf.documents),
+    }
+    if not dry_run:
+        with _progress("Storing") as on_progress:
+            counts = store_documents(connection_of(mem).send, shelf, on_progress)
+    _warn(shelf.warnings)
+    read = f"{counted(counts['documents'], 'document')} in {counted(counts['sections'], 'section')}"
+    if as_json:
+        print_json(counts)
+    elif dry_run:
+        say(f"Read {read}. Nothing was written.")
+    else:
+        say(f"Stored {read} in space {mem.name}: {counts['added']:,} added, {counts['removed']:,} removed.")
 
 
 def _warn_of_known(count: int) -> None:

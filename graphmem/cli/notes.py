@@ -1,7 +1,9 @@
-"""`graphmem remember`, `notes`, `correct` and `reembed`."""
+"""`graphmem remember`, `notes`, `correct`, `reembed` and `extract`."""
 
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
@@ -20,6 +22,7 @@ from graphmem.cli.common import (
     Stream,
     Until,
     asking,
+    counted,
     print_json,
     print_table,
     say,
@@ -127,16 +130,50 @@ def reembed(
     as_json: AsJson = False,
 ) -> None:
     """Give a space another embedder, and embed its notes. If it is interrupted, run it again."""
-    chosen = _load(embedder)
-    columns = SpinnerColumn(), "Embedding notes", MofNCompleteColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    with _opened_as_it_is(store, space) as mem, bar:
-        task = bar.add_task("", total=None)
-        count = mem.reembed(chosen, progress=lambda done: bar.advance(task, done))
+    chosen = _load(embedder, "embedder")
+    with _opened_as_it_is(store, space) as mem, _counting("Embedding notes") as advance:
+        count = mem.reembed(chosen, progress=advance)
     if as_json:
         print_json({"embedded": count})
     else:
         say(f"Embedded {count} notes.")
+
+
+@commands.command()
+def extract(
+    extractor: Annotated[
+        str | None,
+        typer.Option(
+            envvar="GRAPHMEM_EXTRACTOR",
+            help="spacy, llm, or MODULE:OBJECT for your own.",
+            show_default="spacy, or a server's own",
+        ),
+    ] = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Find the entities and facts in the notes that are stored. If it is interrupted, run it again."""
+    name = extractor or (None if store.lower().startswith(("http://", "https://")) else "spacy")
+    with (
+        graphmem.open(store, space, extractor=name and _load(name, "extractor")) as mem,
+        _counting("Reading notes") as advance,
+    ):
+        done = mem.extract(progress=advance)
+    if as_json:
+        print_json(done.model_dump())
+    else:
+        say(f"Read {counted(done.notes, 'note')}, and found {counted(done.facts, 'fact')}.")
+
+
+@contextmanager
+def _counting(doing: str) -> Iterator[Callable[[int], None]]:
+    columns = SpinnerColumn(), doing, MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done: bar.advance(task, done)
 
 
 def _opened_as_it_is(store: str, space: str) -> graphmem.Memory:
@@ -145,14 +182,14 @@ def _opened_as_it_is(store: str, space: str) -> graphmem.Memory:
     return graphmem.open(store, space)
 
 
-def _load(name: str) -> Any:
+def _load(name: str, noun: str) -> Any:
     if ":" not in name:
         return name
     sys.path.append("")  # As `python -m` does, so that a module in the current folder is found.
     try:
         found = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise InvalidInput(f"can't load the embedder {name!r}: {error}") from None
+        raise InvalidInput(f"can't load the {noun} {name!r}: {error}") from None
     return found() if isinstance(found, type) else found
 
 

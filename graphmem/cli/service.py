@@ -29,6 +29,10 @@ def serve(
     embedder: Annotated[
         str | None, typer.Option(envvar="GRAPHMEM_EMBEDDER", help="Embeds text, such as minilm.")
     ] = None,
+    extractor: Annotated[
+        str | None,
+        typer.Option(envvar="GRAPHMEM_EXTRACTOR", help="Finds entities and facts in text: spacy or llm."),
+    ] = None,
     keys: Annotated[
         Path | None,
         typer.Option(envvar="GRAPHMEM_KEYS", help="The file of API keys.", show_default=f"{KEYS}, if any"),
@@ -52,6 +56,7 @@ def serve(
         port=port,
         workers=workers,
         embedder=embedder,
+        extractor=extractor,
         keys=keys,
         require_keys=keys.exists(),
         rate_limit=rate_limit,

@@ -18,6 +18,8 @@ R = TypeVar("R")
 
 TIMEZONE_HEADER = "Graphmem-Timezone"
 SETTINGS_HEADER = "Graphmem-Settings"
+# Of an answer: a percent-encoded text that the caller should see, although the call succeeded.
+WARNING_HEADER = "Graphmem-Warning"
 
 
 class Embeds(Enum):
@@ -86,6 +88,8 @@ class Scope:
     timezone: str | None = None
     # It stays with the handle: it is not sent, and a copy for another space starts anew.
     latest: LatestStep = field(default_factory=LatestStep, init=False, compare=False, repr=False)
+    # A server makes a copy for each request, and sends these with the answer.
+    warnings: list[str] = field(default_factory=list, init=False, compare=False, repr=False)
 
 
 class Backend(Protocol):

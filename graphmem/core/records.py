@@ -473,6 +473,9 @@ class NoteRecord(Node, tag="note", kw_only=True):
     key: str | None = None
     # When a later note took its key. It is after `time`, so a note that ends after it starts is history.
     replaced_at: int | None = None
+    # Whether an extractor has read its present text, and the ids of the `Claims` that hold what that found.
+    extracted: bool = False
+    claimed: list[str] = field(default_factory=list)
 
     @property
     def layer(self) -> str:
@@ -489,6 +492,15 @@ class Statement(Struct, array_like=True, frozen=True):
     # Of two statements with one `since`, the one that arrived later wins.
     order: int
     until: int | None = None
+
+
+class Source(Struct, array_like=True, frozen=True):
+    """The words of a note from which a fact was extracted."""
+
+    note: int
+    note_id: str
+    start: int
+    quote: str
 
 
 class FactRecord(Node, tag="fact", kw_only=True):
@@ -511,9 +523,33 @@ class FactRecord(Node, tag="fact", kw_only=True):
     # The embedder's vector of the sentence, which counts only while `embedding` is the space's.
     vector: bytes | None = None
     embedding: int = 0
+    # Only a guess has sources. It follows from `Claims`, and is no part of the timelines of stated facts.
+    sources: list[Source] = field(default_factory=list)
 
     def span(self) -> tuple[int, int, int]:
         return self.since, LATEST if self.until is None else self.until, NOWHERE
+
+
+class FactClaim(Struct, array_like=True, frozen=True):
+    """What the characters `start` to `end` of a note say: that a fact holds from `time` on, or ends then."""
+
+    # NOWHERE where the caller has ended a guess.
+    note: int
+    start: int
+    end: int
+    object: int
+    value: str | None
+    time: int
+    ends: bool
+    confidence: float
+
+
+class Claims(Record, tag="claims", kw_only=True):
+    """All that notes claim of one subject and relation, whether or not it holds."""
+
+    subject: int
+    relation: str
+    claims: list[FactClaim]
 
 
 class SingleValued(Record, tag="single_valued", kw_only=True):
@@ -579,7 +615,7 @@ RECORD_TYPES: dict[str, type[Record]] = {
     kind_of(record_type): record_type
     for record_type in (
         *(Step, Stream, Receipt, RowReceipts, EdgeName, SingleValued, ImportProgress, Segment, Page),
-        Waypoint,
+        *(Waypoint, Claims),
         *(EpisodeRecord, FactRecord, NoteRecord, ExperienceRecord),
         *(Location, Entity, Event, Concept),
     )

@@ -25,4 +25,6 @@ def fact_result(snapshot: Snapshot, record: FactRecord, score: float | None = No
         # The record stays in RAM, where a caller's edits must not reach it.
         properties=deepcopy(record.properties) if record.properties else {},
         score=score,
+        sources=list(dict.fromkeys(source.note_id for source in record.sources)),
+        quotes=[source.quote for source in record.sources],
     )

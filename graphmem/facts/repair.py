@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NOWHERE, FactRecord
+from graphmem.facts.claims import mend_claims, move_claims
 from graphmem.facts.triple_index import TripleIndex
 from graphmem.facts.validity import FactHistory, label_of
 from graphmem.space.draft import Draft
@@ -28,6 +29,7 @@ def mend_facts(draft: Draft) -> None:
         if any(end != NOWHERE and draft.thing(end) is None for end in (fact.subject, fact.object)):
             remove_node(draft, fact.seq)
     FactHistory(draft).rebuild(facts)
+    mend_claims(draft)
 
 
 def move_facts(draft: Draft, keep: int, other: int) -> None:
@@ -42,6 +44,7 @@ def move_facts(draft: Draft, keep: int, other: int) -> None:
         fact.label, fact.vector = label_of(draft, fact), None
         pairs.add((fact.subject, table.triples[seq][1]))
     history.rebuild(seq for pair in pairs for seq in table.timeline(*pair))
+    move_claims(draft, keep, other)
 
 
 def relabel_facts(draft: Draft) -> None:

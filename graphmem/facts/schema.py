@@ -149,6 +149,12 @@ class Fact(Model):
     score: float | None = Field(
         default=None, description="Its cosine from `similar`, its weight from `attend`"
     )
+    sources: list[str] = Field(
+        default_factory=list, description="The ids of the notes that it was extracted from"
+    )
+    quotes: list[str] = Field(
+        default_factory=list, description="Their words behind it, up to 500 characters each"
+    )
 
     @property
     def id(self) -> str:

@@ -1,7 +1,8 @@
 """Valid time: when facts held, which follows from their statements, whatever order those arrived in.
 
 A timeline is all that was said of one subject and a single-valued relation, or else of one whole
-proposition. Each unbroken run of one value in it is a fact, which the next run retires.
+proposition. Each unbroken run of one value in it is a fact, which the next run retires. What an
+extractor has guessed is no part of it (`guesses.py`).
 """
 
 import hashlib
@@ -82,7 +83,8 @@ class FactHistory:
         """Work out anew the timelines that these facts make up. All of each must be among them."""
         lines: dict[Triple, list[FactRecord]] = {}
         for seq in sorted(set(seqs) - self._draft.removed):
-            lines.setdefault(self.key(self.fact(seq)), []).append(self.fact(seq))
+            if not (fact := self.fact(seq)).sources:
+                lines.setdefault(self.key(fact), []).append(fact)
         for key, facts in lines.items():
             self._open[key] = [fact.seq for fact in self._settle(_statements(facts), None)]
 
@@ -92,10 +94,11 @@ class FactHistory:
     def _seqs(self, key: Triple) -> list[int]:
         if key not in self._open:
             table = self._table
+            stated = (seq for seq in table.candidates(key) if not table.facts[seq].sources)
             if key[2] is None:
-                self._open[key] = list(table.timeline(*key[:2]))
+                self._open[key] = list(stated)
             else:
-                same = (seq for seq in table.candidates(key) if table.triples[seq] == key)
+                same = (seq for seq in stated if table.triples[seq] == key)
                 self._open[key] = sorted(same, key=lambda seq: rank_of(table.facts[seq]))
         return self._open[key]
 

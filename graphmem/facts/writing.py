@@ -3,6 +3,7 @@
 from graphmem.core.errors import InvalidInput, NotFound
 from graphmem.core.records import NOWHERE, Entity, FactRecord, SingleValued, Statement
 from graphmem.core.values import fold
+from graphmem.facts.claims import end_guesses, reconsider
 from graphmem.facts.joins import Matcher
 from graphmem.facts.rendering import fact_result
 from graphmem.facts.schema import (
@@ -47,7 +48,10 @@ def declare(space: Space, request: Declaration) -> None:
             draft.put(record)
         else:
             draft.discard(record)
-        FactHistory(draft).rebuild(draft.view(TripleIndex).candidates((None, relation, None)))
+        table = draft.view(TripleIndex)
+        seqs = table.candidates((None, relation, None))
+        FactHistory(draft).rebuild(seqs)
+        reconsider(draft, (table.facts[seq] for seq in seqs))
 
 
 def retire(space: Space, request: Retirement) -> list[Fact]:
@@ -58,9 +62,13 @@ def retire(space: Space, request: Retirement) -> list[Fact]:
             raise NotFound(f"no fact that matches holds at {draft.when(time)}, so there is none to end")
         history = FactHistory(draft)
         ended = [
-            history.state(fact, Statement(time, draft.next_number("statement"), time)) for fact in holding
+            fact
+            if fact.sources
+            else history.state(fact, Statement(time, draft.next_number("statement"), time))
+            for fact in holding
         ]
-        return [fact_result(draft, fact) for fact in ended]
+        end_guesses(draft, [fact for fact in ended if fact.sources], time)
+        return [fact_result(draft, draft.written.get(fact.seq, fact)) for fact in ended]
 
 
 def _state(draft: Draft, history: FactHistory, given: NewFact, now: int) -> FactRecord:

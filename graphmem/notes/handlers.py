@@ -1,12 +1,15 @@
 """The function that runs each operation of `notes`."""
 
 from graphmem.notes import schema
+from graphmem.notes.documents import list_documents, store_document
 from graphmem.notes.listing import get_note, list_notes
 from graphmem.notes.reembedding import add_note_vectors, set_embedder, unembedded_notes
 from graphmem.notes.writing import correct, remember
 from graphmem.space.access import Handlers, handler
 
 HANDLERS: Handlers = [
+    handler(schema.STORE_DOCUMENT, store_document),
+    handler(schema.LIST_DOCUMENTS, list_documents),
     handler(schema.GET_NOTE, get_note),
     handler(schema.LIST_NOTES, list_notes),
     handler(schema.SET_EMBEDDER, set_embedder),

@@ -35,7 +35,7 @@ def unembedded_notes(space: Space, request: OfEmbedder) -> list[Unembedded]:
             pieces = parts(note.text)
             if page and len(pieces) > room:
                 break
-            page.append(Unembedded(note_id=note.id, digest=_digest(note), parts=pieces))
+            page.append(Unembedded(note_id=note.id, digest=text_digest(note), parts=pieces))
             room -= len(pieces)
         return page
 
@@ -45,7 +45,7 @@ def add_note_vectors(space: Space, request: NewVectors) -> int:
         held, added = draft.by_ids(given.note_id for given in request.notes), 0
         for given in request.notes:
             note = held.get(given.note_id)
-            if isinstance(note, NoteRecord) and _digest(note) == given.digest:
+            if isinstance(note, NoteRecord) and text_digest(note) == given.digest:
                 note = draft.edit(note)
                 note.vector = b"".join(
                     packed_vector(draft, v, request.embedder) or b"" for v in given.vectors
@@ -55,5 +55,5 @@ def add_note_vectors(space: Space, request: NewVectors) -> int:
         return added
 
 
-def _digest(note: NoteRecord) -> str:
+def text_digest(note: NoteRecord) -> str:
     return hashlib.blake2b(note.text.encode(), digest_size=8).hexdigest()

@@ -12,6 +12,7 @@ from graphmem.core.models import Model, Request
 from graphmem.core.operation import ById, Embeds, Operation, Period
 from graphmem.core.times import Time
 from graphmem.core.values import (
+    MAX_BATCH,
     MAX_DIMENSIONS,
     MAX_ITEMS,
     Count,
@@ -23,6 +24,9 @@ from graphmem.core.values import (
     Text,
     Vector,
 )
+
+MAX_DOCUMENT_NAME = 240
+DocumentName = Annotated[Label, Field(max_length=MAX_DOCUMENT_NAME)]
 
 
 class Note(Model):
@@ -84,6 +88,36 @@ class Remembered(Model):
     duplicates: int
 
 
+class Section(Request):
+    text: Text
+    heading: Label | None = None
+    links: list[DocumentName] = Field(
+        default_factory=list, max_length=MAX_ITEMS, description="The names of the documents that it links to"
+    )
+
+
+class Document(Request):
+    """Its sections take the place of those that a document of this name had."""
+
+    name: DocumentName
+    sections: list[Section] = Field(max_length=MAX_BATCH)
+    folder: Id | None = Field(default=None, description="Any text that stands for the folder it came from")
+
+
+class StoredDocument(Model):
+    """What storing a document did to its sections."""
+
+    name: str
+    note_ids: list[str] = Field(description="Of its sections, in order")
+    added: int
+    removed: int
+    moved: bool = Field(default=False, description="It had come from another folder")
+
+
+class OfFolder(Request):
+    folder: Id
+
+
 class Correction(Request):
     """A field that is left out stays as it is."""
 
@@ -113,6 +147,19 @@ class ListNotes(Period):
 
 REMEMBER: Operation[NewNotes, Note | Remembered | None] = Operation(
     "remember", "POST", "notes", NewNotes, Note | Remembered | None, "write", "Store notes", Embeds.REQUEST
+)
+STORE_DOCUMENT: Operation[Document, StoredDocument] = Operation(
+    "store_document",
+    "POST",
+    "documents",
+    Document,
+    StoredDocument,
+    "write",
+    "Store or update a document",
+    Embeds.NEW_NOTES,
+)
+LIST_DOCUMENTS: Operation[OfFolder, list[str]] = Operation(
+    "list_documents", "GET", "documents", OfFolder, list[str], "read", "The names of a folder's documents"
 )
 LIST_NOTES: Operation[ListNotes, list[Note]] = Operation(
     "list_notes", "GET", "notes", ListNotes, list[Note], "read", "Notes by time"

@@ -94,6 +94,9 @@ def rewrite_note(draft: Draft, note: NoteRecord, text: str, about: list[int] | N
     note = draft.edit(note, draft.now)
     if text != note.text:
         note.text, note.label, note.vector = text, _label(text), None
+        if note.extracted:
+            note.extracted = False
+            draft.reworded.add(note.seq)
     note.about = note.about if about is None else about
     # Those that the text still names come back before the commit.
     for seq in draft.neighbours(note.seq, EdgeType.MENTIONS).keys() - note.about:

@@ -41,6 +41,9 @@ class Draft(Snapshot):
         self.described: set[int] = set()
         # Stored nodes that have changed in a way that a saved index would show.
         self.reindexed: set[int] = set()
+        # Notes that an extractor had read before their text changed, and guesses that went as they must.
+        self.reworded: set[int] = set()
+        self.unfounded: set[int] = set()
         # Set to have indexes saved even though nothing is written.
         self.saves_indexes = False
         self._stored_nodes = index.size

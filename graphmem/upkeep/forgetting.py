@@ -13,6 +13,7 @@ from graphmem.core.values import MAX_ITEMS
 from graphmem.episodes import history_pages as pages
 from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.episodes.tracks import Track
+from graphmem.facts.claims import follow_claims
 from graphmem.facts.repair import remove_facts
 from graphmem.space.access import Space
 from graphmem.space.draft import Draft
@@ -108,6 +109,7 @@ def _forget(draft: Draft, targets: Targets, *, purge: bool) -> dict[str, int]:
     in_steps = targets.steps or targets.things or targets.remnants
     after = _forget_steps(draft, targets) if in_steps else _Aftermath()
     loose = after.loose | _forget_memories(draft, targets, after)
+    follow_claims(draft)
     remove_unused(draft, loose)
     _tidy(draft, targets, loose, after.steps)
     if purge:

@@ -1,0 +1,1 @@
+"""Turning notes into entities and facts, with an extractor."""

@@ -1,0 +1,1 @@
+"""The extractor for English that works on spaCy's parse."""

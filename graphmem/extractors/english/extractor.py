@@ -1,0 +1,234 @@
+"""The spaCy extractor: it parses each text, decides whom each clause is about, and dates what it says."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, time
+
+import spacy
+from spacy.tokens import Doc, Span, Token
+
+from graphmem.core.errors import InvalidInput
+from graphmem.core.values import MAX_ITEMS, fold_name
+from graphmem.extractors.english import lexicon as words
+from graphmem.extractors.english.mood import (
+    auxiliaries,
+    children,
+    clause_of,
+    is_denied,
+    is_past,
+    is_real,
+    is_unreal,
+    lemma,
+    subjects,
+    told_part,
+)
+from graphmem.extractors.english.phrases import action, is_name, joined, names_in, phrase, things
+from graphmem.extractors.english.rules import Said, possession, said_by
+from graphmem.extractors.protocol import PROGRAMS, Extraction, FoundEntity, FoundFact, Utterance
+from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED
+from graphmem.text.dates import dates_in
+
+MODEL = "en_core_web_sm"
+READ_CHARACTERS = 20_000
+LONGEST_NAME = 100
+# Not probabilities: the rules of canonical relations are merely right more often than the others.
+CANONICAL_CONFIDENCE, OTHER_CONFIDENCE = 0.8, 0.6
+_BATCH = 32
+_NO_ENTITIES = ACTIONS | {"is", "has", "has_family", "has_home", "is_called", "wants"}
+
+
+class SpacyExtractor:
+    def __init__(self) -> None:
+        try:
+            self._nlp = spacy.load(MODEL)
+        except OSError:
+            raise InvalidInput(
+                f'extractor="spacy" needs its model: run python -m spacy download {MODEL}'
+            ) from None
+        # A pipeline adds to its vocabulary as it reads.
+        self._lock = threading.Lock()
+
+    def extract(self, texts: Sequence[Utterance]) -> Iterable[Extraction]:
+        with self._lock:
+            docs = self._nlp.pipe((said.text[:READ_CHARACTERS] for said in texts), batch_size=_BATCH)
+            return [_Reading(doc, said).extraction() for doc, said in zip(docs, texts, strict=True)]
+
+
+class _Reading:
+    """Of one text."""
+
+    def __init__(self, doc: Doc, said: Utterance) -> None:
+        self._doc, self._said = doc, said
+        self._known = {fold_name(name) for name in said.names}
+        self._entities = {_text(span): category for span, category in names_in(doc) if _is_usable(span)}
+        self._facts: dict[tuple[str, str, str, bool], FoundFact] = {}
+
+    def extraction(self) -> Extraction:
+        if fold_name(self._said.speaker or "") not in PROGRAMS:
+            quoted = _quoted(self._doc)
+            for sentence in self._doc.sents:
+                for at in told_part(sentence):
+                    if at not in quoted:
+                        self._read(self._doc[at], sentence)
+        entities = [FoundEntity(name=name, category=category) for name, category in self._entities.items()]
+        return Extraction(entities=entities[:MAX_ITEMS], facts=list(self._facts.values())[:MAX_ITEMS])
+
+    def _read(self, word: Token, sentence: Span) -> None:
+        if (
+            word.pos_ in ("VERB", "AUX")
+            and word.dep_ not in ("aux", "auxpass", "xcomp", "amod")
+            and is_real(word)
+        ):
+            for subject, is_speaker in self._subjects(word):
+                for said in said_by(word):
+                    # A name before any verb may be a product's or a team's, so less is believed of it.
+                    if is_speaker or (said.relation in CANONICAL and said.relation != "is"):
+                        self._add(subject, said, sentence, self._date(word))
+        elif word.dep_ == "poss" and word.lower_ in ("my", "our") and self._said.speaker:
+            for said in _of_mine(word.head):
+                self._add(self._said.speaker, said, sentence, None)
+
+    def _subjects(self, verb: Token) -> Iterator[tuple[str, bool]]:
+        speaker, given = self._said.speaker, subjects(verb)
+        if not given and speaker and _drops_its_subject(verb):
+            yield speaker, True
+        for word in (each for first in given[-1:] for each in joined(first)):
+            if word.lower_ in ("i", "we", "im"):
+                yield from [(speaker, True)] if speaker else ()
+            elif name := self._person(word):
+                yield name, False
+
+    def _person(self, word: Token) -> str | None:
+        """A name; "my sister", with her name or as the speaker's; or "she", where only one is meant."""
+        if word.lower_ in ("he", "she"):
+            earlier = [
+                each
+                for each in self._doc[: word.i]
+                if each.dep_ != "compound"
+                and (each.ent_type_ == "PERSON" or lemma(each) in words.KIN.keys() | words.PETS)
+            ]
+            people = {self._person(each) for each in earlier if each.dep_ != "npadvmod"}
+            is_told_of = any(each.dep_ in ("nsubj", "nsubjpass") for each in earlier)
+            return people.pop() if len(people) == 1 and is_told_of else None
+        is_mine = any(each.lower_ in ("my", "our") for each in children(word, "poss"))
+        if is_mine and (found := list(possession(word, phrase(word)))):
+            if found[-1].relation in words.KIN.values() or (
+                len(found) > 1 and found[-1].relation == "has_pet"
+            ):
+                return _text(found[-1].object)
+            is_one = lemma(word) in words.KIN.keys() - {"friend", "family"} and word.tag_ == "NN"
+            return f"{self._said.speaker}'s {word.lower_}" if is_one and self._said.speaker else None
+        name = _text(span := phrase(word))
+        is_named = word.text[0].isupper() and word.pos_ == "PROPN" and not children(word, "det", "poss")
+        is_known = fold_name(name) in self._known and is_name(word)
+        return name if (is_named or is_known) and _is_usable(span) else None
+
+    def _date(self, verb: Token) -> datetime | None:
+        """The first day of the one date that the clause gives for what is past."""
+        clause = " ".join(word.text for word in clause_of(verb))
+        is_perfect = any(lemma(aux) in ("have", "'ve") for aux in auxiliaries(verb))
+        if not (is_past(verb) or is_perfect or "since" in clause):
+            return None
+        today = self._said.time.date()
+        dates = dates_in(clause, today)
+        return (
+            datetime.combine(dates[0].first, time()) if len(dates) == 1 and dates[0].first < today else None
+        )
+
+    def _add(self, subject: str, said: Said, sentence: Span, when: datetime | None) -> None:
+        if (
+            not _is_usable(said.object)
+            or len(said.relation) > LONGEST_NAME
+            or len(subject) > 2 * LONGEST_NAME
+        ):
+            return
+        target, is_canonical = _text(said.object), said.relation in CANONICAL
+        if is_canonical and said.relation not in _NO_ENTITIES:
+            self._entities.setdefault(target, None)
+        if said.relation in ("lives_in", "works_at") and target[0].isupper():
+            self._entities[target] = "place" if said.relation == "lives_in" else "organisation"
+        # "I lived there in 2019" doesn't say when it ended.
+        is_dated = not (
+            said.ended
+            and said.relation in SINGLE_VALUED
+            and lemma(said.object.root.head.head) in ("live", "work")
+        )
+        fact = FoundFact(
+            subject=subject,
+            relation=said.relation,
+            object=target,
+            start=sentence.start_char,
+            end=sentence.end_char,
+            confidence=CANONICAL_CONFIDENCE if is_canonical else OTHER_CONFIDENCE,
+            time=when if is_dated else None,
+            ended=said.ended,
+        )
+        self._facts.setdefault((subject, said.relation, fold_name(target), said.ended), fact)
+
+
+def _of_mine(noun: Token) -> Iterator[Said]:
+    """What "my" says, and "my favourite … is"."""
+    verb = next((above for above in noun.ancestors if above.pos_ in ("VERB", "AUX")), None)
+    if verb is not None and not (is_real(verb) or verb.dep_ in ("xcomp", "pcomp")):
+        return
+    qualities = {lemma(each) for each in (noun, *children(noun, "amod", "compound"))}
+    if qualities & {"future", "ex", "late", "old", "former", "dream", "first", "next"}:
+        return
+    if qualities & words.FAVOURITE or lemma(noun) == "name":
+        relation = "is_called" if lemma(noun) == "name" else "likes"
+        yield from (Said(relation, thing) for thing in _equals(noun) if thing)
+    elif lemma(noun) not in words.VAGUE and noun.pos_ in ("NOUN", "PROPN") and not _is_given_up(noun):
+        for each in joined(noun) if lemma(noun) in words.KIN else [noun]:
+            found = possession(each, phrase(each))
+            yield from (said for said in found if each is noun or each.i == noun.i or said.relation != "has")
+
+
+def _equals(noun: Token) -> list[Span | None]:
+    """What stands on the other side of "is", or beside it."""
+    noun = noun.head.head if noun.dep_ == "pobj" and noun.head.head.lower_ == "one" else noun
+    verb = noun.head
+    if lemma(verb) != "be" or noun.dep_ not in ("nsubj", "attr"):
+        return [
+            thing
+            for other in children(noun, "appos") + [verb] * (noun.dep_ == "appos")
+            for thing in things(other)
+        ]
+    if is_denied(verb) or is_unreal(verb):
+        return []
+    others = [each for each in children(verb, "nsubj", "csubj", "attr", "acomp", "xcomp") if each.i != noun.i]
+    return [
+        thing for other in others for thing in ([action(other)] if other.pos_ == "VERB" else things(other))
+    ]
+
+
+def _is_given_up(noun: Token) -> bool:
+    verb = noun.head
+    return lemma(verb) in words.LOSING | {"lose", "quit", "leave", "die", "pass"} or (
+        lemma(verb) == "be" and is_denied(verb)
+    )
+
+
+def _drops_its_subject(verb: Token) -> bool:
+    """As in "Just moved to Leeds" and "Love hiking". A bare verb is otherwise a command."""
+    opens = verb.dep_ == "ROOT" and all(word.pos_ in ("ADV", "INTJ", "PUNCT") for word in verb.lefts)
+    return opens and (verb.tag_ == "VBD" or lemma(verb) in ("love", "hate"))
+
+
+def _quoted(doc: Doc) -> set[int]:
+    """Inside quotation marks, "I" is someone else."""
+    marks = [word.i for word in doc if word.text in ('"', "“", "”")]
+    return {at for start, end in zip(marks[::2], marks[1::2], strict=False) for at in range(start, end)}
+
+
+def _text(span: Span) -> str:
+    return " ".join(span.text.split())
+
+
+def _is_usable(span: Span) -> bool:
+    text = _text(span)
+    return (
+        1 < len(text) <= LONGEST_NAME
+        and text.isprintable()
+        and any(map(str.isalpha, text))
+        and not text.startswith("?")
+    )

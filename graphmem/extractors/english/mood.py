@@ -1,0 +1,122 @@
+"""Whether a clause asserts what it says: questions, conditions, wishes, quotations and denials don't."""
+
+from spacy.tokens import Span, Token
+
+from graphmem.extractors.english.lexicon import AFFIRMING, CONDITIONS, QUESTIONING, UNREAL
+
+_BREAKS = frozenset({",", ";", "-", "–", "—", ".", "...", "!", ":"})
+_DENIALS = frozenset({"not", "n't", "n’t", "nt", "never", "neither", "nor", "hardly", "barely", "rarely"})
+_SUBJECTS = ("nsubj", "nsubjpass")
+_EMBEDDED = ("ccomp", "xcomp", "acl", "pcomp", "csubj")
+
+
+def children(token: Token, *relations: str) -> list[Token]:
+    return [child for child in token.children if child.dep_ in relations]
+
+
+def lemma(token: Token) -> str:
+    return token.lemma_.lower()
+
+
+def subjects(verb: Token) -> list[Token]:
+    """Its own, or those of the verb that it is joined to by "and"."""
+    own = children(verb, *_SUBJECTS)
+    return own if own or verb.dep_ != "conj" else subjects(verb.head)
+
+
+def auxiliaries(verb: Token) -> list[Token]:
+    own = children(verb, "aux", "auxpass")
+    shares = (
+        verb.dep_ == "conj" and not own and not children(verb, *_SUBJECTS) and verb.tag_ == verb.head.tag_
+    )
+    return auxiliaries(verb.head) if shares else own
+
+
+def told_part(sentence: Span) -> range:
+    """The tokens that are no part of a question: "I live in Oslo, do you?" tells something first."""
+    whole = range(sentence.start, sentence.end)
+    if not any("?" in token.text for token in sentence[-3:]):
+        return whole
+    for token in sentence[1:-1]:
+        after = sentence.doc[token.i + 1 + (sentence.doc[token.i + 1].lower_ in ("and", "but", "so")) :][:1]
+        if token.text in _BREAKS and after and (after[0].lower_ in QUESTIONING or after[0].lower_ == "you"):
+            return range(0) if sentence[0].lower_ in QUESTIONING else range(sentence.start, token.i)
+    return range(0)
+
+
+def is_real(verb: Token) -> bool:
+    """Whether the clause is put forward as true, or as false if it is denied."""
+    own = children(verb, *_SUBJECTS)
+    if any(aux.i < subject.i for aux in children(verb, "aux") for subject in own):
+        return False
+    if is_condition(verb) or any(is_condition(clause) for clause in children(verb, "advcl")):
+        return False
+    if any(child.lower_ in ("maybe", "perhaps", "hopefully", "almost", "nearly") for child in verb.children):
+        return False
+    head = verb.head
+    if verb.dep_ == "conj" and not own:
+        return is_real(head) and not any(word.lower_ == "or" for word in children(head, "cc"))
+    if verb.dep_ in _EMBEDDED and head.i < verb.i and not _is_apart(head, verb):
+        is_speakers = lemma(head) == "be" or any(each.lower_ == "i" for each in subjects(head))
+        return (
+            lemma(head) in AFFIRMING
+            and is_speakers
+            and is_real(head)
+            and not (is_denied(head) or is_unreal(head))
+        )
+    return not any(
+        is_condition(above) or lemma(above) in ("wish", "imagine")
+        for above in verb.ancestors
+        if above.i < verb.i
+    )
+
+
+def is_condition(verb: Token) -> bool:
+    marks = {child.lower_ for child in children(verb, "mark", "advmod", "prep") if child.i < verb.i}
+    return bool(marks & CONDITIONS) or (
+        "when" in marks
+        and verb.tag_ in ("VBP", "VBZ", "VB")
+        and verb.dep_ == "advcl"
+        and _opens_the_future(verb)
+    )
+
+
+def _opens_the_future(verb: Token) -> bool:
+    return any(lemma(aux) == "will" for aux in children(verb.head, "aux"))
+
+
+def _is_apart(head: Token, verb: Token) -> bool:
+    """The parser takes a sentence that is run on after a comma for the object of the one before."""
+    return any(token.text in _BREAKS for token in verb.doc[head.i : verb.left_edge.i + 1])
+
+
+def is_unreal(verb: Token) -> bool:
+    return any(aux.lower_ in UNREAL for aux in auxiliaries(verb))
+
+
+def is_denied(verb: Token) -> bool:
+    if any(child.lower_ in _DENIALS for child in verb.children):
+        return True
+    is_bare = verb.dep_ == "conj" and verb.tag_ == "VB" and not children(verb, "aux", *_SUBJECTS)
+    return is_bare and is_denied(verb.head)
+
+
+def is_over(verb: Token) -> bool:
+    """ "No longer", and "not any more"."""
+    words = " ".join(token.lower_ for token in clause_of(verb))
+    return "no longer" in words or (
+        is_denied(verb) and any(end in words for end in ("anymore", "any more", "any longer"))
+    )
+
+
+def is_past(verb: Token) -> bool:
+    """The simple past, as against "I have lived here for years"."""
+    finite = next(iter(auxiliaries(verb)), verb)
+    return finite.tag_ == "VBD"
+
+
+def clause_of(verb: Token) -> list[Token]:
+    """Its words, without the clauses that hang on it."""
+    others = [c for c in children(verb, "conj", "advcl", "ccomp", "parataxis") if c.pos_ in ("VERB", "AUX")]
+    apart = {token.i for other in others for token in other.subtree}
+    return [token for token in verb.subtree if token.i not in apart]

@@ -1,0 +1,263 @@
+"""What a clause says of its subject, as relations and objects."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spacy.tokens import Span, Token
+
+from graphmem.extractors.english import lexicon as words
+from graphmem.extractors.english.mood import (
+    auxiliaries,
+    children,
+    is_denied,
+    is_over,
+    is_past,
+    is_unreal,
+    lemma,
+)
+from graphmem.extractors.english.phrases import action, is_name, joined, objects_of, phrase, things
+
+_PLACES = ("GPE", "LOC")
+
+
+class Said(NamedTuple):
+    relation: str
+    object: Span
+    ended: bool = False
+
+
+def said_by(verb: Token) -> Iterator[Said]:
+    """Of a finite verb whose clause is no question or condition."""
+    name, over, following = lemma(verb), is_over(verb), children(verb, "xcomp")
+    if is_denied(verb) and not over:
+        if (
+            name in words.LIKING | {"stand"}
+            and not is_past(verb)
+            and (name == "stand" or not is_unreal(verb))
+        ):
+            yield from _each("dislikes", _complements(verb))
+    elif is_unreal(verb):
+        if name in words.LIKING:
+            yield from _intended(verb, "wants_to")
+    elif (verb.lower_ == "used" and following) or (name in words.STOPPING and following):
+        yield from (said._replace(ended=True) for inner in joined(following[0]) for said in _plain(inner))
+    elif name in words.WANTING | words.PLANNING or (verb.lower_ in ("going", "gon") and following):
+        if not is_past(verb):
+            relation = "wants_to" if name in words.WANTING else "plans_to"
+            yield from (said._replace(ended=over) for said in _intended(verb, relation))
+    elif any(lemma(aux) in ("will", "'ll", "’ll") for aux in auxiliaries(verb)) or verb.lower_ in (
+        "moving",
+        "relocating",
+    ):
+        yield from _each("plans_to", [action(verb)] if name not in words.TALK else [])
+    elif any(lemma(aux) == "can" for aux in auxiliaries(verb)):
+        yield from _each("can", [action(verb)] if name not in words.TALK else [])
+    else:
+        yield from (said._replace(ended=said.ended or over) for said in _plain(verb))
+
+
+def _plain(verb: Token) -> Iterator[Said]:
+    name, past = lemma(verb), is_past(verb)
+    objects = [thing for each in children(verb, "dobj") for thing in things(each)]
+    if name in words.LIKING | words.DISLIKING:
+        yield from _each("likes" if name in words.LIKING else "dislikes", _complements(verb))
+    elif name == "be":
+        yield from (said._replace(ended=past) for said in _being(verb))
+    elif name in ("live", "reside"):
+        yield from _homes(objects_of(verb, "in", "on", "at"), past)
+        yield from _each("lives_with", _after(verb, "with"), past)
+    elif name in ("move", "relocate"):
+        yield from _homes(_leaving(verb), ended=True)
+        yield from _homes(
+            [
+                noun
+                for near in (verb, *children(verb, "advmod"), *_leaving(verb))
+                for noun in objects_of(near, "to", "into")
+            ],
+            False,
+        )
+    elif name == "work" and (found := list(_working(verb, past))):
+        yield from found
+    elif name in ("study", "major", "attend") and not past:
+        yield from _each("studies_at", _after(verb, "at") if name != "attend" else [])
+        yield from _each(
+            "attends" if name == "attend" else "studies",
+            objects + (_after(verb, "in") if name == "major" else []),
+        )
+    elif verb.lower_ in ("born", "raised", "grew"):
+        yield from _each("born_in" if verb.lower_ == "born" else "grew_up_in", _after(verb, "in", "on"))
+    elif name == "marry":
+        yield from _each(
+            "married_to",
+            [each for each in objects + _after(verb, "to") if is_name(each.root)],
+            past and not objects,
+        )
+        yield from _each(
+            "is",
+            [phrase(verb)] if verb.tag_ == "VBN" else [],
+            past and lemma(auxiliaries(verb)[0]) == "be" if auxiliaries(verb) else False,
+        )
+    elif (job := _job(verb)) is not None:
+        yield from (said._replace(ended=name in ("quit", "leave", "lose")) for said in _working(job, False))
+        yield from _working(verb, name in ("quit", "leave", "lose"))
+    elif (
+        name in ("join", "leave", "quit")
+        and objects
+        and all(each.root.ent_type_ == "ORG" for each in objects)
+    ):
+        yield from _each("works_at", objects, name != "join")
+    elif (
+        (name in words.HAVING and not past and verb.tag_ != "VBG")
+        or name in words.GAINING | words.LOSING
+        or verb.lower_ == "got"
+    ):
+        for thing in objects:
+            yield from (said._replace(ended=name in words.LOSING) for said in possession(thing.root, thing))
+    elif name in ("start", "begin") and (inner := children(verb, "xcomp")):
+        yield from _plain(inner[0])
+    elif name not in words.TALK:
+        yield from _doing(verb, objects)
+
+
+def possession(noun: Token, thing: Span) -> Iterator[Said]:
+    """What it says of someone that the thing is theirs. A relative or a pet may be named beside it."""
+    kind = lemma(noun)
+    names = [phrase(each) for each in [*children(noun, "appos"), *_called(noun)] if is_name(each)]
+    if is_name(noun) and (
+        titles := [
+            each for each in children(noun, "compound") if lemma(each) in words.KIN.keys() | words.PETS
+        ]
+    ):
+        kind, names, thing = lemma(titles[-1]), [noun.doc[titles[-1].i + 1 : noun.i + 1]], phrase(titles[-1])
+    if kind in words.KIN:
+        yield from _each("has_family", [thing] if kind != "friend" else [])
+        yield from _each(words.KIN[kind], names)
+    elif kind in words.PETS:
+        yield from _each("has_pet", [thing, *names])
+    elif kind == "allergy":
+        yield from _each(
+            "allergic_to", _after(noun, "to") or [phrase(each) for each in children(noun, "compound")]
+        )
+    else:
+        yield Said("has", thing)
+
+
+def _called(noun: Token) -> list[Token]:
+    namings = (verb for verb in children(noun, "acl") if lemma(verb) in ("name", "call"))
+    return [name for verb in namings for first in children(verb, "oprd", "dobj") for name in joined(first)]
+
+
+def _being(verb: Token) -> Iterator[Said]:
+    for quality in (each for first in children(verb, "attr", "acomp") for each in joined(first)):
+        kind = lemma(quality)
+        if kind == "allergic":
+            yield from _each("allergic_to", _after(quality, "to") + _after(verb, "to"))
+        elif kind in words.KEEN:
+            named = [phrase(each) for each in children(quality, "compound")[-1:]]
+            yield from _each("likes", _after(quality, "of", "about", "with", "on", "in", "to") or named)
+        elif kind in ("afraid", "scared", "terrified"):
+            yield from _each("fears", _after(quality, "of"))
+        elif kind in words.JOBS:
+            yield Said("works_as", phrase(quality))
+            yield from _each("works_at", _after(quality, "at") + _after(verb, "at"))
+        elif quality.pos_ in ("NOUN", "PROPN") and (found := things(quality)):
+            yield Said(
+                "is_called" if quality.ent_type_ == "PERSON" and not children(quality, "det") else "is",
+                found[0],
+            )
+            yield from _each("studies_at", _after(quality, "at") if kind == "student" else [])
+        elif quality.pos_ in ("ADJ", "VERB") and quality.lower_ not in words.MOODS:
+            if kind == "old" and quality.i - quality.left_edge.i == 2:
+                yield Said("is", verb.doc[quality.left_edge.i : quality.i + 1])
+            elif kind in ("married", "marry") or not children(quality, "xcomp", "ccomp", "prep"):
+                yield Said("is", verb.doc[quality.i : quality.i + 1])
+                yield from _each("married_to", [each for each in _after(quality, "to") if is_name(each.root)])
+    yield from _each("comes_from", _after(verb, "from"))
+    yield from _each("likes", _after(verb, "into"))
+    yield from _each("is_in", _after(verb, "in", "at") if not children(verb, "attr", "acomp") else [])
+
+
+def _homes(nouns: list[Token], ended: bool) -> Iterator[Said]:
+    """Only a named place is a value of `lives_in`, so that "I live in a flat" doesn't retire Berlin."""
+    for noun in nouns:
+        is_named = is_name(noun) or noun.ent_type_ in _PLACES or noun.text[0].isupper()
+        yield from _each("lives_in" if is_named else "has_home", things(noun)[:1], ended)
+        yield from _homes([] if is_named else objects_of(noun, "in"), ended)
+
+
+def _leaving(verb: Token) -> list[Token]:
+    outwards = [word for word in verb.children if word.lower_ in ("out", "away")]
+    return [noun for near in (verb, *outwards) for noun in objects_of(near, "from", "of")]
+
+
+def _job(verb: Token) -> Token | None:
+    changes = lemma(verb) in ("get", "have", "start", "land", "take", "accept", "quit", "leave", "lose")
+    jobs = [noun for noun in children(verb, "dobj") if lemma(noun) in ("job", "position", "internship")]
+    has_terms = any(objects_of(near, "at", "as") for near in (verb, *jobs))
+    return (
+        jobs[0] if changes and jobs and has_terms and not (lemma(verb) == "have" and is_past(verb)) else None
+    )
+
+
+def _working(head: Token, ended: bool) -> Iterator[Said]:
+    roles = objects_of(head, "as")
+    places = [
+        noun for near in (head, *roles) for noun in objects_of(near, "at", "for") if noun.lower_ != "home"
+    ]
+    roles += [role for place in places for role in objects_of(place, "as")]
+    yield from _each("works_at", [thing for place in places for thing in things(place)[:1]], ended)
+    yield from _each("works_as", [thing for role in roles for thing in things(role)[:1]], ended)
+    yield from _each("works_in", _after(head, "in"), ended)
+
+
+def _intended(verb: Token, relation: str) -> Iterator[Said]:
+    inner = [each for first in children(verb, "xcomp") + objects_of(verb, "on") for each in joined(first)]
+    for each in (each for each in inner if not (is_denied(each) or children(each, "nsubj"))):
+        roles = [thing for role in children(each, "attr") for thing in things(role)]
+        if lemma(each) in ("be", "become") and roles:
+            yield from _each("wants_to_be", roles)
+        elif each.pos_ == "VERB" and lemma(each) not in ("say", "tell", "know", "hear", "ask", "thank"):
+            yield from _each(relation, [action(each)])
+    if relation == "wants_to":
+        yield from _each("wants", [thing for each in children(verb, "dobj") for thing in things(each)])
+
+
+def _doing(verb: Token, objects: list[Span]) -> Iterator[Said]:
+    """Any other verb is its own relation, in the tense in which it was said."""
+    finite = next(iter(auxiliaries(verb)), verb)
+    is_habit = verb.tag_ in ("VBP", "VB", "VBZ") and finite.tag_ != "VBD"
+    if (verb.tag_ == "VBN" and children(verb, "auxpass")) or verb.tag_ == "VBG":
+        form = f"{'was' if is_past(verb) else 'is'}_{verb.lower_}"
+    else:
+        form = _third_person(lemma(verb)) if is_habit else verb.lower_
+    form = "_".join([form, *(particle.lower_ for particle in children(verb, "prt"))])
+    yield from _each(form, objects)
+    if not children(verb, "dobj"):
+        for preposition in [each for each in children(verb, "prep", "agent") if each.i > verb.i][:1]:
+            yield from _each(f"{form}_{preposition.lower_}", _after(verb, preposition.lower_))
+
+
+def _third_person(verb: str) -> str:
+    if verb.endswith("y") and verb[-2:-1] not in "aeiou":
+        return f"{verb[:-1]}ies"
+    return (
+        "has"
+        if verb == "have"
+        else f"{verb}es"
+        if verb.endswith(("s", "sh", "ch", "x", "z", "o"))
+        else f"{verb}s"
+    )
+
+
+def _complements(verb: Token) -> list[Span | None]:
+    found: list[Span | None] = [thing for each in children(verb, "dobj") for thing in things(each)]
+    inner = (each for first in children(verb, "xcomp") for each in joined(first))
+    return found + [action(each) for each in inner if not (is_denied(each) or children(each, "nsubj"))]
+
+
+def _after(head: Token, *prepositions: str) -> list[Span]:
+    return [thing for noun in objects_of(head, *prepositions) for thing in things(noun)]
+
+
+def _each(relation: str, objects: "list[Span] | list[Span | None]", ended: bool = False) -> Iterator[Said]:
+    return (Said(relation, each, ended) for each in objects if each)
