@@ -9,7 +9,7 @@ from pathlib import Path
 from graphmem.core.errors import InvalidInput
 from graphmem.core.handle import Send
 from graphmem.core.normalisation import normalise
-from graphmem.ingest.batch import FOLDER_LOG, read_files
+from graphmem.ingest.batch import BAG_METADATA, FOLDER_LOG, read_files
 from graphmem.ingest.progress import Progress
 from graphmem.ingest.reader import Options
 from graphmem.ingest.sections import MARKDOWN, SUFFIXES, sections_of
@@ -33,7 +33,8 @@ def holds_documents(name: str, options: Options) -> bool:
     """A Markdown file that is mostly one table of observations is a log."""
     path = Path(name)
     if path.is_dir():
-        return not (path / FOLDER_LOG).exists() and next(_files(path), None) is not None
+        is_log = (path / FOLDER_LOG).exists() or (path / BAG_METADATA).exists()
+        return not is_log and next(_files(path), None) is not None
     if options.mapping or path.suffix.lower() not in MARKDOWN or not path.is_file():
         return False
     try:

@@ -1,5 +1,6 @@
 """The spaCy extractor: it parses each text, decides whom each clause is about, and dates what it says."""
 
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
@@ -14,6 +15,7 @@ from graphmem.extractors.english.mood import (
     auxiliaries,
     children,
     clause_of,
+    is_condition,
     is_denied,
     is_past,
     is_real,
@@ -23,7 +25,7 @@ from graphmem.extractors.english.mood import (
     told_part,
 )
 from graphmem.extractors.english.phrases import action, is_name, joined, names_in, phrase, things
-from graphmem.extractors.english.rules import Said, possession, said_by
+from graphmem.extractors.english.rules import Said, intended, possession, said_by
 from graphmem.extractors.protocol import PROGRAMS, Extraction, FoundEntity, FoundFact, Utterance
 from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED
 from graphmem.text.dates import dates_in
@@ -34,6 +36,8 @@ LONGEST_NAME = 100
 # Not probabilities: the rules of canonical relations are merely right more often than the others.
 CANONICAL_CONFIDENCE, OTHER_CONFIDENCE = 0.8, 0.6
 _BATCH = 32
+_BETWEEN = ("really", "also", "just", "no", "longer")
+_SMALL_I = re.compile(r"(?<![\w.-])i(?=[ '’])")
 _NO_ENTITIES = ACTIONS | {"is", "has", "has_family", "has_home", "is_called", "wants"}
 
 
@@ -50,7 +54,9 @@ class SpacyExtractor:
 
     def extract(self, texts: Sequence[Utterance]) -> Iterable[Extraction]:
         with self._lock:
-            docs = self._nlp.pipe((said.text[:READ_CHARACTERS] for said in texts), batch_size=_BATCH)
+            docs = self._nlp.pipe(
+                (_with_capitals(said.text[:READ_CHARACTERS]) for said in texts), batch_size=_BATCH
+            )
             return [_Reading(doc, said).extraction() for doc, said in zip(docs, texts, strict=True)]
 
 
@@ -75,8 +81,9 @@ class _Reading:
 
     def _read(self, word: Token, sentence: Span) -> None:
         if (
-            word.pos_ in ("VERB", "AUX")
+            (word.pos_ in ("VERB", "AUX") or _is_mistagged(word))
             and word.dep_ not in ("aux", "auxpass", "xcomp", "amod")
+            and not (word.dep_ == "conj" and not list(word.children))
             and is_real(word)
         ):
             for subject, is_speaker in self._subjects(word):
@@ -84,13 +91,24 @@ class _Reading:
                     # A name before any verb may be a product's or a team's, so less is believed of it.
                     if is_speaker or (said.relation in CANONICAL and said.relation != "is"):
                         self._add(subject, said, sentence, self._date(word))
+            for said in _opinions(word) if self._said.speaker else ():
+                self._add(str(self._said.speaker), said, sentence, None)
+        elif word.lower_ == "mine" and self._said.speaker and self._follows_a_favourite(sentence):
+            for thing in filter(None, _equals(word)):
+                self._add(self._said.speaker, Said("likes", thing), sentence, None)
         elif word.dep_ == "poss" and word.lower_ in ("my", "our") and self._said.speaker:
             for said in _of_mine(word.head):
                 self._add(self._said.speaker, said, sentence, None)
 
+    def _follows_a_favourite(self, sentence: Span) -> bool:
+        """As in "What is your favourite film? Mine is Alien"."""
+        return any(
+            lemma(word) in words.FAVOURITE for word in self._doc[max(sentence.start - 5, 0) : sentence.start]
+        )
+
     def _subjects(self, verb: Token) -> Iterator[tuple[str, bool]]:
         speaker, given = self._said.speaker, subjects(verb)
-        if not given and speaker and _drops_its_subject(verb):
+        if not given and speaker and (_drops_its_subject(verb) or _is_mistagged(verb)):
             yield speaker, True
         for word in (each for first in given[-1:] for each in joined(first)):
             if word.lower_ in ("i", "we", "im"):
@@ -104,8 +122,7 @@ class _Reading:
             earlier = [
                 each
                 for each in self._doc[: word.i]
-                if each.dep_ != "compound"
-                and (each.ent_type_ == "PERSON" or lemma(each) in words.KIN.keys() | words.PETS)
+                if each.dep_ != "compound" and (each.ent_type_ == "PERSON" or lemma(each) in words.BEINGS)
             ]
             people = {self._person(each) for each in earlier if each.dep_ != "npadvmod"}
             is_told_of = any(each.dep_ in ("nsubj", "nsubjpass") for each in earlier)
@@ -166,21 +183,42 @@ class _Reading:
         self._facts.setdefault((subject, said.relation, fold_name(target), said.ended), fact)
 
 
+def _opinions(verb: Token) -> Iterator[Said]:
+    """ "Garlic bread is the best"."""
+    if lemma(verb) == "be" and not (is_denied(verb) or is_unreal(verb)):
+        praises = [each for each in children(verb, "attr", "acomp") if each.lower_ in words.PRAISE]
+        for subject in children(verb, "nsubj") if praises else ():
+            yield from (Said("likes", thing) for thing in things(subject))
+
+
 def _of_mine(noun: Token) -> Iterator[Said]:
     """What "my" says, and "my favourite … is"."""
-    verb = next((above for above in noun.ancestors if above.pos_ in ("VERB", "AUX")), None)
-    if verb is not None and not (is_real(verb) or verb.dep_ in ("xcomp", "pcomp")):
+    noun = noun.head if noun.dep_ == "compound" else noun
+    if any(is_condition(above) or lemma(above) in ("wish", "imagine") for above in noun.ancestors):
         return
     qualities = {lemma(each) for each in (noun, *children(noun, "amod", "compound"))}
-    if qualities & {"future", "ex", "late", "old", "former", "dream", "first", "next"}:
+    if any(each.lower_ in words.NOT_PRESENT for each in children(noun, "amod", "compound")):
         return
     if qualities & words.FAVOURITE or lemma(noun) == "name":
         relation = "is_called" if lemma(noun) == "name" else "likes"
-        yield from (Said(relation, thing) for thing in _equals(noun) if thing)
-    elif lemma(noun) not in words.VAGUE and noun.pos_ in ("NOUN", "PROPN") and not _is_given_up(noun):
+        found = [thing for thing in _equals(noun) if thing]
+        # "I had my favourite soup" likes soup, but "my favourite soup is leek" likes leek.
+        is_itself = (
+            not found and lemma(noun) not in words.FAVOURITE | {"name"} and noun.dep_ in ("dobj", "pobj")
+        )
+        yield from (Said(relation, thing) for thing in (things(noun) if is_itself else found))
+    elif lemma(noun) in ("goal", "dream", "plan", "aim", "ambition") and lemma(noun.head) == "be":
+        yield from intended(noun.head, "plans_to" if lemma(noun) == "plan" else "wants_to")
+    elif (
+        lemma(noun) not in words.VAGUE
+        and not noun.lower_.endswith(("hood", "iness", "ality"))
+        and noun.pos_ in ("NOUN", "PROPN")
+        and not _is_given_up(noun)
+    ):
         for each in joined(noun) if lemma(noun) in words.KIN else [noun]:
-            found = possession(each, phrase(each))
-            yield from (said for said in found if each is noun or each.i == noun.i or said.relation != "has")
+            yield from (
+                said for said in possession(each, phrase(each)) if each.i == noun.i or said.relation != "has"
+            )
 
 
 def _equals(noun: Token) -> list[Span | None]:
@@ -208,10 +246,24 @@ def _is_given_up(noun: Token) -> bool:
     )
 
 
+def _is_mistagged(word: Token) -> bool:
+    """ "Like" and "love" are taken for other parts of speech, but only a verb follows "I"."""
+    before = [each.lower_ for each in word.doc[max(word.i - 3, 0) : word.i] if each.lower_ not in _BETWEEN]
+    return lemma(word) in words.LIKING and before[-1:] == ["i"]
+
+
 def _drops_its_subject(verb: Token) -> bool:
     """As in "Just moved to Leeds" and "Love hiking". A bare verb is otherwise a command."""
-    opens = verb.dep_ == "ROOT" and all(word.pos_ in ("ADV", "INTJ", "PUNCT") for word in verb.lefts)
-    return opens and (verb.tag_ == "VBD" or lemma(verb) in ("love", "hate"))
+    opens = verb.dep_ == "ROOT" and all(
+        word.pos_ in ("ADV", "INTJ", "PUNCT") or word.lower_ in ("am", "been") for word in verb.lefts
+    )
+    is_under_way = verb.tag_ == "VBG" and bool(children(verb, "dobj", "xcomp"))
+    return opens and (verb.tag_ == "VBD" or is_under_way or lemma(verb) in ("love", "hate"))
+
+
+def _with_capitals(text: str) -> str:
+    """The parser is much worse at "i" than at "I"."""
+    return _SMALL_I.sub("I", text)
 
 
 def _quoted(doc: Doc) -> set[int]:

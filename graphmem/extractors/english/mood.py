@@ -2,7 +2,7 @@
 
 from spacy.tokens import Span, Token
 
-from graphmem.extractors.english.lexicon import AFFIRMING, CONDITIONS, QUESTIONING, UNREAL
+from graphmem.extractors.english.lexicon import AFFIRMING, CONDITIONS, DOUBTING, QUESTIONING, UNREAL
 
 _BREAKS = frozenset({",", ";", "-", "–", "—", ".", "...", "!", ":"})
 _DENIALS = frozenset({"not", "n't", "n’t", "nt", "never", "neither", "nor", "hardly", "barely", "rarely"})
@@ -49,7 +49,9 @@ def is_real(verb: Token) -> bool:
     own = children(verb, *_SUBJECTS)
     if any(aux.i < subject.i for aux in children(verb, "aux") for subject in own):
         return False
-    if is_condition(verb) or any(is_condition(clause) for clause in children(verb, "advcl")):
+    if is_condition(verb) or any(
+        is_condition(clause) and not _is_an_offer(clause) for clause in children(verb, "advcl")
+    ):
         return False
     if any(child.lower_ in ("maybe", "perhaps", "hopefully", "almost", "nearly") for child in verb.children):
         return False
@@ -57,18 +59,11 @@ def is_real(verb: Token) -> bool:
     if verb.dep_ == "conj" and not own:
         return is_real(head) and not any(word.lower_ == "or" for word in children(head, "cc"))
     if verb.dep_ in _EMBEDDED and head.i < verb.i and not _is_apart(head, verb):
-        is_speakers = lemma(head) == "be" or any(each.lower_ == "i" for each in subjects(head))
-        return (
-            lemma(head) in AFFIRMING
-            and is_speakers
-            and is_real(head)
-            and not (is_denied(head) or is_unreal(head))
-        )
-    return not any(
-        is_condition(above) or lemma(above) in ("wish", "imagine")
-        for above in verb.ancestors
-        if above.i < verb.i
-    )
+        if lemma(head) in AFFIRMING and not any(each.lower_ in ("i", "you") for each in subjects(head)):
+            return False
+        return lemma(head) not in DOUBTING and is_real(head) and not is_denied(head)
+    above = (each for each in verb.ancestors if each.i < verb.i)
+    return not any(is_condition(each) or lemma(each) in ("wish", "imagine") for each in above)
 
 
 def is_condition(verb: Token) -> bool:
@@ -78,6 +73,13 @@ def is_condition(verb: Token) -> bool:
         and verb.tag_ in ("VBP", "VBZ", "VB")
         and verb.dep_ == "advcl"
         and _opens_the_future(verb)
+    )
+
+
+def _is_an_offer(clause: Token) -> bool:
+    """ "I have a van, if you need one" has it either way."""
+    return lemma(clause) in ("need", "want", "like", "care") and any(
+        each.lower_ == "you" for each in subjects(clause)
     )
 
 
@@ -103,7 +105,7 @@ def is_denied(verb: Token) -> bool:
 
 def is_over(verb: Token) -> bool:
     """ "No longer", and "not any more"."""
-    words = " ".join(token.lower_ for token in clause_of(verb))
+    words = " ".join(token.lower_ for token in [*verb.doc[max(verb.i - 2, 0) : verb.i], *clause_of(verb)])
     return "no longer" in words or (
         is_denied(verb) and any(end in words for end in ("anymore", "any more", "any longer"))
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spacy.tokens import Doc, Span, Token
 
-from graphmem.extractors.english.lexicon import CATEGORIES, FILLERS, VAGUE
+from graphmem.extractors.english.lexicon import BEINGS, CATEGORIES, FILLERS, LIGHT, MOODS, VAGUE
 from graphmem.extractors.english.mood import children, lemma
 
 MOST_WORDS = 3
@@ -53,9 +53,10 @@ def joined(token: Token) -> list[Token]:
     found = [token]
     for other in children(token, "conj"):
         between = {word.lower_ for word in token.doc[token.i : other.i]}
-        if not (between & {"not", "no", "or"} or children(other, "nsubj")) and (other.pos_ == "VERB") == (
-            token.pos_ == "VERB"
-        ):
+        is_clause = (
+            other.pos_ in ("VERB", "AUX") and token.pos_ != "VERB" and other.tag_ not in ("VBG", "VBN")
+        )
+        if not (between & {"not", "no", "or"} or children(other, "nsubj") or is_clause):
             found += joined(other)
     return found
 
@@ -68,10 +69,23 @@ def things(token: Token) -> list[Span]:
             continue
         if lemma(noun) in VAGUE or noun.pos_ in ("NUM", "PRON", "DET"):
             found += [thing for whole in objects_of(noun, "of") for thing in things(whole)]
+            kinds = children(noun, "compound") if lemma(noun) in ("one", "stuff") else []
+            found += [phrase(kind) for kind in kinds[-1:]]
         elif noun.tag_ == "VBG":
             found += filter(None, [action(noun)])
-        elif noun.pos_ in ("NOUN", "PROPN", "ADJ", "X") and noun.ent_type_ not in ("DATE", "TIME"):
+        elif (
+            noun.pos_ in ("NOUN", "PROPN", "ADJ", "X")
+            and noun.lower_ not in MOODS
+            and noun.ent_type_ not in ("DATE", "TIME")
+        ):
             found.append(phrase(noun))
+            examples = children(noun, "appos") + objects_of(noun, "like", "as")
+            found += [
+                thing
+                for each in examples
+                if not is_name(noun) and lemma(noun) not in BEINGS
+                for thing in things(each)
+            ]
     return found
 
 
@@ -92,7 +106,12 @@ def phrase(noun: Token) -> Span:
     while doc[start].is_punct and start < noun.i:
         start += 1
     whole = next(iter(objects_of(noun, "of")), None)
-    if whole is not None and whole.pos_ != "PRON" and whole.i - start < MOST_WORDS + 2:
+    if (
+        whole is not None
+        and whole.pos_ != "PRON"
+        and whole.i - start < MOST_WORDS + 1
+        and lemma(noun) not in BEINGS
+    ):
         return doc[start : whole.i + 1]
     return doc[start : noun.i + 1]
 
@@ -132,28 +151,23 @@ def action(verb: Token) -> Span | None:
             for noun in children(c, "pobj")
             if noun.pos_ != "PRON" and lemma(noun) not in VAGUE
         ]
-    last = after[-1] if after else next(iter(children(verb, "prt")), verb)
-    if last.dep_ == "xcomp":
-        last = inner[-1] if (inner := action(last)) else last.head.head
+    manners = [
+        each
+        for each in children(verb, "prt", "advmod")
+        if (each.i == verb.i + 1 and not each.is_stop) or each.dep_ == "prt" or each.lower_ == "alone"
+    ]
+    last = after[-1] if after else next(iter(manners), verb)
+    if after and last.dep_ == "xcomp":
+        if (inner := action(last)) is None:
+            return None
+        last = inner[-1]
     if (
         last.pos_ == "PRON"
-        or last.dep_ == "ccomp"
+        or (after and last.dep_ == "ccomp")
         or lemma(last) in VAGUE
         or not 0 <= last.i - verb.i < MOST_ACTION_WORDS
     ):
         return None
-    if last == verb and lemma(verb) in (
-        "be",
-        "do",
-        "have",
-        "get",
-        "make",
-        "take",
-        "see",
-        "go",
-        "try",
-        "keep",
-        "hear",
-    ):
+    if last == verb and lemma(verb) in LIGHT:
         return None
     return verb.doc[verb.i : max(last.i, phrase(last).end - 1 if last.pos_ in ("NOUN", "PROPN") else 0) + 1]

@@ -14,10 +14,13 @@ from graphmem.extractors.english.mood import (
     is_past,
     is_unreal,
     lemma,
+    subjects,
 )
 from graphmem.extractors.english.phrases import action, is_name, joined, objects_of, phrase, things
 
 _PLACES = ("GPE", "LOC")
+# After an object, only these say more of what was done.
+_ADDING = ("at", "in", "to", "with", "from")
 
 
 class Said(NamedTuple):
@@ -36,15 +39,17 @@ def said_by(verb: Token) -> Iterator[Said]:
             and (name == "stand" or not is_unreal(verb))
         ):
             yield from _each("dislikes", _complements(verb))
+        elif name in ("eat", "drink") and not (is_past(verb) or is_unreal(verb)) and verb.tag_ != "VBG":
+            yield from _each("avoids", _complements(verb))
     elif is_unreal(verb):
         if name in words.LIKING:
-            yield from _intended(verb, "wants_to")
+            yield from intended(verb, "wants_to")
     elif (verb.lower_ == "used" and following) or (name in words.STOPPING and following):
         yield from (said._replace(ended=True) for inner in joined(following[0]) for said in _plain(inner))
     elif name in words.WANTING | words.PLANNING or (verb.lower_ in ("going", "gon") and following):
         if not is_past(verb):
             relation = "wants_to" if name in words.WANTING else "plans_to"
-            yield from (said._replace(ended=over) for said in _intended(verb, relation))
+            yield from (said._replace(ended=over) for said in intended(verb, relation))
     elif any(lemma(aux) in ("will", "'ll", "’ll") for aux in auxiliaries(verb)) or verb.lower_ in (
         "moving",
         "relocating",
@@ -54,6 +59,16 @@ def said_by(verb: Token) -> Iterator[Said]:
         yield from _each("can", [action(verb)] if name not in words.TALK else [])
     else:
         yield from (said._replace(ended=said.ended or over) for said in _plain(verb))
+        aims = [
+            each
+            for each in children(verb, "advcl", "xcomp")
+            if lemma(each) in ("be", "become") and each.tag_ == "VB"
+        ]
+        if name in ("study", "train", "go", "work", "learn") and not is_past(verb):
+            yield from _each(
+                "wants_to_be",
+                [thing for aim in aims for role in children(aim, "attr") for thing in things(role)],
+            )
 
 
 def _plain(verb: Token) -> Iterator[Said]:
@@ -67,6 +82,9 @@ def _plain(verb: Token) -> Iterator[Said]:
         yield from _homes(objects_of(verb, "in", "on", "at"), past)
         yield from _each("lives_with", _after(verb, "with"), past)
     elif name in ("move", "relocate"):
+        if objects:
+            yield from _doing(verb, objects)
+            return
         yield from _homes(_leaving(verb), ended=True)
         yield from _homes(
             [
@@ -84,8 +102,13 @@ def _plain(verb: Token) -> Iterator[Said]:
             "attends" if name == "attend" else "studies",
             objects + (_after(verb, "in") if name == "major" else []),
         )
-    elif verb.lower_ in ("born", "raised", "grew"):
-        yield from _each("born_in" if verb.lower_ == "born" else "grew_up_in", _after(verb, "in", "on"))
+    elif verb.lower_ in ("born", "raised", "grew") and not objects:
+        places = [
+            noun for near in (verb, *children(verb, "advmod", "prt")) for noun in objects_of(near, "in", "on")
+        ]
+        yield from _each(
+            "born_in" if verb.lower_ == "born" else "grew_up_in", [t for noun in places for t in things(noun)]
+        )
     elif name == "marry":
         yield from _each(
             "married_to",
@@ -113,8 +136,14 @@ def _plain(verb: Token) -> Iterator[Said]:
     ):
         for thing in objects:
             yield from (said._replace(ended=name in words.LOSING) for said in possession(thing.root, thing))
-    elif name in ("start", "begin") and (inner := children(verb, "xcomp")):
+        if name in words.GAINING:
+            yield from _doing(verb, [])
+    elif name in words.ASPECTS and (inner := children(verb, "xcomp")):
         yield from _plain(inner[0])
+    elif name == "become":
+        yield from _being(verb)
+    elif name == "try" and not past:
+        yield from intended(verb, "wants_to")
     elif name not in words.TALK:
         yield from _doing(verb, objects)
 
@@ -122,15 +151,18 @@ def _plain(verb: Token) -> Iterator[Said]:
 def possession(noun: Token, thing: Span) -> Iterator[Said]:
     """What it says of someone that the thing is theirs. A relative or a pet may be named beside it."""
     kind = lemma(noun)
-    names = [phrase(each) for each in [*children(noun, "appos"), *_called(noun)] if is_name(each)]
+    names = [
+        phrase(each)
+        for first in [*children(noun, "appos"), *_called(noun)]
+        for each in joined(first)
+        if is_name(each)
+    ]
     if is_name(noun) and (
-        titles := [
-            each for each in children(noun, "compound") if lemma(each) in words.KIN.keys() | words.PETS
-        ]
+        titles := [each for each in children(noun, "compound") if lemma(each) in words.BEINGS]
     ):
         kind, names, thing = lemma(titles[-1]), [noun.doc[titles[-1].i + 1 : noun.i + 1]], phrase(titles[-1])
     if kind in words.KIN:
-        yield from _each("has_family", [thing] if kind != "friend" else [])
+        yield from _each("has_family" if kind != "friend" else "has", [thing])
         yield from _each(words.KIN[kind], names)
     elif kind in words.PETS:
         yield from _each("has_pet", [thing, *names])
@@ -144,14 +176,30 @@ def possession(noun: Token, thing: Span) -> Iterator[Said]:
 
 def _called(noun: Token) -> list[Token]:
     namings = (verb for verb in children(noun, "acl") if lemma(verb) in ("name", "call"))
-    return [name for verb in namings for first in children(verb, "oprd", "dobj") for name in joined(first)]
+    return [name for verb in namings for name in children(verb, "oprd", "dobj")]
 
 
 def _being(verb: Token) -> Iterator[Said]:
-    for quality in (each for first in children(verb, "attr", "acomp") for each in joined(first)):
+    qualities = [each for first in children(verb, "attr", "acomp") for each in joined(first)]
+    for quality in qualities:
         kind = lemma(quality)
         if kind == "allergic":
             yield from _each("allergic_to", _after(quality, "to") + _after(verb, "to"))
+            # What follows "and" is hung on the adjective as often as on the noun.
+            later = [
+                each
+                for each in qualities + children(verb, "conj")
+                if each.i > quality.i and not list(each.children)
+            ]
+            yield from _each(
+                "allergic_to",
+                [
+                    phrase(each)
+                    for each in later
+                    if each.doc[each.i - 1].lower_ == "and" and each.lower_ not in words.MOODS
+                ],
+            )
+            return
         elif kind in words.KEEN:
             named = [phrase(each) for each in children(quality, "compound")[-1:]]
             yield from _each("likes", _after(quality, "of", "about", "with", "on", "in", "to") or named)
@@ -160,6 +208,12 @@ def _being(verb: Token) -> Iterator[Said]:
         elif kind in words.JOBS:
             yield Said("works_as", phrase(quality))
             yield from _each("works_at", _after(quality, "at") + _after(verb, "at"))
+        elif kind in ("person", "guy", "girl") and (kinds := children(quality, "compound")):
+            yield Said("likes", phrase(kinds[-1]))
+        elif kind == "more":
+            yield from _each("is", _after(quality, "of"))
+        elif kind == "good" and (skills := _after(quality, "at")):
+            yield from _each("is_good_at", skills)
         elif quality.pos_ in ("NOUN", "PROPN") and (found := things(quality)):
             yield Said(
                 "is_called" if quality.ent_type_ == "PERSON" and not children(quality, "det") else "is",
@@ -169,12 +223,27 @@ def _being(verb: Token) -> Iterator[Said]:
         elif quality.pos_ in ("ADJ", "VERB") and quality.lower_ not in words.MOODS:
             if kind == "old" and quality.i - quality.left_edge.i == 2:
                 yield Said("is", verb.doc[quality.left_edge.i : quality.i + 1])
-            elif kind in ("married", "marry") or not children(quality, "xcomp", "ccomp", "prep"):
+            elif kind in ("married", "marry") or not (
+                children(quality, "xcomp", "ccomp")
+                or objects_of(quality, "to", "of", "about", "with", "at", "by", "in", "on")
+            ):
                 yield Said("is", verb.doc[quality.i : quality.i + 1])
                 yield from _each("married_to", [each for each in _after(quality, "to") if is_name(each.root)])
-    yield from _each("comes_from", _after(verb, "from"))
+    if not children(verb, "attr", "acomp", "npadvmod") and "back" not in {
+        each.lower_ for each in verb.children
+    }:
+        yield from _each("comes_from", [each for each in _after(verb, "from") if each.text != "home"])
+    yield from _each(
+        "likes",
+        [thing for love in objects_of(verb, "in") if love.lower_ == "love" for thing in _after(love, "with")],
+    )
     yield from _each("likes", _after(verb, "into"))
-    yield from _each("is_in", _after(verb, "in", "at") if not children(verb, "attr", "acomp") else [])
+    yield from _each(
+        "is_in",
+        [each for each in _after(verb, "in", "at") if each.text != "love"]
+        if not children(verb, "attr", "acomp")
+        else [],
+    )
 
 
 def _homes(nouns: list[Token], ended: bool) -> Iterator[Said]:
@@ -210,7 +279,7 @@ def _working(head: Token, ended: bool) -> Iterator[Said]:
     yield from _each("works_in", _after(head, "in"), ended)
 
 
-def _intended(verb: Token, relation: str) -> Iterator[Said]:
+def intended(verb: Token, relation: str) -> Iterator[Said]:
     inner = [each for first in children(verb, "xcomp") + objects_of(verb, "on") for each in joined(first)]
     for each in (each for each in inner if not (is_denied(each) or children(each, "nsubj"))):
         roles = [thing for role in children(each, "attr") for thing in things(role)]
@@ -232,9 +301,28 @@ def _doing(verb: Token, objects: list[Span]) -> Iterator[Said]:
         form = _third_person(lemma(verb)) if is_habit else verb.lower_
     form = "_".join([form, *(particle.lower_ for particle in children(verb, "prt"))])
     yield from _each(form, objects)
-    if not children(verb, "dobj"):
-        for preposition in [each for each in children(verb, "prep", "agent") if each.i > verb.i][:1]:
-            yield from _each(f"{form}_{preposition.lower_}", _after(verb, preposition.lower_))
+    found = bool(objects)
+    is_lacking = (
+        (verb.tag_ == "VBG" and bool(children(verb, "prep", "advmod", "prt")))
+        or not subjects(verb)
+        or (
+            lemma(verb) in words.LIGHT
+            or verb.pos_ != "VERB"
+            or verb.dep_ == "relcl"
+            or any(each.lower_ not in ("lot", "alot") for each in children(verb, "dobj"))
+        )
+    )
+    for preposition in children(verb, "prep", "agent", "dative"):
+        adds = preposition.lower_ in _ADDING and lemma(verb) not in words.LIGHT
+        if preposition.i > verb.i and (adds or not children(verb, "dobj")):
+            targets = [thing for noun in children(preposition, "pobj") for thing in things(noun)]
+            yield from _each(f"{form}_{preposition.lower_}", targets)
+            found |= bool(targets) and preposition.lower_ in ("to", "for", "about", "of", "into", "by")
+    if not (found or is_lacking or children(verb, "ccomp", "xcomp", "auxpass", "acomp")):
+        last = max([verb.i, *(particle.i for particle in children(verb, "prt"))])
+        yield Said(
+            "did" if finite.tag_ == "VBD" or verb.tag_ == "VBN" else "does", verb.doc[verb.i : last + 1]
+        )
 
 
 def _third_person(verb: str) -> str:
@@ -250,7 +338,10 @@ def _third_person(verb: str) -> str:
 
 
 def _complements(verb: Token) -> list[Span | None]:
-    found: list[Span | None] = [thing for each in children(verb, "dobj") for thing in things(each)]
+    # The parser takes a word that it doesn't know for an adjective.
+    found: list[Span | None] = [
+        thing for each in children(verb, "dobj", "pobj", "acomp") for thing in things(each)
+    ]
     inner = (each for first in children(verb, "xcomp") for each in joined(first))
     return found + [action(each) for each in inner if not (is_denied(each) or children(each, "nsubj"))]
 
