@@ -2,7 +2,7 @@
 
 import sys
 
-from graphmem import results
+from graphmem import extractors, results
 from graphmem.asynchronous import AsyncMemory, open_async
 from graphmem.core.errors import (
     Ambiguous,
@@ -81,4 +81,4 @@ __all__ = [
     "open_async",
 ]
 
-name_publicly([sys.modules[__name__], results])
+name_publicly([sys.modules[__name__], results, extractors])

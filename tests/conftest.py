@@ -4,6 +4,7 @@ import json
 import os
 import uuid
 from contextlib import ExitStack, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -148,3 +149,9 @@ def exported(tmp_path):
         return {path.name: path.read_bytes() for path in folder.iterdir()}
 
     return export
+
+
+@pytest.fixture(scope="session")
+def spacy_model():
+    if find_spec("en_core_web_sm") is None and not os.environ.get("CI"):
+        pytest.skip("spaCy's model is not installed: python -m spacy download en_core_web_sm")

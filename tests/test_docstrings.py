@@ -9,12 +9,16 @@ import pytest
 from pydantic import BaseModel
 
 import graphmem
-from graphmem import modules, results
+from graphmem import extractors, modules, results
 
 
 def public_members():
     """Functions, properties and constructors by name, from the exports and the types that they lead to."""
-    exported = [getattr(module, name) for module in (graphmem, modules, results) for name in module.__all__]
+    exported = [
+        getattr(module, name)
+        for module in (graphmem, modules, results, extractors)
+        for name in module.__all__
+    ]
     with graphmem.open(":memory:") as mem:
         parts = [type(part) for part in vars(graphmem.AsyncMemory(mem)).values() if hasattr(part, "sync")]
     queue, found = [*exported, *parts], {}

@@ -54,6 +54,8 @@ class TripleIndex:
     def __init__(self, index: Index) -> None:
         self.facts: dict[int, FactRecord] = {}
         self.triples: dict[int, Triple] = {}
+        # Those that an extractor found.
+        self.guesses: set[int] = set()
         self._postings: dict[Triple, list[int]] = {}
         self._vector_bytes = 0
 
@@ -63,6 +65,8 @@ class TripleIndex:
             known = self.facts.get(fact.seq)
             self.facts[fact.seq] = fact
             self._vector_bytes = len(fact.vector or b"") or self._vector_bytes
+            if fact.sources:
+                self.guesses.add(fact.seq)
             if known is None:
                 triple = self.triples[fact.seq] = triple_of(fact)
                 timeline, *others = (self._postings.setdefault(key, []) for key in _postings_of(triple))
@@ -72,6 +76,7 @@ class TripleIndex:
 
     def drop(self, seqs: Sequence[int]) -> None:
         gone = {seq for seq in seqs if self.facts.pop(seq, None)}
+        self.guesses -= gone
         for key in {key for seq in gone for key in _postings_of(self.triples.pop(seq))}:
             if rest := [seq for seq in self._postings.pop(key) if seq not in gone]:
                 self._postings[key] = rest

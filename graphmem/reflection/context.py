@@ -8,6 +8,7 @@ from graphmem.core.arrays import Mask
 from graphmem.core.kinds import EdgeType
 from graphmem.core.memory_types import Layer, MemoryType, expired_until
 from graphmem.core.records import NOWHERE, NoteRecord
+from graphmem.facts.triple_index import TripleIndex
 from graphmem.notes.access_counts import count_access
 from graphmem.notes.keys import is_current
 from graphmem.notes.scoring import present, score_of
@@ -15,6 +16,7 @@ from graphmem.reflection.answers import exact_parts
 from graphmem.reflection.budget import estimate_tokens, fit, message_parts
 from graphmem.reflection.fingerprints import fingerprints
 from graphmem.reflection.note_index import DREAMED, RUN, NoteIndex, open_to
+from graphmem.reflection.profile import fact_parts
 from graphmem.reflection.relevance import is_about_call, similarity
 from graphmem.reflection.relevant import relevant_parts
 from graphmem.reflection.schema import (
@@ -44,6 +46,7 @@ def context(space: Space, request: BuildContext) -> Context:
         now = present(snapshot, request.now)
         parts = [
             *_profile(snapshot, request, situation, now),
+            *fact_parts(snapshot, request, situation),
             *_lessons(snapshot, situation, settings.parts.max_lessons, request.stream, now),
             *(exact_parts(space, snapshot, request) if snapshot.index.things else ()),
             *_relevant(snapshot, request, now),
@@ -130,6 +133,8 @@ def _lessons(
 def _relevant(snapshot: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
     allowed = _visible(snapshot, request.stream)
     allowed[snapshot.view(NoteIndex).seqs(RUN, Layer.RM, MemoryType.PROFILE)] = False
+    # A guess only repeats its notes, which say more.
+    allowed[list(snapshot.view(TripleIndex).guesses)] = False
     return relevant_parts(snapshot, request, allowed, now)
 
 

@@ -60,7 +60,7 @@ def relevant_parts(snapshot: Snapshot, request: BuildContext, allowed: Mask, now
         now=request.now,
         vector=request.vector,
         embedder=request.embedder,
-        asker=request.asker or _only_teller(snapshot, request.session or request.stream),
+        asker=request.asker or only_teller(snapshot, request.session or request.stream),
     )
     rankings, matches, _, _ = rank_memories(snapshot, cue, allowed)
     lines = _lines(snapshot, rankings, matches, request.min_relevance, now)
@@ -74,7 +74,7 @@ def relevant_parts(snapshot: Snapshot, request: BuildContext, allowed: Mask, now
     return [_part(snapshot, line, room) for line in _by_matter(lines)]
 
 
-def _only_teller(snapshot: Snapshot, stream: str | None) -> str | None:
+def only_teller(snapshot: Snapshot, stream: str | None) -> str | None:
     """The one actor of a stream who doesn't merely answer, if there is just one."""
     if stream is None or (known := snapshot.stream(stream)) is None:
         return None

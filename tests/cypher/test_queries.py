@@ -177,3 +177,27 @@ def test_ids_stay_text_in_a_recalls_cypher(mem, cypher):
     mem.remember_many({"id": id_, "text": "marker"} for id_ in ids)
     assert {a["id"] for a, _, _ in cypher(mem.recall("marker").cypher())} == set(ids)
     assert cypher(mem.recall("nothing").cypher()) == []
+
+
+@query("people_and_their_facts")
+def test_the_people_are_drawn_with_the_facts_that_hold(answer, demo):
+    assert {fact["id"] for fact, *_ in answer} == {fact.id for fact in demo.facts.match()} != set()
+
+
+@pytest.mark.usefixtures("spacy_model")
+def test_a_conversation_is_drawn_as_who_lives_works_and_likes_what(neo4j_uri, queries, demo, cypher):
+    with graphmem.open(neo4j_uri, f"test-{uuid.uuid4().hex}", extractor="spacy") as mem:
+        mem.observe(actor="Ana", text="I live in Munich and I love jazz.", time="2026-01-05")
+        mem.observe(actor="Bo", text="I work at Siemens.", time="2026-01-06")
+        mem.observe(actor="Ana", text="I moved to Berlin yesterday.", time="2026-03-02")
+        rows = cypher(queries["people_and_their_facts"].replace(demo.name, mem.name))
+        mem.erase()
+    assert {
+        (fact["label"], entity["label"], note["actor"])
+        for fact, role, entity, _, note in rows
+        if role.type == "OBJECT"
+    } == {
+        ("Ana likes jazz", "jazz", "Ana"),
+        ("Ana lives_in Berlin", "Berlin", "Ana"),
+        ("Bo works_at Siemens", "Siemens", "Bo"),
+    }

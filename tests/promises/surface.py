@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 import graphmem
-from graphmem import modules, results
+from graphmem import extractors, modules, results
 from graphmem.backends.local import LocalBackend
 from graphmem.cli import app
 from graphmem_api.app import create_app
@@ -32,7 +32,7 @@ def python_surface():
     A type that isn't exported goes by the path that first reaches it, such as `graphmem.Memory.facts`,
     so that its own name is no promise.
     """
-    exported = [(m, name) for m in (graphmem, modules, results) for name in m.__all__]
+    exported = [(m, name) for m in (graphmem, modules, results, extractors) for name in m.__all__]
     queue = [(f"{m.__name__}.{name}", getattr(m, name), m is not results) for m, name in exported]
     queue += [(f"graphmem.AsyncMemory.{name}", kind, False) for name, kind in _awaitable_parts()]
     seen = {id(thing) for _, thing, _ in queue}

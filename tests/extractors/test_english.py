@@ -1,0 +1,153 @@
+"""The spaCy extractor, with the real model."""
+
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import graphmem
+
+pytestmark = pytest.mark.usefixtures("spacy_model")
+
+
+@pytest.fixture
+def mem():
+    with graphmem.open(":memory:", extractor="spacy") as mem:
+        yield mem
+
+
+def told(mem, text, actor="Ana", time="2026-12-01"):
+    mem.observe(actor=actor, text=text, time=time)
+    return {fact.label for fact in mem.facts.match()}
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("I live in Munich.", {"Ana lives_in Munich"}),
+        ("We live in a small flat in Prague.", {"Ana has_home small flat", "Ana lives_in Prague"}),
+        ("I live in Leeds, do you?", {"Ana lives_in Leeds"}),
+        ("I work as a nurse at Mercy Hospital.", {"Ana works_as nurse", "Ana works_at Mercy Hospital"}),
+        ("I just got a job at Globex.", {"Ana works_at Globex"}),
+        ("I'm allergic to peanuts and shellfish.", {"Ana allergic_to peanuts", "Ana allergic_to shellfish"}),
+        ("I have a dog named Rex.", {"Ana has_pet dog", "Ana has_pet Rex"}),
+        ("i love hiking and jazz", {"Ana likes hiking", "Ana likes jazz"}),
+        ("I can't stand jazz.", {"Ana dislikes jazz"}),
+        ("I'm planning to visit Japan next spring.", {"Ana plans_to visit Japan"}),
+        ("I'm moving to Lisbon next month.", {"Ana plans_to moving to Lisbon"}),
+        (
+            "My sister Maria works at Siemens.",
+            {"Ana has_family sister", "Ana has_sibling Maria", "Maria works_at Siemens"},
+        ),
+        ("My son is allergic to milk.", {"Ana has_family son", "Ana's son allergic_to milk"}),
+        ("Bob moved to Madrid. He works for Google.", {"Bob lives_in Madrid", "Bob works_at Google"}),
+    ],
+)
+def test_what_people_say_of_themselves_and_others(mem, text, facts):
+    assert told(mem, text) == facts
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do I live in Paris?",
+        "Should I move to Paris?",
+        "If I lived in Rome, I would be happy.",
+        "If I move to Rome, I will buy a scooter.",
+        "I might move to Rome.",
+        "I wish I lived in Spain.",
+        "I don't live in Oslo.",
+        "I'm not allergic to cats.",
+        "I don't have a car.",
+        "I don't think I like opera.",
+        "Tom thinks I live in Paris.",
+        'Tom said "I live in Paris" at the party.',
+        "You should move to Paris.",
+    ],
+)
+def test_a_question_a_condition_or_a_denial_states_nothing(mem, text):
+    told(mem, text)
+    assert mem.facts.match(history=True) == []
+
+
+def test_an_assistant_states_nothing(mem):
+    assert told(mem, "I love jazz, and Ana lives in Rome.", actor="assistant") == set()
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ("I work at Acme.", "I no longer work at Acme."),
+        ("I work at Acme.", "I quit my job at Acme last week."),
+        ("I eat meat.", "I don't eat meat anymore."),
+        ("I live in Lyon.", "I used to live in Lyon."),
+        ("I have a car.", "I sold my car."),
+    ],
+)
+def test_a_fact_can_be_ended(mem, first, then):
+    assert told(mem, first, time="2026-01-01")
+    assert told(mem, then) == set()
+
+
+def test_a_move_is_dated_by_its_words(mem):
+    told(mem, "I live in Munich.", time="2026-01-01")
+    told(mem, "I moved to Berlin last May.")
+    munich, berlin = mem.facts.match("Ana", "lives_in", history=True)
+    assert munich.until.date() == berlin.since.date() == date(2026, 5, 1)
+    assert mem.entities.get("Berlin").properties["category"] == "place"
+
+
+def test_a_shared_name_is_a_node_on_the_path(mem):
+    mem.remember("The old telescope was built by Wilhelm Struve.")
+    mem.remember("Wilhelm Struve was born in Altona.", id="birth")
+    mem.remember_many({"text": f"Filler number {at} says little."} for at in range(20))
+    path = mem.recall("Who built the telescope?").why["birth"]
+    assert "Wilhelm Struve" in path.labels
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "I",
+                "my",
+                "we",
+                "like",
+                "not",
+                "and",
+                "or",
+                ",",
+                ".",
+                "?",
+                '"',
+                "to",
+                "be",
+                "dog",
+                "used",
+                "no",
+                "longer",
+                "of",
+                "favourite",
+                "Rome",
+                "if",
+                "-",
+                "'s",
+                "\n",
+            ]
+        ),
+        max_size=25,
+    )
+)
+def test_any_run_of_words_is_read_without_failure(words):
+    with graphmem.open(":memory:", extractor="spacy") as mem:
+        mem.remember(" ".join(["So", *words]), actor="Ana")
+        assert mem.extract().notes == 0
+
+
+def test_a_missing_model_gets_the_command_that_installs_it(monkeypatch):
+    from graphmem.extractors.english import extractor
+
+    monkeypatch.setattr(extractor, "MODEL", "en_core_web_none")
+    with pytest.raises(graphmem.InvalidInput, match="python -m spacy download en_core_web_none"):
+        extractor.SpacyExtractor()
