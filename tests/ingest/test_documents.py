@@ -50,7 +50,7 @@ def test_a_folder_is_cut_at_headings_and_its_links_become_edges(mem, cli, folder
     assert found.properties == {"document": "manual/setup.md", "heading": "Setup > Boiler"}
     [linking] = [note for note in mem.notes.list_all() if "safety rules" in note.text]
     [link] = [edge for edge in mem.graph.get_edges_from(linking.id) if edge.edge_type == "related_to"]
-    assert mem.graph.get_node(link.target_node_id).label == "manual/rules/safety first.md"
+    assert mem.graph.get_node(link.target_id).label == "manual/rules/safety first.md"
     assert mem.check().ok
 
 
