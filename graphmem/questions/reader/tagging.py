@@ -220,6 +220,8 @@ class _Tagger:
 
 
 def _phrase(words: list[Token]) -> tuple[int, Tag]:
+    if words[0].words in vocabulary.FALSE_FRIENDS:
+        return 0, Tag.UNKNOWN
     for size in range(min(len(words), _LONGEST_PHRASE), 0, -1):
         own = words[:size]
         stemmed = _CONJUGATED if own[0].words.endswith(("ed", "ing")) else _STEMMED

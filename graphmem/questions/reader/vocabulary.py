@@ -380,3 +380,6 @@ QUALITIES = {
     "noise": ("loud noisy", ""),
     "": ("high", "low"),
 }
+
+# Words with the stem of a phrase but not its meaning: "the second time" has nothing to do with seconds.
+FALSE_FRIENDS = frozenset({"second", "secondly", "timely", "shortly", "likewise", "useful", "useless"})
