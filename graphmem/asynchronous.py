@@ -263,6 +263,7 @@ def _opening(connect: Callable[P, Memory]) -> Callable[P, _Opening]:
             settings: A `Settings`, or a dict of settings.
             database: Neo4j's database.
             driver_options: Keywords for Neo4j's driver.
+            extractor: What finds entities and facts in text.
 
         Returns:
             An object that gives an `AsyncMemory`, or raises, when it is awaited or entered: `mem = await

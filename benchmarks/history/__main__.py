@@ -1,4 +1,4 @@
-"""Measure long histories, beside an earlier release in the same run. docs/history.md has the figures."""
+"""Measure long histories, beside an earlier release in the same run. docs/benchmarks.md has the figures."""
 
 import argparse
 import json
@@ -15,8 +15,8 @@ from benchmarks.history.probes import Found
 from benchmarks.speed.sites import Site, neo4j_server
 
 TODAY = Path(__file__).parents[2]
-PARTS = ("ingest", "readings", "answers", "neo4j", "episodes", "warm", "notes", "namesakes")
-SMALL, COMPARED, LARGE = 50_000, 200_000, 100_000
+PARTS = ("ingest", "readings", "answers", "neo4j", "episodes", "warm", "namesakes")
+SMALL, COMPARED, WARM_EPISODES = 50_000, 200_000, 10_000
 ROUNDS = 5
 Lines = Iterator[tuple[str, Found]]
 
@@ -63,22 +63,16 @@ class Run:
         yield from self._in_turns("first_where", {"today": ("today", site)})
 
     def warm(self) -> Lines:
-        yield from self._on_both("load_episodes", "warm_calls")
-
-    def notes(self) -> Lines:
-        yield from self._on_both("load_notes", "first_text_recall")
+        sites = {release: (release, self._emptied(release, "warm")) for release in self._releases}
+        for release, site in sites.values():
+            yield f"{release}, load", self._probe(release, "load_episodes", site, WARM_EPISODES)
+        yield from self._in_turns("warm_calls", sites)
 
     def namesakes(self) -> Lines:
         for release in self._releases:
             for guids in (200, 2_000):
                 site = self._emptied(release, "namesakes")
                 yield f"{release}, {guids:,}", self._probe(release, "load_namesakes", site, guids)
-
-    def _on_both(self, load: str, probe: str) -> Lines:
-        sites = {release: (release, self._emptied(release, load)) for release in self._releases}
-        for release, site in sites.values():
-            yield f"{release}, load", self._probe(release, load, site, LARGE)
-        yield from self._in_turns(probe, sites)
 
     def _in_turns(self, probe: str, sites: dict[str, tuple[str, Site]]) -> Lines:
         """Medians of several rounds, so that a slow minute falls on all."""

@@ -27,15 +27,15 @@ def seconds(call, *arguments, **named) -> float:
 
 
 def first_answers(store: str, space: str) -> Found:
-    """Importing the engine takes as long for any size, so it is left out."""
-    graphmem.open(":memory:").close()
+    """The first `open` imports the engine, which takes as long for any size, so that is timed apart."""
+    imports = seconds(lambda: graphmem.open(":memory:").close())
     if "://" in store:
         import_module("neo4j")
     start = perf_counter()
     with graphmem.open(store, space) as mem:
         assert mem.where(SENSOR).state is not None and mem.timeline(SENSOR, limit=10)
         days = mem.measure(entity=SENSOR, every="day") if hasattr(mem, "measure") else []
-        found = {"seconds": perf_counter() - start, "peak MB": peak_megabytes()}
+        found = {"seconds": perf_counter() - start, "imports": imports, "peak MB": peak_megabytes()}
         if days:
             found["readings"] = sum(day.count for day in days)
             found["by day"] = median(seconds(mem.measure, entity=SENSOR, every="day") for _ in range(9))
@@ -70,19 +70,6 @@ def warm_calls(store: str, space: str) -> Found:
             with watch("where"):
                 mem.where(workload.labels(seen)[0])
     return {name: timing["p50"] for name, timing in watch.figures().items()}
-
-
-def load_notes(store: str, space: str, size: int) -> Found:
-    with graphmem.open(store, space) as mem:
-        return {"seconds": seconds(mem.remember_many, islice(workload.notes(), size))}
-
-
-def first_text_recall(store: str, space: str) -> Found:
-    [question] = workload.questions([next(workload.notes())["text"]], 1)
-    with graphmem.open(store, space) as mem:
-        start = perf_counter()
-        assert mem.recall(question).notes
-        return {"seconds": perf_counter() - start}
 
 
 def load_namesakes(store: str, space: str, guids: int) -> Found:

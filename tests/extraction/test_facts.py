@@ -35,9 +35,7 @@ def test_a_new_value_retires_the_old_and_each_fact_shows_its_sentence(mem):
     assert (munich.sources, munich.quotes, munich.retired) == (["m1"], ["I lives_in Munich."], True)
     assert (berlin.sources, berlin.confidence, berlin.since) == ([moved, again], 0.8, day(5))
     assert {
-        edge.target_id
-        for edge in mem.graph.get_edges_from(berlin.id)
-        if edge.edge_type == "derived_from"
+        edge.target_id for edge in mem.graph.get_edges_from(berlin.id) if edge.edge_type == "derived_from"
     } == {moved, again}
     assert mem.ask("Where does Ana live?").value == "Berlin"
     assert mem.ask("Where did Ana live before?").value == "Munich"

@@ -63,7 +63,9 @@ def test_a_second_run_changes_only_what_changed(mem, cli, folder, exported):
     (folder / "café.txt").unlink()
     assert cli(mem, "ingest", folder) == {"documents": 2, "sections": 5, "added": 1, "removed": 2}
     assert len(ids & {note.id for note in mem.notes.list_all()}) == 4
-    assert not any(word in content for content in exported(mem).values() for word in (b"cellar", b"nine", b".txt"))
+    assert not any(
+        word in content for content in exported(mem).values() for word in (b"cellar", b"nine", b".txt")
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -110,6 +110,13 @@ def test_what_comes_next_and_what_was_odd(local):
     assert local.ask("What was unusual last night?", now="2026-03-22T06:30").value == ["commute"]
 
 
+@pytest.mark.parametrize(
+    "question", ["When did I walk for the second time?", "When did I second to last walk?"]
+)
+def test_an_ordinal_is_not_taken_for_seconds(walker, question):
+    assert "“second”" in walker.ask(question).text
+
+
 class Scripted:
     def __init__(self, reply):
         self.reply, self.prompts = reply, []
