@@ -9,17 +9,20 @@ falls on one of a home's last seven whole days.
 import argparse
 import json
 import random
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import cycle, islice, product
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest import mock
 
 import graphmem
 from benchmarks.quality.data import read
+from graphmem.prediction.anomaly_score import LEAST_DAYS
+from graphmem.watching.schema import ALERT_THRESHOLD
 
 TOP = 3
 TOO_LONG = 10
@@ -95,8 +98,8 @@ def oddities(home: list[Use], days: list[date]) -> list[Any]:
         return mem.unusual(since=since, until=until)
 
 
-def is_found(home: list[Use], kind: str, rng: random.Random) -> bool:
-    """Plants one oddity in a random event of a random day."""
+def plant(home: list[Use], kind: str, rng: random.Random) -> tuple[bool, float]:
+    """Plants one oddity in a random event of a random day. Whether it is in the top three, and its score."""
     for _ in range(ATTEMPTS):
         day = rng.choice(last_week(home))
         uses = [use for use in home if use.start.date() == day]
@@ -105,8 +108,24 @@ def is_found(home: list[Use], kind: str, rng: random.Random) -> bool:
         event = rng.choice(sorted({use.event for use in uses}))
         planted = PLANTERS[kind](home, rng.choice([use for use in uses if use.event == event]), rng)
         if planted is not None:
-            return any((item.label, item.kind) == (event, kind) for item in oddities(planted, [day])[:TOP])
+            scores = [i.score * ((i.label, i.kind) == (event, kind)) for i in oddities(planted, [day])]
+            return any(scores[:TOP]), max(scores, default=0)
     raise SystemExit(f"a home's last week has no room for an oddity of kind {kind!r}")
+
+
+def alerts_per_day(home: list[Use]) -> float:
+    """What a watcher is told as the home's days are lived, a few hours at a time, over the judged days."""
+    first, step, waiting, alerts = home[0].start, timedelta(hours=3), deque(home), 0
+    with graphmem.open(":memory:") as mem, mock.patch("graphmem.core.times.now") as now:
+        clock = first
+        now.side_effect = lambda: round(clock.replace(tzinfo=UTC).timestamp() * 1e6)
+        watcher = mem.watch("unusual", timeout=0)
+        while waiting:
+            clock += step
+            while waiting and waiting[0].start < clock:
+                mem.observe(**waiting.popleft().observation())
+            alerts += len(list(watcher))
+    return alerts / ((clock - first) / timedelta(days=1) - LEAST_DAYS)
 
 
 def measure(data: Path, seed: int = 0, count: int = 30) -> dict[str, Any]:
@@ -115,14 +134,17 @@ def measure(data: Path, seed: int = 0, count: int = 30) -> dict[str, Any]:
         raise SystemExit(f"{data} holds no homes/*/observations.jsonl")
     rng = random.Random(seed)
     trials = list(islice(cycle(product(homes, PLANTERS)), count))
-    found = Counter(trial for trial in trials if is_found(homes[trial[0]], trial[1], rng))
+    outcomes = [plant(homes[name], kind, rng) for name, kind in trials]
+    found = Counter(trial for trial, (is_top, _) in zip(trials, outcomes, strict=True) if is_top)
     return {
         "planted": count,
         "in_top_three": found.total(),
+        "alerted": sum(score >= ALERT_THRESHOLD for _, score in outcomes),
         "by_kind": {"/".join(trial): f"{found[trial]} of {n}" for trial, n in Counter(trials).items()},
         "untouched_per_day": {
             name: round(len(oddities(home, last_week(home))) / 7, 1) for name, home in homes.items()
         },
+        "untouched_alerts_per_day": {name: round(alerts_per_day(home), 2) for name, home in homes.items()},
     }
 
 

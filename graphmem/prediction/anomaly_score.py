@@ -11,9 +11,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from graphmem.core.arrays import Floats, Ints
+from graphmem.core.times import SECOND
 from graphmem.prediction.routines import Routine
 
+BASELINE_DAYS, LEAST_DAYS = 56, 5
+
 RARE_OFFSET, HOUR_OFFSET, SHORT_OFFSET, MISSED_OFFSET = 0.5, 1.5, -1.0, 2.0
+# The first break in a routine of a week or more is worth an alert.
+UNBROKEN_OFFSET = 3.3
 
 # Something is rare on at most this share of days, and a routine on at least that.
 RARE_SHARE, ROUTINE_SHARE = 0.1, 0.7
@@ -22,6 +27,8 @@ RARE_SHARE, ROUTINE_SHARE = 0.1, 0.7
 NEAR, FAR, FAR_WEIGHT = 0.35, 2.0, 0.1
 # What it adds that nothing else usually happens at that hour either.
 QUIET_HOUR = 1.0
+
+OUTING = 20 * 60 * SECOND
 
 LEAST_DURATIONS = 5
 # Durations compare as logs, blurred by this much. The floor, in seconds, keeps 1 s close to 3 s.
@@ -36,7 +43,7 @@ BEYOND = 1.0
 SLOT, GRACE = 1.0, 1.0
 SLOT_SHARE = 0.85
 
-Kind = Literal["time", "duration", "missed"]
+Kind = Literal["time", "duration", "missed", "reading", "silent"]
 
 
 class Anomaly(NamedTuple):
@@ -48,6 +55,10 @@ class Anomaly(NamedTuple):
     hour: float
     time: int | None
     words: str
+    # Of something that went on for too long: up to when it did.
+    end: int | None = None
+    # Anomalies that share one of these are one oddity.
+    causes: tuple[str, ...] = ()
 
 
 class Baseline(NamedTuple):
@@ -62,7 +73,7 @@ def anomalies(routine: Routine, day: int, until_hour: float, baseline: Baseline)
     earlier, today = routine.on(baseline.days[0], day - 1), routine.on(day, day)
     if len(today.times):
         yield from _odd_times(earlier, today, baseline)
-        yield from _odd_durations(earlier, today)
+        yield from odd_durations(earlier, today)
     if len(earlier.times) >= ROUTINE_SHARE * len(baseline.days):
         yield from _missed(earlier, routine.on(day - 1, day + 1), day, until_hour, baseline.days)
 
@@ -88,10 +99,13 @@ def _odd_times(earlier: Routine, today: Routine, baseline: Baseline) -> Iterator
                 f"happened at {_clock(hour)}, and within half an hour of that time"
                 f" on {then or 'none'} of {total} earlier days"
             )
-        yield Anomaly(today.seq, "time", max(evidence, rarity), hour, today.times.item(row), words)
+        time = today.times.item(row)
+        # Things at one odd hour are one outing. What has never happened before is news in any company.
+        outing = tuple(f"hour {(time + shift) // OUTING}" for shift in (-OUTING // 2, OUTING // 2) if days)
+        yield Anomaly(today.seq, "time", max(evidence, rarity), hour, time, words, None, outing)
 
 
-def _odd_durations(earlier: Routine, today: Routine) -> Iterator[Anomaly]:
+def odd_durations(earlier: Routine, today: Routine) -> Iterator[Anomaly]:
     past = earlier.seconds[(earlier.seconds >= 0) & ~earlier.unfinished]
     if len(past) < LEAST_DURATIONS:
         return
@@ -107,10 +121,12 @@ def _odd_durations(earlier: Routine, today: Routine) -> Iterator[Anomaly]:
         else:
             continue
         words = (
-            f"{'has lasted' if unfinished else 'lasted'} {_length(seconds)} where {_length(usual)} is usual,"
+            f"{'has lasted' if unfinished else 'lasted'} {length(seconds)} where {length(usual)} is usual,"
             f" {rank} of {len(past)} earlier times"
         )
-        yield Anomaly(today.seq, "duration", evidence, today.hours.item(row), today.times.item(row), words)
+        time = today.times.item(row)
+        end = time + round(seconds * SECOND) if seconds > usual else None
+        yield Anomaly(today.seq, "duration", evidence, today.hours.item(row), time, words, end)
 
 
 def _tail(excess: Floats) -> float:
@@ -138,15 +154,15 @@ def _missed(earlier: Routine, around: Routine, day: int, until_hour: float, days
             when = "that day" if until_hour >= 24 else f"by {_clock(until_hour)}"
             words = f"did not happen {when}, though it did on {kept} of {total} earlier days"
             usual = float(np.sort(earlier.hours[firsts][due])[kept // 2])
-            yield Anomaly(earlier.seq, "missed", _absence(kept, total) + MISSED_OFFSET, usual, None, words)
+            yield Anomaly(earlier.seq, "missed", _absence(kept, total, MISSED_OFFSET), usual, None, words)
             return
     for usual, kept in slots:
         words = f"did not happen around {_clock(usual)}, though it did on {kept} of {total} earlier days"
         yield Anomaly(earlier.seq, "missed", _absence(kept, total), usual, None, words)
 
 
-def _absence(kept: int, total: int) -> float:
-    return log((total + 1) / (total - kept + 0.5))
+def _absence(kept: int, total: int, offset: float = 0) -> float:
+    return log((total + 1) / (total - kept + 0.5)) + (UNBROKEN_OFFSET if kept == total else offset)
 
 
 def _slots(earlier: Routine, total: int) -> Iterator[tuple[float, int]]:
@@ -170,7 +186,7 @@ def _clock(hour: float) -> str:
     return "{:02}:{:02}".format(*divmod(int(hour * 60 + 1e-6) % 1440, 60))
 
 
-def _length(seconds: float) -> str:
+def length(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -28,7 +28,7 @@ class PredictionMethods(Handle):
         return self._connection.call(PREDICT, after=after, at=at, stream=stream)
 
     def unusual(self, since: TimeLike | None = None, until: TimeLike | None = None) -> Rows[Oddity]:
-        """Find rare events, odd hours, abnormal durations and missed routines.
+        """Find rare events, odd hours, abnormal durations, missed routines, odd readings and silent sensors.
 
         Each local day is judged against the 56 days before it, and needs observations on 5 of them. If no day
         has that, it issues a `UserWarning` and finds nothing.
@@ -38,7 +38,8 @@ class PredictionMethods(Handle):
             until: The end of the period, exclusive; by default unbounded.
 
         Returns:
-            The oddities whose score reaches the setting `unusual_threshold`, oddest first.
+            The oddities whose score reaches the setting `unusual_threshold`, oddest first. They began in
+            the period, or were still going on in it.
         """
         found = self._connection.call(UNUSUAL, since=since, until=until)
         if found.warning:

@@ -56,7 +56,9 @@ def routines(snapshot: Snapshot, steps: list[Step], horizon: int) -> list[Routin
     """`steps` are in order of time. What has not ended by the last of them lasts until `horizon`."""
     spells: _Spells = defaultdict(list)
     for step in steps:
-        seen = [s.entity for s in step.sightings if s.present and (s.state is None or step.timed)]
+        seen = [
+            s.entity for s in step.sightings if s.present and not s.gap and (s.state is None or step.timed)
+        ]
         for seq in {*step.events, *seen}:
             spells[seq].append(_Spell(step.time, step.end if step.timed else None))
     spells.update(_changes(snapshot, steps, horizon))

@@ -3,41 +3,40 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, timedelta
-from typing import NamedTuple
 
 import numpy as np
 
 from graphmem.core import times
+from graphmem.core.arrays import Ints
 from graphmem.core.models import Rows
 from graphmem.core.records import NOWHERE, Event
 from graphmem.core.time_of_day import offset, wall_clock
-from graphmem.core.times import DAY, HOUR, to_datetime
+from graphmem.core.times import DAY, HOUR, SECOND, to_datetime
+from graphmem.episodes.history_pages import SIGHTINGS
 from graphmem.episodes.series import times_of
 from graphmem.episodes.step_index import StepIndex, history_of
-from graphmem.prediction.anomaly_score import Anomaly, Baseline, anomalies
-from graphmem.prediction.routines import routines
-from graphmem.prediction.schema import Oddities, Oddity, Unusual
+from graphmem.prediction.anomaly_score import (
+    BASELINE_DAYS,
+    LEAST_DAYS,
+    Anomaly,
+    Baseline,
+    anomalies,
+    odd_durations,
+)
+from graphmem.prediction.findings import Finding, merged
+from graphmem.prediction.routines import Routine, routines
+from graphmem.prediction.schema import Oddities, Unusual
+from graphmem.prediction.sensors import Period, sensor_anomalies
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
 
-BASELINE_DAYS = 56
-LEAST_DAYS = 5
 # A space that has been silent for longer is a recording, or switched off, and misses no more routines.
 LIVE = 7 * DAY
-# Evidence of this many nats is a score of a half.
-HALF_ODD = 2.0
-# A day's missed routines tend to have one cause, as do things at one odd hour. Each counts this much of
-# the one before it.
+# A day's missed routines may have one cause even if something happened between them. Each counts this much
+# of the one before it.
 SHARED_CAUSE = 0.8
 # Of an entity's changes that are about as odd, the first tells the story: "opened", not "closed".
 ABOUT_AS_ODD = 0.8
-
-
-class Finding(NamedTuple):
-    """`causes` name what lies behind the oddity, and stay the same while its time, score and words change."""
-
-    oddity: Oddity
-    causes: tuple[str, ...]
 
 
 def unusual(space: Space, request: Unusual) -> Oddities:
@@ -45,25 +44,37 @@ def unusual(space: Space, request: Unusual) -> Oddities:
         since, until = snapshot.period(request.since, request.until)
         found = findings(snapshot, since, until)
         if found is None and since < until:
-            warning = (
-                f"too little history: unusual() needs observations on {LEAST_DAYS} of the {BASELINE_DAYS}"
-                " days before a day of the period, so nothing was judged"
-            )
-            return Oddities(items=Rows(), warning=warning)
+            return Oddities(items=Rows(), warning=_why_not(snapshot, since))
         least = snapshot.settings.unusual_threshold
         return Oddities(items=Rows(f.oddity for f in found or () if f.oddity.score >= least))
+
+
+def _why_not(snapshot: Snapshot, since: int) -> str:
+    history = history_of(snapshot)
+    if len(history.all) and (latest := _latest(history)) < since:
+        if since > times.now():
+            return "no observation yet of a period in the future, so nothing was judged"
+        if len(np.unique(history.all.times // DAY)) >= LEAST_DAYS:
+            return f"no observation since {snapshot.when(latest):%Y-%m-%d %H:%M}, so nothing was judged"
+    return (
+        f"too little history: unusual() needs observations on {LEAST_DAYS} of the {BASELINE_DAYS}"
+        " days before a day of the period, so nothing was judged"
+    )
 
 
 def findings(snapshot: Snapshot, since: int, until: int) -> list[Finding] | None:
     """Oddest first, or None if no day of the period has enough history."""
     history = history_of(snapshot)
-    days = list(_judged_days(snapshot, history, since, until)) if len(history.all) else []
-    items = sorted((item for day in days for item in day), key=lambda item: (-item.score, item.time))
-    return (
-        [Finding(item, (f"{item.kind} {item.node_id} {item.time.date()}",)) for item in items]
-        if days
-        else None
-    )
+    if not len(history.all):
+        return None
+    period = Period(since, until, _present(history, since, until))
+    days = list(_judged_days(snapshot, history, period))
+    if not days:
+        return None
+    found = [anomaly for day in days for anomaly in day]
+    for seq in filter(snapshot.thing, history.keys(SIGHTINGS)):
+        found += sensor_anomalies(snapshot, history, seq, period)
+    return merged(snapshot, _explained_by_silence(snapshot, [a for a in found if a.evidence > 0]))
 
 
 def present_of(history: StepIndex) -> int:
@@ -71,9 +82,9 @@ def present_of(history: StepIndex) -> int:
     return _present(history, times.EARLIEST, times.LATEST)
 
 
-def _judged_days(snapshot: Snapshot, history: StepIndex, since: int, until: int) -> Iterator[list[Oddity]]:
-    """The oddities of each day of the period that has enough history."""
-    present = _present(history, since, until)
+def _judged_days(snapshot: Snapshot, history: StepIndex, period: Period) -> Iterator[list[Anomaly]]:
+    """The anomalies of the routines, for each day of the period that has enough history."""
+    since, until, present = period
     # Steps after the period tell when a state that began in it ended.
     rows = history.all.between(since - (BASELINE_DAYS + 2) * DAY, until + LIVE)
     steps = list(history.steps(history.all.steps[rows]))
@@ -89,28 +100,46 @@ def _judged_days(snapshot: Snapshot, history: StepIndex, since: int, until: int)
             max(min(until, present), history.all.times.item(0)),
         )
     )
-    for day in np.unique(np.unique(busy_days)[:, None] + np.arange(LIVE // DAY + 1)).tolist():
-        if not first // DAY <= day <= (last - (until <= present)) // DAY:
-            continue
+    active = np.array([step.time for step in steps if step.chain], np.int64)
+
+    def baseline_of(day: int) -> Baseline | None:
         before = slice(*busy_days.searchsorted([day - BASELINE_DAYS, day]))
         baseline = Baseline(np.unique(busy_days[before]), np.bincount(busy_hours[before], minlength=24))
-        if len(baseline.days) >= LEAST_DAYS:
+        return baseline if len(baseline.days) >= LEAST_DAYS else None
+
+    going_on = [anomaly for routine in known for anomaly in _going_on(routine, since)]
+    for day in np.unique(np.unique(busy_days)[:, None] + np.arange(LIVE // DAY + 1)).tolist():
+        if first // DAY <= day <= (last - (until <= present)) // DAY and (baseline := baseline_of(day)):
             until_hour = (last - day * DAY) / HOUR
-            found = (_dated(snapshot, day, f) for h in known for f in anomalies(h, day, until_hour, baseline))
-            yield _oddities(snapshot, [anomaly for anomaly in found if since <= _time(anomaly) < until])
+            dated = (_dated(snapshot, day, f) for h in known for f in anomalies(h, day, until_hour, baseline))
+            found = [anomaly for anomaly in dated if since <= _time(anomaly) < until]
+            yield list(_with_causes(snapshot, day, found + going_on, active))
+            going_on = []
+
+
+def _going_on(routine: Routine, since: int) -> Iterator[Anomaly]:
+    """What began before the period, lasted into it, and lasted too long."""
+    lasting = (routine.times < since) & (routine.times + routine.seconds * SECOND > since)
+    for day in np.unique(routine.days[lasting]).tolist():
+        earlier = routine.on(day - BASELINE_DAYS, day - 1)
+        if len(np.unique(earlier.days)) >= LEAST_DAYS:
+            found = odd_durations(earlier, routine.on(day, day))
+            yield from (a for a in found if a.end is not None and _time(a) < since < a.end)
+
+
+def _latest(history: StepIndex) -> int:
+    last = history.all.times.item(-1)
+    return int(history.table.untils(history.going_on(history.all, last + 1)).max(initial=last))
 
 
 def _present(history: StepIndex, since: int, until: int) -> int:
     """Up to when an absence of observations means that nothing happened."""
-    last = history.all.times.item(-1)
-    latest, clock = (
-        int(history.table.untils(history.going_on(history.all, last + 1)).max(initial=last)),
-        times.now(),
-    )
+    latest, clock = _latest(history), times.now()
     if 0 <= clock - latest <= LIVE:
         return clock
-    asked_of_the_end = until <= latest + 2 * DAY or (since > latest and until <= latest + LIVE)
-    return max(latest, until) if asked_of_the_end else latest
+    if until <= latest + 2 * DAY or (since > latest and until <= latest + LIVE):
+        return max(latest, until)
+    return since + DAY - 1 if latest < since <= latest + LIVE else latest
 
 
 def _dated(snapshot: Snapshot, day: int, anomaly: Anomaly) -> Anomaly:
@@ -126,31 +155,35 @@ def _time(anomaly: Anomaly) -> int:
     return anomaly.time
 
 
-def _oddities(snapshot: Snapshot, found: list[Anomaly]) -> list[Oddity]:
-    oddities = []
-    distinct = list(_distinct(snapshot, found))
-    for i, anomaly in enumerate(distinct):
-        evidence = anomaly.evidence * SHARED_CAUSE ** sum(
-            _same_cause(anomaly, odder) for odder in distinct[:i]
-        )
-        thing = snapshot.thing(anomaly.seq)
-        subject = {"location": "A visit to ", "entity": "A sighting of "}.get(thing.kind, "")
-        oddities.append(
-            Oddity(
-                time=snapshot.when(_time(anomaly)),
-                label=thing.label,
-                node_id=thing.id,
-                kind=anomaly.kind,
-                score=evidence / (evidence + HALF_ODD),
-                reason=f"{subject}{thing.label} {anomaly.words}.",
-            )
-        )
-    return oddities
+def _with_causes(snapshot: Snapshot, day: int, found: list[Anomaly], active: Ints) -> Iterator[Anomaly]:
+    """`active` are the times of events. Routines that were missed in one lull have one cause."""
+    lulls: dict[int, int] = {}
+    for anomaly in _distinct(snapshot, found):
+        subject, time = _subject(snapshot, anomaly), _time(anomaly)
+        if anomaly.kind == "missed":
+            lull = int(active[active < time].max(initial=0))
+            evidence = anomaly.evidence * SHARED_CAUSE ** lulls.setdefault(lull, len(lulls))
+            yield anomaly._replace(evidence=evidence, causes=(f"missed {subject} {day}", f"lull {lull}"))
+        else:
+            daily = [f"time {subject} {day}"] if anomaly.kind == "time" else []
+            yield anomaly._replace(causes=(*anomaly.causes, f"moment {subject} {time}", *daily))
 
 
-def _same_cause(one: Anomaly, other: Anomaly) -> bool:
-    together = one.kind == "time" and abs(one.hour - other.hour) < 0.5
-    return one.kind == other.kind and (together or one.kind == "missed")
+def _explained_by_silence(snapshot: Snapshot, found: list[Anomaly]) -> Iterator[Anomaly]:
+    """While a sensor is silent, its routines seem missed and its last state seems to last."""
+    silences = [anomaly for anomaly in found if anomaly.kind == "silent"]
+    for anomaly in found:
+        subject, time = _subject(snapshot, anomaly), _time(anomaly)
+        if anomaly.kind not in ("missed", "duration") or not any(
+            s.seq == subject and time < (s.end or 0) and _time(s) < (anomaly.end or time) for s in silences
+        ):
+            yield anomaly
+
+
+def _subject(snapshot: Snapshot, anomaly: Anomaly) -> int:
+    """The entity, if it is a change that graphmem noticed."""
+    thing = snapshot.thing(anomaly.seq)
+    return thing.subject if isinstance(thing, Event) and thing.subject != NOWHERE else anomaly.seq
 
 
 def _distinct(snapshot: Snapshot, found: list[Anomaly]) -> Iterator[Anomaly]:
@@ -171,10 +204,8 @@ def _distinct(snapshot: Snapshot, found: list[Anomaly]) -> Iterator[Anomaly]:
 def _one_a_subject(snapshot: Snapshot, found: Iterable[Anomaly]) -> Iterator[Anomaly]:
     groups: defaultdict[tuple[str, int], list[Anomaly]] = defaultdict(list)
     for anomaly in found:
-        thing = snapshot.thing(anomaly.seq)
-        noticed = isinstance(thing, Event) and thing.subject != NOWHERE
         if anomaly.evidence > 0:
-            groups[anomaly.kind, thing.subject if noticed else thing.seq].append(anomaly)
+            groups[anomaly.kind, _subject(snapshot, anomaly)].append(anomaly)
     for group in groups.values():
         oddest = max(group, key=lambda anomaly: anomaly.evidence)
         least = ABOUT_AS_ODD * oddest.evidence

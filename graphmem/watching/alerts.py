@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 from graphmem.core.times import HOUR, LATEST
 from graphmem.episodes.step_index import history_of
 from graphmem.index.index import Index
-from graphmem.prediction.unusual import Finding, findings, present_of
+from graphmem.prediction.findings import Finding
+from graphmem.prediction.unusual import findings, present_of
 from graphmem.space.snapshot import Snapshot
 from graphmem.watching.cursor import Cursor, checksum
 from graphmem.watching.schema import Notification
