@@ -16,6 +16,7 @@ from graphmem.core.values import DEFAULT_STREAM, fold
 from graphmem.episodes.sequences import Chain, StreamSequences
 from graphmem.episodes.step_index import history_of
 from graphmem.prediction import next_event
+from graphmem.prediction.mixture import mixed
 from graphmem.prediction.schema import Predict, Prediction
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
@@ -95,14 +96,13 @@ class _Past:
         else:
             voted, counted = shares(*next_event.votes(events, self.snapshot.zone)), shares(known.things)
             # Voters that never saw the latest event know less than counts from further off.
-            share = (
-                COUNTS_SHARE
-                if events.things[-1] in events.things[-next_event.VOTERS : -1]
-                else COUNTS_SHARE_IF_UNSEEN
-            )
+            is_seen = events.things[-1] in events.things[-next_event.VOTERS : -1]
+            share = COUNTS_SHARE if is_seen else COUNTS_SHARE_IF_UNSEEN
             chances = {
                 seq: (1 - share) * voted.get(seq, 0) + share * counted.get(seq, 0) for seq in voted | counted
             }
+            if is_seen:
+                chances = mixed(self.snapshot, events, chances)
         chances = {seq: chance for seq, chance in chances.items() if self._can_happen(seq)}
         # An event that has never followed the latest one is listed only if it rivals those that have.
         seen = set(known.things.tolist())

@@ -1,8 +1,10 @@
 import json
+from itertools import islice
 
 import pytest
 
 import graphmem
+from benchmarks import doors
 from tests.days import at, doing, labels, routine, routines
 from tests.serving import run
 
@@ -144,3 +146,17 @@ def test_a_state_holds_through_readings_until_a_late_report_replaces_it(mem):
     assert labels(mem.predict().events) == ["Mug b → a"]
     report(7, "c")
     assert mem.predict().events == []
+
+
+def test_a_home_of_doors_is_predicted_about_as_well_as_by_the_best_simple_rule():
+    scores = doors.measure(seed=1, events=550, first=400)
+    assert scores.pop("graphmem") >= max(scores.values()) - 0.02
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_the_mixture_depends_on_the_history_and_not_on_what_was_asked(open_space):
+    mem = open_space()
+    for row in islice(doors.walks(2), 40):
+        mem.observe(**row)
+        likely = mem.predict()
+    assert open_space(mem.name).predict() == likely
