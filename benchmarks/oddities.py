@@ -144,7 +144,6 @@ def measure(data: Path, seed: int = 0, count: int = 30) -> dict[str, Any]:
         "untouched_per_day": {
             name: round(len(oddities(home, last_week(home))) / 7, 1) for name, home in homes.items()
         },
-        "untouched_alerts_per_day": {name: round(alerts_per_day(home), 2) for name, home in homes.items()},
     }
 
 
@@ -154,7 +153,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=30)
     args = parser.parse_args()
-    print(json.dumps(measure(args.data, args.seed, args.count), indent=1))
+    figures = measure(args.data, args.seed, args.count)
+    homes = sorted(args.data.glob("homes/*/observations.jsonl"))
+    figures["untouched_alerts_per_day"] = {p.parent.name: round(alerts_per_day(load(p)), 2) for p in homes}
+    print(json.dumps(figures, indent=1))
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ LIVE = 7 * DAY
 SHARED_CAUSE = 0.8
 # Of an entity's changes that are about as odd, the first tells the story: "opened", not "closed".
 ABOUT_AS_ODD = 0.8
+_EXPLAINED_BY = {"missed": ("silent", "duration"), "duration": ("silent",)}
 
 
 def unusual(space: Space, request: Unusual) -> Oddities:
@@ -74,7 +75,7 @@ def findings(snapshot: Snapshot, since: int, until: int) -> list[Finding] | None
     found = [anomaly for day in days for anomaly in day]
     for seq in filter(snapshot.thing, history.keys(SIGHTINGS)):
         found += sensor_anomalies(snapshot, history, seq, period)
-    return merged(snapshot, _explained_by_silence(snapshot, [a for a in found if a.evidence > 0]))
+    return merged(snapshot, _unexplained(snapshot, [a for a in found if a.evidence > 0]))
 
 
 def present_of(history: StepIndex) -> int:
@@ -169,13 +170,17 @@ def _with_causes(snapshot: Snapshot, day: int, found: list[Anomaly], active: Int
             yield anomaly._replace(causes=(*anomaly.causes, f"moment {subject} {time}", *daily))
 
 
-def _explained_by_silence(snapshot: Snapshot, found: list[Anomaly]) -> Iterator[Anomaly]:
-    """While a sensor is silent, its routines seem missed and its last state seems to last."""
-    silences = [anomaly for anomaly in found if anomaly.kind == "silent"]
+def _unexplained(snapshot: Snapshot, found: list[Anomaly]) -> Iterator[Anomaly]:
+    """A silent sensor's last state seems to last. And neither it nor an open door can keep its routines."""
+    lasting: defaultdict[int, list[Anomaly]] = defaultdict(list)
     for anomaly in found:
-        subject, time = _subject(snapshot, anomaly), _time(anomaly)
-        if anomaly.kind not in ("missed", "duration") or not any(
-            s.seq == subject and time < (s.end or 0) and _time(s) < (anomaly.end or time) for s in silences
+        if anomaly.end is not None:
+            lasting[_subject(snapshot, anomaly)].append(anomaly)
+    for anomaly in found:
+        time, kinds = _time(anomaly), _EXPLAINED_BY.get(anomaly.kind, ())
+        if not any(
+            other.kind in kinds and time < (other.end or 0) and _time(other) < (anomaly.end or time)
+            for other in lasting[_subject(snapshot, anomaly)]
         ):
             yield anomaly
 
