@@ -73,10 +73,14 @@ def warm_calls(store: str, space: str) -> Found:
 
 
 def load_namesakes(store: str, space: str, guids: int) -> Found:
-    """4,000 sightings of things that share one label."""
+    """One sighting each, of things that share a label."""
     rows = [
-        {"time": workload.START + at, "entities": [{"label": "Box", "guid": f"box-{at % guids}"}]}
-        for at in range(4_000)
+        {
+            "time": workload.START + at,
+            "location": "Store",
+            "entities": [{"label": "Box", "guid": f"box-{at}"}],
+        }
+        for at in range(guids)
     ]
     with graphmem.open(store, space) as mem:
         return {"seconds": seconds(mem.observe_many, rows)}

@@ -95,6 +95,8 @@ def test_a_move_is_dated_by_its_words(mem):
     told(mem, "I moved to Berlin last May.")
     munich, berlin = mem.facts.match("Ana", "lives_in", history=True)
     assert munich.until.date() == berlin.since.date() == date(2026, 5, 1)
+    assert mem.ask("Since when has Ana lived in Berlin?").value == berlin.since
+    assert "since when" in mem.ask("How long did Ana live in Munich?").text
     assert mem.entities.get("Berlin").properties["category"] == "place"
 
 

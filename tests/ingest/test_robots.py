@@ -125,6 +125,17 @@ def test_a_bag_gives_the_instances_of_its_json(open_space, cli, tmp_path, storag
     assert cli(from_bag, "ingest", bag, "--view", "4,2")["observed"] == 0
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_bag_of_a_real_run_gives_the_instances_of_its_json(open_space, cli, tmp_path, data):
+    log = data / "space/arena/mrclam6_robot3/observations.jsonl"
+    observations = [{"entities": []} | json.loads(line) for line in log.read_bytes().splitlines()]
+    from_json, from_bag = open_space(), open_space()
+    cli(from_json, "ingest", log)
+    cli(from_bag, "ingest", write_bag(tmp_path / "bag", observations), "--view", "7,1.1")
+    assert len(from_json.instances("pillar")) == 15
+    assert {each.label: each.position[:2] for each in from_bag.instances()} == planned(from_json)
+
+
 def test_a_missing_transform_and_a_broken_bag_are_named(tmp_path):
     observations = robot.patrol(robot.MORNING, START)[60:90]
     assert "'camera' to 'map' is missing" in refusal(write_bag(tmp_path / "a", observations, links=["odom"]))

@@ -31,6 +31,9 @@ def stated(scene: Scene, query: Query) -> Result:
     said = wording.listed([_sentence(fact) for fact in facts])
     if query.want == "whether":
         return Result(True, f"Yes: {said}", facts)
+    is_of_start = query.want == "duration" or (query.want == "time" and query.edge != "end")
+    if is_of_start and not all(_start_is_known(scene, record) for record in records):
+        raise Declined(f"No note says since when {asked}")
     if query.want == "duration":
         value = timedelta(microseconds=sum(min(_end(record), scene.now) - record.since for record in records))
         return Result(value, f"{said}, which is {shown(value)}", facts)
@@ -42,6 +45,12 @@ def stated(scene: Scene, query: Query) -> Result:
         named = [fact.object if query.object is None else fact.subject for fact in facts]
         values = named if query.pick == "in_order" and not query.count else list(dict.fromkeys(named))
     return Result(values[0] if len(values) == 1 else values, said, facts)
+
+
+def _start_is_known(scene: Scene, fact: FactRecord) -> bool:
+    """A guess that its note doesn't date may have held long before it was told."""
+    notes = scene.snapshot.nodes([source.note for source in fact.sources[:1]])
+    return not notes or (fact.since < notes[0].time and fact.until != fact.since + 1)
 
 
 def _told(scene: Scene, query: Query, subject: str | None, target: str | None) -> list[FactRecord]:
