@@ -32,7 +32,7 @@ MAX_WATCHERS, MAX_WATCHERS_OF_A_SPACE = 5_000, 1_000
 SLOW_SECONDS = 20
 HEARTBEAT_SECONDS = 2
 # The pause after a round grows with its work, so that writers keep most of the process.
-PAUSE_FACTOR, PAUSE_SECONDS_A_WATCHER, MAX_PAUSE_SECONDS = 10, 0.001, 2
+PAUSE_FACTOR, PAUSE_SECONDS_A_WATCHER, MAX_PAUSE_SECONDS = 10, 0.004, 2
 _HEADERS = [
     (b"content-type", EVENT_STREAM.encode()),
     (b"cache-control", b"no-store"),
