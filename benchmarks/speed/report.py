@@ -16,7 +16,6 @@ HEADLINES = {
     "`observe_many` into a new space, µs an episode": "{}/writes/observe_many, µs an episode",
     "`remember`, among 10,000 notes": f"notes/{{}}/{MEDIUM}/remember",
     "Opening a space, and its first `recall`": f"{{}}/{LARGE}/first recall",
-    "The first `where`, seconds": f"{{}}/{LARGE}/first where, seconds",
     "Peak memory while answering, MB": f"{{}}/{LARGE}/calls, peak MB",
 }
 
