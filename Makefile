@@ -11,9 +11,10 @@ LOWEST_TESTS ?= tests/facts/test_similarity.py tests/recall/test_cues.py tests/t
 demo: $(VENV)/base
 	$(BIN)/graphmem demo
 
-## Install what the tests need, and run them.
+## Install what the tests need, and run them. They start many processes, which compiled code makes quicker.
 test: $(VENV)/test
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m compileall -q graphmem api
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
 
 ## Style, types and the direction of imports.
 lint: $(VENV)/test
