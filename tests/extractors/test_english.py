@@ -41,6 +41,17 @@ def told(mem, text, actor="Ana", time="2026-12-01"):
             {"Ana has_family sister", "Ana has_sibling Maria", "Maria works_at Siemens"},
         ),
         ("My son is allergic to milk.", {"Ana has_family son", "Ana's son allergic_to milk"}),
+        ("Maria works at Siemens and lives in Bonn.", {"Maria works_at Siemens", "Maria lives_in Bonn"}),
+        ("I'm lactose intolerant.", {"Ana is lactose intolerant"}),
+        ("I'm allergic to animals with fur.", {"Ana allergic_to animals with fur"}),
+        ("sounds great i love sushi what about you ?", {"Ana likes sushi"}),
+        ("Have you tried kimchi? I love it.", {"Ana likes kimchi"}),
+        (
+            "I take my coffee with oat milk.",
+            {"Ana has coffee", "Ana takes coffee", "Ana takes_coffee_with oat milk"},
+        ),
+        ("I'm thinking about getting a dog.", {"Ana is_thinking_about getting a dog"}),
+        ("My car is red.", {"Ana has car", "Ana car_is red"}),
         ("Bob moved to Madrid. He works for Google.", {"Bob lives_in Madrid", "Bob works_at Google"}),
     ],
 )

@@ -1,6 +1,5 @@
 """The spaCy extractor: it parses each text, decides whom each clause is about, and dates what it says."""
 
-import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
@@ -11,6 +10,7 @@ from spacy.tokens import Doc, Span, Token
 from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, fold_name
 from graphmem.extractors.english import lexicon as words
+from graphmem.extractors.english.details import details_of
 from graphmem.extractors.english.mood import (
     auxiliaries,
     children,
@@ -24,7 +24,8 @@ from graphmem.extractors.english.mood import (
     subjects,
     told_part,
 )
-from graphmem.extractors.english.phrases import action, is_name, joined, names_in, phrase, things
+from graphmem.extractors.english.parsing import parse
+from graphmem.extractors.english.phrases import action, is_name, joined, meant_by, names_in, phrase, things
 from graphmem.extractors.english.rules import Said, intended, possession, said_by
 from graphmem.extractors.protocol import PROGRAMS, Extraction, FoundEntity, FoundFact, Utterance
 from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED
@@ -35,9 +36,7 @@ READ_CHARACTERS = 20_000
 LONGEST_NAME = 100
 # Not probabilities: the rules of canonical relations are merely right more often than the others.
 CANONICAL_CONFIDENCE, OTHER_CONFIDENCE = 0.8, 0.6
-_BATCH = 32
 _BETWEEN = ("really", "also", "just", "no", "longer")
-_SMALL_I = re.compile(r"(?<![\w.-])i(?=[ '’])")
 _NO_ENTITIES = ACTIONS | {"is", "has", "has_family", "has_home", "is_called", "wants"}
 
 
@@ -54,9 +53,7 @@ class SpacyExtractor:
 
     def extract(self, texts: Sequence[Utterance]) -> Iterable[Extraction]:
         with self._lock:
-            docs = self._nlp.pipe(
-                (_with_capitals(said.text[:READ_CHARACTERS]) for said in texts), batch_size=_BATCH
-            )
+            docs = parse(self._nlp, (said.text[:READ_CHARACTERS] for said in texts))
             return [_Reading(doc, said).extraction() for doc, said in zip(docs, texts, strict=True)]
 
 
@@ -82,12 +79,13 @@ class _Reading:
     def _read(self, word: Token, sentence: Span) -> None:
         if (
             (word.pos_ in ("VERB", "AUX") or _is_mistagged(word))
-            and word.dep_ not in ("aux", "auxpass", "xcomp", "amod")
+            and (word.dep_ not in ("aux", "auxpass", "xcomp", "amod") or _is_mistagged(word))
             and not (word.dep_ == "conj" and not list(word.children))
             and is_real(word)
         ):
             for subject, is_speaker in self._subjects(word):
-                for said in said_by(word):
+                told = list(said_by(word))
+                for said in [*told, *(details_of(word, told) if is_speaker else ())]:
                     # A name before any verb may be a product's or a team's, so less is believed of it.
                     if is_speaker or (said.relation in CANONICAL and said.relation != "is"):
                         self._add(subject, said, sentence, self._date(word))
@@ -215,6 +213,8 @@ def _of_mine(noun: Token) -> Iterator[Said]:
         and noun.pos_ in ("NOUN", "PROPN")
         and not _is_given_up(noun)
     ):
+        if noun.dep_ == "nsubj" and lemma(noun) not in words.BEINGS and is_real(noun.head):
+            yield from (Said(f"{noun.lower_}_is", thing) for thing in _equals(noun) if thing)
         for each in joined(noun) if lemma(noun) in words.KIN else [noun]:
             yield from (
                 said for said in possession(each, phrase(each)) if each.i == noun.i or said.relation != "has"
@@ -226,16 +226,15 @@ def _equals(noun: Token) -> list[Span | None]:
     noun = noun.head.head if noun.dep_ == "pobj" and noun.head.head.lower_ == "one" else noun
     verb = noun.head
     if lemma(verb) != "be" or noun.dep_ not in ("nsubj", "attr"):
-        return [
-            thing
-            for other in children(noun, "appos") + [verb] * (noun.dep_ == "appos")
-            for thing in things(other)
-        ]
+        beside = [each for each in children(noun, "appos", "amod") if each.i > noun.i]
+        return [thing for other in beside + [verb] * (noun.dep_ == "appos") for thing in things(other)]
     if is_denied(verb) or is_unreal(verb):
         return []
     others = [each for each in children(verb, "nsubj", "csubj", "attr", "acomp", "xcomp") if each.i != noun.i]
     return [
-        thing for other in others for thing in ([action(other)] if other.pos_ == "VERB" else things(other))
+        thing
+        for other in others
+        for thing in ([action(other)] if other.pos_ == "VERB" else things(other) or meant_by(other))
     ]
 
 
@@ -259,11 +258,6 @@ def _drops_its_subject(verb: Token) -> bool:
     )
     is_under_way = verb.tag_ == "VBG" and bool(children(verb, "dobj", "xcomp"))
     return opens and (verb.tag_ == "VBD" or is_under_way or lemma(verb) in ("love", "hate"))
-
-
-def _with_capitals(text: str) -> str:
-    """The parser is much worse at "i" than at "I"."""
-    return _SMALL_I.sub("I", text)
 
 
 def _quoted(doc: Doc) -> set[int]:

@@ -37,11 +37,13 @@ JOBS = _words(
     scientist secretary soldier surgeon teacher technician therapist translator tutor vet veterinarian
     waiter waitress welder writer"""
 )
+POSTS = _words("job position internship")
 
 LIKING = _words("like love enjoy adore prefer fancy")
 DISLIKING = _words("hate dislike detest despise loathe")
 FAVOURITE = _words("favorite favourite fav fave hobby passion")
 KEEN = _words("fan lover passionate obsessed crazy keen interested addicted fond")
+BECOMING = _words("go get turn become")
 HAVING = _words("have own")
 GAINING = _words("buy adopt rescue")
 LOSING = _words("sell")
@@ -71,7 +73,8 @@ TALK = _words(
 )
 # Verbs that say nothing without an object.
 LIGHT = _words(
-    """be do have get make take see go try keep hear give put come find need use turn bring show start"""
+    """be do have get make take see go try keep hear give put come find need use turn bring show start
+    speak chat"""
 )
 # Verbs whose meaning is in the verb that follows them.
 ASPECTS = _words("start begin finish keep continue")
@@ -80,7 +83,7 @@ PRAISE = _words("best greatest delicious yummy")
 VAGUE = _words(
     """thing stuff lot alot bit one kind type sort way time day night week weekend month year morning
     evening afternoon today tonight yesterday tomorrow moment hour minute while idea point clue question
-    chance doubt fun luck dream goal journey heart progress support love help trip city achievement story
+    chance doubt fun luck dream goal journey heart progress support love help achievement story
     thought word life mind god gosh goodness pleasure bad best own self name opinion feeling problem trouble
     part rest side end blast ton bunch couple none plenty lol haha other much more sense place age look
     back"""
@@ -98,3 +101,15 @@ FILLERS = _words(
 )
 # After "my", these say that the thing isn't had now.
 NOT_PRESENT = _words("future ex late old former dream first next")
+# A remark on what the other has said. An "I" straight after it starts a sentence.
+REMARKS = _words(
+    "great good nice cool awesome amazing interesting fun funny okay ok fine lol haha yeah wow thanks too"
+)
+# These start a question, whatever comes before them.
+QUESTION_OPENINGS = frozenset(
+    {"how about", "what about", "how are", "what is", "what are", "what do", "do you", "are you", "have you"}
+)
+# Verbs that the tagger takes for plural nouns, with their lemmas.
+LIKE_PLURALS = {"lives": "live", "works": "work", "likes": "like", "loves": "love", "studies": "study"}
+# Someone who moves to one of these hasn't moved house.
+ROOMS = _words("kitchen bedroom bathroom room hall hallway garden garage couch sofa desk table window side")

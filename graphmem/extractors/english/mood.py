@@ -59,7 +59,8 @@ def is_real(verb: Token) -> bool:
     if verb.dep_ == "conj" and not own:
         return is_real(head) and not any(word.lower_ == "or" for word in children(head, "cc"))
     if verb.dep_ in _EMBEDDED and head.i < verb.i and not _is_apart(head, verb):
-        if lemma(head) in AFFIRMING and not any(each.lower_ in ("i", "you") for each in subjects(head)):
+        tellers = {each.lower_ for each in subjects(head)} or {"i" if head.tag_ == "VBD" else ""}
+        if lemma(head) in AFFIRMING and tellers.isdisjoint(("i", "you")):
             return False
         return lemma(head) not in DOUBTING and is_real(head) and not is_denied(head)
     above = (each for each in verb.ancestors if each.i < verb.i)

@@ -10,6 +10,8 @@ from graphmem.extractors.english.mood import children, lemma
 MOST_WORDS = 3
 MOST_ACTION_WORDS = 8
 _NOT_NAMES = ("DATE", "TIME", "CARDINAL", "ORDINAL", "QUANTITY", "MONEY", "PERCENT")
+_IS_PLURAL = {"it": False, "that": False, "they": True, "them": True}
+_ARGUMENTS = ("nsubj", "dobj", "attr", "pobj", "ROOT")
 _BEFORE_A_NOUN = ("compound", "amod", "nummod", "nmod", "npadvmod", "punct")
 
 
@@ -117,6 +119,8 @@ def phrase(noun: Token) -> Span:
 
 
 def _qualifies(word: Token) -> bool:
+    if word.dep_ == "advmod":
+        return word.head.tag_ == "VBN" and word.head.dep_ == "amod" and not word.is_stop
     return (
         word.dep_ in _BEFORE_A_NOUN and word.lower_ not in FILLERS and (word.text == "-" or not word.is_punct)
     )
@@ -166,8 +170,42 @@ def action(verb: Token) -> Span | None:
         or (after and last.dep_ == "ccomp")
         or lemma(last) in VAGUE
         or not 0 <= last.i - verb.i < MOST_ACTION_WORDS
+        or any(word.text in ",;.!" for word in verb.doc[verb.i : last.i])
     ):
         return None
     if last == verb and lemma(verb) in LIGHT:
         return None
     return verb.doc[verb.i : max(last.i, phrase(last).end - 1 if last.pos_ in ("NOUN", "PROPN") else 0) + 1]
+
+
+def following(verb: Token) -> Span | None:
+    """The words straight after a verb, for which the parser has found no object."""
+    doc, end = verb.doc, verb.i + 1
+    while (
+        end < min(verb.sent.end, verb.i + 1 + MOST_WORDS)
+        and (doc[end].pos_ in ("NOUN", "PROPN", "ADJ") or doc[end].tag_ == "VBG")
+        and not (doc[end].is_stop or lemma(doc[end]) in VAGUE or doc[end].dep_ == "nsubj")
+    ):
+        end += 1
+    return doc[verb.i + 1 : end] or None
+
+
+def meant_by(pronoun: Token) -> list[Span]:
+    """What "it" or "them" stands for, if this sentence and the one before name just one such thing."""
+    is_plural = _IS_PLURAL.get(pronoun.lower_)
+    doc = pronoun.doc
+    earlier = doc[doc[max(pronoun.sent.start - 1, 0)].sent.start : pronoun.i]
+    found = [
+        thing
+        for noun in earlier
+        if noun.pos_ in ("NOUN", "PROPN") and noun.dep_ in _ARGUMENTS and not children(noun, "poss")
+        for thing in things(noun)[:1]
+        if noun.tag_.endswith("S") == is_plural
+    ]
+    return found if len(found) == 1 else []
+
+
+def narrowed(thing: Span) -> Span:
+    """With the "with" that follows it: someone allergic to "animals with fur" isn't so to all animals."""
+    marks = objects_of(thing.root, "with")
+    return thing.doc[thing.start : marks[0].i + 1] if marks else thing

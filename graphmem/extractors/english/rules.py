@@ -16,7 +16,17 @@ from graphmem.extractors.english.mood import (
     lemma,
     subjects,
 )
-from graphmem.extractors.english.phrases import action, is_name, joined, objects_of, phrase, things
+from graphmem.extractors.english.phrases import (
+    action,
+    following,
+    is_name,
+    joined,
+    meant_by,
+    narrowed,
+    objects_of,
+    phrase,
+    things,
+)
 
 _PLACES = ("GPE", "LOC")
 # After an object, only these say more of what was done.
@@ -31,7 +41,7 @@ class Said(NamedTuple):
 
 def said_by(verb: Token) -> Iterator[Said]:
     """Of a finite verb whose clause is no question or condition."""
-    name, over, following = lemma(verb), is_over(verb), children(verb, "xcomp")
+    name, over, inner_verbs = lemma(verb), is_over(verb), children(verb, "xcomp")
     if is_denied(verb) and not over:
         if (
             name in words.LIKING | {"stand"}
@@ -44,12 +54,22 @@ def said_by(verb: Token) -> Iterator[Said]:
     elif is_unreal(verb):
         if name in words.LIKING:
             yield from intended(verb, "wants_to")
-    elif (verb.lower_ == "used" and following) or (name in words.STOPPING and following):
-        yield from (said._replace(ended=True) for inner in joined(following[0]) for said in _plain(inner))
-    elif name in words.WANTING | words.PLANNING or (verb.lower_ in ("going", "gon") and following):
+        elif any(word.lower_ == "rather" for word in verb.children):
+            yield from _each("would_rather", [action(verb)])
+        elif name == "use" and auxiliaries(verb)[0].lower_ == "could":
+            yield from _each("could_use", _complements(verb))
+    elif (verb.lower_ == "used" and inner_verbs) or (name in words.STOPPING and inner_verbs):
+        yield from (said._replace(ended=True) for inner in joined(inner_verbs[0]) for said in _plain(inner))
+    elif name in words.WANTING | words.PLANNING or (verb.lower_ in ("going", "gon") and inner_verbs):
         if not is_past(verb):
             relation = "wants_to" if name in words.WANTING else "plans_to"
             yield from (said._replace(ended=over) for said in intended(verb, relation))
+    elif name == "wish":
+        beings = [each for each in children(verb, "ccomp") if lemma(each) == "be" and not is_denied(each)]
+        mine = [each for each in beings if any(subject.lower_ == "i" for subject in subjects(each))]
+        yield from _each(
+            "wants_to_be", [t for each in mine for role in children(each, "attr") for t in things(role)]
+        )
     elif any(lemma(aux) in ("will", "'ll", "’ll") for aux in auxiliaries(verb)) or verb.lower_ in (
         "moving",
         "relocating",
@@ -75,7 +95,9 @@ def _plain(verb: Token) -> Iterator[Said]:
     name, past = lemma(verb), is_past(verb)
     objects = [thing for each in children(verb, "dobj") for thing in things(each)]
     if name in words.LIKING | words.DISLIKING:
-        yield from _each("likes" if name in words.LIKING else "dislikes", _complements(verb))
+        yield from _each(
+            "likes" if name in words.LIKING else "dislikes", _complements(verb) or [following(verb)]
+        )
     elif name == "be":
         yield from (said._replace(ended=past) for said in _being(verb))
     elif name in ("live", "reside"):
@@ -91,6 +113,7 @@ def _plain(verb: Token) -> Iterator[Said]:
                 noun
                 for near in (verb, *children(verb, "advmod"), *_leaving(verb))
                 for noun in objects_of(near, "to", "into")
+                if lemma(noun) not in words.ROOMS
             ],
             False,
         )
@@ -142,7 +165,7 @@ def _plain(verb: Token) -> Iterator[Said]:
         yield from _plain(inner[0])
     elif name == "become":
         yield from _being(verb)
-    elif name == "try" and not past:
+    elif name == "try" and not past and not children(verb, "prt"):
         yield from intended(verb, "wants_to")
     elif name not in words.TALK:
         yield from _doing(verb, objects)
@@ -184,7 +207,9 @@ def _being(verb: Token) -> Iterator[Said]:
     for quality in qualities:
         kind = lemma(quality)
         if kind == "allergic":
-            yield from _each("allergic_to", _after(quality, "to") + _after(verb, "to"))
+            yield from _each(
+                "allergic_to", [narrowed(each) for each in _after(quality, "to") + _after(verb, "to")]
+            )
             # What follows "and" is hung on the adjective as often as on the noun.
             later = [
                 each
@@ -200,7 +225,7 @@ def _being(verb: Token) -> Iterator[Said]:
                 ],
             )
             return
-        elif kind in words.KEEN:
+        elif quality.lower_ in words.KEEN or kind in words.KEEN:
             named = [phrase(each) for each in children(quality, "compound")[-1:]]
             yield from _each("likes", _after(quality, "of", "about", "with", "on", "in", "to") or named)
         elif kind in ("afraid", "scared", "terrified"):
@@ -227,7 +252,8 @@ def _being(verb: Token) -> Iterator[Said]:
                 children(quality, "xcomp", "ccomp")
                 or objects_of(quality, "to", "of", "about", "with", "at", "by", "in", "on")
             ):
-                yield Said("is", verb.doc[quality.i : quality.i + 1])
+                kinds = [each.i for each in quality.lefts if each.pos_ in ("NOUN", "PROPN", "ADJ", "VERB")]
+                yield Said("is", verb.doc[min([quality.i, *kinds]) : quality.i + 1])
                 yield from _each("married_to", [each for each in _after(quality, "to") if is_name(each.root)])
     if not children(verb, "attr", "acomp", "npadvmod") and "back" not in {
         each.lower_ for each in verb.children
@@ -250,7 +276,8 @@ def _homes(nouns: list[Token], ended: bool) -> Iterator[Said]:
     """Only a named place is a value of `lives_in`, so that "I live in a flat" doesn't retire Berlin."""
     for noun in nouns:
         is_named = is_name(noun) or noun.ent_type_ in _PLACES or noun.text[0].isupper()
-        yield from _each("lives_in" if is_named else "has_home", things(noun)[:1], ended)
+        if lemma(noun) not in words.BEINGS:
+            yield from _each("lives_in" if is_named else "has_home", things(noun)[:1], ended)
         yield from _homes([] if is_named else objects_of(noun, "in"), ended)
 
 
@@ -261,7 +288,7 @@ def _leaving(verb: Token) -> list[Token]:
 
 def _job(verb: Token) -> Token | None:
     changes = lemma(verb) in ("get", "have", "start", "land", "take", "accept", "quit", "leave", "lose")
-    jobs = [noun for noun in children(verb, "dobj") if lemma(noun) in ("job", "position", "internship")]
+    jobs = [noun for noun in children(verb, "dobj") if lemma(noun) in words.POSTS]
     has_terms = any(objects_of(near, "at", "as") for near in (verb, *jobs))
     return (
         jobs[0] if changes and jobs and has_terms and not (lemma(verb) == "have" and is_past(verb)) else None
@@ -293,13 +320,7 @@ def intended(verb: Token, relation: str) -> Iterator[Said]:
 
 def _doing(verb: Token, objects: list[Span]) -> Iterator[Said]:
     """Any other verb is its own relation, in the tense in which it was said."""
-    finite = next(iter(auxiliaries(verb)), verb)
-    is_habit = verb.tag_ in ("VBP", "VB", "VBZ") and finite.tag_ != "VBD"
-    if (verb.tag_ == "VBN" and children(verb, "auxpass")) or verb.tag_ == "VBG":
-        form = f"{'was' if is_past(verb) else 'is'}_{verb.lower_}"
-    else:
-        form = _third_person(lemma(verb)) if is_habit else verb.lower_
-    form = "_".join([form, *(particle.lower_ for particle in children(verb, "prt"))])
+    finite, form = next(iter(auxiliaries(verb)), verb), verb_form(verb)
     yield from _each(form, objects)
     found = bool(objects)
     is_lacking = (
@@ -318,6 +339,7 @@ def _doing(verb: Token, objects: list[Span]) -> Iterator[Said]:
             targets = [thing for noun in children(preposition, "pobj") for thing in things(noun)]
             yield from _each(f"{form}_{preposition.lower_}", targets)
             found |= bool(targets) and preposition.lower_ in ("to", "for", "about", "of", "into", "by")
+            found |= bool(targets and children(verb, "prt"))
     if not (found or is_lacking or children(verb, "ccomp", "xcomp", "auxpass", "acomp")):
         last = max([verb.i, *(particle.i for particle in children(verb, "prt"))])
         yield Said(
@@ -325,22 +347,31 @@ def _doing(verb: Token, objects: list[Span]) -> Iterator[Said]:
         )
 
 
+def verb_form(verb: Token) -> str:
+    """The verb as a relation: `plays`, `is_reading`, `gave_up`, `will_visit`."""
+    finite = next(iter(auxiliaries(verb)), verb)
+    if finite.tag_ == "MD":
+        form = f"{lemma(finite)}_{lemma(verb)}"
+    elif (verb.tag_ == "VBN" and children(verb, "auxpass")) or verb.tag_ == "VBG":
+        form = f"{'was' if is_past(verb) else 'is'}_{verb.lower_}"
+    elif verb.tag_ in ("VBP", "VB", "VBZ") and finite.tag_ != "VBD":
+        form = _third_person(lemma(verb))
+    else:
+        form = verb.lower_
+    return "_".join([form, *(particle.lower_ for particle in children(verb, "prt"))])
+
+
 def _third_person(verb: str) -> str:
     if verb.endswith("y") and verb[-2:-1] not in "aeiou":
         return f"{verb[:-1]}ies"
-    return (
-        "has"
-        if verb == "have"
-        else f"{verb}es"
-        if verb.endswith(("s", "sh", "ch", "x", "z", "o"))
-        else f"{verb}s"
-    )
+    ending = "es" if verb.endswith(("s", "sh", "ch", "x", "z", "o")) else "s"
+    return {"have": "has", "be": "is"}.get(verb, verb + ending)
 
 
 def _complements(verb: Token) -> list[Span | None]:
     # The parser takes a word that it doesn't know for an adjective.
     found: list[Span | None] = [
-        thing for each in children(verb, "dobj", "pobj", "acomp") for thing in things(each)
+        thing for each in children(verb, "dobj", "pobj", "acomp") for thing in things(each) or meant_by(each)
     ]
     inner = (each for first in children(verb, "xcomp") for each in joined(first))
     return found + [action(each) for each in inner if not (is_denied(each) or children(each, "nsubj"))]
