@@ -12,7 +12,7 @@ from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, MAX_LABEL, fold_name
 from graphmem.extractors.protocol import PROGRAMS, Extraction, FoundEntity, FoundFact, Utterance
 from graphmem.extractors.relations import ACTIONS, CANONICAL
-from graphmem.modules.protocol import LLM, ModelError, without_thoughts
+from graphmem.modules.protocol import LLM, ModelError, json_object_in
 
 READ_CHARACTERS = 8_000
 MAX_RELATIONS = 200
@@ -125,11 +125,9 @@ class LanguageModelExtractor:
 
 
 def _parsed(answer: str) -> _Answer:
-    """Models put words and code fences around their JSON."""
-    answer = without_thoughts(answer)
     try:
-        return _Answer.model_validate(json.JSONDecoder().raw_decode(answer, answer.index("{"))[0])
-    except (ValueError, RecursionError):
+        return _Answer.model_validate(json_object_in(answer))
+    except ValidationError:
         raise ModelError('The model\'s answer is not a JSON object with a list of "facts".') from None
 
 

@@ -1,5 +1,6 @@
 """The protocols of modules and language models, a memory's metadata, and `ModelError`."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -81,3 +82,18 @@ def without_thoughts(answer: str) -> str:
             said.append(answer[start : tag.start()])
         start, thinking = tag.end(), not tag[1]
     return "".join([*said, "" if thinking else answer[start:]]).strip() if start else answer
+
+
+def json_object_in(answer: str, opening: re.Pattern[str] = re.compile("{")) -> dict[str, Any]:
+    """Models wrap JSON in code fences, prose and thoughts.
+
+    The object starts where `opening` first matches.
+    """
+    answer = without_thoughts(answer)
+    if (start := opening.search(answer)) is None:
+        raise ModelError("The model's answer holds no JSON object of the kind that was asked for.")
+    try:
+        found: dict[str, Any] = json.JSONDecoder().raw_decode(answer, start.start())[0]
+    except (ValueError, RecursionError):
+        raise ModelError("The model's answer holds no complete JSON object.") from None
+    return found

@@ -1,6 +1,5 @@
 """The reflector module: it has a language model draw a lesson from an agent's run."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from graphmem.core.advice import Advice, Outcome
-from graphmem.modules.protocol import LLM, MemoryMeta, ModelError, without_thoughts
+from graphmem.modules.protocol import LLM, MemoryMeta, ModelError, json_object_in
 
 _OBJECT = re.compile(r'\{[^{}]{0,2000}?"(?:reflection|strategy)_text"\s*:')
 _FAILURE = (
@@ -75,18 +74,11 @@ class ReflectorModule:
 
 
 def _advice(answer: str) -> Advice:
-    """Models wrap JSON in code fences, prose and thoughts."""
-    answer = without_thoughts(answer)
-    # The prose may hold braces of its own, so the object is found by its keys.
-    start = _OBJECT.search(answer)
-    if start is None:
-        raise ModelError("The model's answer holds no JSON object with a reflection.")
     try:
-        return Advice.model_validate(json.JSONDecoder().raw_decode(answer, start.start())[0])
+        # The prose may hold braces of its own, so the object is found by its keys.
+        return Advice.model_validate(json_object_in(answer, _OBJECT))
     except ValidationError as error:
         first = error.errors()[0]
         raise ModelError(
             f"The model's answer is not a valid reflection: {first['loc'][0]}: {first['msg']}."
         ) from None
-    except (ValueError, RecursionError):
-        raise ModelError("The model's answer holds no complete JSON object.") from None

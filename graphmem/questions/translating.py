@@ -2,8 +2,8 @@
 
 import json
 
-from graphmem.modules import LLM, ModelError
-from graphmem.modules.protocol import without_thoughts
+from graphmem.modules import LLM
+from graphmem.modules.protocol import json_object_in
 from graphmem.questions.schema import Glossary, Query
 
 _PROMPT = """Translate a question about a memory into a query. Don't answer the question.
@@ -34,9 +34,5 @@ def translated(llm: LLM, question: str, glossary: Glossary) -> Query:
         names=json.dumps(glossary.names, ensure_ascii=False),
         question=json.dumps(question, ensure_ascii=False),
     )
-    reply = without_thoughts(str(llm.generate(prompt)))
-    try:
-        fields, _ = json.JSONDecoder().raw_decode(reply, reply.index("{"))
-    except (ValueError, RecursionError):
-        raise ModelError("it wrote no query") from None
+    fields = json_object_in(str(llm.generate(prompt)))
     return Query(**{name: value for name, value in fields.items() if value is not None})

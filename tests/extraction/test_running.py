@@ -104,7 +104,7 @@ def test_a_servers_extractor_serves_its_clients_and_tells_them_of_failure(tmp_pa
         monkeypatch.setenv("GRAPHMEM_LLM_URL", f"http://127.0.0.1:{model.server_port}/v1")
         monkeypatch.setenv("GRAPHMEM_LLM_MODEL", "scripted")
         with serving(tmp_path / "served.db", "--extractor", "llm") as url, graphmem.open(url) as mem:
-            with pytest.warns(UserWarning, match="not a JSON object"):
+            with pytest.warns(UserWarning, match="JSON object"):
                 mem.observe(actor="Ana", text="I moved to Köln.")
             assert mem.extract().facts == 1
             assert mem.facts.match("Ana")[0].label == "Ana lives_in Köln"

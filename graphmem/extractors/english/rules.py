@@ -252,8 +252,8 @@ def _being(verb: Token) -> Iterator[Said]:
                 children(quality, "xcomp", "ccomp")
                 or objects_of(quality, "to", "of", "about", "with", "at", "by", "in", "on")
             ):
-                kinds = [each.i for each in quality.lefts if each.pos_ in ("NOUN", "PROPN", "ADJ", "VERB")]
-                yield Said("is", verb.doc[min([quality.i, *kinds]) : quality.i + 1])
+                starts = [each.i for each in quality.lefts if each.pos_ in ("NOUN", "PROPN", "ADJ", "VERB")]
+                yield Said("is", verb.doc[min([quality.i, *starts]) : quality.i + 1])
                 yield from _each("married_to", [each for each in _after(quality, "to") if is_name(each.root)])
     if not children(verb, "attr", "acomp", "npadvmod") and "back" not in {
         each.lower_ for each in verb.children
