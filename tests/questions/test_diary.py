@@ -386,7 +386,7 @@ DECLINED = """How long did I swim? | How long did I work? | Why did I walk on Mo
     or after the gym? | How long after waking did I eat? | Did I walk to school on Friday? | How much time
     passed between eating and sleeping? | How long between eating and sleeping? | Did I eat out? | Where is
     she? | How long did I walk? And run? | What did I watch on TV? | How long was I awake? | Did I go from
-    home to school? | What did I cook?"""
+    home to school? | What did I cook? | Which day was I the most active?"""
 
 
 def test_weekdays_are_those_of_the_week_that_is_named(local):
@@ -397,6 +397,22 @@ def test_weekdays_are_those_of_the_week_that_is_named(local):
     check(
         local, [(wordings, MON), ("From what time to what time did I run?", None)], NOW + timedelta(hours=9)
     )
+
+
+def test_an_average_is_of_one_span_or_of_a_day(local):
+    local.observe_many(diary())
+    walks = [row for row in scan.rows if "walking" in row["events"]]
+    cases = [
+        (
+            "On average, how long are my walks? | How long is my average walk?",
+            scan.time("walking") / len(walks),
+        ),
+        (
+            "How long do I walk on average? | How long am I walking on average?",
+            scan.time("walking") / len(WEEK),
+        ),
+    ]
+    check(local, cases, NOW)
 
 
 def test_wordings_of_a_diary(mem):

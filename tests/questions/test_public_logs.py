@@ -139,6 +139,7 @@ def test_wordings_of_objects(local, data):
             What's the mug's location? | Find the mug""",
             last["mug"],
         ),
+        ("Where does the milk belong?", "fridge 1006"),
         ("Where is the toothpaste?", last["tooth_paste"]),
         ("Where is the guitar?", last["instrument_guitar"]),
         ("Where is the remote?", last["remote_control"]),

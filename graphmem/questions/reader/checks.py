@@ -18,6 +18,8 @@ def check(draft: QueryDraft) -> None:
         raise Declined("Lengths are given in all, on average or for one span")
     if draft.want == "whether" and draft.says("stay", "stayed", "remain", "remained"):
         raise Declined("For how long it must have lasted couldn't be told")
+    if draft.says("active") and draft.want != "place" and not draft.names("entities", "locations"):
+        raise Declined("What counts as “active” couldn't be told")
     _take_idle_words(draft)
 
 

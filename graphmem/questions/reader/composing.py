@@ -216,6 +216,16 @@ class Composer(QueryDraft):
             is_of_one |= not tokens.has(Tag.TIME, Tag.LENGTH) and any(
                 token.article and tokens.next(token).tag == Tag.NAME for token in is_mean
             )
+            # So is "how long are my meetings", as against "how long am I in meetings".
+            is_of_one |= (
+                self.head.token.tag == Tag.HOW_LONG
+                and not tokens.has(Tag.SELF, Tag.STATE)
+                and any(
+                    token.article and token.things[0].kind == "event"
+                    for token in tokens.tokens
+                    if token.things
+                )
+            )
             if (
                 is_mean
                 and self.want == "duration"

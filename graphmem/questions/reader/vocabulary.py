@@ -299,6 +299,8 @@ REWRITES = {
     r"\ball (day|night|morning|afternoon|evening)\b(?: long)?": r"whole \1",
     r"\bdays out of\b": "days of",
     r"\blocate\b": "find",
+    r"\b(where (?:do|does) .*)\bbelong\b(?=\W*$)": r"\1usually stay",
+    r"\bhow many (?:days|hours|minutes|weeks) (ago|since)\b": r"how long \1",
     r"\boutside (the|my) (house|home)\b": r"outside of \1 \2",
     r"\b(cook|cooks|cooked|cooking|eat|eats|ate|eating) (?:my |a |the |some |any )?(?:food|meals?)\b": r"\1",
     r"\b(clean(?:ed|ing)?) (?:up )?(?:my|the) (?:house|home|apartment)\b": r"\1",
