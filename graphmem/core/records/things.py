@@ -1,0 +1,130 @@
+"""Locations, entities, events and concepts, with what is believed of them."""
+
+from msgspec import Struct, field
+
+from graphmem.core.records.base import NOWHERE, Node
+
+
+class Pose(Struct, array_like=True, frozen=True, gc=False):
+    """Where an observer stood in the map frame, in metres, and its heading in radians."""
+
+    x: float
+    y: float
+    yaw: float
+    z: float | None = None
+
+    @property
+    def point(self) -> list[float]:
+        return [self.x, self.y] if self.z is None else [self.x, self.y, self.z]
+
+
+class Estimate(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """What the tracker knows of one object since it came to where it is."""
+
+    position: list[float]
+    # The inverse of the position's covariance: xx, xy, yy and zz.
+    information: tuple[float, float, float, float]
+    first: int
+    last: int
+    hits: int = 1
+    # The frames that should have shown it and didn't, before `last`, and in how many unbroken runs.
+    dropouts: float = 0
+    lapses: int = 0
+    # Those since `last`, and the time of the first of them.
+    misses: float = 0
+    missed_at: int = 0
+    # A checksum of the stream and the detector's `track`.
+    hint: int | None = None
+    # It was first seen from ground that had been travelled before.
+    newcomer: bool = False
+
+
+class Thing(Node, kw_only=True):
+    resident = True
+
+    guid: str | None = None
+    aliases: list[str] = field(default_factory=list)
+    # By `name_digest`, the time of the observation that first gave an alias, so that they go together.
+    named_at: dict[str, int] = field(default_factory=dict)
+    # For a guid or an event type that only observations gave: the times of the first and the last that did.
+    given_during: dict[str, tuple[int, int]] = field(default_factory=dict)
+    # Made by the caller directly, so it stays when no memory refers to it any more.
+    stated: bool = False
+    # Its other guids and node ids: of what was merged into it, or that a caller gave it later.
+    former_guids: list[str] = field(default_factory=list)
+    former_node_ids: list[str] = field(default_factory=list)
+
+
+class Location(Thing, tag="location", kw_only=True):
+    shown = ("guid", "visit_count")
+
+    visit_count: int = 0
+    # The entities that are seen on most visits, so that their absence can be noticed.
+    regulars: list[int] = field(default_factory=list)
+    # Something was looked for here in vain, which leaves no edge and no visit.
+    searched: bool = False
+    # Its middle, for as long as it covers any ground.
+    position: list[float] | None = None
+    # The area that the caller defined, and its lowest and highest z.
+    polygon: list[list[float]] | None = None
+    heights: tuple[float, float] | None = None
+    # It was found on the path, and not named by an observation.
+    discovered: bool = False
+
+
+class StateRule(Struct, omit_defaults=True, frozen=True):
+    """A state that holds while an entity's readings are above and below these values."""
+
+    above: float | None = None
+    below: float | None = None
+    # A pause that is shorter than this, in microseconds, doesn't end it.
+    bridge: int = 0
+
+
+class Entity(Thing, tag="entity", kw_only=True):
+    shown = ("entity_id", "guid", "aliases", "category", "typical_state")
+
+    entity_id: int
+    # The numbers of the entities that were merged into this one.
+    former_ids: list[int] = field(default_factory=list)
+    category: str | None = None
+    typical_state: str | None = None
+    state_counts: dict[str, int] = field(default_factory=dict)
+    state_micros: dict[str, int] = field(default_factory=dict)
+    # What is believed now, in order of arrival. `seen_from` is where the observer stood.
+    state: str | None = None
+    place: int = NOWHERE
+    seen_from: int = NOWHERE
+    present: bool = True
+    seen_at: int | None = None
+    placed_at: int | None = None
+    # The (stream, visit, place) of each running visit that TYPICAL_IN has already counted.
+    counted: list[tuple[int, int, int]] = field(default_factory=list)
+    # The states that the caller has defined by its readings, by name.
+    state_rules: dict[str, StateRule] = field(default_factory=dict)
+    # How many events have been made of its moves from one place to another.
+    move_events: int = 0
+    # Where it is believed to be, if that is known; when that was last settled; and from where it was seen.
+    position: list[float] | None = None
+    positioned_at: int | None = None
+    vantage: Pose | None = None
+    estimate: Estimate | None = None
+    # It is an instance, which detections are matched with; and the instance that it turned out to be.
+    detected: bool = False
+    became: int = NOWHERE
+
+
+class Event(Thing, tag="event", kw_only=True):
+    shown = ("event_type", "pattern_count")
+
+    event_type: str = "event"
+    pattern_count: int = 0
+    # An event that graphmem noticed by itself: whose, and from and to which state or place.
+    subject: int = NOWHERE
+    before: str | int | None = None
+    after: str | int | None = None
+
+
+class Concept(Thing, tag="concept", kw_only=True):
+    # The number in the label of this category's newest instance.
+    numbered: int = 0
