@@ -233,6 +233,7 @@ class Episodes(Handle):
         order: Literal["oldest", "newest"] = "oldest",
         limit: int | None = None,
         offset: int = 0,
+        overlap: bool = False,
     ) -> Rows[Episode]:
         """List the episodes that start in a period.
 
@@ -244,12 +245,15 @@ class Episodes(Handle):
             order: Whether the "oldest" or the "newest" comes first.
             limit: The most to return; by default all.
             offset: How many to skip first.
+            overlap: Also list those that began before the period and reach into it.
 
         Returns:
             The episodes, by start time.
         """
         return self._connection.rows(
             LIST_EPISODES,
+            # Left out unless it is set, since an older server refuses a field that it doesn't know.
+            overlap=overlap or None,
             since=since,
             until=until,
             location=location,

@@ -57,7 +57,11 @@ def adjacent_episode(space: Space, request: Adjacent) -> Episode | None:
 
 def list_episodes(space: Space, request: ListEpisodes) -> list[Episode]:
     with space.reading() as snapshot:
-        seqs = snapshot.in_order(NodeType.EPISODE, request.since, request.until, request.stream)
+        since = None if request.overlap else request.since
+        seqs = snapshot.in_order(NodeType.EPISODE, since, request.until, request.stream)
+        if request.overlap:
+            index, (low, high) = snapshot.index, snapshot.period(request.since, request.until)
+            seqs = seqs[((index.starts[seqs] >= low) | (index.ends[seqs] > low)) & (low < high)]
         seqs = seqs[::-1] if request.order == "newest" else seqs
         end = None if request.limit is None else request.offset + request.limit
         if request.location is None:

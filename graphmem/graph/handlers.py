@@ -5,7 +5,7 @@ from graphmem.graph.edges import add_edge, get_edge, link, list_edges, update_ed
 from graphmem.graph.entities import add_name, create_entity, find_entities, resolve
 from graphmem.graph.neighbourhood import neighbourhood
 from graphmem.graph.nodes import add_node, get_node, list_nodes, update_node
-from graphmem.graph.stats import growth, info, stats
+from graphmem.graph.stats import growth, info, revision, stats
 from graphmem.space.access import Handlers, handler
 
 HANDLERS: Handlers = [
@@ -24,6 +24,7 @@ HANDLERS: Handlers = [
     handler(schema.LIST_NODES, list_nodes),
     handler(schema.UPDATE_NODE, update_node),
     handler(schema.INFO, info),
+    handler(schema.REVISION, revision),
     handler(schema.STATS, stats),
     handler(schema.GROWTH, growth),
 ]

@@ -112,6 +112,13 @@ class Info(Model):
     embedder: str | None
 
 
+class Revision(Model):
+    """Two tokens, to be compared with earlier ones and with nothing else."""
+
+    written: str = Field(description="Changes with every write")
+    rewritten: str = Field(description="Changes when history does, as by forgetting, merging or erasing")
+
+
 class Stats(Info):
     """What a space holds. `nodes` and `edges` are counts by type."""
 
@@ -155,6 +162,9 @@ STATS: Operation[Nothing, Stats] = Operation(
 )
 INFO: Operation[Nothing, Info] = Operation(
     "info", "GET", "info", Nothing, Info, "read", "The space's format, time zone and embedder"
+)
+REVISION: Operation[Nothing, Revision] = Operation(
+    "revision", "GET", "revision", Nothing, Revision, "read", "Whether a copy of an answer may be out of date"
 )
 
 MAX_PATHS, MAX_PATH_LENGTH, MAX_NEIGHBOURS = 50, 16, 100

@@ -10,16 +10,22 @@ from graphmem.core.kinds import EDGE_TYPES, NODE_CODES, EdgeType, NodeType
 from graphmem.core.operation import Nothing
 from graphmem.core.records import FORMAT, Header
 from graphmem.core.times import to_datetime
-from graphmem.graph.schema import Growth, GrowthRequest, Info, Stats
+from graphmem.graph.schema import Growth, GrowthRequest, Info, Revision, Stats
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
 
 
 def info(space: Space, request: Nothing) -> Info:
-    """Unlike every other call, it doesn't load the index."""
+    """Unlike most calls, it doesn't load the index."""
     name = space.scope.space
     header = space.store.reader(name).head() or Header(epoch="")
     return Info(space=name, format=FORMAT, timezone=header.timezone, embedder=header.embedder)
+
+
+def revision(space: Space, request: Nothing) -> Revision:
+    """It reads only the header, so it can be asked often."""
+    head = space.store.reader(space.scope.space).head() or Header(epoch="")
+    return Revision(written=f"{head.epoch}.{head.version}", rewritten=f"{head.epoch}.{head.rewrites}")
 
 
 def stats(space: Space, request: Nothing) -> Stats:

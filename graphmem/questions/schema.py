@@ -210,6 +210,14 @@ class Query(Filters):
 _TYPES: dict[str, type] = {"datetime": datetime, "date": date, "timedelta": timedelta}
 
 
+class Series(Model):
+    """The figures that an answer lists, or chose among."""
+
+    unit: Literal["seconds", "times"]
+    keys: list[str] = Field(description="Days as ISO 8601 dates, or labels")
+    values: list[float]
+
+
 class Answer(Model):
     """What `ask` found. `str(answer)` is the sentence."""
 
@@ -223,6 +231,7 @@ class Answer(Model):
         default_factory=Rows, description=f"The latest {MAX_EVIDENCE} behind the answer"
     )
     notes: Rows[Note] = Field(default_factory=Rows, description="Where notes are the answer")
+    series: Series | None = Field(default=None, description="Where days, places or options were compared")
     recollection: Recollection | None = Field(default=None, description="Ordinary recall, if it was declined")
 
     @computed_field(description="Which of datetime, date and timedelta the ISO 8601 text in `value` is")  # type: ignore[prop-decorator]

@@ -97,6 +97,7 @@ class Occurrence(Model):
     episode_id: str | None = Field(description="None while its frame is open")
     note_id: str | None
     properties: dict[str, Any]
+    pose: list[float] | None = Field(default=None, description="The observer's [x, y, yaw], if it was kept")
 
     @property
     def id(self) -> str | None:

@@ -262,4 +262,5 @@ def _occurrence(
         episode_id=episode_id,
         note_id=step.note_id,
         properties=step.properties or {},
+        pose=step.pose and [step.pose.x, step.pose.y, step.pose.yaw],
     )

@@ -194,3 +194,14 @@ def test_times_of_every_form_order_correctly(open_space):
     assert found[4].time.isoformat() == "2026-10-25T02:20:00.123456+01:00"
     with pytest.raises(graphmem.Conflict, match="Europe/Madrid"):
         open_space(mem.name, timezone="Asia/Tokyo")
+
+
+def test_episodes_are_listed_by_overlap_on_request(mem):
+    hours = {"before": (1, 2), "touching": (2, 4), "across": (3, 9), "instant": (4, 4), "after": (6, 7)}
+    for name, times in hours.items():
+        start, end = (f"2026-03-02T0{hour}:00" for hour in times)
+        mem.episodes.store(Episode(episode_id=name, start_time=start, end_time=end))
+    period = "2026-03-02T04:00", "2026-03-02T06:00"
+    assert [e.id for e in mem.episodes.list_all(*period)] == ["instant"]
+    assert [e.id for e in mem.episodes.list_all(*period, overlap=True)] == ["across", "instant"]
+    assert mem.episodes.list_all(period[0], period[0], overlap=True) == []

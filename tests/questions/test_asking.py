@@ -183,3 +183,18 @@ def test_any_words_give_an_answer_or_a_refusal():
             ]
         ]
     assert 30 < sum(answer.understood for answer in answers) < 300
+
+
+@pytest.mark.parametrize(
+    ("fields", "unit", "figures"),
+    [
+        ({"want": "duration", "pick": "each", "per": "day"}, "seconds", {MON: 1800, TUE: 3600}),
+        ({"want": "count", "pick": "most", "per": "day", "weekdays": ["Tuesday"]}, "times", {TUE: 1}),
+        ({"want": "weekday", "pick": "most"}, "seconds", {"Monday": 1800, "Tuesday": 3600}),
+        ({"want": "place", "pick": "most", "by": "count"}, "times", {"Park": 2}),
+    ],
+)
+def test_a_series_has_the_figures_that_were_compared(walker, fields, unit, figures):
+    series = walker.ask({"events": ["walking"], **fields}).series
+    assert series.unit == unit
+    assert dict(zip(series.keys, series.values, strict=True)) == {str(k): v for k, v in figures.items()}

@@ -189,3 +189,10 @@ def test_the_graph_stays_whole_under_any_edits_of_the_map(local, seed):
         assert local.check().problems == []
         assert all(local.where(each.label).last.position == each.position for each in local.instances())
         local.changes()
+
+
+def test_the_timeline_has_the_poses_that_were_kept(mem):
+    poses = [[0, 0, 0], [1, 0, 0.5], [1, 1, 1.5]]
+    mem.observe_many({"time": 1_750_000_000 + at, "pose": pose} for at, pose in enumerate(poses))
+    mem.observe(time=1_750_000_010, stream="door", events=["ring"])
+    assert [step.pose for step in mem.timeline()] == [None, *reversed(poses)]

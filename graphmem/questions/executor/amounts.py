@@ -1,6 +1,7 @@
 """Whether, how often, how long and when."""
 
 from datetime import timedelta
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from graphmem.questions.executor.matching import (
     recorded_days,
     windows_of,
 )
-from graphmem.questions.executor.scene import Result, Scene, passes
+from graphmem.questions.executor.scene import Result, Scene, passes, series_of
 from graphmem.questions.executor.wording import counted, shown
 from graphmem.questions.schema import Filters, Query
 
@@ -79,8 +80,11 @@ def amount(scene: Scene, query: Query) -> Result:
         require_lengths(found)
     figure: Any = found.micros / SECOND if is_time else found.count
     adverb, manner = "", f" ({_having(query)} at a time)" if query.having else ""
+    series = None
     if query.pick in ("each", "most", "least"):
-        figures = daily(scene, found, options, "time" if is_time else "count").tolist()
+        by, (days, asked) = "time" if is_time else "count", recorded_days(scene, options)
+        figures = daily(scene, found, options, by).tolist()
+        series = series_of(compress(days.dates, asked), figures, by)
         figure = (
             figures if query.pick == "each" else (max if query.pick == "most" else min)(figures, default=0)
         )
@@ -99,9 +103,8 @@ def amount(scene: Scene, query: Query) -> Result:
         figure, manner = figure / float(units), f" per {query.per}, on average,"
     value = _typed(figure, is_time)
     size = f"for {shown(value)}" if is_time else f"{shown(value)} time{'s' * (value != 1)}"
-    return Result(
-        value, restated(scene, query, options, adverb, size + manner).rstrip(","), found.evidence(scene)
-    )
+    said = restated(scene, query, options, adverb, size + manner).rstrip(",")
+    return Result(value, said, found.evidence(scene), series=series)
 
 
 _DAILY = {"each": ", day by day,", "most": " on the day with the most", "least": " on the day with the least"}

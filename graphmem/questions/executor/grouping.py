@@ -14,9 +14,9 @@ from graphmem.questions.declining import Declined
 from graphmem.questions.executor import wording
 from graphmem.questions.executor.amounts import one_span, require_lengths, restated
 from graphmem.questions.executor.matching import Matches, alternatives, matching, recorded_days
-from graphmem.questions.executor.scene import Result, Scene, passes
+from graphmem.questions.executor.scene import Result, Scene, passes, series_of
 from graphmem.questions.executor.wording import counted, shown
-from graphmem.questions.schema import CALENDAR_KEYS, ONE_SPAN, Filters, Query, Weekday
+from graphmem.questions.schema import CALENDAR_KEYS, ONE_SPAN, Filters, Query, Series, Weekday
 from graphmem.text.clock import PARTS_OF_DAY
 
 OF_DAY: dict[str, Callable[[date], Any]] = {
@@ -52,12 +52,13 @@ def keys(scene: Scene, query: Query) -> Result:
     groups, by = _groups(pieces, codes, labels), _measure(query, found)
     if query.having is not None:
         groups = {key: group for key, group in groups.items() if passes(_size(group, by), query.having)}
-    value, manner, remark = list(groups), "", ""
+    value, manner, remark, series = list(groups), "", "", None
     if pick in ("most", "least"):
         if pick == "least" and query.want in ("day", "weekday", "month") and not query.having:
             groups = dict.fromkeys(_universe(scene, query, options), Group(0, 0)) | groups if groups else {}
         best = (max if pick == "most" else min)((_size(group, by) for group in groups.values()), default=0)
         value = [key for key, group in groups.items() if _size(group, by) == best]
+        series = series_of(groups, [_size(group, by) for group in groups.values()], by)
         manner, remark = (
             f"{pick} often" if by == "count" else f"for the {pick} time",
             f" ({_shown(best, by)})",
@@ -98,7 +99,8 @@ def keys(scene: Scene, query: Query) -> Result:
     else:
         said = f"there is no record that {said}" if pick == "never" else said
         said = f"The {head} {link.get(query.want, 'when')} {said}"
-    return Result(value[0] if is_one else value, f"{said}: {shown(value)}{remark * bool(value)}", evidence)
+    said = f"{said}: {shown(value)}{remark * bool(value)}"
+    return Result(value[0] if is_one else value, said, evidence, series=series)
 
 
 def which(scene: Scene, query: Query) -> Result:
@@ -123,7 +125,9 @@ def which(scene: Scene, query: Query) -> Result:
     ]
     lead = "Neither" if not value else "A tie" if len(value) > 1 and query.pick else shown(value)
     evidence = [span for each in found for span in each.evidence(scene)]
-    return Result(value[0] if len(value) == 1 else value, f"{lead}: {'; '.join(parts)}", evidence)
+    series = _series(query, found, by) if query.pick in ("most", "least") else None
+    said = f"{lead}: {'; '.join(parts)}"
+    return Result(value[0] if len(value) == 1 else value, said, evidence, series=series)
 
 
 def difference(scene: Scene, query: Query) -> Result:
@@ -133,7 +137,12 @@ def difference(scene: Scene, query: Query) -> Result:
     said = ", and ".join(_sized(scene, query, options, found, by))
     said += f", so the first has {_shown(abs(gap), by)} {'less' if gap < 0 else 'more'}"
     evidence = [span for each in found for span in each.evidence(scene)]
-    return Result(timedelta(seconds=gap) if by == "time" else gap, said, evidence)
+    value = timedelta(seconds=gap) if by == "time" else gap
+    return Result(value, said, evidence, series=_series(query, found, by))
+
+
+def _series(query: Query, found: list[Matches], by: str) -> Series | None:
+    return series_of(map(_name, query.options), [_total(each, by) for each in found], by)
 
 
 def _compared(scene: Scene, query: Query) -> tuple[list[Filters], list[Matches], str]:

@@ -61,6 +61,7 @@ def run(space: Space, scene: Scene, query: Query) -> Answer:
         query=query,
         evidence=Rows(result.evidence[-MAX_EVIDENCE:]),
         notes=Rows(result.notes),
+        series=result.series,
     )
 
 

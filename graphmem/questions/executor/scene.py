@@ -1,7 +1,7 @@
 """The space as one question sees it, and the result that running a query gives."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
@@ -19,7 +19,7 @@ from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.episodes.tracks import Track
 from graphmem.notes.schema import Note
 from graphmem.notes.scoring import present
-from graphmem.questions.schema import Bound, Filters
+from graphmem.questions.schema import MAX_LISTED, Bound, Filters, Series
 from graphmem.space.snapshot import Snapshot, T
 from graphmem.world.calendar import MAX_YEARS
 from graphmem.world.intervals import Selection
@@ -35,6 +35,14 @@ class Result:
     text: str
     evidence: Sequence[Any] = ()
     notes: list[Note] = field(default_factory=list)
+    series: Series | None = None
+
+
+def series_of(keys: Iterable[Any], values: list[float], by: str) -> Series | None:
+    """`by` is "time" for seconds. None if there are too many to list."""
+    if len(values) > MAX_LISTED:
+        return None
+    return Series(unit="seconds" if by == "time" else "times", keys=list(map(str, keys)), values=values)
 
 
 class Days(NamedTuple):
