@@ -77,6 +77,8 @@ class AsyncNotes(_Awaitable[Notes]):
     get = _awaited(Notes.get)
     list_all = _awaited(Notes.list_all)
     list_recent = _awaited(Notes.list_recent)
+    list_keys = _awaited(Notes.list_keys)
+    list_by_keys = _awaited(Notes.list_by_keys)
     correct = _awaited(Notes.correct)
 
 

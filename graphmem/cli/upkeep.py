@@ -79,6 +79,7 @@ def forget(
     actor: Annotated[str | None, typer.Option(help="All that this actor said or did.")] = None,
     before: Annotated[str | None, typer.Option(help="All from before this time.", metavar="TIME")] = None,
     text: Annotated[str | None, typer.Option(help="The notes that hold all of these words.")] = None,
+    key: Annotated[str | None, typer.Option(help="The note that has this key, with its history.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
     purge: Annotated[
         bool, typer.Option("--purge", help="Also remove digests that could confirm a guess.")
@@ -98,6 +99,7 @@ def forget(
             actor=actor,
             before=before,
             text=text,
+            key=key,
             dry_run=dry_run,
             purge=purge,
         )

@@ -13,6 +13,8 @@ from graphmem.embedders.protocol import Embedder
 from graphmem.notes.schema import (
     CORRECT_NOTE,
     GET_NOTE,
+    KEYED_NOTES,
+    LIST_KEYS,
     LIST_NOTES,
     REMEMBER,
     NewNote,
@@ -95,6 +97,28 @@ class Notes(Handle):
             The notes, newest first.
         """
         return self.list_all(stream=stream, order="newest", limit=n)
+
+    def list_keys(self, prefix: str = "") -> list[str]:
+        """List the keys that notes have, without loading the notes.
+
+        Args:
+            prefix: Only those that start with exactly this text.
+
+        Returns:
+            The keys, in order of first use.
+        """
+        return self._connection.call(LIST_KEYS, prefix=prefix)
+
+    def list_by_keys(self, keys: Sequence[str]) -> Rows[Note]:
+        """Look up the notes that have these keys.
+
+        Args:
+            keys: Up to 1,000 keys.
+
+        Returns:
+            The current note of each key that has one, in the order of the keys.
+        """
+        return self._connection.rows(KEYED_NOTES, keys=keys)
 
     def correct(
         self,

@@ -2,7 +2,7 @@
 
 from graphmem.notes import schema
 from graphmem.notes.documents import list_documents, store_document
-from graphmem.notes.listing import get_note, list_notes
+from graphmem.notes.listing import get_note, keyed_notes, list_keys, list_notes
 from graphmem.notes.reembedding import add_note_vectors, set_embedder, unembedded_notes
 from graphmem.notes.writing import correct, remember
 from graphmem.space.access import Handlers, handler
@@ -12,6 +12,8 @@ HANDLERS: Handlers = [
     handler(schema.LIST_DOCUMENTS, list_documents),
     handler(schema.GET_NOTE, get_note),
     handler(schema.LIST_NOTES, list_notes),
+    handler(schema.LIST_KEYS, list_keys),
+    handler(schema.KEYED_NOTES, keyed_notes),
     handler(schema.SET_EMBEDDER, set_embedder),
     handler(schema.UNEMBEDDED_NOTES, unembedded_notes),
     handler(schema.ADD_NOTE_VECTORS, add_note_vectors),

@@ -1,5 +1,7 @@
 """Keys: a note replaces the one that has its key, which stays as history."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from graphmem.core.arrays import Ints, Mask
@@ -21,13 +23,30 @@ def with_key(snapshot: Snapshot, key: str) -> Ints:
     return np.sort(note_texts(snapshot).corpus.having(of_key(key)))
 
 
+def holders(snapshot: Snapshot, keys: Iterable[str]) -> list[NoteRecord]:
+    """The notes that have these keys now, each once, in the order of the keys."""
+    latest = np.array([seq for key in dict.fromkeys(keys) for seq in with_key(snapshot, key)[-1:]], np.int64)
+    return snapshot.nodes(latest[is_current(snapshot.index, latest)].tolist())
+
+
+def keys_from(snapshot: Snapshot, prefix: str) -> list[str]:
+    """The keys that notes have now and that start so, in order of first use. No note is loaded."""
+    texts = note_texts(snapshot)
+    terms = texts.key_terms(of_key(prefix))
+    if not terms:
+        return []
+    rows, _, sizes = texts.corpus.fields.gather(terms)
+    seqs, starts = texts.corpus["seq"][rows], sizes.cumsum() - sizes
+    held = np.flatnonzero(is_current(snapshot.index, np.maximum.reduceat(seqs, starts)))
+    order = held[np.minimum.reduceat(seqs, starts)[held].argsort()]
+    return [terms[at].removeprefix(of_key("")) for at in order.tolist()]
+
+
 def replace_keyed(draft: Draft, new: list[NoteRecord]) -> None:
     """Makes history of whatever had the keys of these notes, which the draft has just written."""
-    keys = dict.fromkeys(note.key for note in new if note.key is not None)
-    latest = np.array([seq for key in keys for seq in with_key(draft, key)[-1:]], np.int64)
-    holders = {note.key: note for note in draft.nodes(latest[is_current(draft.index, latest)].tolist())}
+    held = {note.key: note for note in holders(draft, (note.key for note in new if note.key is not None))}
     for note in new:
         if note.key is not None:
-            if old := holders.get(note.key):
+            if old := held.get(note.key):
                 draft.edit(old, draft.now).replaced_at = max(note.time, old.time + 1)
-            holders[note.key] = note
+            held[note.key] = note

@@ -11,10 +11,10 @@ from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.core.operation import ById
 from graphmem.core.records import Concept, NoteRecord, Thing
 from graphmem.notes.access_counts import with_access_counts
-from graphmem.notes.keys import is_current, with_key
+from graphmem.notes.keys import holders, is_current, keys_from, with_key
 from graphmem.notes.longest_name import Naming
 from graphmem.notes.rendering import note_result
-from graphmem.notes.schema import ListNotes, Note
+from graphmem.notes.schema import KeyPrefix, Keys, ListNotes, Note
 from graphmem.notes.text_index import names_of
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
@@ -37,6 +37,19 @@ def list_notes(space: Space, request: ListNotes) -> list[Note]:
         else:
             records = islice(filter(_filter(snapshot, request), snapshot.scan(seqs)), request.offset, end)
         return [note_result(snapshot, with_access_counts(snapshot, record)) for record in records]
+
+
+def list_keys(space: Space, request: KeyPrefix) -> list[str]:
+    with space.reading() as snapshot:
+        return keys_from(snapshot, request.prefix)
+
+
+def keyed_notes(space: Space, request: Keys) -> list[Note]:
+    def notes(snapshot: Snapshot) -> list[Note]:
+        records = holders(snapshot, request.keys)
+        return [note_result(snapshot, with_access_counts(snapshot, record)) for record in records]
+
+    return space.read(notes)
 
 
 def _candidates(snapshot: Snapshot, request: ListNotes) -> Ints:

@@ -15,6 +15,7 @@ from graphmem.core.values import (
     MAX_BATCH,
     MAX_DIMENSIONS,
     MAX_ITEMS,
+    MAX_LABEL,
     Count,
     Id,
     Label,
@@ -145,6 +146,14 @@ class ListNotes(Period):
     history: bool = Field(default=False, description="Also those that were replaced")
 
 
+class KeyPrefix(Request):
+    prefix: str = Field(default="", max_length=MAX_LABEL)
+
+
+class Keys(Request):
+    keys: Labels
+
+
 REMEMBER: Operation[NewNotes, Note | Remembered | None] = Operation(
     "remember", "POST", "notes", NewNotes, Note | Remembered | None, "write", "Store notes", Embeds.REQUEST
 )
@@ -163,6 +172,12 @@ LIST_DOCUMENTS: Operation[OfFolder, list[str]] = Operation(
 )
 LIST_NOTES: Operation[ListNotes, list[Note]] = Operation(
     "list_notes", "GET", "notes", ListNotes, list[Note], "read", "Notes by time"
+)
+LIST_KEYS: Operation[KeyPrefix, list[str]] = Operation(
+    "list_note_keys", "POST", "notes/keys", KeyPrefix, list[str], "read", "The keys that notes have"
+)
+KEYED_NOTES: Operation[Keys, list[Note]] = Operation(
+    "keyed_notes", "POST", "notes/keyed", Keys, list[Note], "read", "The notes that have these keys"
 )
 GET_NOTE: Operation[ById, Note | None] = Operation(
     "get_note", "GET", "notes/{id}", ById, Note | None, "read", "One note"

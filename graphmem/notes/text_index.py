@@ -1,5 +1,6 @@
 """Text index of notes, and of the names of the things that they can mention. Each is built on first use."""
 
+from bisect import bisect_left, insort
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -7,6 +8,7 @@ from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NoteRecord, Thing
 from graphmem.core.times import zone_named
 from graphmem.index.index import Index
+from graphmem.notes.fields import of_key
 from graphmem.notes.text_pages import ROWS_PAGE, SAVED_TEXT, VECTORS_PAGE, document_of
 from graphmem.notes.vectors import embedding_of
 from graphmem.space.segments import read_pages, segments_of
@@ -38,6 +40,8 @@ class NoteTexts:
         self._renamed = False
         # The notes that no segment holds wait here until the segments are loaded.
         self._tail: list[NoteRecord] | None = []
+        # The terms of all keys, sorted once keys are listed.
+        self._keys: list[str] | None = None
 
     @property
     def is_stale(self) -> bool:
@@ -73,9 +77,20 @@ class NoteTexts:
 
     def drop(self, seqs: Sequence[int]) -> None:
         for seq in seqs:
+            terms = self.corpus.fields.terms_of(self.corpus.row_of(seq)) if self._keys else ()
             self.corpus.drop(seq)
+            for term in terms:
+                if self._keys and term.startswith(of_key("")) and not self.corpus.fields.frequency(term):
+                    del self._keys[bisect_left(self._keys, term)]
             self.unembedded.pop(seq, None)
             self._labels.pop(seq, None)
+
+    def key_terms(self, start: str) -> list[str]:
+        """The terms of the keys that notes have or had, of those that begin with `start`."""
+        if self._keys is None:
+            self._keys = sorted(term for term in self.corpus.fields if term.startswith(of_key("")))
+        first = bisect_left(self._keys, start)
+        return self._keys[first : bisect_left(self._keys, True, first, key=lambda t: not t.startswith(start))]
 
     @property
     def nbytes(self) -> int:
@@ -98,6 +113,8 @@ class NoteTexts:
         else:
             self.unembedded[note.seq] = None
         size = (header.dimensions or 0) if is_embedded else 0
+        if self._keys is not None and note.key and not self.corpus.fields.frequency(of_key(note.key)):
+            insort(self._keys, of_key(note.key))
         self.corpus.put(document_of(note, self._label, self._zone), size)
 
     def _label(self, seq: int) -> str | None:

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -80,6 +80,9 @@ class Postings:
 
     def __len__(self) -> int:
         return len(self._lists)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._lists)
 
     def frequency(self, term: str) -> int:
         return len(self._lists.get(term, ()))

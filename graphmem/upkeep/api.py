@@ -19,6 +19,7 @@ class UpkeepMethods(Handle):
         actor: str | None = None,
         before: TimeLike | None = None,
         text: str | None = None,
+        key: str | None = None,
         dry_run: bool = False,
         purge: bool = False,
     ) -> Forgotten:
@@ -38,12 +39,13 @@ class UpkeepMethods(Handle):
                 it.
             text: Words. The notes that hold every one of them go, whoever said them. A word counts whole,
                 in any case and order. The result lists the notes in `note_ids`.
+            key: A key. Its note goes, with those that it replaced, and the key can be used again.
             dry_run: Count what would go, but remove nothing.
             purge: Also remove the receipts, whose digests could confirm a guess at a short secret. A resend
                 can then bring it back. Without a target, it purges whatever was forgotten before.
 
         Returns:
-            How many of each kind went, or would go. An unknown stream or actor is not an error.
+            How many of each kind went, or would go. An unknown stream, actor or key is not an error.
 
         Raises:
             InvalidInput: There is no target, or more than one.
@@ -60,6 +62,7 @@ class UpkeepMethods(Handle):
             actor=actor,
             before=before,
             text=text,
+            key=key,
             dry_run=dry_run,
             purge=purge,
         )

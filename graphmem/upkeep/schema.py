@@ -10,7 +10,7 @@ from graphmem.core.times import Time
 from graphmem.core.values import Id, Label
 from graphmem.graph.schema import EntityRef
 
-TARGETS = ("note", "episode", "fact", "entity", "stream", "actor", "before", "text")
+TARGETS = ("note", "episode", "fact", "entity", "stream", "actor", "before", "text", "key")
 
 
 class Forget(Request):
@@ -22,6 +22,7 @@ class Forget(Request):
     actor: Label | None = None
     before: Time | None = None
     text: Label | None = Field(default=None, description="The notes that hold all of these words")
+    key: Label | None = Field(default=None, description="The note that has this key, and those that had it")
     dry_run: bool = False
     purge: bool = Field(default=False, description="Also remove the digests that could confirm a guess")
 

@@ -11,6 +11,7 @@ from graphmem.episodes import history_pages as pages
 from graphmem.episodes.series import remnant
 from graphmem.episodes.step_index import StepIndex, history_of
 from graphmem.graph.entities import entity_of
+from graphmem.notes.keys import with_key
 from graphmem.notes.longest_name import Naming
 from graphmem.space.snapshot import Snapshot
 from graphmem.upkeep.naming import events_naming, notes_holding, notes_naming
@@ -52,6 +53,8 @@ def targets_of(snapshot: Snapshot, request: Forget) -> Targets:
         return _of_actor(snapshot, request.actor)
     if request.text is not None:
         return _with_notes(Targets(by_words=True), notes_holding(snapshot, request.text))
+    if request.key is not None:
+        return Targets(memories=set(with_key(snapshot, request.key).tolist()))
     if request.stream is not None:
         return _of_stream(snapshot, snapshot.stream(request.stream))
     return (

@@ -59,3 +59,22 @@ def test_keys_outlive_a_restart_and_an_export(tmp_path, small_segments):
         for one in (mem, copy):
             assert set(ids(one, "tea")) == {"new", "n26", "n27", "n28", "n29"}
             assert listed(one, key="k1") == ["n26"] and one.check().ok
+
+
+@pytest.mark.usefixtures("small_segments")
+def test_keys_are_listed_looked_up_and_forgotten_with_their_history(mem, open_space):
+    keys = ["b/2", "a", "b/1", "b", "B/1", "b/\U0010ffff!", "c", "b/3"]
+    mem.remember_many({"text": f"old {key}", "key": key} for key in keys)
+    assert mem.notes.list_keys() == keys
+    mem.remember_many([{"text": "new", "key": key} for key in ("b/0", "b/2", "b/3")] + ["no key"])
+    assert mem.forget(key="b/1").notes == 1
+    mem.forget(note=mem.notes.list_by_keys(["b/3"])[0].id)
+    for each in (mem, open_space(mem.name)):
+        assert each.notes.list_keys("b/") == ["b/2", "b/\U0010ffff!", "b/0"]
+        assert each.notes.list_keys("d") == []
+        found = each.notes.list_by_keys(["c", "b/3", "b/2", "c", "unknown"])
+        assert [note.text for note in found] == ["old c", "new"]
+    assert [mem.forget(key="b/2").notes for _ in range(2)] == [2, 0]
+    mem.remember("again", key="b/2")
+    assert mem.notes.list_keys("b/")[-2:] == ["b/0", "b/2"]
+    assert [note.text for note in mem.notes.list_all(key="b/2", history=True)] == ["again"]
