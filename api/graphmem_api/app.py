@@ -10,7 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from graphmem.backends.http import Spaces
 from graphmem.backends.local import LocalBackend
 from graphmem.core.errors import Error, StoreUnavailable
-from graphmem.core.operation import Backend
+from graphmem.core.handle import BackendWithEmbedder
 from graphmem.core.settings import Settings
 from graphmem_api import explorer, routes
 from graphmem_api.access import Gate, authorize
@@ -30,7 +30,7 @@ def create_app(
     keys: Path,
     require_keys: bool,
     rate_limit: float,
-    embedding: Backend,
+    embedding: BackendWithEmbedder,
 ) -> FastAPI:
     """The service for every space of `backend`. It asks for API keys from when the file `keys` exists.
 

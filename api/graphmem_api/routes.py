@@ -17,6 +17,7 @@ from starlette.requests import ClientDisconnect
 from graphmem.backends.local import OPERATIONS
 from graphmem.core import models
 from graphmem.core.errors import InvalidInput, NotFound
+from graphmem.core.handle import BackendWithEmbedder
 from graphmem.core.operation import (
     SETTINGS_HEADER,
     TIMEZONE_HEADER,
@@ -33,6 +34,7 @@ from graphmem_api.answers import JSON_LINES, answer
 from graphmem_api.bodies import needs_body, parse_body
 from graphmem_api.lanes import Lanes
 from graphmem_api.limits import read_body
+from graphmem_api.mcp_route import add_mcp_route
 from graphmem_api.monitoring import CLIENT_LEFT
 from graphmem_api.watchers import Watchers
 
@@ -70,7 +72,7 @@ class _RouteWithBody(APIRoute):
 
 
 def router(
-    backend: Backend, authorize: Authorize, settings: Settings, lanes: Lanes, watchers: Watchers
+    backend: BackendWithEmbedder, authorize: Authorize, settings: Settings, lanes: Lanes, watchers: Watchers
 ) -> APIRouter:
     """`authorize(request, space, access)` raises if the caller may not go on."""
     routes = APIRouter(prefix="/v1/spaces/{space}")
@@ -106,6 +108,7 @@ def router(
             responses={200: {"content": {JSON_LINES: {}}}} if operation.streams else None,
             **described,
         )
+    add_mcp_route(routes, backend, admitted, lanes, openapi_extra={"parameters": _HEADERS})
     return routes
 
 

@@ -22,7 +22,7 @@ from graphmem.backends.extracting import with_extractor
 from graphmem.backends.local import LocalBackend
 from graphmem.core.errors import Conflict, InvalidInput, StoreUnavailable
 from graphmem.core.handle import Connection
-from graphmem.core.operation import Backend, Scope
+from graphmem.core.operation import Scope
 from graphmem.core.settings import Settings, settings_from
 from graphmem.memory import DEFAULT_SPACE, Memory
 from graphmem_api.access import is_loopback
@@ -116,7 +116,7 @@ def _with_models(backend: LocalBackend, options: Options) -> EmbeddingBackend:
     return with_embedder(extracting, options.embedder)
 
 
-def _app(backend: LocalBackend, embedding: Backend, settings: Settings, options: Options) -> FastAPI:
+def _app(backend: LocalBackend, embedding: EmbeddingBackend, settings: Settings, options: Options) -> FastAPI:
     return create_app(
         backend,
         settings,

@@ -12,15 +12,17 @@ from graphmem_api.mcp import create_server
 # Clients' prompts and permissions name these. A star marks an argument that may be required.
 PROMISED = {
     "observe": "location entities events text actor time stream id",
-    "remember": "text* about memory_type importance tags id",
-    "recall": "text* k since until stream",
+    "remember": "text about memory_type importance tags id key fact",
+    "correct": "note* text about importance tags",
+    "near": "entity point radius category at limit",
+    "recall": "text* k since until stream actor tags memory_type where",
     "ask": "question* now stream",
     "measure": "query* now stream",
     "where": "entity* at",
     "timeline": "entity event state location since until limit",
     "context": "query* pending_call stream budget",
     "reflect": "task* outcome error trace id",
-    "forget": "note episode fact entity dry_run",
+    "forget": "note episode fact entity dry_run text key",
 }
 
 
@@ -60,7 +62,10 @@ def test_a_client_can_use_the_tools_on_the_configured_space(tmp_path):
         assert client.server_info.version == graphmem.__version__
         assert all(len(tool.description) > 60 for tool in tools.values())
         assert not any("space" in tool.input_schema["properties"] for tool in tools.values())
-        assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["forget"]
+        assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == [
+            "correct",
+            "forget",
+        ]
 
         kettle = {"label": "Kettle", "state": "off"}
         await call("observe", time="2026-02-02T10:00", location="Kitchen", entities=["Mug", kettle])
