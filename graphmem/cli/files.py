@@ -57,7 +57,7 @@ def ingest(
         typer.Argument(
             help="JSON Lines, JSON, CSV, TSV or aligned text, gzipped or not; - is standard input. "
             "A folder stands for its observations.jsonl, or else for its Markdown and text files. "
-            "ROS 2 bags are read too."
+            "ROS 2 bags, mem0's dumps and the MCP memory server's file are read too."
         ),
     ] = None,
     mapping: Annotated[
@@ -131,7 +131,9 @@ def ingest(
             _warn_of_known(drop_read_before(connection_of(mem).send, batch.spool, batch.literal))
             reject_taken_ids(connection_of(mem).send, batch.spool)
             _warn([f"{each.file}: {text}" for each in batch.readings for text in each.warnings])
-            if dry_run:
+            if any(batch.memories.counts().values()):
+                _load_memories(mem, batch, skip_bad, dry_run, as_json)
+            elif dry_run:
                 _show_reading(batch, zone, as_json)
                 _judge_bad_rows(batch, skip_bad)
             else:
@@ -197,6 +199,26 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
             f"Stored {counted(ingested.observed, 'observation')} in space {mem.name}, "
             f"closing {counted(ingested.frozen, 'episode')}."
             + (f" {ingested.duplicates:,} were there already." if ingested.duplicates else "")
+            + (f" Skipped {counted(skipped, 'bad row')}." if skipped else "")
+        )
+
+
+def _load_memories(mem: Memory, batch: "Batch", skip_bad: bool, dry_run: bool, as_json: bool) -> None:
+    from graphmem.ingest.memories import store_memories
+
+    if batch.spool.count():
+        raise InvalidInput("some of the files are logs, and some are memories; ingest them apart")
+    skipped, counts = _judge_bad_rows(batch, skip_bad), batch.memories.counts()
+    duplicates = 0 if dry_run else store_memories(connection_of(mem).send, batch.memories)
+    read = ", ".join(f"{name}: {count:,}" for name, count in counts.items())
+    if as_json:
+        print_json(counts | {"duplicates": duplicates} | _findings(batch))
+    elif dry_run:
+        say(f"Read {read}. This was a dry run, so nothing was written.")
+    else:
+        say(
+            f"Stored in space {mem.name}: {read}."
+            + (f" {duplicates:,} of the notes were there already." if duplicates else "")
             + (f" Skipped {counted(skipped, 'bad row')}." if skipped else "")
         )
 

@@ -16,11 +16,12 @@ from graphmem.core.validation import describe_problems
 from graphmem.episodes.schema import Observation
 from graphmem.ingest.fingerprints import fingerprint
 from graphmem.ingest.lookup import Lookup, describe
+from graphmem.ingest.memories import Memories, holds_memories, read_memories
 from graphmem.ingest.progress import Progress, unwatched
 from graphmem.ingest.reader import FileReader, Options
 from graphmem.ingest.recorder import is_recorder, recorded_entries, registered_areas
 from graphmem.ingest.shortcut import Shortcut
-from graphmem.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, open_source
+from graphmem.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, Source, open_source
 from graphmem.ingest.spool import Spool
 from graphmem.ingest.templates import Template, shape_of, text_of, with_stand_ins
 
@@ -47,6 +48,7 @@ class Batch:
     spool: Spool
     literal: Spool
     readings: list[Reading] = field(default_factory=list)
+    memories: Memories = field(default_factory=Memories)
 
 
 @contextmanager
@@ -82,6 +84,8 @@ def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progres
     if name != STANDARD_INPUT and Path(name, FOLDER_LOG).is_file():
         name = Path(name, FOLDER_LOG)
     with open_source(name, options.encoding) as source:
+        if holds_memories(source, options):
+            return _read_memories(source, options, batch)
         reader = FileReader(source, options)
         source.on_progress = on_progress
         batch.spool.begin(source.name)
@@ -98,6 +102,14 @@ def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progres
                 shortcut = literal.prepare(batch.literal)
                 spool_entries(literal.entries(shortcut), batch.literal, {}, None, shortcut)
         return Reading(source.name, reader.layout, reader.columns, list(source.notices), reader.empty.count)
+
+
+def _read_memories(source: Source, options: Options, batch: Batch) -> Reading:
+    batch.spool.begin(source.name)
+    batch.literal.begin(source.name)
+    for row in read_memories(source, options, batch.memories):
+        batch.spool.reject(*row)
+    return Reading(source.name, "another program's memories", {}, list(source.notices))
 
 
 def _read_bag(path: Path, options: Options, batch: Batch) -> Reading:
