@@ -27,7 +27,7 @@ INGREDIENTS: dict[str, dict[str, float]] = {
     "length of turns": {"short_turn": 1e9},
     "standing preferences": {"standing": 0},
     "dates in the question": {"date": 0},
-    "kind of turn": {"opens": 0, "names_something": 0, "says_when": 0},
+    "early turns": {"opens": 0},
     "other endings": {"variants": 0},
     "adjacent words": {"pairs": 0},
     "`about`": {"title": 0, "hop_title": 0},

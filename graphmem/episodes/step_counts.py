@@ -10,6 +10,8 @@ def places_in(steps: Iterable[Step]) -> dict[int, int]:
     """How many steps were made in each place, or saw something there."""
     places: dict[int, int] = {}
     for step in steps:
+        if step.place == NOWHERE and not step.sightings:
+            continue
         for place in dict.fromkeys([step.place] + [seen.place for seen in step.sightings if seen.present]):
             if place != NOWHERE:
                 places[place] = places.get(place, 0) + 1

@@ -82,7 +82,7 @@ def _as_written(name: str, note: Any) -> str:
     """The index knows a name in lower case, or as a stem."""
     written, wanted = words(normal(note.text[:_SEARCHED_CHARACTERS])), name.split()
     for start, word in enumerate(written):
-        if word[0] != word[0].lower():
+        if word[0] != word[0].lower() and (word[0].lower() == name[:1] or not word.isascii()):
             run = written[start : start + len(wanted)]
             if [one.lower() for one in run] == wanted or term(word) == name:
                 return " ".join(run)

@@ -28,7 +28,7 @@ _DAY_BITS = 22
 _COLUMNS = (
     dict.fromkeys([*Cells._fields, "sitting"], np.int32)
     | dict.fromkeys(["seq", "seconds", "digest", "before", "after", "actor"], np.int64)
-    | dict.fromkeys(["is_turn", "has_question", "is_standing", "names_something", "says_when"], np.bool_)
+    | dict.fromkeys(["is_turn", "has_question", "is_standing"], np.bool_)
     | {"length": np.float32}
 )
 

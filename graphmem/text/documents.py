@@ -53,8 +53,6 @@ class Cells(NamedTuple):
     is_standing: int
     first_person: int
     second_person: int
-    names_something: int
-    says_when: int
     refers_from: int
     refers_until: int
 
@@ -96,8 +94,6 @@ def rows_of(text: Document, analyzer: Analyzer) -> list[tuple[Cells, Terms]]:
             is_standing=analysis.is_standing,
             first_person=analysis.first_person,
             second_person=analysis.second_person,
-            names_something=analysis.names_something,
-            says_when=bool(dates),
             refers_from=near.first.toordinal() if near else 0,
             refers_until=near.end.toordinal() if near else 0,
         )

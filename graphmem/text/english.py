@@ -41,7 +41,6 @@ PLAIN_FORMS = {form: group.split()[0] for group in _IRREGULAR.split(",") for for
 FIRST_PERSON = frozenset({"i", "me", "my", "we", "our"})
 SECOND_PERSON = frozenset({"you", "your"})
 
-ASKS_WHEN = re.compile(r"\W*(when|how long|(in |on )?(what|which) (year|month|week|day|date|time))\b", re.I)
 
 # A cue that turns to what its addressee said: "what did you suggest", "the book you told me of".
 ASKS_OF_YOU = re.compile(

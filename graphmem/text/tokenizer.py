@@ -43,7 +43,7 @@ def normal(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The words of a normal text, as written. In a script without spaces, each sign is a word."""
-    return _WORD.findall(text)
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 def split(text: str) -> tuple[list[str], list[str]]:

@@ -129,7 +129,7 @@ def _log_odds(search: Search, around: RowIds) -> Floats:
         weights.topic * topic + weights.title * search.title[rows] + search.actor[rows] + search.date[rows]
     )
     if search.query.is_sentence:
-        odds += _answerlike(search, around) * leaning[0]
+        odds += _opens(search, around) * leaning[0]
     return odds + weights.pairs * _pairs(search, rows, odds)
 
 
@@ -143,22 +143,22 @@ def _meaning(search: Search, meaning: Meaning, around: RowIds, fading: Floats) -
     return np.asarray(weights.meaning * (own + (similarity * fading).max(axis=0) + alone))
 
 
-def _answerlike(search: Search, around: RowIds) -> Floats:
-    """People tell their news early and with names, and a question of time wants a turn that tells one."""
-    corpus, weights, rows = search.corpus, search.weights, around[BACK]
+def _opens(search: Search, around: RowIds) -> Floats:
+    """People tell their news early in a sitting."""
     earlier_turns = np.count_nonzero(around[:BACK] != NO_ROW, axis=0)
-    turn = (
-        weights.opens * (1 - earlier_turns / BACK) + weights.names_something * corpus["names_something"][rows]
-    )
-    turn += weights.says_when * search.query.asks_when * corpus["says_when"][rows]
     # Centred, so that a turn has no lead over a note that stands alone.
-    return np.asarray((turn - weights.opens / 2) * corpus["is_turn"][rows])
+    early = search.weights.opens * (0.5 - earlier_turns / BACK)
+    return np.asarray(early * search.corpus["is_turn"][around[BACK]])
 
 
 def _pairs(search: Search, rows: RowIds, odds: Floats) -> Floats:
-    """The share of the query's adjacent words that are adjacent in each of the best rows."""
+    """The share of the query's adjacent words that are adjacent in the best rows.
+
+    In turns it tells nothing.
+    """
     found, pairs = np.zeros(len(rows)), search.query.pairs
     if pairs and search.weights.pairs:
-        for place in best_rows(search.corpus, rows, odds, CHECKED_FOR_PAIRS).tolist():
+        best = best_rows(search.corpus, rows, odds, CHECKED_FOR_PAIRS)
+        for place in best[~search.corpus["is_turn"][rows[best]]].tolist():
             found[place] = len(pairs.intersection(pairwise(search.corpus.words.terms_of(rows[place]))))
     return found / (len(pairs) + 1)

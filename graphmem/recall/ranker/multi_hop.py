@@ -135,6 +135,7 @@ def _names(search: Search, source: int) -> list[tuple[Postings, list[str], float
 def shared_name(search: Search, source: int, target: int) -> str:
     """The rarest name that ties two rows, for the explanation."""
     for postings, terms, _ in _names(search, source):
-        if shared := [term for term in terms if term in postings.terms_of(target)]:
+        held = set(postings.terms_of(target)) if terms else ()
+        if shared := [term for term in terms if term in held]:
             return min(shared, key=postings.frequency)
     return ""

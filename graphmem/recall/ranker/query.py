@@ -11,7 +11,6 @@ from graphmem.text.corpus import Corpus
 from graphmem.text.english import (
     ASKS_FOR_HELP,
     ASKS_OF_YOU,
-    ASKS_WHEN,
     FIRST_PERSON,
     LOOKS_BACK,
     REQUESTING,
@@ -43,7 +42,6 @@ class TextQuery:
     dates: list[Period]
     date_words: str
     zone: tzinfo
-    asks_when: bool
     is_sentence: bool
     is_english: bool
     first_person: bool
@@ -83,7 +81,6 @@ def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) ->
         dates=dates,
         date_words=", ".join(said),
         zone=zone,
-        asks_when=ASKS_WHEN.match(text) is not None,
         is_sentence=len(written) >= SHORTEST_SENTENCE,
         is_english=is_english,
         first_person=any(

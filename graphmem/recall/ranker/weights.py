@@ -29,11 +29,9 @@ class Weights:
     date: float = 4.5
     after_date: float = 3.5
     after_date_days: float = 7.0
-    says_when: float = 1.5  # for a turn that tells a time, when the cue asks for one
 
     # Which turns of a conversation tend to answer questions
     opens: float = 0.8
-    names_something: float = 0.5
     short_turn: float = 60  # in words; a longer turn is less likely, and leans less on its neighbours
     long_turn: float = 1.5  # against each factor of e that it is longer
     responder: float = 1.2  # against a speaker who answers the asker
