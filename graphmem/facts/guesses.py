@@ -15,7 +15,7 @@ from graphmem.core.times import LATEST
 from graphmem.core.values import fold, fold_name
 from graphmem.extractors.relations import SINGLE_VALUED
 from graphmem.facts.triple_index import TripleIndex
-from graphmem.facts.validity import declaration_id, label_of
+from graphmem.facts.validity import declaration_id, label_of, link_entities
 from graphmem.space.draft import Draft
 from graphmem.space.removal import remove_node, remove_unused
 
@@ -151,10 +151,7 @@ def _new(draft: Draft, record: Claims, claim: FactClaim) -> FactRecord:
         since=claim.time,
     )
     fact.label = label_of(draft, fact)
-    draft.link(fact.seq, EdgeType.SUBJECT, fact.subject, draft.now)
-    if fact.object != NOWHERE:
-        draft.link(fact.seq, EdgeType.OBJECT, fact.object, draft.now)
-    return fact
+    return link_entities(draft, fact)
 
 
 def _cover(draft: Draft, fact: FactRecord, run: _Run, sources: list[Source], confidence: float) -> None:

@@ -151,10 +151,15 @@ class FactHistory:
             statements=[],
             since=like.since,
         )
-        draft.link(fact.seq, EdgeType.SUBJECT, fact.subject, draft.now)
-        if fact.object != NOWHERE:
-            draft.link(fact.seq, EdgeType.OBJECT, fact.object, draft.now)
-        return fact
+        return link_entities(draft, fact)
+
+
+def link_entities(draft: Draft, fact: FactRecord) -> FactRecord:
+    """Joins a new fact to its subject, and to its object unless that is a literal."""
+    draft.link(fact.seq, EdgeType.SUBJECT, fact.subject, draft.now)
+    if fact.object != NOWHERE:
+        draft.link(fact.seq, EdgeType.OBJECT, fact.object, draft.now)
+    return fact
 
 
 def _rank(statement: Statement) -> tuple[int, int]:

@@ -2,7 +2,17 @@
 
 from graphmem.core.edge_keys import edge_key, unpack
 from graphmem.core.kinds import COUNTED, EdgeType
-from graphmem.core.records import NOWHERE, EdgeName, Entity, EpisodeRecord, Event, Location, NoteRecord, Step
+from graphmem.core.records import (
+    NOWHERE,
+    EdgeName,
+    Entity,
+    EpisodeRecord,
+    Event,
+    Location,
+    NoteRecord,
+    Step,
+    Thing,
+)
 from graphmem.episodes.graph_updates import change_label
 from graphmem.episodes.step_index import history_of
 from graphmem.facts.repair import move_facts
@@ -40,7 +50,7 @@ def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
     for old, new in successors.items():
         move_edges(draft, old, new)
         draft.remove(old)
-    _take_names(draft, keep, other)
+    _take_identity(draft, keep, other)
     move_facts(draft, keep.seq, other.seq)
 
 
@@ -122,17 +132,22 @@ def move_edges(draft: Draft, old: int, new: int) -> None:
         draft.put_edge(edge)
 
 
-def _take_names(draft: Draft, keep: Entity, other: Entity) -> None:
+def _take_identity(draft: Draft, keep: Entity, other: Entity) -> None:
     keep = draft.edit(keep, draft.now)
     keep.former_ids += [other.entity_id, *other.former_ids]
+    keep.state_rules = other.state_rules | keep.state_rules
+    keep.move_events += other.move_events
+    take_names(draft, keep, other)
+
+
+def take_names(draft: Draft, keep: Thing, other: Thing) -> None:
+    """With its ids and properties. `keep` is being edited."""
     guids = [guid for guid in (keep.guid, other.guid) if guid is not None]
     keep.guid = guids[0] if guids else None
     keep.former_guids += [*guids[1:], *other.former_guids]
     keep.former_node_ids += [other.id, *other.former_node_ids]
     keep.properties = other.properties | keep.properties
     keep.stated |= other.stated
-    keep.state_rules = other.state_rules | keep.state_rules
-    keep.move_events += other.move_events
     # Which observations gave the guid that it has now is no longer known.
     keep.given_during = {}
     draft.renamed(keep)

@@ -9,12 +9,12 @@ from graphmem.core.kinds import EdgeType
 from graphmem.core.records import AREAS, NOWHERE, Event, Location
 from graphmem.space.access import Space
 from graphmem.space.draft import Draft
-from graphmem.space.identity import add_name, create
+from graphmem.space.identity import create
 from graphmem.space.removal import remove_node, remove_unused
 from graphmem.spatial.mapping import Mapper, waypoints_of
 from graphmem.spatial.places import pin, place_result, relabel_episodes
 from graphmem.spatial.schema import DefinePlace, MappedPlace, MergePlaces
-from graphmem.upkeep.merging import move_edges
+from graphmem.upkeep.merging import move_edges, take_names
 from graphmem.upkeep.relocating import Relocation
 
 # Areas that are this many metres apart touch.
@@ -114,18 +114,9 @@ def _take_over(mapper: Mapper, keep: Location, other: Location) -> None:
     move_edges(draft, other.seq, keep.seq)
     draft.remove(other.seq)
     draft.header.rewrites = draft.index.header.rewrites + 1
-    guids = [guid for guid in (keep.guid, other.guid) if guid is not None]
-    keep.guid, keep.given_during = guids[0] if guids else None, {}
-    keep.former_guids += [*guids[1:], *other.former_guids]
-    keep.former_node_ids += [other.id, *other.former_node_ids]
-    keep.properties = other.properties | keep.properties
     keep.regulars = list(dict.fromkeys(keep.regulars + other.regulars))
-    keep.stated |= other.stated
     keep.searched |= other.searched
-    draft.renamed(keep)
-    for name in [other.label, *other.aliases]:
-        if name not in (other.id, other.guid):
-            add_name(draft, keep, name, draft.now)
+    take_names(draft, keep, other)
     relabel_episodes(draft, keep)
     _drop_unused(draft, loose - {keep.seq})
 
