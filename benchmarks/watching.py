@@ -1,6 +1,6 @@
 """The delay from a commit to its watchers over HTTP, and what the watchers cost the writer.
 
-    python -m benchmarks.watching [--watchers 200] [--seconds 3] [--rounds 4]
+    python -m benchmarks.watching [--watchers 200] [--seconds 3] [--rounds 4] [--batch 1]
 
 One client writes changes of state as fast as it can, or at --rate a second, with and without watchers.
 """
@@ -13,7 +13,7 @@ import selectors
 import socket
 import tempfile
 import time
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from statistics import fmean, median, quantiles
 from typing import Any
@@ -43,20 +43,20 @@ def listen(url: str, watchers: int, pipe: Any) -> None:
 
 
 def write(
-    mem: graphmem.Memory, numbers: count, seconds: float, rate: float
+    mem: graphmem.Memory, numbers: count, seconds: float, rate: float, batch: int
 ) -> tuple[float, dict[int, float]]:
     """The mean time of a write, and when each was answered."""
     done, took, end = {}, [], time.monotonic() + seconds
     while (began := time.monotonic()) < end:
-        number = next(numbers)
-        mem.observe(entities=[{"label": "Dial", "state": f"s{number}"}])
+        *_, number = states = list(islice(numbers, batch))
+        mem.observe_many({"entities": [{"label": "Dial", "state": f"s{state}"}]} for state in states)
         done[number] = time.monotonic()
         took.append(done[number] - began)
         time.sleep(max(1 / rate - took[-1], 0))
     return fmean(took), done
 
 
-def measure(watchers: int, seconds: float, rounds: int, rate: float) -> dict[str, float]:
+def measure(watchers: int, seconds: float, rounds: int, rate: float, batch: int) -> dict[str, float]:
     alone, watched, delays, numbers = [], [], [], count()
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -65,12 +65,12 @@ def measure(watchers: int, seconds: float, rounds: int, rate: float) -> dict[str
     ):
         mem.observe_many({"entities": [{"label": "Dial", "state": f"s{next(numbers)}"}]} for _ in range(300))
         for _ in range(rounds):
-            alone.append(write(mem, numbers, seconds, rate)[0])
+            alone.append(write(mem, numbers, seconds, rate, batch)[0])
             ours, theirs = multiprocessing.Pipe()
             listener = multiprocessing.Process(target=listen, args=(url, watchers, theirs), daemon=True)
             listener.start()
             ours.recv()
-            took, done = write(mem, numbers, seconds, rate)
+            took, done = write(mem, numbers, seconds, rate, batch)
             time.sleep(1)
             ours.send(None)
             delays += [at - done[number] for number, at in ours.recv() if number in done]
@@ -91,6 +91,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--rate", type=float, default=float("inf"))
+    parser.add_argument("--batch", type=int, default=1, help="observations in one write")
     figures = measure(**vars(parser.parse_args()))
     print(json.dumps({name: round(value, 2) for name, value in figures.items()}, indent=1))
 

@@ -1,7 +1,7 @@
 """The route `watch`: Server-Sent Events for many watchers, who hold no thread and no queue.
 
 One task for each space asks whether it has changed, and looks once for all the watchers that stand at the
-same cursor. A watcher that lags asks from its own cursor when it is ready, so it delays nobody.
+same cursor, and encodes once for them. A watcher that lags asks from its own cursor when it is ready.
 """
 
 import asyncio
@@ -32,7 +32,7 @@ MAX_WATCHERS, MAX_WATCHERS_OF_A_SPACE = 5_000, 1_000
 SLOW_SECONDS = 20
 HEARTBEAT_SECONDS = 2
 # The pause after a round grows with its work, so that writers keep most of the process.
-PAUSE_FACTOR, PAUSE_SECONDS_A_WATCHER, MAX_PAUSE_SECONDS = 10, 0.004, 2
+PAUSE_FACTOR, PAUSE_FACTOR_IF_BEHIND, MAX_PAUSE_SECONDS = 20, 6, 1
 _HEADERS = [
     (b"content-type", EVENT_STREAM.encode()),
     (b"cache-control", b"no-store"),
@@ -102,11 +102,11 @@ class Watchers:
         with self._lanes.place(name, "read") as place:
             return await place.run(call)
 
-    async def wait(self, space: Space, request: Watch, seconds: float) -> _Events | None:
-        """The next news, or None if there is none within that time."""
+    async def wait(self, space: Space, request: Watch, cursor: str, seconds: float) -> _Events | None:
+        """The news after the cursor, or None if there is none within that time."""
         groups = self._groups[space.scope.space]
-        key = request.after, *request.kinds, request.threshold, space.scope.timezone
-        group = groups.get(key) or groups.setdefault(key, _Group(space, request))
+        key = cursor, *request.kinds, request.threshold, space.scope.timezone
+        group = groups.get(key) or groups.setdefault(key, _Group(space, _from(request, cursor)))
         loop = asyncio.get_running_loop()
         group.waiting.add(answer := loop.create_future())
         timer = loop.call_later(seconds, _settle, answer, None)
@@ -134,12 +134,16 @@ class Watchers:
                 answers, seconds = [(group, error) for group in due], 0
             if judge and due:
                 pace.judged(seconds)
+            began = time.thread_time()
             for group, found in answers:
                 for answer in group.waiting:
                     _settle(answer, found)
-            served = sum(len(group.waiting) for group, _ in answers)
-            pause = PAUSE_SECONDS_A_WATCHER * served + (0 if judge else PAUSE_FACTOR * seconds)
-            await asyncio.sleep(min(max(pause, PAUSE_SECONDS), MAX_PAUSE_SECONDS))
+            # Meanwhile each of those watchers sends its bytes.
+            await asyncio.sleep(0)
+            work = time.thread_time() - began + (0 if judge else seconds)
+            has_more = any(isinstance(found, _Events) and found.news.more for _, found in answers)
+            pause = PAUSE_FACTOR_IF_BEHIND * work if has_more else max(PAUSE_FACTOR * work, PAUSE_SECONDS)
+            await asyncio.sleep(min(pause, MAX_PAUSE_SECONDS))
         del self._groups[name]
 
     def _round(
@@ -192,24 +196,27 @@ class _Stream(Response):
     async def _relay(self, cursor: str, send: Send, left: asyncio.Task[None]) -> bytes:
         """Returns the stream's last bytes."""
         timeout = inf if self._request.timeout is None else self._request.timeout
-        deadline, is_behind = time.monotonic() + timeout, False
+        deadline = time.monotonic() + timeout
         await _send(send, _mark(cursor))
         while not (left.done() or _is_stopping()):
-            request = self._request.model_copy(update={"after": cursor})
-            seconds = deadline - time.monotonic()
-            if seconds <= 0 or is_behind:
-                found = await self._run(partial(_events, self._space, request, True))
+            seconds = min(deadline - time.monotonic(), HEARTBEAT_SECONDS)
+            if seconds <= 0:
+                found = await self._run(partial(_events, self._space, _from(self._request, cursor), True))
             else:
-                found = await self._watchers.wait(self._space, request, min(seconds, HEARTBEAT_SECONDS))
+                found = await self._watchers.wait(self._space, self._request, cursor, seconds)
             self._readmit()
             news, body = found or (News([], cursor), _mark(cursor))
-            cursor, is_behind = news.cursor, news.more
+            cursor = news.cursor
             if news.items:
                 deadline = time.monotonic() + timeout
-            elif seconds <= 0 and not is_behind:
+            elif seconds <= 0 and not news.more:
                 return b"id: %s\nevent: end\ndata: {}\n\n" % cursor.encode()
             await _send(send, body)
         return b""
+
+
+def _from(request: Watch, cursor: str) -> Watch:
+    return request.model_copy(update={"after": cursor})
 
 
 def _events(space: Space, request: Watch, judge: bool) -> _Events:

@@ -60,3 +60,35 @@ def test_a_watcher_that_takes_nothing_is_dropped_and_frees_its_place(monkeypatch
 
     with closing(LocalBackend(":memory:", None, graphmem.Settings())) as backend:
         asyncio.run(asyncio.wait_for(main(backend), 60))
+
+
+def test_watchers_share_the_reading_of_a_long_backlog(tmp_path, monkeypatch):
+    store, looks, look = str(tmp_path / "home.db"), [], watchers.look
+    monkeypatch.setattr(watchers, "look", lambda *given: looks.append(given) or look(*given))
+    monkeypatch.setattr("graphmem.watching.news.PAGE", 10)
+    with graphmem.open(store) as mem:
+        request = Watch(kinds=["growth"], after=mem.watch().cursor)
+        mem.observe(entities=[f"Thing {number}" for number in range(50)])
+
+    async def watch(hub, space):
+        got, done = bytearray(), asyncio.Event()
+
+        async def receive():
+            await done.wait()
+            return {"type": "http.disconnect"}
+
+        async def send(message):
+            got.extend(message.get("body", b""))
+            if got.count(b"event: growth") == 50:
+                done.set()
+
+        await watchers._Stream(hub, space, request, lambda: None)({}, receive, send)
+
+    async def main(backend):
+        hub, space = watchers.Watchers(backend, Lanes()), backend.space(Scope("default", graphmem.Settings()))
+        await asyncio.gather(*(watch(hub, space) for _ in range(30)))
+
+    monkeypatch.setattr(watchers, "HEARTBEAT_SECONDS", 0.2)
+    with closing(LocalBackend(store, None, graphmem.Settings())) as backend:
+        asyncio.run(asyncio.wait_for(main(backend), 60))
+    assert len(looks) < 30 * 5 / 2
