@@ -14,7 +14,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NoReturn
 
 from graphmem.connectors.hass_socket import Refused, Socket, logged_in
-from graphmem.core.errors import OutcomeUnknown, StoreUnavailable
+from graphmem.core.errors import Conflict, Forbidden, OutcomeUnknown, StoreUnavailable
 from graphmem.core.handle import connection_of
 from graphmem.episodes.schema import LIST_EPISODES
 from graphmem.graph.schema import INFO
@@ -90,9 +90,11 @@ class Connector:
             raise StoreUnavailable("Home Assistant is still starting")
         if self._connection.scope.timezone is None and self._connection.call(INFO).timezone is None:
             self._connection = self._connection.with_scope(timezone=config["time_zone"])
-        if self._watcher is None and (threshold := self._options.notify_from) is not None:
+        if self._watcher is None and self._options.notify_from is not None:
+            if not socket.call("auth/current_user")["is_admin"]:
+                raise Forbidden("--notify fires events, which needs an administrator's token in HASS_TOKEN")
             # Before the gap is filled, so that what was odd in it is told.
-            self._watcher = self._mem.watch("unusual", timeout=0, threshold=threshold)
+            self._watch()
         for kind in ("state_changed", *(f"{name}_registry_updated" for name in _REGISTRIES)):
             socket.call("subscribe_events", event_type=kind)
         self._read_areas(socket)
@@ -149,11 +151,19 @@ class Connector:
             self._store([_state(s) for s in changed if s and self._options.wants(s["entity_id"])])
             if self._watcher is not None and pace.is_due:
                 began = time.monotonic()
-                self._unsent.extend(self._watcher)
+                try:
+                    self._unsent.extend(self._watcher)
+                except Conflict:
+                    # The space was refreshed or restored, which ends every cursor.
+                    self._watch()
                 pace.judged(time.monotonic() - began)
             while self._unsent:
                 socket.call("fire_event", event_type=EVENT, event_data=self._event_data(self._unsent[0]))
                 self._say(self._unsent.popleft().text)
+
+    def _watch(self) -> None:
+        assert self._options.notify_from is not None
+        self._watcher = self._mem.watch("unusual", timeout=0, threshold=self._options.notify_from)
 
     def _event_data(self, item: Notification) -> dict[str, Any]:
         assert item.oddity is not None

@@ -1,5 +1,6 @@
 """Home Assistant's states as entries. Its API and its recorder give the same ids."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -9,7 +10,15 @@ from graphmem.ingest.source import Entry
 
 STREAM = "homeassistant"
 # The state of these is the time at which they last fired.
-_VERBS = {"button": "pressed", "input_button": "pressed", "event": "fired", "scene": "activated"}
+_VERBS = {
+    "button": "pressed",
+    "input_button": "pressed",
+    "event": "fired",
+    "scene": "activated",
+    "tag": "scanned",
+}
+# A clock or the next sunrise never repeats a change, so each would be a new kind of event.
+_CLOCK = re.compile(r"\d{4}-\d\d-\d\d(?:(?:T|,? )\d\d:\d\d[\d:.+Z-]*)?|\d\d:\d\d(?::\d\d)?")
 
 Rows = Iterable[Mapping[str, Any]]
 
@@ -56,6 +65,8 @@ def _entry(line: int, state: State, area: str | None) -> Entry | None:
         if (fired := _moment(state.state)) is None:
             return None
         time, verb = fired, _text(attributes.get("event_type")) or verb
+    elif _CLOCK.fullmatch(state.state) or names["category"] in ("timestamp", "date"):
+        return None
     else:
         sensor["state"] = state.state
     time = time.astimezone(UTC)

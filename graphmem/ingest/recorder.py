@@ -22,20 +22,25 @@ _STATES = """
         AND meta.entity_id NOT GLOB 'input_text.*'
     ORDER BY last_updated_ts, state_id
 """
+_HOW = "Copy it while its program is stopped, or with sqlite3's .backup"
 _REGISTRIES = {"area": "areas", "device": "devices", "entity": "entities"}
 
 
 def is_recorder(path: Path) -> bool:
     """Whether it is a SQLite database with the recorder's table of states."""
-    with suppress(OSError, sqlite3.Error):
-        if path.is_file():
-            with path.open("rb") as file:
-                if file.read(len(_SQLITE)) != _SQLITE:
-                    return False
-            with closing(_opened(path)) as database:
-                tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-            return {"states", "recorder_runs"} <= tables
-    return False
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            if file.read(len(_SQLITE)) != _SQLITE:
+                return False
+        with closing(_opened(path)) as database:
+            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    except OSError:
+        return False
+    except sqlite3.Error as error:
+        raise InvalidInput(f"{path} is a SQLite database that can't be opened ({error}). {_HOW}") from None
+    return {"states", "recorder_runs"} <= tables
 
 
 def registered_areas(path: Path) -> dict[str, str] | None:
@@ -54,8 +59,7 @@ def recorded_entries(path: Path, areas: dict[str, str]) -> Iterator[Entry]:
             yield from entries(states, areas)
     except (sqlite3.Error, ValueError, TypeError, OverflowError) as error:
         raise InvalidInput(
-            f"{path} can't be read as the recorder of Home Assistant 2023.4 or later ({error})."
-            " Copy it while Home Assistant is stopped, or with sqlite3's .backup"
+            f"{path} can't be read as the recorder of Home Assistant 2023.4 or later ({error}). {_HOW}"
         ) from None
 
 

@@ -28,6 +28,7 @@ KEPT = [
     "sensor.outside_temperature",
     "binary_sensor.movement_backyard",
     "text.password",
+    "datetime.date_and_time",
 ]
 
 
@@ -110,6 +111,7 @@ def test_an_oddity_arrives_as_an_event(tmp_path):
 
 def record(hass, began, events, database):
     answers = {"get_config": {key: hass.call("get_config")[key] for key in ("state", "time_zone")}}
+    answers["auth/current_user"] = {"is_admin": hass.call("auth/current_user")["is_admin"]}
     answers["get_states"] = [state for state in hass.call("get_states") if state["entity_id"] in KEPT]
     entities = [e for e in hass.call("config/entity_registry/list") if e["entity_id"] in KEPT]
     devices = hass.call("config/device_registry/list")

@@ -141,8 +141,33 @@ def test_the_recorder_is_read_and_left_as_it_was(mem, cli, recorder):
     assert mem.where(LIGHT).last.location == "Study"
     nodes = {node.label for kind in ("entity", "concept") for node in mem.graph.get_nodes_by_type(kind)}
     assert {"Outside Temperature", "temperature", "motion"} <= nodes
-    assert not any("password" in label.lower() for label in nodes)
+    assert not any("password" in label.lower() or "date" in label.lower() for label in nodes)
     assert (recorder.read_bytes(), set(recorder.parent.iterdir())) == (before, {recorder, storage})
+
+
+def test_a_copy_that_was_cut_short_is_named(recorder):
+    recorder.write_bytes(recorder.read_bytes()[:5_000])
+    refused = CliRunner().invoke(app, ["ingest", str(recorder), "--store", ":memory:"]).exception
+    assert "malformed" in str(refused) and ".backup" in str(refused)
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_alerts_outlast_a_refresh(store, mem):
+    class Refreshed(Home):
+        def answer(self, message, happened):
+            if message["type"] == "get_states":
+                mem.refresh()
+            return super().answer(message, happened)
+
+    mem.observe(time=FLIPS[0][0] - timedelta(days=1), events=["tick"])
+    follow(Refreshed([(0, 1), (len(EVENTS), None)]), store, mem, "--notify")
+    assert flips(mem) == FLIPS
+
+
+def test_a_token_that_cannot_notify_is_named_at_once(monkeypatch):
+    monkeypatch.setitem(ANSWERS, "auth/current_user", {"is_admin": False})
+    with served(Home([(0, 0)])) as url:
+        assert "administrator's token" in str(connect(url, ":memory:", "--notify"))
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
