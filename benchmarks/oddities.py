@@ -98,8 +98,11 @@ def oddities(home: list[Use], days: list[date]) -> list[Any]:
         return mem.unusual(since=since, until=until)
 
 
-def plant(home: list[Use], kind: str, rng: random.Random) -> tuple[bool, float]:
-    """Plants one oddity in a random event of a random day. Whether it is in the top three, and its score."""
+def plant(home: list[Use], kind: str, rng: random.Random) -> tuple[bool, bool, float]:
+    """Plants one oddity in a random event of a random day.
+
+    Returns whether it is in the top three, whether their reasons at least name its event, and its score.
+    """
     for _ in range(ATTEMPTS):
         day = rng.choice(last_week(home))
         uses = [use for use in home if use.start.date() == day]
@@ -108,8 +111,10 @@ def plant(home: list[Use], kind: str, rng: random.Random) -> tuple[bool, float]:
         event = rng.choice(sorted({use.event for use in uses}))
         planted = PLANTERS[kind](home, rng.choice([use for use in uses if use.event == event]), rng)
         if planted is not None:
-            scores = [i.score * ((i.label, i.kind) == (event, kind)) for i in oddities(planted, [day])]
-            return any(scores[:TOP]), max(scores, default=0)
+            items = oddities(planted, [day])
+            scores = [item.score * ((item.label, item.kind) == (event, kind)) for item in items]
+            is_named = any(event in item.reason for item in items[:TOP])
+            return any(scores[:TOP]), is_named, max(scores, default=0)
     raise SystemExit(f"a home's last week has no room for an oddity of kind {kind!r}")
 
 
@@ -135,11 +140,12 @@ def measure(data: Path, seed: int = 0, count: int = 30) -> dict[str, Any]:
     rng = random.Random(seed)
     trials = list(islice(cycle(product(homes, PLANTERS)), count))
     outcomes = [plant(homes[name], kind, rng) for name, kind in trials]
-    found = Counter(trial for trial, (is_top, _) in zip(trials, outcomes, strict=True) if is_top)
+    found = Counter(trial for trial, (is_top, _, _) in zip(trials, outcomes, strict=True) if is_top)
     return {
         "planted": count,
         "in_top_three": found.total(),
-        "alerted": sum(score >= ALERT_THRESHOLD for _, score in outcomes),
+        "named_in_top_three": sum(is_named for _, is_named, _ in outcomes),
+        "alerted": sum(score >= ALERT_THRESHOLD for _, _, score in outcomes),
         "by_kind": {"/".join(trial): f"{found[trial]} of {n}" for trial, n in Counter(trials).items()},
         "untouched_per_day": {
             name: round(len(oddities(home, last_week(home))) / 7, 1) for name, home in homes.items()

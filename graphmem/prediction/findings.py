@@ -56,6 +56,9 @@ def merged(snapshot: Snapshot, anomalies: Iterable[Anomaly]) -> list[Finding]:
 def _finding(snapshot: Snapshot, first: Anomaly, *others: Anomaly) -> Finding:
     thing = snapshot.thing(first.seq)
     reason = f"{_sentence(snapshot, thing, first)}."
+    # An odd hour and an odd length of one use are both worth knowing.
+    own = (o for o in others if (o.seq, o.time) == (first.seq, first.time) and o.kind != first.kind)
+    reason += "".join(f" {_sentence(snapshot, thing, other)}." for other in own)
     names = dict.fromkeys(_name(snapshot, snapshot.thing(other.seq)) for other in others)
     names.pop(_name(snapshot, thing), None)
     if names:

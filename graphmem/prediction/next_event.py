@@ -7,11 +7,12 @@ The weights were fitted by maximum likelihood to three real homes, and then roun
 from datetime import tzinfo
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphmem.core.arrays import Floats, Ints
-from graphmem.core.time_of_day import same_hour
-from graphmem.core.times import SECOND
-from graphmem.episodes.sequences import Chain
+from graphmem.core.time_of_day import wall_clock
+from graphmem.core.times import DAY, SECOND
+from graphmem.prediction.moments import Moments, normalised
 
 # How many of a stream's latest events vote.
 VOTERS = 1500
@@ -31,48 +32,59 @@ LEAD_UP, FADE = 8, 0.75
 MAX_LOG_RATIO = 3
 
 
-def votes(events: Chain, zone: tzinfo) -> tuple[Ints, Floats]:
-    """The event that followed each earlier moment, and that moment's weight."""
-    chain = events.take(slice(-VOTERS, None))
-    rows = chain.followed(np.arange(len(chain.things)))
-    if not len(rows):
-        return rows, np.empty(0)
+# Single precision halves the time that many moments take.
+_Singles = NDArray[np.float32]
+
+
+def votes(moments: Moments, zone: tzinfo) -> Floats:
+    """The table of each event's share of the votes."""
+    # A moment is a row, and a voter a column. The voters of all the moments lie in `span`.
+    span = slice(max(moments.rows.item(0) - VOTERS + 1 - LEAD_UP, 0), moments.rows.item(-1) + 1)
+    chain, things, own = moments.chain.take(span), moments.things[span], moments.rows[:, None] - span.start
+
+    def unlike(micros: Ints) -> _Singles:
+        lengths = _log_seconds(micros)
+        ratios: _Singles = np.minimum(abs(lengths - lengths[own]), MAX_LOG_RATIO)
+        return ratios
+
+    angles = (wall_clock(chain.ends, zone) % DAY * (2 * np.pi / DAY)).astype(np.float32)
     similarity = (
-        (chain.things == chain.things[-1])
-        * (SAME_EVENT + OTHER_DURATION * _unlike_last(chain.ends - chain.times))
-        + SAME_PLACE * (chain.places == chain.places[-1])
-        + SAME_LEAD_UP * _same_lead_up(chain.things)
-        + SAME_HOUR * same_hour(chain.ends, chain.ends.item(-1), zone, HOUR_SHARPNESS)
-        + OTHER_PACE * _unlike_last(np.diff(chain.times, prepend=chain.times[0]))
-    )
-    return chain.things[rows + 1], np.exp(similarity[rows] + OTHER_WAIT * _other_wait(chain)[rows])
+        (things == things[own]) * (SAME_EVENT + OTHER_DURATION * unlike(chain.ends - chain.times))
+        + np.float32(SAME_PLACE) * (chain.places == chain.places[own])
+        + SAME_LEAD_UP * _same_lead_up(things, own)
+        + SAME_HOUR * np.exp(HOUR_SHARPNESS * (np.cos(angles - angles[own]) - 1))
+        + OTHER_PACE * unlike(chain.times - np.append(chain.times[0], chain.times[:-1]))
+    )[:, :-1] + OTHER_WAIT * _other_wait(moments, span)
+    voters = np.arange(len(things) - 1)
+    may_vote = (voters < own) & (voters > own - VOTERS) & moments.is_followed[span][:-1]
+    return normalised(moments.tally(np.arange(len(own))[:, None], things[1:], np.exp(similarity) * may_vote))
 
 
-def _log_seconds(micros: Ints) -> Floats:
-    return np.log1p(np.maximum(micros, 0) / SECOND)
+def _log_seconds(micros: Ints) -> _Singles:
+    lengths: _Singles = np.log1p(np.maximum(micros, 0).astype(np.float32) / SECOND)
+    return lengths
 
 
-def _unlike_last(micros: Ints) -> Floats:
-    lengths = _log_seconds(micros)
-    ratios: Floats = np.minimum(abs(lengths - lengths[-1]), MAX_LOG_RATIO)
-    return ratios
-
-
-def _same_lead_up(things: Ints) -> Floats:
-    """From 0 to 1: how far the events of the last few steps had also just happened at each row."""
-    rows = np.arange(len(things))
-    recent = np.unique(things[-LEAD_UP:])
+def _same_lead_up(things: Ints, own: Ints) -> _Singles:
+    """From 0 to 1: how far the events of a moment's last few steps had also just happened at each row."""
+    steps = np.maximum(own - np.arange(LEAD_UP), 0)
+    recent, which = np.unique(things[steps], return_inverse=True)
+    rows, which = np.arange(len(things), dtype=np.int32), which.reshape(steps.shape)
     latest = np.maximum.accumulate(np.where(things == recent[:, None], rows, -LEAD_UP), axis=1)
-    traces = np.append(FADE ** np.arange(LEAD_UP), 0).take(rows - latest, mode="clip")
-    shared: Floats = np.minimum(traces, traces[:, -1:]).sum(axis=0) / traces[:, -1].sum()
-    return shared
+    fades = np.append(FADE ** np.arange(LEAD_UP), 0).astype(np.float32)
+    traces = fades.take(rows - latest, mode="clip")
+    # An event that came twice counts by the later time.
+    weights = fades[:LEAD_UP] * (own - latest[which, own] == np.arange(LEAD_UP))
+    shared = sum(np.minimum(traces[which[:, lag]], weights[:, lag, None]) for lag in range(LEAD_UP))
+    shares: _Singles = shared / weights.sum(axis=1, keepdims=True)
+    return shares
 
 
-def _other_wait(chain: Chain) -> Floats:
+def _other_wait(moments: Moments, span: slice) -> _Singles:
     """How differently each row's successor was still under way then and is now. An open door can't open."""
-    order = chain.things.argsort(kind="stable")
-    things, ends = chain.things[order], chain.ends[order]
-    end_before, end_now = np.empty_like(ends), np.empty_like(ends)
-    end_before[order] = np.where(np.diff(things, prepend=-1), chain.times.min(), np.roll(ends, 1))
-    end_now[order] = ends[things.searchsorted(things, side="right") - 1]
-    return abs(_log_seconds(end_before[1:] - chain.times[:-1]) - _log_seconds(end_now[1:] - chain.times[-1]))
+    chain, successors = moments.chain, np.arange(span.start + 1, span.stop)
+    previous = moments.previous[successors]
+    is_known = (previous >= 0) & (successors - previous < VOTERS)
+    then = _log_seconds((chain.ends[previous] - chain.times[successors - 1]) * is_known)
+    now = _log_seconds(chain.ends[moments.latest] - chain.times[moments.rows, None])
+    return abs(then - now.take(moments.things[successors], axis=1))

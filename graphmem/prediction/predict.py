@@ -13,6 +13,7 @@ from graphmem.core.records import NOWHERE, Entity, Event, Location
 from graphmem.core.time_of_day import same_hour
 from graphmem.core.times import HOUR
 from graphmem.core.values import DEFAULT_STREAM, fold
+from graphmem.episodes.history_pages import STREAM, VISIT
 from graphmem.episodes.sequences import Chain, StreamSequences
 from graphmem.episodes.step_index import history_of
 from graphmem.prediction import next_event
@@ -27,8 +28,8 @@ from graphmem.world.transitions import MAX_RANKED, Finder, Transitions, joined, 
 # Predicting from the present reads this many of a stream's events and visits, and so many other streams.
 RECENT_ROWS = 5_000
 OTHER_STREAMS = 20
-# The share of an event's probability that comes from plain counts. The rest is `next_event.votes`.
-COUNTS_SHARE, COUNTS_SHARE_IF_UNSEEN = 0.15, 0.9
+# Voters that never saw the latest event know less than counts from further off, which get this share.
+COUNTS_SHARE_IF_UNSEEN = 0.9
 # This long after the latest event, the clock says more about what comes next than that event does.
 STALE = HOUR
 CLOCK_SHARPNESS = 16
@@ -94,20 +95,18 @@ class _Past:
             weights = same_hour(events.times, self.at, self.snapshot.zone, CLOCK_SHARPNESS)
             chances = shares(events.things, weights)
         else:
-            voted, counted = shares(*next_event.votes(events, self.snapshot.zone)), shares(known.things)
-            # Voters that never saw the latest event know less than counts from further off.
-            is_seen = events.things[-1] in events.things[-next_event.VOTERS : -1]
-            share = COUNTS_SHARE if is_seen else COUNTS_SHARE_IF_UNSEEN
-            chances = {
-                seq: (1 - share) * voted.get(seq, 0) + share * counted.get(seq, 0) for seq in voted | counted
-            }
-            if is_seen:
-                chances = mixed(self.snapshot, events, chances)
-        chances = {seq: chance for seq, chance in chances.items() if self._can_happen(seq)}
+            chances = mixed(self.snapshot, events)
+            if events.things[-1] not in events.things[-next_event.VOTERS : -1]:
+                counted, share = shares(known.things), COUNTS_SHARE_IF_UNSEEN
+                chances = {
+                    seq: (1 - share) * chances.get(seq, 0) + share * counted.get(seq, 0)
+                    for seq in chances | counted
+                }
         # An event that has never followed the latest one is listed only if it rivals those that have.
-        seen = set(known.things.tolist())
-        least = max((chances.get(seq, 0) for seq in seen), default=0)
-        return ranked(self.snapshot, {s: p for s, p in chances.items() if s in seen or p >= least}, known)
+        seen = {seq: chances[seq] for seq in chances.keys() & known.things.tolist() if self._can_happen(seq)}
+        least = max(seen.values(), default=0)
+        rivals = {seq: p for seq, p in chances.items() if p >= least and self._can_happen(seq)}
+        return ranked(self.snapshot, seen | rivals, known)
 
     def _can_happen(self, seq: int) -> bool:
         """A change can't start from a state or place that its subject has left."""
@@ -173,15 +172,16 @@ class _Past:
         if self.at is None or not len(track) or self.at >= track.times[-1]:
             counts = self.snapshot.neighbours(place, EdgeType.TYPICAL_IN, incoming=True)
             return counts, self.snapshot.thing(place).visit_count
-        steps = list(self.step_index.steps(track.steps[: track.rows_before(self.at + 1)]))
-        marks = {
-            (seen.entity, step.stream, step.visit)
-            for step in steps
-            for seen in step.sightings
-            if seen.present and seen.place == place
-        }
-        visits = {(step.stream, step.visit) for step in steps}
-        return dict(Counter(entity for entity, _, _ in marks)), len(visits)
+        table, until = self.step_index.table, self.at + 1
+
+        def visits(steps: Ints) -> int:
+            return len(np.unique(table[STREAM][steps] << 32 | table[VISIT][steps]))
+
+        counts = {}
+        for seq in self.step_index.occupants(place):
+            seen = self.step_index.entity(seq)
+            counts[seq] = float(visits(seen.steps[(seen.places == place) & (seen.times < until)]))
+        return counts, visits(track.steps[: track.rows_before(until)])
 
 
 def _last_told(codes: Ints) -> int | None:

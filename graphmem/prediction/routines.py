@@ -1,6 +1,6 @@
 """Routines: the steps of a period, read as the occurrences of each event, entity and location."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
@@ -17,6 +17,7 @@ UNKNOWN = -1
 # A state or place that an entity is in for this share of the time is its rest. Coming back to it is
 # no routine of its own, once that has happened so many times.
 RESTING_SHARE, RESTING_TIMES = 0.8, 5
+LEAST_NOVELTIES = 5
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,21 @@ def _changes(snapshot: Snapshot, steps: list[Step], horizon: int) -> dict[int, l
             spells[event.seq].append(_Spell(step.time, max(horizon, step.time), unfinished=True))
             chain.append((event, spells[event.seq][-1]))
     rests = {seq for chain in chains.values() for seq in _returns_to_rest(chain)}
-    return {seq: found for seq, found in spells.items() if seq not in rests or len(found) < RESTING_TIMES}
+    novelties = {seq for (_, of_states), chain in chains.items() if of_states for seq in _novelties(chain)}
+    return {
+        seq: found
+        for seq, found in spells.items()
+        if seq not in novelties and (seq not in rests or len(found) < RESTING_TIMES)
+    }
+
+
+def _novelties(chain: list[tuple[Event, _Spell]]) -> set[int]:
+    """Where most states are seen only once, as the titles of songs are, a new one is no news."""
+    counts = Counter(event.after for event, _ in chain)
+    once = {state for state, count in counts.items() if count == 1}
+    if len(once) < max(LEAST_NOVELTIES, len(chain) / 2):
+        return set()
+    return {event.seq for event, _ in chain if event.after in once or event.before in once}
 
 
 def _returns_to_rest(chain: list[tuple[Event, _Spell]]) -> set[int]:

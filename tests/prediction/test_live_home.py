@@ -94,6 +94,21 @@ def test_a_door_that_is_still_open_is_found_in_the_night(local):
     assert local.unusual(at(15, 6, 30), at(15, 7)) == []
 
 
+def test_an_odd_hour_and_an_odd_length_are_both_told(local):
+    local.observe_many(fridge_days(14) + fridge(at(14, 3), 3600) + fridge(at(14, 8), 15))
+    (item,) = local.unusual(at(14), at(14, 9))
+    assert "Fridge was open for 60 min" in item.reason and "Fridge opened at 03:00" in item.reason
+
+
+def test_a_new_state_is_no_news_where_every_state_is_new(local):
+    def report(day, hour, **states):
+        return {"time": at(day, hour), "entities": [{"label": k, "state": v} for k, v in states.items()]}
+
+    rows = [report(day, 8, Radio=f"song {day}", Boiler="fault" if day == 14 else "ok") for day in range(15)]
+    local.observe_many(rows)
+    assert [item.label for item in local.unusual(at(14), at(14, 9))] == ["Boiler ok → fault"]
+
+
 def test_one_outing_or_one_absence_is_one_item(local):
     night = [doing("get up", "Bedroom", at(14, 3)), doing("cook", "Kitchen", at(14, 3, 9), 30)]
     live(local, night + routine(14))

@@ -150,7 +150,7 @@ def test_a_state_holds_through_readings_until_a_late_report_replaces_it(mem):
 
 def test_a_home_of_doors_is_predicted_about_as_well_as_by_the_best_simple_rule():
     scores = doors.measure(seed=1, events=550, first=400)
-    assert scores.pop("graphmem") >= max(scores.values()) - 0.02
+    assert scores.pop("graphmem") >= max(scores.values()) - 0.01
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
