@@ -1,7 +1,10 @@
 // Who lives, works and likes what
-// The facts that hold, each with the notes that it was extracted from.
-MATCH (fact:Fact {space: 'demo'})-[role:SUBJECT|OBJECT]->(entity)
+// The facts that hold between two entities, homes and employers first, with the notes that they came from.
+MATCH (who)<-[subject:SUBJECT]-(fact:Fact {space: 'demo'})-[object:OBJECT]->(what)
 WHERE fact.until IS NULL OR fact.until > datetime()
+WITH *
+ORDER BY NOT fact.relation IN ['lives_in', 'works_at'], fact.confidence DESC, fact.since DESC
+LIMIT 25
 OPTIONAL MATCH (fact)-[derived:DERIVED_FROM]->(note)
-RETURN fact, role, entity, derived, note
-LIMIT 300
+RETURN who, subject, fact, object, what, derived, note
+LIMIT 100

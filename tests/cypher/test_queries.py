@@ -181,7 +181,8 @@ def test_ids_stay_text_in_a_recalls_cypher(mem, cypher):
 
 @query("people_and_their_facts")
 def test_the_people_are_drawn_with_the_facts_that_hold(answer, demo):
-    assert {fact["id"] for fact, *_ in answer} == {fact.id for fact in demo.facts.match()} != set()
+    between_entities = {fact.id for fact in demo.facts.match() if fact.object_id}
+    assert {fact["id"] for _, _, fact, *_ in answer} == between_entities != set()
 
 
 @pytest.mark.usefixtures("spacy_model")
@@ -192,11 +193,7 @@ def test_a_conversation_is_drawn_as_who_lives_works_and_likes_what(neo4j_uri, qu
         mem.observe(actor="Ana", text="I moved to Berlin yesterday.", time="2026-03-02")
         rows = cypher(queries["people_and_their_facts"].replace(demo.name, mem.name))
         mem.erase()
-    assert {
-        (fact["label"], entity["label"], note["actor"])
-        for fact, role, entity, _, note in rows
-        if role.type == "OBJECT"
-    } == {
+    assert {(fact["label"], what["label"], note["actor"]) for _, _, fact, _, what, _, note in rows} == {
         ("Ana likes jazz", "jazz", "Ana"),
         ("Ana lives_in Berlin", "Berlin", "Ana"),
         ("Bo works_at Siemens", "Siemens", "Bo"),
