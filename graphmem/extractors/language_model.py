@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, MAX_LABEL, fold_name
-from graphmem.extractors.protocol import PROGRAMS, Extraction, FoundEntity, FoundFact, Utterance
+from graphmem.extractors.protocol import Extraction, FoundEntity, FoundFact, Utterance, is_program
 from graphmem.extractors.relations import ACTIONS, CANONICAL
 from graphmem.modules.protocol import LLM, ModelError, json_object_in
 
@@ -82,9 +82,7 @@ class LanguageModelExtractor:
         Raises:
             ModelError: The model failed, or its answer is not the JSON that was asked for.
         """
-        return (
-            Extraction() if fold_name(text.speaker or "") in PROGRAMS else self._read(text) for text in texts
-        )
+        return (Extraction() if is_program(text) else self._read(text) for text in texts)
 
     def _read(self, said: Utterance) -> Extraction:
         text = said.text[:READ_CHARACTERS]

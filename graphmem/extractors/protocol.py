@@ -8,7 +8,7 @@ from pydantic import Field
 
 from graphmem.core.models import Model, Request
 from graphmem.core.times import Time
-from graphmem.core.values import MAX_ITEMS, Count, Label, Share
+from graphmem.core.values import MAX_ITEMS, Count, Label, Share, fold_name
 
 # Speakers who voice a program, whose "I" is nobody and whose words are no facts about anyone.
 PROGRAMS = frozenset({"assistant", "ai", "bot", "system", "tool", "developer", "model"})
@@ -63,3 +63,8 @@ class Extractor(Protocol):
         Returns:
             An `Extraction`, or a dict of its fields, for each text in order.
         """
+
+
+def is_program(said: Utterance) -> bool:
+    """What a program says is advice, and its headings and code would pass for names."""
+    return fold_name(said.speaker or "") in PROGRAMS

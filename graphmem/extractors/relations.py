@@ -38,3 +38,8 @@ CANONICAL = SINGLE_VALUED | MULTI_VALUED
 OPPOSITES = {"likes": "dislikes", "dislikes": "likes"}
 # Their objects are phrases, which name no entity.
 ACTIONS = frozenset({"plans_to", "wants_to"})
+
+
+def spoken(relation: str) -> str:
+    """As it reads between a subject and an object."""
+    return "is " * (relation in ("allergic_to", "married_to")) + relation.replace("_", " ")

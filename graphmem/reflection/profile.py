@@ -1,7 +1,7 @@
 """The lines of a User Profile that come from facts: what holds of the one who asks."""
 
 from graphmem.core.records import Entity
-from graphmem.extractors.relations import CANONICAL, SINGLE_VALUED
+from graphmem.extractors.relations import CANONICAL, SINGLE_VALUED, spoken
 from graphmem.facts.claims import EXTRACTED
 from graphmem.facts.joins import Validity
 from graphmem.facts.schema import AsOf
@@ -27,7 +27,7 @@ def fact_parts(snapshot: Snapshot, request: BuildContext, situation: Situation) 
     for entity in snapshot.labelled(asker, Entity)[:1]:
         for fact in map(table.facts.__getitem__, table.candidates((entity.seq, None, None))):
             if validity.holds(fact) and (not fact.sources or fact.relation in CANONICAL):
-                text = fact.label.replace(fact.relation, fact.relation.replace("_", " "), 1)
+                text = fact.label.replace(fact.relation, spoken(fact.relation), 1)
                 score = VITAL if fact.relation in _VITAL else OTHER
                 scored.append(
                     (ASKED if asked & set(fingerprints(text)) else score, fact.since, fact.id, text)

@@ -5,11 +5,13 @@ from itertools import islice
 from typing import Any
 
 from graphmem.core.arrays import Mask
+from graphmem.core.kinds import EdgeType
 from graphmem.core.memory_score import memory_score
 from graphmem.core.memory_types import Layer, MemoryType, expired_until
-from graphmem.core.records import NOWHERE, EpisodeRecord, NoteRecord
+from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, NoteRecord
 from graphmem.core.times import SECOND
 from graphmem.core.values import MAX_K
+from graphmem.facts.claims import EXTRACTED
 from graphmem.notes.scoring import score_of
 from graphmem.notes.text_index import ThingNames, note_texts
 from graphmem.recall.merge import Rankings
@@ -32,6 +34,7 @@ RESTATES, RESTATEMENTS = 0.75, 3
 # Two notes are on one matter if they have this share of the better one's match in common.
 SAME_MATTER = 0.5
 # Notes share the budget, at about this many characters a token, as if there were at least so many.
+# The best note always gets that largest share, since the answer is most likely in it.
 CHARACTERS_PER_TOKEN, LEAST_SHARING, SHORTEST_EXCERPT = 3, 4, 280
 _TIE = 1e-4
 
@@ -69,9 +72,11 @@ def relevant_parts(snapshot: Snapshot, request: BuildContext, allowed: Mask, now
     lines = _with_restatements(lines, request.min_relevance)
     lines = sorted(lines, key=lambda line: -line.score)[: request.k]
     budget = snapshot.settings.lessons.context_tokens if request.budget is None else request.budget
-    room = CHARACTERS_PER_TOKEN * budget // max(len(lines), LEAST_SHARING)
-    room = min(max(room, SHORTEST_EXCERPT), PART_CHARACTERS)
-    return [_part(snapshot, line, room) for line in _by_matter(lines)]
+    best, others = (
+        min(max(CHARACTERS_PER_TOKEN * budget // sharing, SHORTEST_EXCERPT), PART_CHARACTERS)
+        for sharing in (LEAST_SHARING, max(len(lines), LEAST_SHARING))
+    )
+    return [_part(snapshot, line, best if line is lines[0] else others) for line in _by_matter(lines)]
 
 
 def only_teller(snapshot: Snapshot, stream: str | None) -> str | None:
@@ -85,7 +90,9 @@ def only_teller(snapshot: Snapshot, stream: str | None) -> str | None:
 def _lines(
     snapshot: Snapshot, rankings: Rankings, matches: TextMatches, least: float, now: int
 ) -> list[_Line]:
-    names_a_thing = bool(matches.things.keys() - matches.partly_named.keys())
+    names_a_thing = any(
+        _is_familiar(snapshot, seq) for seq in matches.things.keys() - matches.partly_named.keys()
+    )
     judged = [
         *judge(matches.notes, names_a_thing=names_a_thing),
         *judge(matches.facts, names_a_thing=names_a_thing),
@@ -102,6 +109,18 @@ def _lines(
         lines[record.seq].record = record
     expired = expired_until(now, snapshot.settings.lessons)
     return [line for line in lines.values() if line.record and _says_something(line.record, expired)]
+
+
+def _is_familiar(snapshot: Snapshot, seq: int) -> bool:
+    """An extractor makes entities of everyday words, which an unrelated question may have by chance."""
+    thing = snapshot.thing(seq)
+    if EXTRACTED not in snapshot.header.counters or not isinstance(thing, Entity):
+        return True
+    return (
+        thing.stated
+        or thing.seen_at is not None
+        or bool(snapshot.neighbours(seq, EdgeType.SUBJECT, incoming=True))
+    )
 
 
 def _about_things(snapshot: Snapshot, matches: TextMatches, names_a_thing: bool) -> float:

@@ -132,7 +132,7 @@ def test_the_profile_shows_what_holds_of_the_asker(mem):
     say(mem, "I lives_in Berlin.", 5)
     say(mem, "I lives_in Oslo.", 6, "Bo")
     profile = mem.context("What shall I cook?", asker="Ana").profile
-    assert {part.text for part in profile} == {"Ana lives in Berlin", "Ana allergic to Nuts"}
+    assert {part.text for part in profile} == {"Ana lives in Berlin", "Ana is allergic to Nuts"}
 
 
 SENTENCES = st.tuples(

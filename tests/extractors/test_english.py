@@ -38,10 +38,17 @@ def told(mem, text, actor="Ana", time="2026-12-01"):
         ("I'm moving to Lisbon next month.", {"Ana plans_to moving to Lisbon"}),
         (
             "My sister Maria works at Siemens.",
-            {"Ana has_family sister", "Ana has_sibling Maria", "Maria works_at Siemens"},
+            {
+                "Ana has_family sister",
+                "Ana has_sister Maria",
+                "Ana has_sibling Maria",
+                "Maria works_at Siemens",
+            },
         ),
         ("My son is allergic to milk.", {"Ana has_family son", "Ana's son allergic_to milk"}),
         ("Maria works at Siemens and lives in Bonn.", {"Maria works_at Siemens", "Maria lives_in Bonn"}),
+        ("I live in Bonn and love jazz.", {"Ana lives_in Bonn", "Ana likes jazz"}),
+        ("I live in Munich and work at Siemens.", {"Ana lives_in Munich", "Ana works_at Siemens"}),
         ("I'm lactose intolerant.", {"Ana is lactose intolerant"}),
         ("I'm allergic to animals with fur.", {"Ana allergic_to animals with fur"}),
         ("sounds great i love sushi what about you ?", {"Ana likes sushi"}),
@@ -164,3 +171,12 @@ def test_a_missing_model_gets_the_command_that_installs_it(monkeypatch):
     monkeypatch.setattr(extractor, "MODEL", "en_core_web_none")
     with pytest.raises(graphmem.InvalidInput, match="python -m spacy download en_core_web_none"):
         extractor.SpacyExtractor()
+
+
+def test_everyday_words_that_became_entities_dont_make_a_strange_question_familiar(mem):
+    mem.observe_many({"actor": "Ana", "text": f"Entry {n} of the ledger is fine by me."} for n in range(150))
+    mem.observe(actor="Ana", text="I love novels.")
+    mem.observe(actor="assistant", text="# Best Practices\n\nAlways ask Grace Hopper first.")
+    assert "Grace Hopper" not in {node.label for node in mem.recall("Grace Hopper").nodes}
+    assert mem.context("Which Peruvian publisher printed the novels of Vargas Llosa?").relevant == []
+    assert mem.context("Which novels should I read?").relevant != []

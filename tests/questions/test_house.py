@@ -127,6 +127,8 @@ def test_wordings_of_facts(mem):
         ("user", "likes", "jazz"),
     ]:
         mem.facts.add(*fact, since="2024-01-01")
+    mem.facts.add("Cy", "works_at", "Initech", since="2020-01-01", until="2021-01-01")
+    mem.observe(time="2024-06-01", actor="Ana", text="Look at this!", entities=["Rome"])
     cases = [
         (
             """Where does Ana live? | Where is Ana living now? | Which place does Ana live in? | Where does
@@ -136,7 +138,7 @@ def test_wordings_of_facts(mem):
         (
             """Where did Ana live before? | Where did Ana use to live? | Where did Ana previously live? |
             Where did Ana live before Porto? | Where did Ana live in 2020? | Where did Ana live after
-            Oslo?""",
+            Oslo? | Where did she live before?""",
             "Lyon",
         ),
         (
@@ -153,9 +155,11 @@ def test_wordings_of_facts(mem):
             True,
         ),
         ("Does Ana live in Oslo? | Does Ana manage Cy? | Did Ana live in Lyon in 2016?", False),
+        ("Does Ana live in Rome?", False),
+        ("Where did Cy work?", "Initech"),
         (
             """Since when has Ana lived in Porto? | When did Ana start living in Porto? | When did Ana stop
-            living in Lyon?""",
+            living in Lyon? | When did Ana move to Porto?""",
             at("2023-01-01"),
         ),
         ("How long did Ana live in Oslo?", at("2019-01-01") - at("2015-01-01")),
@@ -167,7 +171,8 @@ def test_wordings_of_facts(mem):
         ("What do I like?", "jazz"),
         (
             """When was Ben born? | Where does Cy live? | Why does Ana live in Porto? | Where is Ana? | Where
-            does Ana not live? | Where does Ana's manager live? | Where does Ben work?""",
+            does Ana not live? | Where does Ana's manager live? | Where does Ben work? | Where does she
+            live? | Where did Ana go? | When did Ana move from Porto? | Where does Cy work?""",
             None,
         ),
     ]

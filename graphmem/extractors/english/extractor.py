@@ -27,7 +27,7 @@ from graphmem.extractors.english.mood import (
 from graphmem.extractors.english.parsing import parse
 from graphmem.extractors.english.phrases import action, is_name, joined, meant_by, names_in, phrase, things
 from graphmem.extractors.english.rules import Said, intended, possession, said_by
-from graphmem.extractors.protocol import PROGRAMS, Extraction, FoundEntity, FoundFact, Utterance
+from graphmem.extractors.protocol import Extraction, FoundEntity, FoundFact, Utterance, is_program
 from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED
 from graphmem.text.dates import dates_in
 
@@ -53,7 +53,9 @@ class SpacyExtractor:
 
     def extract(self, texts: Sequence[Utterance]) -> Iterable[Extraction]:
         with self._lock:
-            docs = parse(self._nlp, (said.text[:READ_CHARACTERS] for said in texts))
+            docs = parse(
+                self._nlp, ("" if is_program(said) else said.text[:READ_CHARACTERS] for said in texts)
+            )
             return [_Reading(doc, said).extraction() for doc, said in zip(docs, texts, strict=True)]
 
 
@@ -67,12 +69,11 @@ class _Reading:
         self._facts: dict[tuple[str, str, str, bool], FoundFact] = {}
 
     def extraction(self) -> Extraction:
-        if fold_name(self._said.speaker or "") not in PROGRAMS:
-            quoted = _quoted(self._doc)
-            for sentence in self._doc.sents:
-                for at in told_part(sentence):
-                    if at not in quoted:
-                        self._read(self._doc[at], sentence)
+        quoted = _quoted(self._doc)
+        for sentence in self._doc.sents:
+            for at in told_part(sentence):
+                if at not in quoted:
+                    self._read(self._doc[at], sentence)
         entities = [FoundEntity(name=name, category=category) for name, category in self._entities.items()]
         return Extraction(entities=entities[:MAX_ITEMS], facts=list(self._facts.values())[:MAX_ITEMS])
 

@@ -22,6 +22,9 @@ KIN = {
     }.items()
     for word in words.split()
 }
+# These also give a relation of their own word, such as `has_brother`.
+BY_BLOOD = _words("has_parent has_child has_sibling has_relative")
+PLAIN_KIN = dict.fromkeys(("mom", "mum", "mama"), "mother") | dict.fromkeys(("dad", "papa"), "father")
 PETS = _words(
     """pet dog puppy pup cat kitten kitty horse pony rabbit bunny hamster gerbil ferret rat mouse bird
     parrot budgie goldfish turtle tortoise lizard gecko iguana snake retriever labrador poodle beagle

@@ -10,12 +10,18 @@ from graphmem.extractors.english import lexicon as words
 
 _BATCH = 32
 _SMALL_I = re.compile(r"(?<![\w.-])i(?=[ '’])")
+# In "I live in Bonn and love jazz", the parser takes the second verb for a noun. ", I" is as long as "and".
+_SECOND_VERB = re.compile(
+    r"((?:^|[.!?] )I(?: live| work| am|['’]m| have) (?:(?!not\b|never\b|if\b)[\w'’-]+ ){1,8}?)and"
+    r"(?= (?:work (?:at|for|as)|live in|(?:love|like|hate) (?!for\b|of\b|and\b)\w))"
+)
 _STOPS = (".", "!", "?")
 
 
 def parse(nlp: Language, texts: Iterable[str]) -> Iterator[Doc]:
     """The offsets of each text are kept. The parser is much worse at "i" than at "I"."""
-    docs = (_in_sentences(nlp.make_doc(_SMALL_I.sub("I", text))) for text in texts)
+    mended = (_SECOND_VERB.sub(r"\1, I", _SMALL_I.sub("I", text)) for text in texts)
+    docs = (_in_sentences(nlp.make_doc(text)) for text in mended)
     return map(_retagged, nlp.pipe(docs, batch_size=_BATCH))
 
 

@@ -186,6 +186,8 @@ def possession(noun: Token, thing: Span) -> Iterator[Said]:
         kind, names, thing = lemma(titles[-1]), [noun.doc[titles[-1].i + 1 : noun.i + 1]], phrase(titles[-1])
     if kind in words.KIN:
         yield from _each("has_family" if kind != "friend" else "has", [thing])
+        if words.KIN[kind] in words.BY_BLOOD and kind not in ("kid", "baby", "toddler", "family"):
+            yield from _each(f"has_{words.PLAIN_KIN.get(kind, kind)}", names)
         yield from _each(words.KIN[kind], names)
     elif kind in words.PETS:
         yield from _each("has_pet", [thing, *names])

@@ -7,6 +7,7 @@ from graphmem.core.errors import NotFound
 from graphmem.core.records import Entity, FactRecord
 from graphmem.core.times import LATEST
 from graphmem.core.values import fold
+from graphmem.extractors.relations import spoken
 from graphmem.facts.rendering import fact_result
 from graphmem.facts.schema import Fact
 from graphmem.facts.triple_index import TripleIndex, rank_of
@@ -21,7 +22,7 @@ def stated(scene: Scene, query: Query) -> Result:
     told = _told(scene, query, query.subject, query.object)
     records = _chosen(scene, query, told)
     facts = [fact_result(scene.snapshot, record) for record in records]
-    asked = f"{query.subject or 'anything'} {_spoken(query.relation or '')} {query.object or 'anything'}"
+    asked = f"{query.subject or 'anything'} {spoken(query.relation or '')} {query.object or 'anything'}"
     if not facts:
         tense = " before" if query.pick == "previous" else wording.period(query)
         if query.want != "whether":
@@ -106,11 +107,9 @@ def _end(fact: FactRecord) -> int:
     return LATEST if fact.until is None else fact.until
 
 
-def _spoken(relation: str) -> str:
-    return relation.replace("_", " ")
-
-
 def _sentence(fact: Fact) -> str:
     since = shown(fact.since.date())
     held = f"from {since} until {shown(fact.until.date())}" if fact.until else f"since {since}"
-    return f"{fact.subject} {_spoken(fact.relation)} {fact.object} ({held})"
+    if fact.until and fact.until - fact.since == timedelta.resolution:
+        held = f"no longer on {shown(fact.until.date())}"
+    return f"{fact.subject} {spoken(fact.relation)} {fact.object} ({held})"

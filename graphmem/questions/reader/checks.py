@@ -40,6 +40,9 @@ def _check_entities(draft: QueryDraft) -> None:
     scene, entities = draft.scene, draft.entities
     if entities and not any(len(scene.history.entity(entity.seq)) for entity in entities):
         raise Declined(f"{entities[0].label} has never been observed, only spoken of")
+    tracks = (scene.history.entity(entity.seq) for entity in entities)
+    if entities and draft.want == "place" and not any((track.places >= 0).any() for track in tracks):
+        raise Declined(f"{entities[0].label} has never been observed in a place")
     if (
         draft.head.counts
         and draft.want == "entity"

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from graphmem.core.records import Entity
+from graphmem.core.records import Entity, FactRecord, Thing
+from graphmem.core.values import fold
 from graphmem.facts.triple_index import TripleIndex
 from graphmem.questions.declining import Declined
 from graphmem.questions.executor.scene import Scene
@@ -17,6 +18,7 @@ from graphmem.text.tokenizer import term
 
 # The entities that "I" and "my" may mean.
 _SELF = ("user", "me", "i")
+_THIRD_PERSON = ("she", "he")
 _LINKS = {"in", "at", "on", "for", "with", "to", "from", "as", "by", "of"}
 _COPULAS = {"is", "are", "was", "has", "have", "had"}
 # Words of a relation that a question word says already, and the links that it stands for.
@@ -26,6 +28,7 @@ _IMPLIED = {
 }
 _OF_ROLES = ("er", "ers", "or", "ors", "boss")
 _MOST_FACTS_READ = 2_000
+_MOST_MEANT = 20
 
 
 class _Relation(NamedTuple):
@@ -46,9 +49,16 @@ def fact_query(scene: Scene, tokens: Tokens, head: Head) -> Fields | None:
         or any(t.article == "my" for t in tokens.tokens)
     ):
         names = sorted([*names, *_speaker(scene, tokens, table)], key=tokens.position)
+    names = names or _third_person(scene, tokens, table)
+    if head.want in ("time", "day"):
+        _moving_as_living(tokens)
     relation = _relation(table, tokens, head, names)
     if relation is None:
         return None
+    if head.want == "whether" and len(names) == 1:
+        # The other side may be a known name that no fact has.
+        others = [t for t in tokens.find(Tag.NAME) if t.is_exact and isinstance(t.things[0], Entity)]
+        names = sorted({*names, *others}, key=tokens.position)
     names = [token for token in names if token not in relation.said or token.tag != Tag.NAME]
     use(*relation.said)
     fields: Fields = {"relation": relation.name}
@@ -62,10 +72,20 @@ def fact_query(scene: Scene, tokens: Tokens, head: Head) -> Fields | None:
             raise Declined("“After” needs a name to follow it")
     if not 1 <= len(names) <= 2:
         return None
+    if names[0].words in _THIRD_PERSON:
+        _narrow(table, names[0], relation, fields.get("pick") == "previous" or tokens.has(Tag.FORMERLY))
     sides = ("subject", "object") if _is_subject(tokens, names[0], relation) else ("object", "subject")
     fields |= {side: _name(scene, token) for side, token in zip(sides, names, strict=False)}
     fields |= filters_of(scene, tokens.find(Tag.PERIOD), [])
-    return fields | _asked(tokens, head, relation, fields)
+    fields |= _asked(tokens, head, relation, fields)
+    is_past = fields["want"] == "fact" and any(token.words == "did" for token in tokens.tokens)
+    if is_past and not ("pick" in fields or tokens.has(Tag.PERIOD, Tag.BEFORE, Tag.AFTER)):
+        # "Where did Ana work?" asks about what is over, if nothing holds.
+        holds = any(
+            fact.until is None for thing in names[0].things for fact in _facts(table, thing, relation)
+        )
+        fields |= {} if holds or sides[0] == "object" else {"pick": "in_order"}
+    return fields
 
 
 def _asked(tokens: Tokens, head: Head, relation: _Relation, fields: Fields) -> Fields:
@@ -120,12 +140,44 @@ def _speaker(scene: Scene, tokens: Tokens, table: TripleIndex) -> list[Token]:
     return [token] if _in_facts(table, token) else []
 
 
+def _third_person(scene: Scene, tokens: Tokens, table: TripleIndex) -> list[Token]:
+    """A token for "she" or "he" that may mean any subject, if there are few."""
+    token = next((token for token in tokens.tokens if token.words in _THIRD_PERSON), None)
+    if token is None or len(table.facts) > _MOST_FACTS_READ:
+        return []
+    subjects = sorted({fact.subject for fact in table.facts.values()})
+    token.things = [scene.snapshot.thing(seq) for seq in subjects]
+    return [token] if len(subjects) <= _MOST_MEANT else []
+
+
+def _narrow(table: TripleIndex, pronoun: Token, relation: _Relation, is_of_the_past: bool) -> None:
+    """It means those of whom the question can be asked."""
+    pronoun.things = [
+        thing
+        for thing in pronoun.things
+        if any(fact.until is not None or not is_of_the_past for fact in _facts(table, thing, relation))
+    ]
+    if not pronoun.things:
+        raise Declined(f"What “{pronoun.words}” stands for is not known")
+
+
+def _facts(table: TripleIndex, subject: Thing, relation: _Relation) -> list[FactRecord]:
+    return [table.facts[seq] for seq in table.timeline(subject.seq, fold(relation.name))]
+
+
+def _moving_as_living(tokens: Tokens) -> None:
+    """Whoever moved to Berlin began to live in Berlin."""
+    for move in tokens.find(Tag.MOVE):
+        if (link := tokens.next(move)).words == "to":
+            move.terms, link.words = (term("live"),), "in"
+
+
 def _relation(table: TripleIndex, tokens: Tokens, head: Head, names: list[Token]) -> _Relation | None:
     """Of the names' relations, the one with the most words, all of which the question has."""
     known = {
         table.facts[seq].relation
         for token in names
-        for thing in token.things[:8]
+        for thing in token.things[:_MOST_MEANT]
         for pattern in ((thing.seq, None, None), (None, None, thing.seq))
         for seq in table.candidates(pattern)[-_MOST_FACTS_READ:]
     }

@@ -384,4 +384,6 @@ QUALITIES = {
 }
 
 # Words with the stem of a phrase but not its meaning: "the second time" has nothing to do with seconds.
-FALSE_FRIENDS = frozenset({"second", "secondly", "timely", "shortly", "likewise", "useful", "useless"})
+FALSE_FRIENDS = frozenset(
+    {"second", "secondly", "timely", "shortly", "like", "likes", "liked", "likewise", "useful", "useless"}
+)
