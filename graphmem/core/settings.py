@@ -115,6 +115,7 @@ class LessonSettings(ScoreWeights):
     summary_idle_hours: float = Field(1.0, ge=0)
     dream_hours: float = Field(24.0, gt=0)
     dream_min_importance: float = Field(0.6, ge=0, le=1)
+    keep_details: bool = Field(False, description="Mask only secrets, for a space that isn't shared.")
 
     def __setstate__(self, state: dict[Any, Any]) -> None:
         # An older pickle lacks the settings that were added since.

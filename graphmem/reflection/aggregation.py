@@ -70,7 +70,12 @@ class Aggregate(BaseModel):
 
     @property
     def tags(self) -> list[str]:
-        named = [self.first.tool, self.first.category, *(self.advice.tags if self.advice else [])]
+        named = [
+            self.first.tool,
+            self.first.program,
+            self.first.category,
+            *(self.advice.tags if self.advice else []),
+        ]
         return list(dict.fromkeys(tag for tag in named if tag)) or [self.first.kind]
 
     @property
@@ -80,7 +85,8 @@ class Aggregate(BaseModel):
             return self.advice.reflection_text
         if self.first.kind == "success":
             return f"{runs} that ended with {tool} succeeded."
-        return f"{tool or 'The run'} failed {_several(self.times, 'time')} in {runs}: {self.first.problem}."
+        subject = self.first.command or tool or "The run"
+        return f"{subject} failed {_several(self.times, 'time')} in {runs}: {self.first.problem}."
 
     @property
     def strategy_text(self) -> str:
@@ -90,7 +96,7 @@ class Aggregate(BaseModel):
             return f"What worked: {' → '.join(self.paths[0][0])}."
         if not self.recoveries:
             return "Nothing that followed worked, so rule this out first rather than repeat the attempt."
-        best, _ = max(self.recoveries, key=lambda pair: (pair[0].retried, pair[1]))
+        best, _ = max(self.recoveries, key=lambda pair: (bool(pair[0].steps), pair[0].retried, pair[1]))
         return _recovery_text(best)
 
     @property
@@ -99,6 +105,8 @@ class Aggregate(BaseModel):
 
 
 def _recovery_text(recovery: Recovery) -> str:
+    if recovery.steps:
+        return f"What worked: {', then '.join(recovery.steps)}."
     called = ", ".join(recovery.called)
     if not recovery.retried:
         return f"No retry worked; what worked next: {called}."

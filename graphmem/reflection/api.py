@@ -4,6 +4,7 @@ Language models and token counters run here, before any lock is taken.
 """
 
 import logging
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -64,8 +65,9 @@ class LessonMethods(Handle):
 
         Args:
             task: What the agent was asked to do.
-            trace: Up to 10,000 OpenAI or Anthropic messages, or steps: dicts with an event_type ("tool_call",
-                "response" or "error") and any of content, tool_name, error and event_id.
+            trace: Up to 10,000 messages of OpenAI, Anthropic, Bedrock, Ollama, LangChain, Pydantic AI or
+                LlamaIndex. Or steps: dicts with an event_type ("tool_call", "response" or "error") and any of
+                content, tool_name, error and event_id. An unknown kind is passed over, with a `UserWarning`.
             outcome: "success" (or True), "failure" (or False), "partial", "timeout" or "error"; by default
                 judged from `trace` and `error`.
             error: A string, an exception, or a dict of error_code, error_category and error_message,
@@ -97,7 +99,10 @@ class LessonMethods(Handle):
         )
         if model := _model(llm):
             self._consult(model, request)
-        return self._connection.send(REFLECT, request)
+        learned = self._connection.send(REFLECT, request)
+        if notice := (learned.warning or "").removeprefix(request.model_problem or "").strip():
+            warnings.warn(notice, stacklevel=2)
+        return learned
 
     def lessons(self) -> Rows[Lesson]:
         """List what has been learned.
@@ -165,10 +170,15 @@ class LessonMethods(Handle):
             now=now,
         )
         context = self._connection.send(CONTEXT, request)
+        if context.warning:
+            warnings.warn(context.warning, stacklevel=2)
         if request.fit:
             return context
         parts = self._with_shared(context, lessons_from, request) if lessons_from else context.parts
-        return fit(parts, request.budget, self._connection.scope.settings.lessons, counter or estimate_tokens)
+        built = fit(
+            parts, request.budget, self._connection.scope.settings.lessons, counter or estimate_tokens
+        )
+        return built.model_copy(update={"warning": context.warning})
 
     def maintain(
         self,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from graphmem.core.settings import LessonSettings
+from graphmem.reflection.content_blocks import is_parts
 from graphmem.reflection.message_formats import as_chat
 from graphmem.reflection.schema import HEADINGS, Context, ContextPart, render
 from graphmem.reflection.trace import calls_of, text_of
@@ -29,7 +30,7 @@ def message_parts(messages: list[dict[str, Any]]) -> list[ContextPart]:
     """The caller's messages, without the instructions, which are the caller's to place."""
     return [
         ContextPart(id=None, section="recent", label=_speaker(message), text=_text(message), message=message)
-        for _, message in as_chat(messages)
+        for _, message in as_chat(messages).items
         if message.get("role") not in (None, "system", "developer")
     ]
 
@@ -125,9 +126,17 @@ def _clipped(part: ContextPart, limit: int, count: TokenCounter) -> ContextPart:
 
 
 def _speaker(message: Mapping[str, Any]) -> str:
-    return f"{message['role']} {message['name']}" if message.get("name") else str(message["role"])
+    name = message.get("name") or message.get("tool_name")
+    return f"{message['role']} {name}" if name else str(message["role"])
 
 
 def _text(message: Mapping[str, Any]) -> str:
     calls = [f"calls {call.tool}({text_of(call.arguments)})" for call in calls_of(message)]
-    return " ".join(piece for piece in (text_of(message.get("content")), *calls) if piece)
+    content = message.get("content")
+    media = (
+        [part["type"] for part in content or ()]
+        if is_parts(content)
+        else ["image"] * bool(message.get("images"))
+    )
+    said = text_of(content) or " ".join(f"[{kind}]" for kind in media)
+    return " ".join(piece for piece in (said, *calls) if piece)

@@ -15,7 +15,7 @@ from graphmem.notes.scoring import present, score_of
 from graphmem.reflection.answers import exact_parts
 from graphmem.reflection.budget import estimate_tokens, fit, message_parts
 from graphmem.reflection.fingerprints import fingerprints
-from graphmem.reflection.note_index import DREAMED, RUN, NoteIndex, open_to
+from graphmem.reflection.note_index import DREAMED, RUN, LessonEntry, NoteIndex, open_to
 from graphmem.reflection.profile import fact_parts
 from graphmem.reflection.relevance import is_about_call, similarity
 from graphmem.reflection.relevant import relevant_parts
@@ -29,6 +29,7 @@ from graphmem.reflection.schema import (
     one_line,
 )
 from graphmem.reflection.situation import situation_of
+from graphmem.reflection.trace import read_trace
 from graphmem.space.access import Space
 from graphmem.space.snapshot import Snapshot
 
@@ -38,10 +39,13 @@ MAX_STORED_MESSAGES = 10
 CANDIDATES = 30
 # A profile line matters whatever is asked, and more if it shares a word with the query.
 PROFILE_RELEVANCE = 0.7
+# What a lesson about the very command scores more than one about its program.
+SAME_OPERANDS = 0.5
 
 
 def context(space: Space, request: BuildContext) -> Context:
-    settings, situation = space.scope.settings.lessons, situation_of(request)
+    trace = read_trace(request.messages or [], "messages")
+    settings, situation = space.scope.settings.lessons, situation_of(request, trace)
     with space.reading() as snapshot:
         now = present(snapshot, request.now)
         parts = [
@@ -58,7 +62,7 @@ def context(space: Space, request: BuildContext) -> Context:
         ]
         built = fit(parts, request.budget, settings, estimate_tokens) if request.fit else Context(parts=parts)
         _count_accesses(snapshot, [*built.profile, *built.lessons, *built.relevant])
-    return built
+    return built.model_copy(update={"warning": trace.notice}) if trace.notice else built
 
 
 def match_lessons(space: Space, request: MatchLessons) -> list[ContextPart]:
@@ -106,9 +110,9 @@ def _lessons(
         return []
     visible, anything = _visible(snapshot, stream), situation == Situation()
     fits = {
-        seq: (is_about_call(situation, entry), alike)
+        seq: fitness
         for seq, entry in snapshot.view(NoteIndex).lessons.items()
-        if visible[seq] and ((alike := similarity(situation, entry)) or anything)
+        if visible[seq] and ((fitness := _fitness(situation, entry))[1] or anything)
     }
     shortlist = sorted(fits, key=lambda seq: (fits[seq], seq), reverse=True)
     notes = snapshot.nodes(shortlist if anything else shortlist[: limit + CANDIDATES])
@@ -128,6 +132,16 @@ def _lessons(
         _part(snapshot, note, "lessons", scores[note.seq], ", ".join(note.tags) or note.memory_type)
         for note in notes[:limit]
     ]
+
+
+def _fitness(situation: Situation, entry: LessonEntry) -> tuple[float, float]:
+    """How far it is about the pending call, and its relevance. For a command, the tool doesn't matter."""
+    if not entry.command or situation.commands is None:
+        return is_about_call(situation, entry), similarity(situation, entry)
+    if entry.command[0] not in situation.commands:
+        return 0, similarity(situation.model_copy(update={"tool": None, "tools_used": []}), entry)
+    alike = similarity(situation.model_copy(update={"tool": entry.tags[0] if entry.tags else None}), entry)
+    return 1 + SAME_OPERANDS * (len(entry.command) > 1 and entry.command[1] in situation.commands), alike
 
 
 def _relevant(snapshot: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:

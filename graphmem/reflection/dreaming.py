@@ -63,7 +63,7 @@ def new_strategies(snapshot: Snapshot, memories: list[Memory]) -> dict[str, list
     failures: dict[str, list[NoteRecord]] = defaultdict(list)
     for note in memories:
         if isinstance(note, NoteRecord) and (aggregate := _recurring(note)):
-            failures[f"strategy-{key_of(aggregate.first.tool or '')}"].append(note)
+            failures[f"strategy-{key_of(aggregate.first.program or aggregate.first.tool or '')}"].append(note)
     known = snapshot.by_ids(failures)
     return {
         id_: notes
@@ -88,7 +88,7 @@ def refresh_strategy(draft: Draft, note: NoteRecord) -> bool:
     aggregates = sorted(filter(None, map(_recurring, sources)), key=lambda aggregate: -aggregate.runs)
     if not aggregates:
         return False
-    tool, worst = aggregates[0].first.tool, aggregates[:FAILURES_PER_STRATEGY]
+    tool, worst = aggregates[0].first.program or aggregates[0].first.tool, aggregates[:FAILURES_PER_STRATEGY]
     problems = [aggregate.first.problem or aggregate.reflection_text.rstrip(".") for aggregate in worst]
     checks = (
         f"({number}) {problem}. {each.strategy_text if each.recoveries or each.advice else ''}".strip()

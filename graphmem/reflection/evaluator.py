@@ -3,7 +3,8 @@
 import re
 
 from graphmem.core.advice import Outcome
-from graphmem.reflection.schema import Run, RunError
+from graphmem.reflection.recovery import worked_later
+from graphmem.reflection.runs import Run, RunError
 from graphmem.reflection.trace import Trace, read_trace
 
 _TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]exceeded", re.IGNORECASE)
@@ -19,14 +20,14 @@ def judged(run: Run) -> tuple[Trace, Outcome]:
 
 
 def evaluate(trace: Trace, error: RunError | None) -> Outcome:
-    """A failure counts only if no later call of the same tool worked."""
+    """A failure counts only if no later call of the same tool, or of the same command, worked."""
     if error:
         return Outcome.TIMEOUT if is_timeout(error) else Outcome.ERROR
     last_worked = {call.tool: position for position, call in enumerate(trace.calls) if not call.error}
     standing = [
         (position, call.tool, call.error)
         for position, call in enumerate(trace.calls)
-        if call.error and last_worked.get(call.tool, -1) < position
+        if call.error and (last_worked.get(call.tool, -1) < position or _still_fails(trace, position))
     ]
     if not standing:
         return Outcome.SUCCESS
@@ -36,6 +37,12 @@ def evaluate(trace: Trace, error: RunError | None) -> Outcome:
     if is_timeout(last_error):
         return Outcome.TIMEOUT
     return Outcome.FAILURE if tool else Outcome.ERROR
+
+
+def _still_fails(trace: Trace, position: int) -> bool:
+    """A look for something that isn't there needs no retry."""
+    culprit = trace.calls[position].culprit
+    return culprit is not None and not culprit.only_looks and worked_later(trace.calls, position) is None
 
 
 def is_timeout(error: RunError) -> bool:

@@ -11,17 +11,18 @@ STORED = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
 
 class Recovery(BaseModel):
-    """What a run did after a failure that worked, in names of tools and arguments alone."""
+    """What a run did after a failure that worked: names of tools and arguments, or a command's `steps`."""
 
     model_config = ConfigDict(frozen=True)
 
     retried: bool
     called: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
 
 
 class Finding(BaseModel):
-    """What one run adds to one lesson. It holds none of the run's values."""
+    """What one run adds to one lesson. It holds none of the run's values, unless details are kept."""
 
     model_config = STORED
 
@@ -35,3 +36,9 @@ class Finding(BaseModel):
     path: tuple[str, ...] = ()
     fingerprints: list[int] = Field(default=[], alias="cues")
     advice: Advice | None = None
+    # Of a command that failed: how it is shown, its program and verb, and the checksums that match it.
+    command: str | None = None
+    program: str | None = None
+    checksums: tuple[int, ...] = ()
+    # The key of the same failure as its tool's, under which an older lesson may have it.
+    tool_key: str | None = Field(default=None, exclude=True)

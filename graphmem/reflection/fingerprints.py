@@ -4,8 +4,7 @@ import zlib
 
 import Stemmer
 
-from graphmem.reflection.masking import parts
-from graphmem.reflection.vocabulary import FUNCTION_WORDS
+from graphmem.reflection.vocabulary import FUNCTION_WORDS, parts
 
 MAX_FINGERPRINTS = 64
 READ_CHARACTERS = 50_000

@@ -18,7 +18,8 @@ from graphmem.reflection.findings import Finding
 from graphmem.reflection.masking import Masker
 from graphmem.reflection.note_index import AGGREGATE, DREAMED, FINDINGS, NoteIndex, aggregate_of
 from graphmem.reflection.rules import advised, find
-from graphmem.reflection.schema import Lesson, Reflect, Reflection, Run
+from graphmem.reflection.runs import Run
+from graphmem.reflection.schema import Lesson, Reflect, Reflection
 from graphmem.reflection.trace import Trace
 from graphmem.space.access import Space
 from graphmem.space.draft import Draft
@@ -38,23 +39,27 @@ def reflect(space: Space, request: Reflect) -> Reflection:
     trace, outcome = judged(request)
     settings = space.scope.settings.lessons
     masker = Masker(trace, request.task, (request.actor, request.stream))
+    masker = masker.with_details() if settings.keep_details else masker
+    warning = " ".join(filter(None, (request.model_problem, trace.notice))) or None
     findings = find(request.task, trace, outcome, masker)[:MAX_LESSONS_PER_RUN]
     if request.advice:
         findings = advised(findings, request.advice, request.task, trace, outcome, masker)
     aggregates = [Aggregate.of([finding]) for finding in findings if settings.learns_from(finding.kind)]
     if aggregates and aggregates[0].importance < settings.min_importance:
-        return Reflection(outcome=outcome, warning=request.model_problem, **_verdict(aggregates[0]))
+        return Reflection(outcome=outcome, warning=warning, **_verdict(aggregates[0]))
     findings = [finding for finding in findings if settings.learns_from(finding.kind)]
     if not findings and not request.model_problem:
-        return Reflection(outcome=outcome)
+        return Reflection(outcome=outcome, warning=warning)
     with space.writing() as draft:
         run = Run.model_construct(**{name: getattr(request, name) for name in Run.model_fields})
         new = Receipts(draft, [request.id]).is_new(request.id, run)
         if new:
-            evidence: NoteRecord | None = _keep(draft, request, trace, outcome, findings)
+            evidence: NoteRecord | None = _keep(
+                draft, request, trace, outcome, _folded(draft, findings), masker
+            )
         else:
             evidence = draft.by_id(request.id or "", NoteRecord)
-        return _reflection(draft, evidence, outcome, duplicate=not new, warning=request.model_problem)
+        return _reflection(draft, evidence, outcome, duplicate=not new, warning=warning)
 
 
 def list_lessons(space: Space, request: Nothing) -> list[Lesson]:
@@ -78,9 +83,28 @@ def rebuild_lesson(draft: Draft, note: NoteRecord) -> bool:
     return True
 
 
-def _keep(draft: Draft, run: Reflect, trace: Trace, outcome: Outcome, findings: list[Finding]) -> NoteRecord:
+def _folded(draft: Draft, findings: list[Finding]) -> list[Finding]:
+    """A command's failure adds to the lesson that the space has of it as its tool's, if there is one."""
+    older = draft.by_ids(f"lesson-{finding.tool_key}" for finding in findings if finding.tool_key)
+    folded: dict[str, Finding] = {}
+    for finding in findings:
+        if f"lesson-{finding.tool_key}" in older:
+            finding = finding.model_copy(update={"key": finding.tool_key})
+        if finding.key in folded:
+            folded[finding.key].times += finding.times
+        folded.setdefault(finding.key, finding)
+    return list(folded.values())
+
+
+def _keep(
+    draft: Draft, run: Reflect, trace: Trace, outcome: Outcome, findings: list[Finding], masker: Masker
+) -> NoteRecord:
     time = draft.now if run.time is None else draft.micros(run.time)
-    errors = dict.fromkeys(f"{c.tool or 'Run'}: {str(c.error)[:EVIDENCE_ERROR]}" for c in trace.failures)
+    errors = list(dict.fromkeys((call.tool or "Run", str(call.error)) for call in trace.failures))
+    told = [
+        f"{tool}: {masker.without_secrets(error)[:EVIDENCE_ERROR]}"
+        for tool, error in errors[:EVIDENCE_ERRORS]
+    ]
     properties: dict[str, Any] = {
         "outcome": outcome.value,
         "failed_steps": [call.id for call in trace.failures if isinstance(call.id, str)],
@@ -89,7 +113,7 @@ def _keep(draft: Draft, run: Reflect, trace: Trace, outcome: Outcome, findings: 
         properties |= {"model_problem": run.model_problem, "task": run.task, "trace": run.trace}
     evidence = write_note(
         draft,
-        "\n".join([run.task[:EVIDENCE_TASK], f"Outcome: {outcome}", *list(errors)[:EVIDENCE_ERRORS]]),
+        "\n".join([run.task[:EVIDENCE_TASK], f"Outcome: {outcome}", *dict.fromkeys(told)]),
         id=run.id,
         time=time,
         actor=run.actor,

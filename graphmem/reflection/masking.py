@@ -2,16 +2,19 @@
 
 Two things are masked: what the run is known to have handled (its arguments, and the names in its results),
 and whatever has the shape of a value (digits, quotes, addresses, paths, codes, proper names).
+Where details are kept, only secrets are masked.
 """
 
 import re
 from collections.abc import Iterator, Mapping
+from copy import copy
+from functools import cache, partial
 from typing import Any
 
+from graphmem.reflection.credentials import MASK, SECRET_NAME, is_worth_hiding, secrets_in, without_secrets
 from graphmem.reflection.trace import Call, Trace
-from graphmem.reflection.vocabulary import COMMON_WORDS, FUNCTION_WORDS
+from graphmem.reflection.vocabulary import COMMON_WORDS, FUNCTION_WORDS, parts
 
-MASK = "…"
 MAX_TEXT = 2000
 _NAME_WORDS = 4
 _NAMING_KEY = re.compile(
@@ -33,14 +36,8 @@ _TOKEN = re.compile(rf"[#$€£@]?[{_LETTER}]+(?:(?:[-./]|(?<=\d)[:,](?=\d))[{_L
 _FORMAT = re.compile(r"\b(?:YYYY|YY|MM|DD|HH)(?:[-/.:T]?(?:YYYY|YY|MMM?|DD|HH|SS))+Z?\b", re.IGNORECASE)
 _STATUS = re.compile(r"(?:http|status|code|errno)\W{0,3}$", re.IGNORECASE)
 _EXCEPTION = re.compile(r"[A-Za-z.]*[A-Za-z](?:Error|Exception|Timeout)")
-_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+")
 _MASKS = re.compile(rf"{MASK}(?:[\s,/:@-]*{MASK})+")
 _ARGUMENT_NAME = re.compile(r"[A-Za-z][A-Za-z_-]{0,39}\d?")
-
-
-def parts(name: str) -> list[str]:
-    """The lower-case words of prose, snake_case or camelCase."""
-    return [part.lower() for part in _PARTS.findall(name)]
 
 
 def is_argument_name(name: str) -> bool:
@@ -52,6 +49,9 @@ class Masker:
     """Masks text that belongs to one run."""
 
     def __init__(self, trace: Trace, task: str = "", known: tuple[str | None, ...] = ()) -> None:
+        self.keeps_details = False
+        # Found on first use, once for all copies.
+        self._secrets = cache(partial(_secrets_of, trace, task))
         self._tools = {call.tool.lower() for call in trace.calls if call.tool}
         names = {key for call in trace.calls for key, _ in _leaves(call.arguments) if is_argument_name(key)}
         self._schema = self._tools | {name.lower() for name in names}
@@ -73,8 +73,19 @@ class Masker:
         # People also capitalise for emphasis, so a word that the run has in lower case is no name.
         self._proper -= set(re.findall(r"(?<![\w.@])[a-z]+(?= )", " ".join(text for _, text in trace.said)))
 
+    def with_details(self) -> "Masker":
+        masker = copy(self)
+        masker.keeps_details = True
+        return masker
+
+    def without_secrets(self, text: str) -> str:
+        """`text` on one line."""
+        return " ".join(without_secrets(text[: 2 * MAX_TEXT], self._secrets()).split())[:MAX_TEXT]
+
     def mask(self, text: str, call: Call | None = None, *, keep_counts: bool = False) -> str:
         """`text` on one line. The arguments of `call` are masked even where they are common words."""
+        if self.keeps_details:
+            return self.without_secrets(text)
         own = {value.lower() for _, value in _leaves(call.arguments if call else {})}
         own = {value for value in own if value not in FUNCTION_WORDS and value not in self._schema}
         text = _ADDRESS.sub(
@@ -89,6 +100,18 @@ class Masker:
         formats = {at: found.end() for found in _FORMAT.finditer(text) for at in range(*found.span())}
         text = _TOKEN.sub(lambda m: m[0] if self._keeps(m, own, formats, keep_counts) else MASK, text)
         return _MASKS.sub(MASK, text)
+
+    def mask_output(self, text: str, call: Call) -> str:
+        """As `mask`, for what a command printed. Its words are values, though the call has them as one."""
+        if not self.keeps_details:
+            words = {
+                word for command in call.commands for word in command.operands if not self._is_plain(word)
+            }
+            text = self.without_secrets(text)
+            for word in sorted(words, key=lambda word: (-len(word), word)):
+                text = re.sub(_whole(word), MASK, text) if word in text else text
+        # What is left of a compiler's "main.c: " says nothing.
+        return re.sub(rf"^{MASK}: (?!.*not found)", "", self.mask(text, call))
 
     def code(self, code: str | None) -> str | None:
         """An error's code or category, unless it is a value or long enough to be a request's id."""
@@ -128,6 +151,15 @@ class Masker:
             return True
         opens_sentence = not before.strip() or before.rstrip()[-1] in ".!?"
         return opens_sentence and token[1:].islower() and token.lower() not in self._proper
+
+
+def _secrets_of(trace: Trace, task: str) -> list[str]:
+    """Longest first."""
+    leaves = [leaf for call in trace.calls for leaf in _leaves([call.arguments, call.result])]
+    named = {value for key, value in leaves if SECRET_NAME.search(key) and is_worth_hiding(value)}
+    lines = [text for call in trace.calls for text in (call.line, *(c.text for c in call.commands))]
+    texts = [task, *lines, *(text for _, text in trace.said), *(value for _, value in leaves)]
+    return sorted(named | secrets_in(texts), key=lambda secret: (-len(secret), secret))
 
 
 def _whole(value: str) -> str:

@@ -29,6 +29,8 @@ class LessonEntry:
     tags: tuple[str, ...]
     words: frozenset[int]
     problem: frozenset[int]
+    # The checksums of the command that failed, the widest first.
+    command: tuple[int, ...] = ()
 
 
 class NoteIndex:
@@ -91,8 +93,11 @@ def _entry(note: NoteRecord) -> LessonEntry:
         f"{aggregate.advice.reflection_text} {aggregate.advice.strategy_text}" if aggregate.advice else ""
     )
     words = (
-        frozenset(fingerprints(" ".join([*tags, aggregate.first.problem, advice])))
+        frozenset(
+            fingerprints(" ".join([*tags, aggregate.first.command or "", aggregate.first.problem, advice]))
+        )
         | dict(aggregate.fingerprints).keys()
     )
     key, warns = aggregate.first.key, aggregate.first.kind == "failure"
-    return LessonEntry(key, warns, tags, frozenset(words), frozenset(fingerprints(aggregate.first.problem)))
+    problem = frozenset(fingerprints(aggregate.first.problem))
+    return LessonEntry(key, warns, tags, frozenset(words), problem, aggregate.first.checksums)

@@ -6,12 +6,16 @@ from itertools import groupby
 from textwrap import shorten
 
 from graphmem.core.advice import Advice, Outcome
+from graphmem.reflection.credentials import MASK
 from graphmem.reflection.evaluator import is_timeout
 from graphmem.reflection.findings import Finding, Recovery
 from graphmem.reflection.fingerprints import fingerprints
-from graphmem.reflection.masking import MASK, MAX_TEXT, Masker, is_argument_name, parts
-from graphmem.reflection.schema import RunError
+from graphmem.reflection.masking import MAX_TEXT, Masker, is_argument_name
+from graphmem.reflection.recovery import mending, worked_later
+from graphmem.reflection.runs import RunError
 from graphmem.reflection.trace import Call, Trace
+from graphmem.reflection.vocabulary import parts
+from graphmem.reflection.wording import checksums, command_text, plain_name, step_text
 
 MAX_PROBLEM = 160
 MAX_PATH = 5
@@ -30,14 +34,21 @@ def find(task: str, trace: Trace, outcome: Outcome, masker: Masker) -> list[Find
     last_worked = {call.tool: at for at, call in enumerate(trace.calls) if call.tool and not call.error}
     for position, call in enumerate(trace.calls):
         if call.error:
-            finding = _failure(call, call.error, masker)
+            finding = failure_of(call, call.error, masker)
             if earlier := kinds.get(finding.key):
                 finding.times += earlier.times
-            if not earlier or position < last_worked.get(call.tool or "", -1):
+            if not earlier or (
+                worked_later(trace.calls, position)
+                if call.culprit
+                else position < last_worked.get(call.tool or "", -1)
+            ):
                 telling[finding.key] = position
             kinds[finding.key] = finding
     for key, position in telling.items():
-        kinds[key].recovery = _recovery(trace.calls[position], trace.calls[position + 1 :])
+        if trace.calls[position].culprit:
+            kinds[key].recovery = _command_recovery(trace.calls, position, masker)
+        else:
+            kinds[key].recovery = _recovery(trace.calls[position], trace.calls[position + 1 :])
     findings = sorted(kinds.values(), key=lambda finding: -finding.times) or _without_errors(trace, outcome)
     task_fingerprints = fingerprints(masker.mask(task))
     return [finding.model_copy(update={"fingerprints": task_fingerprints}) for finding in findings]
@@ -69,10 +80,10 @@ def advised(
     return [findings[0].model_copy(update={"advice": general}), *findings[1:]]
 
 
-def problem_of(call: Call, error: RunError, masker: Masker) -> str:
+def _problem(call: Call, error: RunError, masker: Masker, is_output: bool = False) -> str:
     """How a call failed, in words that are the same whatever its arguments were."""
     first_line = _PREFIX.sub("", error.error_message.strip())[:MAX_TEXT].split("\n")[0]
-    masked = masker.mask(first_line, call).rstrip(". ")
+    masked = (masker.mask_output if is_output else masker.mask)(first_line, call).rstrip(". ")
     message = shorten(masked, MAX_PROBLEM, placeholder=MASK) if " " in masked else masked[:MAX_PROBLEM]
     code = masker.code(error.error_code)
     if code and code not in message:
@@ -84,15 +95,38 @@ def failure_key(tool: str | None, problem: str) -> str:
     return key_of("failure", tool or "", *parts(problem))
 
 
-def _failure(call: Call, error: RunError, masker: Masker) -> Finding:
-    problem = problem_of(call, error, masker)
-    return Finding(
-        key=failure_key(call.tool, problem),
+def failure_of(call: Call, error: RunError, masker: Masker) -> Finding:
+    problem, command = _problem(call, error, masker, is_output=bool(call.culprit)), call.culprit
+    # With details, a failure is the same at another line or with another count.
+    words = [word for word in parts(problem) if not (masker.keeps_details and word.isdigit())]
+    finding = Finding(
+        key=key_of("failure", call.tool or "", *words),
         kind="failure",
         tool=call.tool,
         problem=problem,
         category=masker.code(error.error_category) or ("timeout" if is_timeout(error) else None),
     )
+    if command:
+        finding.command, finding.checksums = command_text(command, masker), checksums(command, masker)
+        finding.program = None if (name := plain_name(command)) == MASK else name
+        finding.key = key_of("command", *map(str, finding.checksums), *words)
+        if call.plain_error and not masker.keeps_details:
+            finding.tool_key = failure_key(call.tool, _problem(call, call.plain_error, masker))
+    return finding
+
+
+def _command_recovery(calls: list[Call], position: int, masker: Masker) -> Recovery | None:
+    failed, mended = calls[position].culprit, mending(calls, position)
+    if failed is None or mended is None:
+        return None
+    steps = list(dict.fromkeys(step_text(step, masker) for step in mended.steps))
+    if mended.retry.text == failed.text:
+        steps.append("run it again")
+    elif (retry := command_text(mended.retry, masker)) == command_text(failed, masker):
+        steps.append("run it with other arguments")
+    else:
+        steps.append(f"run {retry}")
+    return Recovery(retried=True, steps=tuple(steps))
 
 
 def _recovery(failed: Call, later: list[Call]) -> Recovery | None:
@@ -116,8 +150,9 @@ def _without_errors(trace: Trace, outcome: Outcome) -> list[Finding]:
     path = _path(trace)
     if outcome == Outcome.SUCCESS:
         # Keyed by where the run ended, since a key for each route would make a lesson of nearly every run.
+        shown = _path_of_commands(trace) or path
         return (
-            [Finding(key=key_of("success", path[-1]), kind="success", tool=path[-1], path=path)]
+            [Finding(key=key_of("success", path[-1]), kind="success", tool=path[-1], path=shown)]
             if path
             else []
         )
@@ -133,6 +168,17 @@ def _without_errors(trace: Trace, outcome: Outcome) -> list[Finding]:
 
 def _path(trace: Trace) -> tuple[str, ...]:
     return tuple(tool for tool, _ in groupby(call.tool for call in trace.calls) if tool)[-MAX_PATH:]
+
+
+def _path_of_commands(trace: Trace) -> tuple[str, ...]:
+    names = (
+        name
+        for call in trace.calls
+        for name in (
+            [plain_name(c) for c in call.commands if not c.only_looks] if call.commands else [call.tool]
+        )
+    )
+    return tuple(name for name, _ in groupby(names) if name)[-MAX_PATH:]
 
 
 def key_of(*words: str) -> str:

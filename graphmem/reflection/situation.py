@@ -2,26 +2,34 @@
 
 from graphmem.reflection.fingerprints import fingerprints
 from graphmem.reflection.masking import Masker
-from graphmem.reflection.rules import failure_key, problem_of
+from graphmem.reflection.rules import failure_of
 from graphmem.reflection.schema import BuildContext, Situation
 from graphmem.reflection.trace import Trace, read_call, read_trace, text_of
+from graphmem.reflection.wording import checksums, plain_name
 
 RECENT_TURNS = 6
 MAX_FINGERPRINTS = 512
 
 
-def situation_of(request: BuildContext) -> Situation:
-    query, trace = request.query, read_trace(request.messages or [], "messages")
+def situation_of(request: BuildContext, trace: Trace | None = None) -> Situation:
+    """`trace` is the request's messages, if they have been read already."""
+    query, trace = request.query, trace or read_trace(request.messages or [], "messages")
     pending = None if request.pending_call is None else read_call(request.pending_call)
     masker = Masker(Trace([*trace.calls, *([pending] if pending else [])], trace.said), query)
-    failed = [failure_key(c.tool, problem_of(c, c.error, masker)) for c in trace.calls if c.error]
+    # Another space may keep details or not, whatever this one does.
+    detailed = masker.with_details()
+    findings = [failure_of(c, c.error, each) for c in trace.calls if c.error for each in (masker, detailed)]
+    failed = [key for finding in findings for key in (finding.key, finding.tool_key) if key]
+    programs = {plain_name(command) for call in trace.calls for command in call.commands}
+    commands = pending.commands if pending else []
     talk = " ".join(text for role, text in reversed(trace.said[-RECENT_TURNS:]) if role != "system")
     values = text_of(list(pending.arguments.values())) if pending else ""
     return Situation(
         tool=pending.tool if pending else None,
-        tools_used=sorted({call.tool for call in trace.calls if call.tool}),
+        tools_used=sorted({call.tool for call in trace.calls if call.tool} | programs),
         failed=sorted(set(failed)),
         query=fingerprints(query, MAX_FINGERPRINTS),
         talk=fingerprints(talk, MAX_FINGERPRINTS),
         arguments=fingerprints(values, MAX_FINGERPRINTS),
+        commands=sorted({each for command in commands for each in checksums(command, detailed)}) or None,
     )

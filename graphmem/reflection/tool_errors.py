@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from graphmem.reflection.schema import RunError
+from graphmem.reflection.runs import RunError
 
 # "Error: no such order" is a failure. "Error rate is 2%" and "Failed logins: 3" are answers.
 _FAILURE = re.compile(

@@ -1,5 +1,8 @@
 """Words that describe a failure rather than name its subject, so that masking leaves them alone."""
 
+import re
+
+_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+")
 _FUNCTION_WORDS = """
 a about after again all already also am an and any are as at be because been before being but by can cannot
 could did do does either else false few for from had has have he her here his how i if in into is it its
@@ -31,3 +34,8 @@ anything carry clarify come continue d detail details elaborate example examples
 go going happened keep ll m mean next really repeat right s said say see show something t talk tell
 """
 FOLLOW_UP_WORDS = FUNCTION_WORDS | frozenset(_ASKING_FOR_MORE.split())
+
+
+def parts(name: str) -> list[str]:
+    """The lower-case words of prose, snake_case or camelCase."""
+    return [part.lower() for part in _PARTS.findall(name)]

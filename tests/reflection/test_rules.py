@@ -9,7 +9,7 @@ from graphmem.reflection.aggregation import Aggregate
 from graphmem.reflection.evaluator import evaluate
 from graphmem.reflection.masking import Masker
 from graphmem.reflection.rules import find
-from graphmem.reflection.schema import RunError
+from graphmem.reflection.runs import RunError
 from graphmem.reflection.trace import read_trace
 from tests.reflection.runs import call, refund_run
 
