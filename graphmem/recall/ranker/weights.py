@@ -32,7 +32,7 @@ class Weights:
 
     # Which turns of a conversation tend to answer questions
     opens: float = 0.8
-    short_turn: float = 60  # in words; a longer turn is less likely, and leans less on its neighbours
+    short_turn: float = 80  # in words; a longer turn is less likely, and leans less on its neighbours
     long_turn: float = 1.5  # against each factor of e that it is longer
     responder: float = 1.2  # against a speaker who answers the asker
 
