@@ -1,8 +1,9 @@
 """Headless Chromium that can reach loopback only, and the demo behind a real server."""
 
 import os
+import re
 import shutil
-from urllib.parse import urlsplit
+from contextlib import closing, contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -10,25 +11,29 @@ from playwright.sync_api import expect, sync_playwright
 import graphmem
 from graphmem.demo import load
 
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def launch(playwright):
+    no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=[no_names])
 
 
 # Playwright runs an event loop while it is open, which must not outlive the tests that use it.
 @pytest.fixture(scope="module")
 def chromium():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if path is None:
+    if CHROMIUM is None:
         if os.environ.get("CI"):
             pytest.fail("CI needs Chromium on its PATH")
         pytest.skip("NO CHROMIUM ON THE PATH, SO THE BROWSER TESTS DID NOT RUN")
-    no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[no_names])
+        yield launch(playwright)
 
 
-@pytest.fixture
-def tab(chromium):
+@contextmanager
+def new_tab(chromium):
     """`.outside` lists the requests that were kept from leaving this machine."""
     context = chromium.new_context(viewport={"width": 1440, "height": 860}, timezone_id="Pacific/Auckland")
     context.set_default_timeout(PATIENCE_MS)
@@ -39,9 +44,15 @@ def tab(chromium):
         page.outside.append(route.request.url)
         route.abort()
 
-    context.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", "localhost"), block)
-    yield page
-    context.close()
+    context.route(re.compile(r"^(?!\w+://(127\.0\.0\.1|localhost)(:\d+)?/)"), block)
+    with closing(context):
+        yield page
+
+
+@pytest.fixture
+def tab(chromium):
+    with new_tab(chromium) as page:
+        yield page
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ export const byId = (id) => document.getElementById(id);
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
-    else element.setAttribute(name, value);
+    else if (value != null) element.setAttribute(name, value);
   }
   return fill(element, ...children);
 }
@@ -22,30 +22,28 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const quiet = (text) => html("p", { class: "quiet" }, text);
+export const classes = (...names) => names.filter(Boolean).join(" ");
+export const quiet = (...text) => html("p", { class: "quiet" }, text);
 export const dot = (kind) => html("span", { class: `dot ${kind}` });
-export const number = (value) => value.toLocaleString("en");
-
-export function plural(count, noun) {
-  return count === 1 ? noun : noun.replace(/ty$/, "tie") + "s";
-}
-
-export const counted = (count, noun) => `${number(count)} ${plural(count, noun)}`;
-
-export function shortened(text, length) {
-  const characters = [...text.slice(0, 4 * length).replace(/\s+/g, " ")];
-  return characters.length > length ? characters.slice(0, length - 1).join("").trimEnd() + "…" : characters.join("");
-}
+export const button = (text, click, attributes = {}) =>
+  html("button", { type: "button", click, ...attributes }, text);
+export const titled = (title, ...content) =>
+  html("section", { "aria-label": title }, html("h3", {}, title), content);
 
 /** Makes `items` one stop of the Tab key, with arrow keys inside it. Enter and Space click. */
 export function roving(items, start = 0, onMove = () => {}) {
   items.forEach((item, at) => {
     item.setAttribute("tabindex", at === start ? 0 : -1);
-    item.addEventListener("focus", () => {
-      for (const other of items) other.setAttribute("tabindex", other === item ? 0 : -1);
-    });
-    item.addEventListener("keydown", (event) => {
-      const moves = { ArrowLeft: at - 1, ArrowUp: at - 1, ArrowRight: at + 1, ArrowDown: at + 1, Home: 0, End: items.length - 1 };
+    item.onfocus = () => items.forEach((other) => other.setAttribute("tabindex", other === item ? 0 : -1));
+    item.onkeydown = (event) => {
+      const moves = {
+        ArrowLeft: at - 1,
+        ArrowUp: at - 1,
+        ArrowRight: at + 1,
+        ArrowDown: at + 1,
+        Home: 0,
+        End: items.length - 1,
+      };
       if (event.altKey || event.ctrlKey || event.metaKey) return;
       if (event.key in moves) {
         const next = items[moves[event.key]];
@@ -54,15 +52,17 @@ export function roving(items, start = 0, onMove = () => {}) {
       } else if (event.key === "Enter" || event.key === " ") item.dispatchEvent(new Event("click"));
       else return;
       event.preventDefault();
-    });
+    };
   });
 }
 
-/** Fills `element` by `build`, and gives the focus back to the item that had it. */
+/** Runs `build`, which fills `element` anew, and gives the focus back to the item that had it. */
 export function keepingFocus(element, build) {
   const focused = element.contains(document.activeElement) && document.activeElement;
   build();
-  if (!focused) return;
-  const items = [...element.querySelectorAll("[tabindex]")];
-  (items.find((item) => item.dataset.id === focused.dataset.id) ?? items[0])?.focus();
+  if (!focused || focused.isConnected) return;
+  const nameOf = (item) => item.dataset.id ?? item.textContent;
+  [...element.querySelectorAll("button, [tabindex]")]
+    .find((item) => nameOf(item) === nameOf(focused))
+    ?.focus({ preventScroll: true });
 }

@@ -3,9 +3,13 @@
 
 const STRESS_ROUNDS = 120;
 const SEPARATION_ROUNDS = 200;
+const NUDGE = 0.25;
 const GOLDEN_ANGLE = 2.39996;
 
-/** Sets `x` and `y` of each box {width, above, below}. A link is {from, to, length, across}, by position. */
+/**
+ * Sets `x` and `y` of each box {width, above, below}. A link is {from, to, length, across}, by position.
+ * Every box ends up within the picture. Returns whether they all found room without overlapping.
+ */
 export function layOut(boxes, links, width, height) {
   boxes.forEach((box, at) => {
     box.x = Math.sqrt(at) * Math.cos(at * GOLDEN_ANGLE);
@@ -18,18 +22,30 @@ export function layOut(boxes, links, width, height) {
   stretch(boxes, "y", height, 36);
   for (let round = 0; round < SEPARATION_ROUNDS; round++) {
     const widening = round < SEPARATION_ROUNDS / 2;
-    if (widening) for (const { from, to, across } of links) widen(boxes[from], boxes[to], Math.min(across, width / 5));
-    for (const box of boxes) {
-      box.x = Math.max(box.width / 2, Math.min(width - box.width / 2, box.x));
-      box.y = Math.max(box.above, Math.min(height - box.below, box.y));
-    }
-    if (!separate(boxes) && !widening) break;
+    if (widening)
+      for (const { from, to, across } of links) widen(boxes[from], boxes[to], Math.min(across, width / 5));
+    if (widening)
+      for (const { from, to, across } of links) if (across) makeWay(boxes, boxes[from], boxes[to]);
+    confine(boxes, width, height);
+    if (!separate(boxes) && !widening) return true;
+  }
+  confine(boxes, width, height);
+  return false;
+}
+
+function confine(boxes, width, height) {
+  for (const box of boxes) {
+    box.x = Math.max(box.width / 2, Math.min(width - box.width / 2, box.x));
+    box.y = Math.max(box.above, Math.min(height - box.below, box.y));
   }
 }
 
 function shortestDistances(size, links) {
-  const rows = Array.from({ length: size }, (_, at) => new Float64Array(size).fill(Infinity).fill(0, at, at + 1));
-  for (const { from, to, length } of links) rows[from][to] = rows[to][from] = Math.min(rows[from][to], length);
+  const rows = Array.from({ length: size }, (_, at) =>
+    new Float64Array(size).fill(Infinity).fill(0, at, at + 1),
+  );
+  for (const { from, to, length } of links)
+    rows[from][to] = rows[to][from] = Math.min(rows[from][to], length);
   rows.forEach((via, k) => {
     for (const row of rows) for (let j = 0; j < size; j++) row[j] = Math.min(row[j], row[k] + via[j]);
   });
@@ -56,7 +72,11 @@ function relax(boxes, distances) {
 function layFlat(boxes) {
   const mean = (of) => boxes.reduce((sum, box) => sum + of(box), 0) / boxes.length;
   const [x, y] = [mean((box) => box.x), mean((box) => box.y)];
-  const angle = Math.atan2(2 * mean((b) => (b.x - x) * (b.y - y)), mean((b) => (b.x - x) ** 2 - (b.y - y) ** 2)) / 2;
+  const angle =
+    Math.atan2(
+      2 * mean((b) => (b.x - x) * (b.y - y)),
+      mean((b) => (b.x - x) ** 2 - (b.y - y) ** 2),
+    ) / 2;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
   for (const b of boxes) [b.x, b.y] = [(b.x - x) * cos + (b.y - y) * sin, (b.y - y) * cos - (b.x - x) * sin];
   if (boxes[0]?.x > 0) for (const box of boxes) box.x = -box.x;
@@ -68,7 +88,8 @@ function stretch(boxes, axis, size, margin) {
   const [low, high] = [sorted[0]?.[axis], sorted.at(-1)?.[axis]];
   const extent = Math.min(size - 2 * margin, 130 * (boxes.length - 1));
   sorted.forEach((box, rank) => {
-    const share = high - low > 0.01 ? ((box[axis] - low) / (high - low) + rank / (boxes.length - 1)) / 2 : 0.5;
+    const share =
+      high - low > 0.01 ? ((box[axis] - low) / (high - low) + rank / (boxes.length - 1)) / 2 : 0.5;
     box[axis] = size / 2 + (share - 0.5) * extent;
   });
 }
@@ -77,6 +98,25 @@ function stretch(boxes, axis, size, margin) {
 function widen(a, b, across) {
   const push = (Math.max(0, across - Math.abs(b.x - a.x)) / 2) * (Math.sign(b.x - a.x) || 1);
   [a.x, b.x] = [a.x - push, b.x + push];
+}
+
+/** Nudges other boxes off the line between two. */
+function makeWay(boxes, a, b) {
+  const length = Math.hypot(b.x - a.x, b.y - a.y) || 1;
+  const [x, y] = [(b.x - a.x) / length, (b.y - a.y) / length];
+  for (const box of boxes) {
+    const [dx, dy] = [box.x - a.x, box.y + (box.below - box.above) / 2 - a.y];
+    const [along, aside] = [dx * x + dy * y, dx * y - dy * x];
+    const lacking = (Math.abs(y) * box.width + Math.abs(x) * (box.above + box.below)) / 2 - Math.abs(aside);
+    if (box === a || box === b || along < 0 || along > length || lacking < 0) continue;
+    const push = NUDGE * lacking * (Math.sign(aside) || 1);
+    for (const [moved, share] of [
+      [box, 1],
+      [a, -0.5],
+      [b, -0.5],
+    ])
+      [moved.x, moved.y] = [moved.x + share * push * y, moved.y - share * push * x];
+  }
 }
 
 /** Pushes overlapping boxes apart the shorter way. Returns whether any overlapped. */

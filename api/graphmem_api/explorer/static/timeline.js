@@ -1,74 +1,240 @@
-// Episodes as bars, with a lane for each place.
+// The timeline's panel: what it loads for the period in view, and the controls that choose the period.
 
-import { placeOf } from "./cards.js";
-import { DAY, HOUR, dayOf, hourOf, periodOf, wall, weekdayOf } from "./clock.js";
-import { fill, keepingFocus, roving, shortened, svg } from "./dom.js";
+import { address, go, openNode } from "./address.js";
+import { DAY, HOUR, MINUTE, SECOND, dateOf, isoDay, midnight, periodOf, timeOf } from "./clock.js";
+import { detail } from "./detail.js";
+import { button, byId, fill, html } from "./dom.js";
+import { drawLanes } from "./lanes.js";
+import { deepen, depthOf } from "./lists.js";
+import { bars, shadedBy, shades } from "./marks.js";
+import { isReady, outline, snug, stretch } from "./outline.js";
+import { Panel, notice, onPanels } from "./panel.js";
+import { LONGEST, SHORTEST, around, asQuery, isFollowing, period, shifted, showPeriod } from "./period.js";
+import { results } from "./results.js";
+import { judgesAll, unusual } from "./unusual.js";
+import { counted, lengthOf } from "./words.js";
 
-const MAX_LANES = 8;
-const LEFT = 104;
-const AXIS = 17;
-const MIN_BAR = 3;
-const TICK_WIDTH = 84;
-const TICK_STEPS = [60_000, 300_000, 900_000, HOUR, 3 * HOUR, 6 * HOUR, DAY, 2 * DAY, 7 * DAY];
+// More bars than this can't be told apart, so a busier period is drawn as shades by the hour or the day.
+const MAX_EPISODES = 600;
+const FIRST_LANES = 40;
+const DRAG_PIXELS = 6;
+const LENGTHS = new Map([
+  [SHORTEST, "1 minute"],
+  [3 * MINUTE, "3 minutes"],
+  [10 * MINUTE, "10 minutes"],
+  [HOUR, "1 hour"],
+  [6 * HOUR, "6 hours"],
+  [DAY, "1 day"],
+  [3 * DAY, "3 days"],
+  [7 * DAY, "7 days"],
+  [31 * DAY, "1 month"],
+  [92 * DAY, "3 months"],
+  [LONGEST, "1 year"],
+]);
+const canvas = byId("timeline");
 
-/** `view` is {episodes, since, until, day, frame, oddities, recalled, selected}. Episodes are oldest first. */
-export function drawTimeline(canvas, view, open) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight - AXIS];
-  const x = (time) => LEFT + (width - LEFT) * Math.max(0, Math.min(1, (time - view.since) / (view.until - view.since)));
-  const within = (time) => time >= view.since && time < view.until;
-  const frames = view.frame && within(wall(view.frame.start_time)) ? [view.frame] : [];
-  const { names, laneOf } = lanesOf([...view.episodes, ...frames]);
-  const pitch = Math.min(30, height / Math.max(1, names.length));
-  const box = (item) => {
-    const [start, end] = [x(wall(item.start_time)), x(wall(item.end_time))];
-    const left = Math.min(start, width - MIN_BAR);
-    return { x: left, y: laneOf(item) * pitch + 3, width: Math.max(MIN_BAR, end - start), height: pitch - 6, rx: 1.5 };
-  };
+// From times to pixels, as last drawn.
+let scale = null;
+let drawnFrames = null;
+let revealed = null;
 
-  const bars = view.episodes.map((episode) => {
-    const id = episode.episode_id;
-    const name = `${placeOf(episode)}, ${periodOf(episode)}`;
-    const marks = { class: view.recalled.has(id) ? "span recalled" : "span", "aria-current": id === view.selected };
-    return svg("rect", { ...box(episode), ...marks, role: "button", "aria-label": name, "data-id": id, click: () => open(id) }, svg("title", {}, name));
-  });
-  const lanes = names.map((name, lane) => [
-    svg("rect", { class: "lane", x: LEFT, y: lane * pitch + 1, width: width - LEFT, height: pitch - 2, rx: 3 }),
-    svg("text", { class: "end", x: LEFT - 10, y: (lane + 0.5) * pitch + 4 }, shortened(name, 15)),
-  ]);
-  const oddTimes = view.oddities.map((oddity) => wall(oddity.time)).filter(within);
-  keepingFocus(canvas, () => {
-    fill(
+const timeline = new Panel({
+  element: byId("timeline-panel"),
+  subject: () => isReady() || null,
+  detail: period,
+  look: () => [
+    period(),
+    unusual.data,
+    address.open,
+    address.at,
+    recalled(),
+    depthOf("lanes", FIRST_LANES),
+    byId("lanes").clientHeight,
+  ],
+  async load(api) {
+    const inView = period();
+    drawnFrames = outline.data.frames;
+    const query = { ...asQuery(inView), overlap: true };
+    const [beyond] = await api.get("episodes", { ...query, offset: MAX_EPISODES, limit: 1 });
+    if (beyond) return { inView, marks: await shades(api, inView, beyond) };
+    const episodes = await api.get("episodes", { ...query, limit: MAX_EPISODES });
+    const marks = await bars(api, [...episodes, ...drawnFrames], inView);
+    return {
+      inView,
+      marks,
+      count: episodes.length,
+      nearest: episodes.length ? [] : await nearestStarts(api, inView),
+    };
+  },
+  show({ inView, marks, count, nearest = [] }) {
+    const { since, until } = period();
+    const visible = marks.filter(({ start, end }) => start < until && (end > since || start >= since));
+    // Marks in only a part of the period would say that the rest was ordinary.
+    const oddities = (judgesAll() && unusual.data?.items) || [];
+    const highlights = {
+      recalled: new Set(recalled()),
+      open: address.open,
+      moment: timeOf(address.at),
+      oddities,
+    };
+    const drawn = drawLanes(
       canvas,
-      view.until - view.since > DAY && svg("rect", { class: "chosen-day", x: x(view.day), width: x(view.day + DAY) - x(view.day), height }),
-      lanes,
-      ticks(view, width - LEFT).map(([time, text]) => [
-        svg("path", { class: "rule", d: `M${x(time)} 0V${height + AXIS}` }),
-        svg("text", { x: x(time) + 6, y: height + AXIS - 3 }, text),
-      ]),
-      oddTimes.map((time) => svg("path", { class: "odd-mark", d: `M${x(time)} 0V${height}` })),
-      bars,
-      frames.map((frame) => svg("rect", { ...box(frame), class: "open-span" }, svg("title", {}, "The open frame"))),
+      byId("time-axis"),
+      { period: { since, until }, marks: visible, maxLanes: depthOf("lanes", FIRST_LANES), ...highlights },
+      choose,
     );
-    roving(bars, bars.length - 1);
+    scale = drawn.x;
+    revealOpenEpisode();
+    const isLoaded = inView.since === since && inView.until === until;
+    const status =
+      count === undefined
+        ? `over ${MAX_EPISODES} episodes, shaded by ${shadedBy(inView)}`
+        : counted(count, "episode");
+    fill(byId("timeline-status"), isLoaded ? status : "loading…");
+    const jump = (time, side) =>
+      time &&
+      button(`${side} episode, on ${dateOf(time)}`, () => showPeriod(around(time, until - since)), {
+        class: "more",
+      });
+    fill(
+      byId("timeline-more"),
+      drawn.hiddenLanes > 0 &&
+        button(`and ${counted(drawn.hiddenLanes, "more place")}`, () => deepen("lanes"), { class: "more" }),
+      isLoaded &&
+        !visible.length && [
+          html("span", { class: "quiet" }, "No episode in this period."),
+          jump(nearest[0], "The previous"),
+          jump(nearest[1], "The next"),
+        ],
+    );
+  },
+  blank(failure) {
+    for (const part of [canvas, byId("time-axis"), byId("timeline-status")]) fill(part);
+    canvas.setAttribute("height", 0);
+    fill(byId("timeline-more"), notice(failure));
+    scale = null;
+  },
+});
+
+// The frames come with the outline, which may be renewed after the episodes are.
+onPanels(() => timeline.data && drawnFrames !== outline.data.frames && timeline.outdate());
+
+const recalled = () => results.data?.items.filter(({ kind }) => kind === "episode").map(({ id }) => id) ?? [];
+
+/** Scrolls the lanes, and not the page, to an episode that has just been opened. */
+function revealOpenEpisode() {
+  const mark = canvas.querySelector('[aria-current="true"]');
+  if (!mark || revealed === address.open) return;
+  revealed = address.open;
+  const [lanes, top] = [byId("lanes"), Number(mark.getAttribute("y"))];
+  if (top < lanes.scrollTop || top > lanes.scrollTop + lanes.clientHeight - mark.getAttribute("height"))
+    lanes.scrollTop = top - lanes.clientHeight / 2;
+}
+
+async function nearestStarts(api, inView) {
+  const { since, until } = asQuery(inView);
+  const found = await Promise.all(
+    [{ until: since, order: "newest" }, { since: until }].map((side) =>
+      api.get("episodes", { ...side, limit: 1 }),
+    ),
+  );
+  return found.map(([episode]) => episode && timeOf(episode.start_time));
+}
+
+function choose({ kind, episode, start, end, stream }) {
+  if (episode) return openNode(episode);
+  if (kind === "shade")
+    return end - start < lengthInView() ? showPeriod({ since: start, until: end }) : zoom(-1);
+  go({ stream });
+  byId("frame").scrollIntoView({ block: "nearest" });
+}
+
+const lengthInView = () => period().until - period().since;
+
+/** What stays in view when zooming: what is open, else the record's end, else the episode nearest the middle. */
+function focus() {
+  const { since, until } = period();
+  const middle = (since + until) / 2;
+  const starts = (timeline.data?.marks ?? [])
+    .map(({ start }) => start)
+    .sort((a, b) => Math.abs(a - middle) - Math.abs(b - middle));
+  const opened = detail.data?.episode ? stretch(detail.data.episode).start : timeOf(address.at);
+  return [opened, outline.data.record?.last, starts[0], middle].find((time) => time >= since && time < until);
+}
+
+/** A day on which the clocks change is still a day. */
+const isAbout = (length, other) => Math.abs(length - other) <= (length >= DAY ? HOUR : 0);
+
+function nextLength(direction) {
+  const others = [...LENGTHS.keys()].filter((length) => !isAbout(length, lengthInView()));
+  return direction > 0
+    ? others.find((length) => length > 1.2 * lengthInView())
+    : others.findLast((length) => 1.2 * length < lengthInView());
+}
+
+function zoom(direction) {
+  if (nextLength(direction)) showPeriod(around(focus(), nextLength(direction)));
+}
+
+/** The controls work whatever has become of the episodes. */
+export function showControls() {
+  const length = [...LENGTHS.keys()].find((each) => isAbout(each, lengthInView()));
+  const title = periodOf(period());
+  byId("latest").disabled = isFollowing();
+  if (byId("timeline-title").textContent === title) return;
+  fill(byId("timeline-title"), title);
+  const own = !length && html("option", { value: "" }, lengthOf(lengthInView() / SECOND));
+  fill(
+    byId("length"),
+    own,
+    [...LENGTHS].map(([value, name]) => html("option", { value }, name)),
+  ).value = length ?? "";
+  [byId("zoom-in").disabled, byId("zoom-out").disabled] = [!nextLength(-1), !nextLength(1)];
+  if (document.activeElement !== byId("day")) byId("day").value = isoDay(period().until - 1);
+}
+
+const on = (id, type, listener) => byId(id).addEventListener(type, (event) => isReady() && listener(event));
+on("earlier", "click", () => showPeriod(shifted(period(), -1)));
+on("later", "click", () => showPeriod(shifted(period(), 1)));
+on("latest", "click", () => showPeriod(null));
+on("zoom-in", "click", () => zoom(-1));
+on("zoom-out", "click", () => zoom(1));
+on("length", "change", ({ target }) => target.value && showPeriod(around(focus(), Number(target.value))));
+on(
+  "day",
+  "change",
+  ({ target }) =>
+    target.validity.valid &&
+    showPeriod({ since: timeOf(target.value), until: midnight(timeOf(target.value), 1) }),
+);
+
+// Dragging with the mouse across the lanes zooms to that stretch.
+let dragStart = null;
+const pixelOf = (event) =>
+  Math.max(
+    scale(period().since),
+    Math.min(scale(period().until), event.clientX - canvas.getBoundingClientRect().left),
+  );
+on(
+  "lanes",
+  "pointerdown",
+  (event) =>
+    (dragStart =
+      scale && event.pointerType === "mouse" && event.offsetX < byId("lanes").clientWidth
+        ? pixelOf(event)
+        : null),
+);
+for (const type of ["pointermove", "pointerup"]) {
+  addEventListener(type, (event) => {
+    if (dragStart === null || !scale) return;
+    const [from, to] = [dragStart, pixelOf(event)].sort((a, b) => a - b);
+    const isDrag = to - from >= DRAG_PIXELS;
+    Object.assign(byId("brush").style, {
+      left: `${from}px`,
+      width: `${isDrag && type === "pointermove" ? to - from : 0}px`,
+    });
+    if (type === "pointermove") return;
+    dragStart = null;
+    if (isDrag) showPeriod(snug(scale.invert(from), scale.invert(to)));
   });
-}
-
-/** The busiest places by name, and one lane for all the rest. */
-function lanesOf(items) {
-  const counts = new Map();
-  for (const place of items.map(placeOf)) counts.set(place, (counts.get(place) ?? 0) + 1);
-  const busiest = [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a));
-  const own = busiest.slice(0, busiest.length > MAX_LANES ? MAX_LANES - 1 : MAX_LANES).sort();
-  return {
-    names: own.length < busiest.length ? [...own, `${busiest.length - own.length} others`] : own,
-    laneOf: (item) => (own.includes(placeOf(item)) ? own.indexOf(placeOf(item)) : own.length),
-  };
-}
-
-function ticks({ since, until }, width) {
-  const step = TICK_STEPS.find((step) => (step / (until - since)) * width >= TICK_WIDTH) ?? until - since;
-  const label = (time) => (time % DAY ? hourOf(time) : step > DAY ? dayOf(time) : weekdayOf(time));
-  const found = [];
-  for (let time = Math.ceil(since / step) * step; time < until; time += step) found.push([time, label(time)]);
-  return found;
 }
