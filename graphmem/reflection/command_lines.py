@@ -2,11 +2,14 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 from functools import cached_property
 from posixpath import basename, normpath
 
-MAX_CHARACTERS, MAX_COMMANDS = 4_000, 40
+from graphmem.reflection.vocabulary import word_set
+
+MAX_CHARACTERS, MAX_COMMANDS, MAX_OPERANDS = 4_000, 40, 20
 
 _TOKEN = re.compile(
     r"""(?P<redirect>(?:\d|&)?>>?(?:&[\d-])?|<+)|(?P<end>&&|\|\||\|&|[;|&\n()])|\#[^\n]*"""
@@ -19,197 +22,29 @@ _HEREDOC = re.compile(
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SHELLS = {"bash", "sh", "zsh", "dash"}
 # These run the command that follows them and their options.
-_WRAPPERS = {
-    "sudo",
-    "env",
-    "time",
-    "timeout",
-    "nice",
-    "nohup",
-    "exec",
-    "npx",
-    "uvx",
-    "do",
-    "then",
-    "else",
-    "{",
-}
+_WRAPPERS = word_set("sudo env time timeout nice nohup exec npx uvx do then else {")
 _RUNNERS = {"uv", "poetry", "pipenv", "pdm", "hatch", "bundle", "pnpm"}
 _ALIASES = {"py": "python", "nodejs": "node", "py.test": "pytest", "cc": "gcc", "c++": "g++"}
 _VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang)[\d.-]*(?:\.exe)?")
 # Their first word says what they do.
-WITH_VERBS = frozenset(
-    [
-        "apk",
-        "apt",
-        "apt-get",
-        "brew",
-        "bun",
-        "bundle",
-        "cargo",
-        "composer",
-        "conda",
-        "deno",
-        "dnf",
-        "docker",
-        "dotnet",
-        "gem",
-        "git",
-        "go",
-        "gradle",
-        "gradlew",
-        "helm",
-        "kubectl",
-        "make",
-        "mamba",
-        "mvn",
-        "npm",
-        "pip",
-        "pnpm",
-        "poetry",
-        "ruff",
-        "rustup",
-        "systemctl",
-        "terraform",
-        "uv",
-        "yarn",
-        "yum",
-    ]
+WITH_VERBS = word_set(
+    "apk apt apt-get brew bun bundle cargo composer conda deno dnf docker dotnet gem git go gradle"
+    " gradlew helm kubectl make mamba mvn npm pip pnpm poetry ruff rustup systemctl terraform uv yarn yum"
 )
 # They only look, so their output is somebody else's text.
-_LOOKING = frozenset(
-    [
-        "[",
-        "[[",
-        "ag",
-        "awk",
-        "basename",
-        "bat",
-        "cat",
-        "cd",
-        "cmp",
-        "column",
-        "command",
-        "cut",
-        "date",
-        "df",
-        "diff",
-        "dirname",
-        "done",
-        "du",
-        "echo",
-        "egrep",
-        "exit",
-        "fd",
-        "fgrep",
-        "fi",
-        "file",
-        "find",
-        "for",
-        "grep",
-        "head",
-        "id",
-        "if",
-        "jq",
-        "journalctl",
-        "less",
-        "ls",
-        "more",
-        "nl",
-        "od",
-        "pgrep",
-        "popd",
-        "printenv",
-        "printf",
-        "ps",
-        "pushd",
-        "pwd",
-        "realpath",
-        "rg",
-        "sed",
-        "set",
-        "sort",
-        "stat",
-        "strings",
-        "tac",
-        "tail",
-        "tee",
-        "test",
-        "tr",
-        "tree",
-        "true",
-        "type",
-        "uname",
-        "uniq",
-        "wc",
-        "whereis",
-        "which",
-        "whoami",
-        "xargs",
-        "xxd",
-        "}",
-    ]
+_LOOKING = word_set(
+    "[ [[ ag awk basename bat cat cd cmp column command cut date df diff dirname done du echo egrep exit"
+    " fd fgrep fi file find for grep head id if jq journalctl less ls more nl od pgrep popd printenv"
+    " printf ps pushd pwd realpath rg sed set sort stat strings tac tail tee test tr tree true type uname"
+    " uniq wc whereis which whoami xargs xxd }"
 )
-_LOOKING_VERBS = frozenset(
-    [
-        "blame",
-        "diff",
-        "env",
-        "freeze",
-        "grep",
-        "help",
-        "list",
-        "log",
-        "logs",
-        "ls",
-        "ps",
-        "show",
-        "status",
-        "version",
-        "view",
-    ]
-)
+_LOOKING_VERBS = word_set("blame diff env freeze grep help list log logs ls ps show status version view")
 _ONLY_ASKING = {"--version", "-version", "--help", "--collect-only", "--co", "--dry-run"}
 # Their exit code 1 is an answer: no match, or a difference.
-_ANSWERING = frozenset(
-    [
-        "[",
-        "[[",
-        "ag",
-        "cmp",
-        "command",
-        "diff",
-        "egrep",
-        "fgrep",
-        "grep",
-        "pgrep",
-        "rg",
-        "test",
-        "type",
-        "which",
-    ]
-)
+_ANSWERING = word_set("[ [[ ag cmp command diff egrep fgrep grep pgrep rg test type which")
 # What follows these says how the command runs, and not on what.
-_SETTINGS = frozenset(
-    [
-        "-o",
-        "-I",
-        "-L",
-        "-l",
-        "-cp",
-        "-classpath",
-        "-p",
-        "-n",
-        "-j",
-        "-W",
-        "--tb",
-        "--maxfail",
-        "--edition",
-        "--target",
-        "--lib",
-        "--outDir",
-        "--module",
-    ]
+_SETTINGS = word_set(
+    "-o -I -L -l -cp -classpath -p -n -j -W --tb --maxfail --edition --target --lib --outDir --module"
 )
 
 
@@ -222,6 +57,8 @@ class Command:
     then: str = ""
     # The file that its output goes to.
     writes: str | None = None
+    # The file that it reads, or a checksum of its here-document.
+    reads: str | None = None
 
     @cached_property
     def _own(self) -> tuple[str, ...]:
@@ -252,7 +89,7 @@ class Command:
     @cached_property
     def operands(self) -> tuple[str, ...]:
         words = self._positional[self._skips + bool(self.verb) :]
-        return tuple(normpath(word) for word in words if word)
+        return tuple(normpath(word) for word in (*words[:MAX_OPERANDS], self.reads) if word)
 
     @property
     def name(self) -> str:
@@ -263,13 +100,13 @@ class Command:
         """The file, if all that it does is to write one."""
         if self.program == "sed" and any(word.startswith(("-i", "--in-place")) for word in self.words):
             return self.words[-1]
-        if self.program == "tee" and self.operands:
-            return self.operands[-1]
+        if self.program == "tee" and self._positional:
+            return self._positional[-1]
         return self.writes if self.program in ("cat", "echo", "printf") else None
 
     @property
     def only_looks(self) -> bool:
-        if self.program in _LOOKING:
+        if self.program in _LOOKING or self.words == ("env",):
             return not self.edits and not {"-delete", "-exec"} & {*self.words}
         return self.verb in _LOOKING_VERBS or not _ONLY_ASKING.isdisjoint(self.words)
 
@@ -283,25 +120,30 @@ def commands_in(line: str | list[str], depth: int = 0) -> list[Command]:
     """A list is a program's arguments."""
     if isinstance(line, list):
         line = line[0] if len(line) == 1 else shlex.join(line)
-    line = _HEREDOC.sub(r"\2", line[: 25 * MAX_CHARACTERS] + "\n")[:MAX_CHARACTERS].replace("\\\n", " ")
+    line = _HEREDOC.sub(_summed, line[: 25 * MAX_CHARACTERS] + "\n")[:MAX_CHARACTERS].replace("\\\n", " ")
     found: list[Command] = []
     raw: list[str] = []
-    redirect, writes = "", None
+    files: dict[str, str | None] = {}
+    redirect = ""
     for token in _TOKEN.finditer(line + "\n"):
         if token["redirect"]:
             redirect = "" if "&" in token[0][1:] else token[0]
         elif token["word"] and redirect:
-            writes = _unquoted(token[0]) if redirect in (">", ">>") and token[0] != "/dev/null" else writes
+            files[redirect[0]] = None if token[0] == "/dev/null" else _unquoted(token[0])
             redirect = ""
         elif token["word"]:
             raw.append(token[0])
         elif token["end"] and raw and token[0] != ")":
-            found += _simple(raw, token[0], writes, depth)
-            raw, redirect, writes = [], "", None
+            found += _simple(raw, token[0], files, depth)
+            raw, redirect, files = [], "", {}
     return found[-MAX_COMMANDS:]
 
 
-def _simple(raw: list[str], then: str, writes: str | None, depth: int) -> list[Command]:
+def _summed(heredoc: re.Match[str]) -> str:
+    return f"< {zlib.crc32(heredoc[0].encode(errors='replace'))}{heredoc[2]}"
+
+
+def _simple(raw: list[str], then: str, files: dict[str, str | None], depth: int) -> list[Command]:
     words, at, is_wrapped = [_unquoted(word) for word in raw], 0, False
     while at < len(words) - 1:
         if words[at] in _RUNNERS and words[at + 1] in ("run", "exec") and at < len(words) - 2:
@@ -315,9 +157,8 @@ def _simple(raw: list[str], then: str, writes: str | None, depth: int) -> list[C
     if _name(words[at]) in _SHELLS and depth < 3:
         for flag, script in zip(words[at:], words[at + 1 :], strict=False):
             if re.fullmatch(r"-[a-z]*c", flag) and (inner := commands_in(script, depth + 1)):
-                last = inner[-1]
-                return [*inner[:-1], Command(last.text, last.words, then, last.writes)]
-    return [Command(" ".join(raw), tuple(words[at:]), then, writes)]
+                return [*inner[:-1], replace(inner[-1], then=then)]
+    return [Command(" ".join(raw), tuple(words[at:]), then, files.get(">"), files.get("<"))]
 
 
 def _unquoted(word: str) -> str:

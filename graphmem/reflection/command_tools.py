@@ -10,34 +10,12 @@ from graphmem.reflection.content_blocks import as_text, first
 from graphmem.reflection.diagnostics import Diagnostic, cleaned, diagnose, has_passed
 from graphmem.reflection.runs import RunError
 from graphmem.reflection.tool_errors import error_in
-from graphmem.reflection.vocabulary import parts
+from graphmem.reflection.vocabulary import parts, word_set
 
 _SHELL_WORDS = {"bash", "shell", "sh", "zsh", "terminal", "powershell", "subprocess"}
-_RUNNING_WORDS = {
-    "run",
-    "exec",
-    "execute",
-    "command",
-    "commands",
-    "cmd",
-    "system",
-    "container",
-    "sandbox",
-    "tool",
-}
+_RUNNING_WORDS = word_set("run exec execute command commands cmd system container sandbox tool")
 # Tools that run code or tests of their own choosing.
-_RUNNER_WORDS = {
-    "test",
-    "tests",
-    "pytest",
-    "build",
-    "compile",
-    "python",
-    "ipython",
-    "repl",
-    "interpreter",
-    "code",
-}
+_RUNNER_WORDS = word_set("test tests pytest build compile python ipython repl interpreter code")
 READING_WORDS = {"read", "cat", "view", "grep", "open", "glob", "search", "list", "ls", "find", "get", "show"}
 _PROGRAMS = WITH_VERBS | {
     "python",
@@ -54,7 +32,7 @@ _PROGRAMS = WITH_VERBS | {
 }
 _COMMAND_KEYS = ("command", "cmd", "commands", "command_line", "commandLine", "CommandLine", "argv")
 _CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "returnCode", "exit_status", "exit", "rc")
-_OUTPUT_KEYS = ("stdout", "output", "aggregated_output", "result", "stderr")
+_OUTPUT_KEYS = ("stdout", "output", "aggregated_output", "result", "out", "stderr", "err")
 _EXIT = re.compile(
     r"[\[(<]?(?:error: )?(?:(?:the )?(?:command|process)\b.{0,200}? )?(?:(?:exit|return)[ _]?(?:code|status)"
     r"|exited with(?: exit)?(?: code| status)?|(?<=[\[(])exit)[:=> ]{1,3}(-?\d{1,10})(?:\W{0,3}|</\w+>|: .*)",
@@ -62,6 +40,13 @@ _EXIT = re.compile(
 )
 # A tool states the exit code within so many lines of the start or of the end.
 _MARGIN = 5
+_LOGGED = re.compile(r"ERROR:[\w.]+:.*")
+# A signal's number is negated by a library, and added to 128 by a shell.
+_ENDINGS = {124: "timed out"} | {
+    code: words
+    for number, words in ((6, "Aborted"), (9, "Killed"), (11, "Segmentation fault"))
+    for code in (-number, 128 + number)
+}
 _LABEL = re.compile(
     r"^(?:(?:stdout|stderr|output):[ \n]?|</?(?:stdout|stderr|output)>\n?)", re.I | re.MULTILINE
 )
@@ -105,38 +90,37 @@ def command_failure(
 ) -> tuple[RunError, Command] | None:
     """What went wrong, and in which command. `flagged` is the error if the caller says that there was one."""
     output, code, error = _read(flagged.error_message if flagged and not result else result)
-    if code == 0 and not (error or flagged) and all(each.then == "&&" for each in commands[:-1]):
-        return None
     working = [command for command in commands if not (command.only_looks or command.edits)]
-    diagnostic = diagnose(output) if working else None
-    diagnostic = _complaint(commands, output, diagnostic)
+    # Otherwise it may be the text of a JSON file.
+    error = error if working or _is_tools_own(str(error)) else None
+    if not (error or flagged) and code == 0 and _must_all_work(commands):
+        return None
+    diagnostic = _complaint(commands, output, diagnose(output) if working else None)
     if not (error or diagnostic) and _is_answer(commands, output, code):
         return None
     culprit = _culprit(commands, working, diagnostic)
-    if (
-        error
-        or flagged
-        or (code and (working or diagnostic or not isinstance(result, str) or _heads(result)))
-    ):
-        if error and not diagnostic:
-            return error, culprit
-        if flagged and not diagnostic and code is None:
-            return flagged, culprit
+    if told := error or (flagged if code is None else None):
+        return (_error(diagnostic) if diagnostic else told), culprit
+    if flagged or (code and (working or diagnostic or not isinstance(result, str) or _heads(result))):
         return _error(diagnostic or _last_words(output, code)), culprit
-    # An exit code speaks only for the last command of a pipe or a list.
-    is_vouched_for = code == 0 and all(each.then == "&&" for each in commands[commands.index(culprit) : -1])
-    if is_vouched_for or has_passed(output):
+    if code == 0 and _must_all_work(commands[commands.index(culprit) :]):
+        return None
+    found = _failure_in(output, diagnostic, code is None and bool(working or _is_tools_own(output)))
+    return (found, culprit) if found else None
+
+
+def _must_all_work(commands: list[Command]) -> bool:
+    """Otherwise an exit code speaks only for the last of them."""
+    return all(command.then == "&&" for command in commands[:-1])
+
+
+def _failure_in(output: str, diagnostic: Diagnostic | None, may_be_terse: bool) -> RunError | None:
+    """By the output alone."""
+    if has_passed(output) or _LOGGED.fullmatch(output):
         return None
     if diagnostic:
-        return None if diagnostic.is_weak else (_error(diagnostic), culprit)
-    if (
-        code is None
-        and "\n" not in output
-        and (working or _is_tools_own(output))
-        and (plain := error_in(output))
-    ):
-        return plain, culprit
-    return None
+        return None if diagnostic.is_weak else _error(diagnostic)
+    return error_in(output) if may_be_terse and "\n" not in output else None
 
 
 def runner_failure(tool: str | None, arguments: Mapping[str, Any], result: Any) -> RunError | None:
@@ -180,6 +164,8 @@ def _read(result: Any) -> Result:
     for at in (place for step in range(min(_MARGIN, len(lines))) for place in (step, -1 - step)):
         if stated := _EXIT.fullmatch(lines[at].strip()):
             lines[at] = lines[at].partition(f"{stated[1]}: ")[2]
+            # What comes before this heading is the tool's own, such as how long it took.
+            lines = lines[lines.index("Output:") :] if "Output:" in lines[: _MARGIN + 1] else lines
             return Result(_LABEL.sub("", "\n".join(lines)).strip("\n"), int(stated[1]))
     return Result(_LABEL.sub("", "\n".join(lines)))
 
@@ -189,11 +175,11 @@ def _from_envelope(result: Mapping[str, Any]) -> Result | None:
     for key in ("metadata", "outcome"):
         fields |= inner if isinstance(inner := result.get(key), Mapping) else {}
     texts = [fields[key] for key in _OUTPUT_KEYS if isinstance(fields.get(key), str)]
-    code = first(fields, *_CODE_KEYS, *(("code", "status") if "stdout" in fields else ()))
+    code = first(fields, *_CODE_KEYS, *(("code", "status") if fields.keys() & {"stdout", "err"} else ()))
     code = int(code) if re.fullmatch(r"-?\d{1,10}", str(code)) else None
     if code is None and not texts:
-        # It is the tool's own report of an error, or the JSON that a command printed.
-        return Result("", None, error) if len(result) == 1 and (error := error_in(result)) else None
+        error = error_in(result)
+        return Result(cleaned(error.error_message), None, error) if error else None
     if fields.get("type") == "timeout" or fields.get("timed_out") or fields.get("interrupted"):
         return Result("", code, RunError(error_message="timed out"))
     if code is None and not fields.get("stderr") and (error := error_in(result)) and "error" in result:
@@ -227,6 +213,8 @@ def _complaint(commands: list[Command], output: str, diagnostic: Diagnostic | No
     if diagnostic and not diagnostic.is_weak and diagnostic.programs:
         return diagnostic
     for command in commands:
+        if command.verb and (fatal := re.fullmatch(r"fatal: (.*)", output)):
+            return Diagnostic(fatal[1], programs=(command.program,))
         name = re.escape(command.program)
         for found in re.finditer(rf"^(?:\S*sh: (?:line )?(?:\d+: )?)?{name}: (.*)", output, re.MULTILINE):
             if found[1].endswith("not found"):
@@ -249,6 +237,8 @@ def _culprit(commands: list[Command], working: list[Command], diagnostic: Diagno
 
 
 def _last_words(output: str, code: int | None) -> Diagnostic:
+    if code in _ENDINGS:
+        return Diagnostic(_ENDINGS[code])
     lines = [line.strip() for line in output.split("\n") if re.search(r"[^\W\d]", line)]
     telling = [line for line in lines if re.search(r"error|fail|cannot|not found|denied|missing", line, re.I)]
     return Diagnostic((telling or lines or [f"exit code {code}"])[-1])

@@ -118,6 +118,8 @@ class Content:
             error = first(error, "message", "content", "code")
         # An image's `result` is its bytes.
         found = error or first(fields, "output", "outputs", "results") or fields.get("status")
+        if isinstance(found, list) and (logs := [e["logs"] for e in found if "logs" in as_mapping(e)]):
+            found = "\n".join(map(as_text, logs))
         self._answer(fields, _readable(found), has_failed)
 
 

@@ -1,6 +1,7 @@
 """Diagnostics: the line in which a shell, interpreter, compiler or test runner says what went wrong."""
 
 import re
+from textwrap import dedent
 from typing import NamedTuple
 
 READ_CHARACTERS, LINE_CHARACTERS = 20_000, 400
@@ -64,6 +65,7 @@ _CAUSES = [
         (r'Exception in thread ".*?" (?P<message>.*)', ("java",)),
         (rf"[ #]*(?P<message>{_EXCEPTION}(?: \[\w+\])?: .*)(?=(?:\n.*){{0,12}}?\n[ #]+at \S.*:\d+)", _NODE),
         (r"\S*python[\d.]*: (?P<message>(?:No module named|can't open file) .*)", _PYTHON),
+        (r" *not ok \d.*(?:\n.*){1,12}?\n +error: (?:\|-\n +)?'?(?P<message>.*?)[:']?$", _NODE),
         (r"npm (?:error|ERR!) (?!code |syscall |path |errno )(?P<message>\S.*)", _NODE),
         (r"\[ERROR\] (?:\S+:\[\d+,\d+\] (?P<message>.*))", ("mvn",)),
         (r"(?P<message>(?:Tests: +[1-9]\d* failed| +[1-9]\d* failing$|[#ℹ] fail [1-9]\d*$).*)", _NODE),
@@ -83,9 +85,8 @@ def cleaned(output: str) -> str:
     """Its start and its end, without colours, and with short lines."""
     if len(output) > 2 * READ_CHARACTERS:
         output = f"{output[:READ_CHARACTERS]}\n{output[-READ_CHARACTERS:]}"
-    return "\n".join(line[:LINE_CHARACTERS].rstrip() for line in _COLOURS.sub("", output).splitlines()).strip(
-        "\n"
-    )
+    lines = (line[:LINE_CHARACTERS].rstrip() for line in _COLOURS.sub("", output).splitlines())
+    return dedent("\n".join(lines)).strip("\n")
 
 
 def has_passed(output: str) -> bool:
@@ -107,7 +108,7 @@ def diagnose(output: str) -> Diagnostic | None:
             return Diagnostic(
                 found["message"].strip(), file and file[0], found.groupdict().get("code"), programs
             )
-    if found := _COMPLAINT.search(output):
+    if (found := _COMPLAINT.search(output)) and not re.fullmatch(r"\w+: \(?(?:[Nn]one|null|0)\)?", found[0]):
         # Amid other lines it is more often logged and got over.
         is_amid = found.start() > 0 and output.count("\n", found.end()) > 0
         return Diagnostic(found["message"] or found[0], is_weak=is_amid)

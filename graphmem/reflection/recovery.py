@@ -10,24 +10,13 @@ from graphmem.reflection.command_lines import Command
 from graphmem.reflection.command_tools import READING_WORDS
 from graphmem.reflection.content_blocks import as_text, first
 from graphmem.reflection.trace import Call
-from graphmem.reflection.vocabulary import parts
+from graphmem.reflection.vocabulary import parts, word_set
 
 # A retry is looked for among so many later calls.
 HORIZON = 200
 MAX_STEPS = 4
 
-_EDITING_WORDS = {
-    "edit",
-    "editor",
-    "write",
-    "patch",
-    "replace",
-    "create",
-    "insert",
-    "update",
-    "append",
-    "delete",
-}
+_EDITING_WORDS = word_set("edit editor write patch replace create insert update append delete")
 _IDLE_WORDS = READING_WORDS | {"think", "todo", "todos", "plan"}
 _PATH_KEYS = ("path", "file_path", "filePath", "file", "filename", "target_file")
 _OLD_KEYS = ("old_str", "old_string", "old_text", "oldText", "old", "search")
@@ -104,21 +93,31 @@ def _is_retry(call: Call, later: Command) -> bool:
         is_missing = call.error.error_message.startswith(f"{failed.words[0]}: ")
         is_missing = is_missing and call.error.error_message.endswith("not found")
         return is_missing and len(failed.words) > 1 and failed.words[1:] == later.words[1:]
-    old, new = ({basename(operand) for operand in each.operands} for each in (failed, later))
-    if old == new or (old and old < new):
+    old, new = failed.operands, later.operands
+    gone, come = _others(old, new), _others(new, old)
+    if not gone and (old or not new):
         return True
     if _tests(failed):
         # More tests than before, or the very ones that failed.
         covers = all(any(o.startswith(n.rstrip("./")) for n in later.operands) for o in failed.operands)
         hits = bool(call.failed_tests) and all(test.startswith(later.operands) for test in call.failed_tests)
-        return not new or (bool(old) and covers) or hits or new <= {".", "..."}
+        return not new or (bool(old) and covers) or hits or {*new} <= {".", "..."}
     # A name that didn't exist has been put right.
-    gone, come, message = old - new, new - old, call.error.error_message
+    message = call.error.error_message
     if len(gone) == len(come) == 1 and _UNKNOWN.search(message):
         wrong, right = gone.pop(), come.pop()
         old_stem, new_stem = (splitext(name)[0][:100] for name in (wrong, right))
         return wrong in message and SequenceMatcher(None, old_stem, new_stem).ratio() > 0.6
     return False
+
+
+def _others(paths: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
+    """The names of those that aren't known, from this folder or from another."""
+    return [
+        basename(path)
+        for path in paths
+        if not any(f"/{path}".endswith(f"/{each}") or each.endswith(f"/{path}") for each in known)
+    ]
 
 
 def _steps(calls: list[Call], at: int, retry: Command | None) -> Iterator[Step]:
@@ -188,6 +187,9 @@ def _only(lines: list[str], others: list[str]) -> tuple[str, ...]:
 
 def _likeliest(failed: Call, steps: list[Step]) -> list[Step]:
     """In their order. Of too many, those that share a word with the error are kept, and then the latest."""
+    # What the failing line did too, such as compiling, is no change.
+    own = {command.text for command in failed.commands}
+    steps = [step for step in steps if not (isinstance(step, Command) and step.text in own)]
     steps = list(dict.fromkeys([step for step in steps if not _probes(step)] or steps))
     words = {word for word in parts(str(failed.error)) if len(word) > 2}
 

@@ -33,7 +33,9 @@ def find(task: str, trace: Trace, outcome: Outcome, masker: Masker) -> list[Find
     telling: dict[str, int] = {}
     last_worked = {call.tool: at for at, call in enumerate(trace.calls) if call.tool and not call.error}
     for position, call in enumerate(trace.calls):
-        if call.error:
+        # Finding that a file isn't there, on the way to success, teaches nothing.
+        was_looking = outcome == Outcome.SUCCESS and call.culprit is not None and call.culprit.only_looks
+        if call.error and not (was_looking and worked_later(trace.calls, position) is None):
             finding = failure_of(call, call.error, masker)
             if earlier := kinds.get(finding.key):
                 finding.times += earlier.times

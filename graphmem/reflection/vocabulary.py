@@ -39,3 +39,7 @@ FOLLOW_UP_WORDS = FUNCTION_WORDS | frozenset(_ASKING_FOR_MORE.split())
 def parts(name: str) -> list[str]:
     """The lower-case words of prose, snake_case or camelCase."""
     return [part.lower() for part in _PARTS.findall(name)]
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())

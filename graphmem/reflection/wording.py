@@ -8,54 +8,14 @@ from graphmem.reflection.command_lines import ASSIGNMENT, Command
 from graphmem.reflection.credentials import MASK, SECRET_NAME
 from graphmem.reflection.masking import Masker
 from graphmem.reflection.recovery import Edit, Step
+from graphmem.reflection.vocabulary import word_set
 
 MAX_COMMAND, MAX_CHANGED_LINES = 120, 2
 # Any other verb may be a name of the project's own, as a target of make is.
-_VERBS = frozenset(
-    [
-        "add",
-        "all",
-        "apply",
-        "build",
-        "check",
-        "checkout",
-        "ci",
-        "clean",
-        "clone",
-        "commit",
-        "compile",
-        "compose",
-        "download",
-        "fetch",
-        "fmt",
-        "format",
-        "generate",
-        "get",
-        "init",
-        "install",
-        "lint",
-        "merge",
-        "mod",
-        "package",
-        "pull",
-        "push",
-        "rebase",
-        "remove",
-        "reset",
-        "restart",
-        "restore",
-        "run",
-        "start",
-        "stash",
-        "sync",
-        "test",
-        "tidy",
-        "uninstall",
-        "update",
-        "upgrade",
-        "verify",
-        "vet",
-    ]
+_VERBS = word_set(
+    "add all apply build check checkout ci clean clone commit compile compose download fetch fmt format"
+    " generate get init install lint merge mod package pull push rebase remove reset restart restore run"
+    " start stash sync test tidy uninstall update upgrade verify vet"
 )
 _PLAIN_NAME = re.compile(r"[a-z]+(?:[-+][a-z]*){0,2}[\d.]{0,4}")
 _FLAG = re.compile(r"--[a-z][a-z-]{0,30}|-[A-Za-z]{1,2}|-l?pthread|-std|[+][rwx]")

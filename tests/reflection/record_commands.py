@@ -107,6 +107,94 @@ RUNS = {
     ],
 }
 
+# These were written after the rules.
+CRATE = '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n'
+RUNS |= {
+    "python syntax": [
+        {"job.py": "for n in range(3)\n    print(n)\n"},
+        *("python3 job.py", ("job.py", "range(3)", "range(3):"), "python3 job.py"),
+    ],
+    "missing variable": [
+        {"serve.py": "import os\nprint('starting')\nprint(int(os.environ['PORT']))\n"},
+        *("python serve.py", "env | grep ^PORT=", "PORT=8000 python serve.py"),
+    ],
+    "missing folder": [
+        {
+            "save.py": "try:\n    open('out/a.txt', 'w')\nexcept OSError as e:\n"
+            "    raise SystemExit(f'cannot save: {e}')\n"
+        },
+        *("python save.py", "ls out", "mkdir -p out", "python save.py"),
+    ],
+    "pytest collection": [
+        {
+            "src/shop.py": "TAX = 2\n",
+            "tests/test_shop.py": "import shop\n\ndef test_tax():\n    assert shop.TAX\n",
+        },
+        *("pytest tests", "find . -name shop.py", "PYTHONPATH=src pytest tests"),
+    ],
+    "unittest": [
+        {
+            "test_a.py": "import unittest\n\nclass T(unittest.TestCase):\n    def test(self):\n"
+            "        self.assertEqual(1, 2)\n"
+        },
+        *("python -m unittest", ("test_a.py", "(1, 2)", "(2, 2)"), "python -m unittest -v"),
+    ],
+    "npm script": [
+        {"package.json": '{\n"scripts": {}\n}\n'},
+        *(
+            "npm run build",
+            ("package.json", '"scripts": {}', '"scripts": {"build": "true"}'),
+            "npm run build",
+        ),
+    ],
+    "node test": [
+        {
+            "a.test.js": "require('node:test')('sum', () => {\n"
+            "  require('node:assert').strictEqual(1 + 1, 3)\n})\n"
+        },
+        *("node --test", ("a.test.js", "1 + 1, 3", "1 + 1, 2"), "node --test"),
+    ],
+    "node import": [
+        {"a.mjs": "import './util'\n", "util.js": "\n"},
+        *("node a.mjs", "ls -la >/dev/null", ("a.mjs", "'./util'", "'./util.js'"), "node a.mjs"),
+    ],
+    "make": [
+        {
+            "Makefile": "app: app.cpp\n\tg++ app.cpp -o app\n",
+            "app.cpp": "int main() {\n  std::vector<int> v;\n}\n",
+        },
+        *("make", ("app.cpp", "int main() {", "#include <vector>\nint main() {"), "make -j2"),
+    ],
+    "crash": [
+        {"a.c": "int main(void) {\n  int *p = 0;\n  return *p;\n}\n"},
+        *("gcc a.c -o a && ./a", ("a.c", "int *p = 0;", "int n = 0, *p = &n;"), "gcc a.c -o a && ./a"),
+    ],
+    "cargo test": [
+        {"Cargo.toml": CRATE, "src/lib.rs": "#[test]\nfn sums() {\n    assert_eq!(1 + 1, 3);\n}\n"},
+        *("cargo test 2>&1 | tail -30", ("src/lib.rs", "1 + 1, 3", "1 + 1, 2"), "cargo test"),
+    ],
+    "go module": [
+        {"main.go": "package main\n\nfunc main() {}\n"},
+        *("go build ./...", "go mod init demo", "go build ./..."),
+    ],
+    "java exception": [
+        {
+            "A.java": "class A {\n  public static void main(String[] a) {\n"
+            "    System.out.println(a[0]);\n  }\n}\n"
+        },
+        *("javac A.java && java A", "java A hello"),
+    ],
+    "not executable": [{"run.sh": "echo done\n"}, "./run.sh", "chmod +x run.sh", "./run.sh"],
+    "no repository": [{"a.txt": "a\n"}, "git add a.txt", "git init -q", "git add a.txt"],
+    "only warnings": [
+        {
+            "w.c": "int main(void) {\n  int error;\n  return 0;\n}\n",
+            "log.py": "import logging\nlogging.error('retrying')\n",
+        },
+        *("gcc -Wall w.c -o w", "python log.py", "grep -c failed w.c", "sed -n 1,3p w.c", "test -f absent"),
+    ],
+}
+
 
 def record(files, *actions):
     with tempfile.TemporaryDirectory() as scratch:

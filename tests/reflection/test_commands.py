@@ -3,7 +3,7 @@
 import pytest
 
 import graphmem
-from tests.reflection.command_tools import RUNS, SHAPES, envelope, trace
+from tests.reflection.command_tools import RUNS, SHAPES, bare, envelope, steps, trace
 from tests.reflection.runs import call
 
 DETAILS = {"lessons": {"keep_details": True}}
@@ -24,7 +24,24 @@ TAUGHT = {
     "go": ('"os" imported and not used', 'edit main.go (remove `import "os"`)'),
     "javac": ("';' expected", "edit Main.java"),
     "tsc": ("not assignable to type 'number' (TS2322)", "edit sum.ts"),
+    "python syntax": ("SyntaxError", "edit job.py"),
+    "missing variable": ("KeyError: 'PORT'", "run `PORT=8000 python serve.py`"),
+    "pytest collection": ("No module named 'shop'", "run `PYTHONPATH=src pytest tests`"),
+    "unittest": ("1 != 2", "edit test_a.py"),
+    "npm script": ("Missing script", "edit package.json"),
+    "node test": ("strictly equal", "edit a.test.js"),
+    "node import": ("Cannot find module", "edit a.mjs"),
+    "make": ("is not a member of", "edit app.cpp (add `#include <vector>`)"),
+    "cargo test": ("left == right", "edit lib.rs"),
+    "java exception": ("ArrayIndexOutOfBounds", "run `java A hello`"),
+    "not executable": ("Permission denied", "run `chmod +x run.sh`"),
+    "no repository": ("not a git repository", "run `git init -q`"),
+    "missing folder": ("cannot save", "run `mkdir -p out`"),
+    "crash": ("Segmentation fault", "edit a.c (`int *p = 0;` → `int n = 0, *p = &n;`), then run it again"),
+    "go module": ("main module", "run `go mod init demo`"),
 }
+# Only an exit code shows that these failed.
+QUIET = ("missing folder", "crash", "go module")
 
 
 @pytest.fixture(scope="module")
@@ -49,10 +66,11 @@ def pending(command):
 
 @pytest.mark.parametrize("name", TAUGHT)
 def test_a_lesson_names_its_fix_whatever_tool_ran_the_command(detailed, name):
-    for shape in SHAPES:
+    shapes = [shape for shape in SHAPES if name not in QUIET or shape not in (bare, steps)]
+    for shape in shapes:
         assert detailed.reflect("Make it work", trace(name, shape)).outcome == "success"
     (lesson,), (problem, fix) = detailed.lessons(), TAUGHT[name]
-    assert lesson.runs == len(SHAPES) and problem in lesson.reflection_text
+    assert lesson.runs == len(shapes) and problem in lesson.reflection_text
     assert lesson.strategy_text.startswith(f"What worked: {fix}")
 
 
@@ -64,7 +82,7 @@ def test_each_of_two_failures_gets_its_own_fix(detailed):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_reading_about_errors_is_no_failure_and_another_command_no_recovery(detailed, shape):
-    looked = detailed.reflect("Look around", trace("only looking", shape))
+    looked = detailed.reflect("Look around", trace("only looking", shape) + trace("only warnings", shape))
     assert looked.outcome == "success" and [lesson.memory_type for lesson in looked.lessons] == ["strategy"]
     stuck = detailed.reflect("Run it", trace("never mended", shape))
     assert stuck.outcome == "partial" and stuck.strategy_text.startswith("Nothing that followed worked")
@@ -79,6 +97,8 @@ def test_reading_about_errors_is_no_failure_and_another_command_no_recovery(deta
         ("pytest tests/a.py", "1 failed in 1s", "uv run pytest tests", True),
         ("npm test", "Tests:  1 failed, 1 total", "npm install", False),
         ("python test_a.py", "KeyError: 1", "python test_b.py", False),
+        ("python a/main.py", "KeyError: 1", "python b/main.py", False),
+        ("python - <<E\nimport yaml\nE", "KeyError: 1", "python - <<E\nprint(1)\nE", False),
         ("python a.py", "bash: python: command not found", "python3 ./a.py", True),
         ("yarn install", "bash: yarn: command not found", "npm install", True),
         ("pip install yaml", "ERROR: No matching distribution found for yaml", "pip install pyyaml", True),
@@ -146,7 +166,7 @@ def test_a_lesson_that_was_stored_for_the_tool_still_matches_and_folds(local):
     # Without a command the call is judged as any tool's, and this is the id that it has always had.
     older = local.reflect("Run it", call("bash", RUNS["missing module"][0]["stderr"]))
     assert older.id == "lesson-09cbc285bb6bd746"
-    run = trace("missing module", SHAPES[0])
+    run = trace("missing module", bare)
     assert local.context(pending_call=run[0]["tool_calls"][0]).lessons[0].id == older.id
     (lesson,) = local.reflect("Run it", run).lessons
     assert (lesson.id, lesson.runs) == (older.id, 2) and "pip install" in lesson.strategy_text
@@ -168,6 +188,9 @@ def test_a_lesson_that_was_stored_for_the_tool_still_matches_and_folds(local):
         (call("bash", "cat: a.txt: No such file or directory", command="cat a.txt"), "`cat a.txt` failed"),
         (call("bash", "Command timed out after 30s", command="make"), "`make` failed"),
         (call("read_file", "ERROR: no disk\nINFO: retried\nINFO: done", path="a.log"), "succeeded"),
+        (call("bash", {"error": "in the file"}, command="cat a.json"), "succeeded"),
+        (call("bash", {"ok": False, "error": "hi\nKeyError: 1"}, command="python a.py"), "run: KeyError: 1"),
+        (call("bash", "fatal: not a git repository", command="git status"), "`git status` failed"),
         (ran("python a.py", "Error: logged, and handled"), "succeeded"),
     ],
 )
