@@ -1,7 +1,9 @@
 """Commands for lessons, context and maintenance."""
 
 import json
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -17,6 +19,7 @@ from graphmem.cli.common import (
     asking,
     print_json,
     print_table,
+    safe,
     say,
 )
 from graphmem.core.errors import Error, InvalidInput
@@ -45,7 +48,7 @@ def reflect(
 ) -> None:
     """Learn from a run of an agent."""
     steps = _read(trace)
-    with graphmem.open(store, space) as mem:
+    with graphmem.open(store, space) as mem, _plain_warnings():
         learned = mem.reflect(task, steps, outcome, error, id=id, stream=stream, actor=actor)
     if as_json:
         print_json(learned)
@@ -87,7 +90,7 @@ def context(
 ) -> None:
     """Print the context for a prompt."""
     said = _read(messages)
-    with asking(store, space) as mem:
+    with asking(store, space) as mem, _plain_warnings():
         shared = None if lessons_from is None else mem.space(lessons_from)
         built = mem.context(
             query,
@@ -149,6 +152,14 @@ def maintain(
         _print_reports("Would be done" if dry_run else "Done", reports)
     if failures:
         raise Error(f"maintenance failed in {len(failures)} spaces; {failures[0]}")
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for each in caught:
+        typer.echo(f"warning: {safe(str(each.message))}", err=True)
 
 
 def _read(file: typer.FileBinaryRead | None) -> Any:

@@ -13,7 +13,7 @@ from graphmem.watching.schema import News, Watch
 
 PAUSE_SECONDS = 0.05
 # A look is followed by a pause this many times as long, and oddities are looked for at most so often.
-PAUSE_FACTOR, JUDGING_SECONDS = 20, 0.5
+PAUSE_FACTOR, JUDGING_SECONDS = 40, 0.5
 
 
 def first_look(space: Space, request: Watch) -> News:
