@@ -11,6 +11,7 @@ from langchain_core import messages as lc
 from langchain_core.load import dumpd
 from openai.types.responses import ResponseOutputItem
 from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 import graphmem
 from tests.reflection.record_messages import ERROR, RECORDED, SORRY, TASK
@@ -41,7 +42,6 @@ RESPONSES = TypeAdapter(list[ResponseOutputItem]).validate_python(
             "action": {"type": "search", "query": "inn"},
         },
         {"id": "3", "type": "file_search_call", "status": "completed", "queries": ["inn"]},
-        {"id": "4", "type": "function_call_output", "call_id": "b", "output": "sunny", "status": "completed"},
         {
             "id": "5",
             "type": "message",
@@ -51,6 +51,7 @@ RESPONSES = TypeAdapter(list[ResponseOutputItem]).validate_python(
         },
     ]
 )
+ANSWER = {"type": "function_call_output", "call_id": "b", "output": "sunny"}
 MCP_FAILED = {"id": "6", **MCP, "error": ERROR}
 RUNS = {
     **{name: DUMPS[name] for name in ("anthropic", "bedrock", "ollama", "llama_index", "pydantic_ai")},
@@ -58,9 +59,9 @@ RUNS = {
     "langchain dumped": [message.model_dump() for message in LANGCHAIN],
     "langchain to dict": lc.messages_to_dict(LANGCHAIN),
     "langchain serialised": dumpd(LANGCHAIN),
-    "responses": [ASKED, *RESPONSES, MCP_FAILED],
-    "responses dumped": [ASKED, *(item.model_dump() for item in RESPONSES), MCP_FAILED],
+    "responses": [ASKED, *RESPONSES[:-1], ANSWER, RESPONSES[-1], MCP_FAILED],
 }
+RUNS["responses dumped"] = to_jsonable_python(RUNS["responses"])
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
