@@ -1,8 +1,8 @@
 // Growth by day
-// New nodes on each day in UTC, by the time of the observation that made them.
+// New nodes on each day, by the time of the observation that made them.
 MATCH (node:Graphmem {space: 'demo'})
 WHERE node.id IS NOT NULL
-RETURN date(node.created_at) AS day, count(*) AS nodes,
+RETURN date(datetime({datetime: node.created_at, timezone: 'UTC'})) AS day, count(*) AS nodes,
        count(CASE WHEN node:Episode THEN 1 END) AS episodes,
        count(CASE WHEN node:Entity THEN 1 END) AS entities
 ORDER BY day

@@ -1,11 +1,12 @@
 """The backend that runs operations in this process, on a store."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from graphmem.core.errors import Error
-from graphmem.core.operation import Operation, Q, R, Scope
+from graphmem.core.errors import Conflict, Error
+from graphmem.core.operation import Nothing, Operation, Q, R, Scope
 from graphmem.core.settings import Settings
 from graphmem.episodes.graph_updates import relabel_changes
 from graphmem.episodes.handlers import HANDLERS as EPISODES
@@ -30,7 +31,9 @@ from graphmem.space.access import Hooks, Indexes, Space
 from graphmem.spatial.handlers import HANDLERS as SPATIAL
 from graphmem.store import open_store
 from graphmem.transfer.handlers import HANDLERS as TRANSFER
+from graphmem.transfer.schema import RESTORE
 from graphmem.upkeep.handlers import HANDLERS as UPKEEP
+from graphmem.upkeep.showing import show, show_the_rest
 from graphmem.watching.handlers import HANDLERS as WATCHING
 from graphmem.world.handlers import HANDLERS as WORLD
 
@@ -67,6 +70,7 @@ _HOOKS = Hooks(
     ],
     rebuilders=[rebuild_lesson],
     saved_indexes=[SAVED_HISTORY, SAVED_TEXT],
+    show=show,
 )
 _MEGABYTE = 1_000_000
 
@@ -76,9 +80,22 @@ class LocalBackend:
         self._settings = settings
         self.store = open_store(store, auth, **neo4j)
         self.indexes = Indexes(round(settings.index_budget_mb * _MEGABYTE))
+        # If it is cut short, the next to open the store goes on.
+        with suppress(Error):
+            for name in self.store.upgrading():
+                # An import that is unfinished shows its space when it ends.
+                with suppress(Conflict):
+                    self.space(Scope(name, settings)).run(show_the_rest, Nothing())
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
         result: R = self.space(scope).run(_HANDLERS[operation], request)
+        if self.store.has_cypher:
+            header = self.indexes.header(scope.space)
+            ends_import = operation is RESTORE and getattr(request, "space", None) is not None
+            if ends_import or (header is not None and header.shown_below is not None):
+                # The call has succeeded, and the next one tries again.
+                with suppress(Error):
+                    self.space(replace(scope, timezone=None)).run(show_the_rest, Nothing())
         return result
 
     def ping(self) -> None:

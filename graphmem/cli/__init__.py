@@ -11,6 +11,7 @@ import typer
 from graphmem import __version__
 from graphmem.cli import (
     ask,
+    browser_pack,
     connect,
     demo,
     facts,
@@ -42,6 +43,7 @@ for _module in (
     demo,
     files,
     ask,
+    browser_pack,
     recall,
     world,
     history,

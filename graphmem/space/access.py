@@ -18,7 +18,7 @@ from graphmem.space.optimistic_read import read_optimistically, same_epoch
 from graphmem.space.retries import Stale, Unsaved
 from graphmem.space.segments import SavedIndex, keep_saved
 from graphmem.space.snapshot import Snapshot
-from graphmem.store.protocol import Reader, Store
+from graphmem.store.protocol import Changeset, Reader, Store
 
 # An answer from a stale index is wasted, so this many reads after another worker's write are not optimistic.
 WARY_READS = 8
@@ -52,6 +52,11 @@ class Indexes:
     def loaded(self) -> dict[str, Index]:
         with self._lock:
             return {space: slot.index for space, slot in self._slots.items() if slot.index}
+
+    def header(self, space: str) -> Header | None:
+        """That of the space's index, if one is loaded."""
+        index = getattr(self._slots.get(space), "index", None)
+        return None if index is None else index.header
 
     @contextmanager
     def held(self, space: str) -> Iterator[_Slot]:
@@ -92,6 +97,8 @@ class Hooks:
     rebuilders: Sequence[Rebuilder]
     # Brought up to date after those, in the same commit.
     saved_indexes: Sequence[SavedIndex]
+    # Last of all, where the store has Cypher, it adds to the commit what that is to see.
+    show: Callable[[Draft, Changeset], None]
 
 
 class Space:
@@ -192,6 +199,8 @@ class Space:
                 hook(draft)
             keep_saved(draft, self.hooks.saved_indexes)
             if changes := draft.changeset():
+                if self.store.has_cypher:
+                    self.hooks.show(draft, changes)
                 update = commit_log.update_of(changes)
                 changes.log_entry = commit_log.log_entry(update)
                 transaction.commit(changes)

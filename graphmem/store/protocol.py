@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from graphmem.core.arrays import Floats, Ints
 from graphmem.core.edge_keys import Edge
@@ -14,6 +16,26 @@ from graphmem.core.times import MINUTE
 LOG_LENGTH = 256
 # Every time zone's hours and days begin on a quarter of an hour.
 CENSUS_PERIOD = 15 * MINUTE
+
+
+class Involvement(Struct, gc=False):
+    """When an entity or an event was in an episode, how often, and for how long in all."""
+
+    first: int
+    last: int
+    count: int
+    micros: int
+    # For an event that happened more than once, each start and its microseconds.
+    occurrences: list[tuple[int, int]] | None = None
+
+
+class ShownFrame(NamedTuple):
+    """An open frame as Cypher sees it. `occurrences` has the start and microseconds of each of its events."""
+
+    properties: dict[str, Any]
+    start: int
+    end: int
+    occurrences: list[tuple[int, int]]
 
 
 @dataclass
@@ -34,6 +56,9 @@ class Changeset:
     removed_edges: list[int] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     removed_records: list[tuple[str, str]] = field(default_factory=list)
+    # For Cypher alone: by episode and thing, its INVOLVES edges; by stream's id, its frame or None.
+    involvements: dict[int, dict[int, Involvement]] = field(default_factory=dict)
+    frames: dict[str, ShownFrame | None] = field(default_factory=dict)
 
 
 @dataclass
@@ -86,6 +111,12 @@ class Transaction(Reader, Protocol):
 
 
 class Store(Protocol):
+    # Whether users query it directly, so that it is worth showing them what follows from the steps.
+    has_cypher: bool
+
+    def upgrading(self) -> Iterator[str]:
+        """The spaces of which an upgrade has more to show. One is done once the next is asked for."""
+
     def reader(self, space: str) -> Reader:
         """Each of its calls stands alone, and takes no lock."""
 

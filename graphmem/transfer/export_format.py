@@ -15,7 +15,7 @@ from graphmem.episodes.step_counts import entities_in, events_in
 
 _TIMES = ("created_at", "updated_at")
 # These say where a store's readers stand, and are no part of the memory.
-_NOT_CONTENT = ("epoch", "version", "rewrites", "step_rewrites", "saved")
+_NOT_CONTENT = ("epoch", "version", "rewrites", "step_rewrites", "saved", "shown_below")
 
 
 class EdgeLine(msgspec.Struct, omit_defaults=True):
@@ -35,6 +35,8 @@ class EdgeLine(msgspec.Struct, omit_defaults=True):
 def node_line(node: Node, labels: Mapping[int, str]) -> bytes:
     fields = msgspec.to_builtins(node)
     del fields["id"], fields["kind"]
+    # It is derived, and only some stores keep it.
+    fields.pop("latest", None)
     for name in (*_TIMES, *node.shown_times):
         # A time that stands for "never" has no date, and stays a number.
         with suppress(KeyError, TypeError, OverflowError):

@@ -14,6 +14,7 @@ from graphmem.space import commit_log
 from graphmem.space.access import Space
 from graphmem.space.segments import faults
 from graphmem.space.snapshot import PAGE, Snapshot
+from graphmem.upkeep import showing
 from graphmem.upkeep.recount import Recount
 from graphmem.upkeep.remapping import spatial_faults
 from graphmem.upkeep.rewriting import things_in
@@ -28,9 +29,10 @@ def check(space: Space, request: Nothing) -> Checked:
         snapshot = Snapshot(commit_log.load(store, store.head()), store, space.scope)
         audit = Audit(snapshot)
         problems = list(islice(audit.structure(), MAX_PROBLEMS))
-        saved = (fault for index in space.hooks.saved_indexes for fault in faults(snapshot, index))
+        saved = [fault for index in space.hooks.saved_indexes for fault in faults(snapshot, index)]
+        shown = showing.faults(snapshot) if space.store.has_cypher and not (problems or saved) else ()
         problems += islice(
-            chain(saved, audit.far_future(), spatial_faults(snapshot, audit.steps)),
+            chain(saved, shown, audit.far_future(), spatial_faults(snapshot, audit.steps)),
             MAX_PROBLEMS - len(problems),
         )
         if not snapshot.header.counts_edited:

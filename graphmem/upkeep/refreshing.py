@@ -32,6 +32,7 @@ def refresh(space: Space, request: Nothing) -> Refreshed:
         header = replace(
             head, epoch=secrets.token_hex(8), version=head.version + 1, counters=dict(head.counters), saved={}
         )
+        header.shown_below = 0
         nodes, edges = store.adopt_edits(header)
         # Saved indexes may be damaged, or hold what was deleted by hand, so they are made anew.
         saved = list(store.scan("segment"))

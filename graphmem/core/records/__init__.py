@@ -46,7 +46,17 @@ from graphmem.core.records.steps import (
     Trail,
     Waypoint,
 )
-from graphmem.core.records.things import Concept, Entity, Estimate, Event, Location, Pose, StateRule, Thing
+from graphmem.core.records.things import (
+    Concept,
+    Entity,
+    Estimate,
+    Event,
+    Latest,
+    Location,
+    Pose,
+    StateRule,
+    Thing,
+)
 
 __all__ = [
     "AREAS",
@@ -69,6 +79,7 @@ __all__ = [
     "FactRecord",
     "Header",
     "ImportProgress",
+    "Latest",
     "Location",
     "Node",
     "NoteRecord",

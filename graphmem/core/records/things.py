@@ -81,6 +81,22 @@ class StateRule(Struct, omit_defaults=True, frozen=True):
     bridge: int = 0
 
 
+class Latest(Struct, kw_only=True, array_like=True, gc=False):
+    """What `where` would say of an entity now. Only a store that has Cypher keeps it (`upkeep/latest.py`)."""
+
+    location: str | None = None
+    seen: int | None = None
+    state: str | float | None = None
+    # When any sighting was last repeated, and the step of the last, unless an earlier one outlasts its start.
+    horizon: int
+    step: int = NOWHERE
+    # The place of its last stay, and whether a position without a place may have come since.
+    place: int = NOWHERE
+    adrift: bool = False
+    # Format 1 kept a position in the steps alone.
+    position: list[float] | None = None
+
+
 class Entity(Thing, tag="entity", kw_only=True):
     shown = ("entity_id", "guid", "aliases", "category", "typical_state")
 
@@ -112,6 +128,7 @@ class Entity(Thing, tag="entity", kw_only=True):
     # It is an instance, which detections are matched with; and the instance that it turned out to be.
     detected: bool = False
     became: int = NOWHERE
+    latest: Latest | None = None
 
 
 class Event(Thing, tag="event", kw_only=True):

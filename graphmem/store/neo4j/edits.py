@@ -16,6 +16,8 @@ from graphmem.core.times import EPOCH, SECOND, now, to_micros, zone_named
 from graphmem.core.values import plain
 from graphmem.store.neo4j.properties import (
     EDGE_NAMES,
+    INVOLVEMENT_NAMES,
+    LATEST_NAMES,
     edge_row,
     flat,
     is_users_name,
@@ -35,7 +37,8 @@ _SET_NODES: Final = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]" 
 _ODD_EDGES: Final = (
     PAGE
     + """MATCH (n)-[r]->(m:Graphmem {space: $space})
-WHERE type(r) IN $types AND (r.created_at IS NULL OR any(name IN keys(r) WHERE NOT name IN $usual))
+WHERE type(r) IN $types AND (r.created_at IS NULL OR any(name IN keys(r)
+    WHERE NOT (name IN $usual OR (name IN $derived AND n:Episode AND r:INVOLVES))))
 RETURN collect([elementId(r), n._seq, type(r), m._seq, n._outline[1], properties(r),
     [(n)-[twin]->(m) WHERE type(twin) = type(r) AND twin.created_at IS NOT NULL
         | coalesce(twin._lane, 0)]])"""
@@ -83,6 +86,10 @@ def _time(value: Any) -> Any:
 
 def _edited(node: Node, held: dict[str, Any]) -> Node:
     """A value that doesn't fit its field is set back, and so are the ids and the position."""
+    ours = visible_properties(node) | visible_times(node)
+    derived = [name for name in LATEST_NAMES if name in ours and node.properties.get(name) != ours[name]]
+    # One that was given another value by hand becomes the user's own.
+    held = {name: value for name, value in held.items() if name not in derived or _time(value) != ours[name]}
     fields = {field.name: field.type for field in msgspec.structs.fields(node)}
     for name in {"label", *node.shown, *node.shown_times, "created_at", "updated_at"} & fields.keys() - {
         "entity_id"
@@ -144,10 +151,13 @@ def _adopt_edges(reader: Neo4jReader, page: dict[str, int]) -> int:
     taken: dict[int, set[int]] = {}
     types = [kind.name for kind in EdgeType]
     for element, source, name, target, code, held, lanes in reader.ask(
-        _ODD_EDGES, **page, types=types, usual=_USUAL_EDGE_NAMES
+        _ODD_EDGES, **page, types=types, usual=_USUAL_EDGE_NAMES, derived=INVOLVEMENT_NAMES
     )[0]:
         kind, is_new = EdgeType[name], "created_at" not in held
         known = json.loads(held.get("_properties", "{}"))
+        is_shown = kind is EdgeType.INVOLVES and code == NODE_CODES["episode"] and "first_time" in held
+        if is_shown and not is_new and known.keys().isdisjoint(INVOLVEMENT_NAMES):
+            held = {name: value for name, value in held.items() if name not in INVOLVEMENT_NAMES}
         properties = _users_properties(known, held, EDGE_NAMES)
         if not is_new and properties == known:
             continue

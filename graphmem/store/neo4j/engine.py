@@ -46,6 +46,8 @@ _FAILURES = (failures.DriverError, failures.Neo4jError, OSError)
 
 
 class Neo4jStore:
+    has_cypher = True
+
     def __init__(
         self, uri: str, auth: tuple[str, str] | None, database: str | None, options: Mapping[str, Any]
     ) -> None:
@@ -92,6 +94,12 @@ class Neo4jStore:
                 locked.ask(queries.HIDE)
                 locked.finish()
         self._finish_erasing(space)
+
+    def upgrading(self) -> Iterator[str]:
+        for key, name in self._run(queries.UPGRADING, {})[0]:
+            if name is not None:
+                yield name
+            self._run(queries.UPGRADED, {"key": key})
 
     def spaces(self) -> list[str]:
         return sorted(self._run(queries.SPACES, {})[0])

@@ -8,11 +8,15 @@ from neo4j.spatial import CartesianPoint
 from graphmem.core.edge_keys import Edge, unpack
 from graphmem.core.geometry import is_on_map
 from graphmem.core.kinds import NODE_CODES, EdgeType
-from graphmem.core.records import Node, encode
+from graphmem.core.records import NOWHERE, Entity, Latest, Node, encode
 from graphmem.core.times import SECOND
+from graphmem.store.protocol import Involvement, ShownFrame
 
 NODE_TIMES = ("created_at", "updated_at")
 EDGE_NAMES = frozenset({"id", "weight", "seconds", *NODE_TIMES})
+# What follows from the steps: on an entity, and on an episode's INVOLVES.
+LATEST_NAMES = ("last_location", "last_seen", "state")
+INVOLVEMENT_NAMES = ["first_time", "last_time", "count", "starts", "durations"]
 _MAX_KEY = 128
 
 
@@ -36,14 +40,30 @@ def visible_properties(node: Node) -> dict[str, Any]:
         value = getattr(node, name)
         if value is not None:
             properties[name] = value
-    if (position := getattr(node, "position", None)) and is_on_map(position):
-        # A property that the user gave this name stays as it is.
+    # A property that the user gave one of these names stays as it is.
+    position = getattr(node, "position", None)
+    if latest := _latest_of(node):
+        position = position or latest.position
+        if latest.location is not None:
+            properties.setdefault("last_location", latest.location)
+        if latest.state is not None:
+            properties.setdefault("state", latest.state)
+    if position and is_on_map(position):
         properties.setdefault("position", CartesianPoint(position))
     return properties
 
 
 def visible_times(node: Node) -> dict[str, int]:
-    return {name: at for name in NODE_TIMES + node.shown_times if (at := getattr(node, name)) is not None}
+    times = {name: at for name in NODE_TIMES + node.shown_times if (at := getattr(node, name)) is not None}
+    latest = _latest_of(node)
+    if latest and latest.seen is not None and not _storable(node.properties.get("last_seen")):
+        times["last_seen"] = latest.seen
+    return times
+
+
+def _latest_of(node: Node) -> Latest | None:
+    """An instance that has turned out to be another is nowhere by itself."""
+    return node.latest if isinstance(node, Entity) and (node.became == NOWHERE or node.position) else None
 
 
 @cache
@@ -67,6 +87,25 @@ def edge_row(space: str, edge: Edge) -> list[Any]:
     if lane:
         properties["_lane"] = lane
     return [source, kind.name, target, properties, edge.created_at, edge.updated_at]
+
+
+def involvement_row(shown: Involvement) -> list[Any]:
+    each = _occurrence_lists(shown.occurrences) if shown.occurrences else (None, None)
+    return [shown.first, shown.last, shown.count, shown.micros / SECOND, *each]
+
+
+def frame_row(space: str, key: str, frame: ShownFrame) -> list[Any]:
+    starts, durations = _occurrence_lists(frame.occurrences)
+    return [
+        frame.properties | {"space": space, "key": key, "durations": durations},
+        frame.start,
+        frame.end,
+        starts,
+    ]
+
+
+def _occurrence_lists(occurrences: list[tuple[int, int]]) -> tuple[list[int], list[float]]:
+    return [start for start, _ in occurrences], [micros / SECOND for _, micros in occurrences]
 
 
 def count_row(space: str, edge: Edge) -> tuple[str, list[Any]]:

@@ -13,6 +13,9 @@ LOCK: Final = "MERGE (s:GraphmemSpace {key: $key}) SET s.locked = true RETURN s.
 
 SPACES: Final = "MATCH (s:GraphmemSpace) WHERE s.head IS NOT NULL RETURN collect(s.name)"
 
+UPGRADING: Final = "MATCH (s:GraphmemUpgrading) RETURN collect([s.key, s.name])"
+UPGRADED: Final = "MATCH (s:GraphmemSpace {key: $key}) REMOVE s:GraphmemUpgrading"
+
 _NODES: Final = """
 UNWIND $seqs AS seq
 MATCH (n:Graphmem {space: $space, _seq: seq}) USING INDEX SEEK n:Graphmem(space, _seq)
@@ -106,6 +109,24 @@ SET_NODE: Final = """
 """
 
 
+# For `shown` as `involvement_row` makes it, or null.
+_SET_INVOLVEMENT: Final = """r.first_time = $epoch + duration({microseconds: shown[0]}),
+        r.last_time = $epoch + duration({microseconds: shown[1]}), r.count = shown[2], r.seconds = shown[3],
+        r.starts = [at IN shown[4] | $epoch + duration({microseconds: at})], r.durations = shown[5]"""
+
+# For stored episodes. An edge on which the user has put a property of one of these names stays as it is.
+SHOW_INVOLVEMENTS: Final = (
+    """
+UNWIND $episodes AS row
+MATCH (e:Graphmem {space: $space, _seq: row[0]}) USING INDEX SEEK e:Graphmem(space, _seq)
+MATCH (e)-[r:INVOLVES]->(thing)
+WHERE r._lane IS NULL AND none(name IN $names WHERE coalesce(r._properties, '') CONTAINS '"' + name + '":')
+WITH r, row[1][toString(thing._seq)] AS shown
+SET """
+    + _SET_INVOLVEMENT
+)
+
+
 def _recount(kind: LiteralString) -> LiteralString:
     return f"""
 CALL () {{
@@ -125,7 +146,14 @@ WITH s
 CALL () {
     UNWIND $commit.removed_records AS key
     MATCH (n:GraphmemRecord {key: key}) USING INDEX SEEK n:GraphmemRecord(key)
-    DELETE n
+    DETACH DELETE n
+}
+CALL () {
+    UNWIND $commit.frames AS row
+    MERGE (n:GraphmemRecord {key: row[0].key}) ON CREATE SET n:Frame
+    SET n += row[0], n.start_time = $epoch + duration({microseconds: row[1]}),
+        n.end_time = $epoch + duration({microseconds: row[2]}),
+        n.starts = [at IN row[3] | $epoch + duration({microseconds: at})]
 }
 CALL () {
     UNWIND $commit.records AS row
@@ -153,13 +181,25 @@ CALL () {
     SET r = row[3], r.created_at = $epoch + duration({microseconds: row[4]}),
         r.updated_at = CASE WHEN row[5] <> row[4] THEN $epoch + duration({microseconds: row[5]}) END
     RETURN count(*) AS made
+}
+CALL () {
+    UNWIND $commit.involvements AS episode
+    MATCH (a:Graphmem {space: $space, _seq: episode[0]}) USING INDEX SEEK a:Graphmem(space, _seq)
+    UNWIND episode[1] AS shown
+    MATCH (b:Graphmem {space: $space, _seq: shown[-1]}) USING INDEX SEEK b:Graphmem(space, _seq)
+    CREATE (a)-[r:INVOLVES]->(b)
+    SET r.weight = shown[-2], r.created_at = a.created_at,
+        """
+    + _SET_INVOLVEMENT
+    + """
+    RETURN count(*) AS involved
 }"""
     + _recount("TYPICAL_IN")
     + _recount("CO_OCCURS")
     + _recount("LEADS_TO")
     + _recount("FOLLOWED_BY")
     + _recount("INVOLVES")
-    + "\nRETURN changed + made + TYPICAL_IN + CO_OCCURS + LEADS_TO + FOLLOWED_BY + INVOLVES"
+    + "\nRETURN changed + made + involved + TYPICAL_IN + CO_OCCURS + LEADS_TO + FOLLOWED_BY + INVOLVES"
 )
 
 HIDE: Final = "MATCH (s:GraphmemSpace {key: $key}) SET s.erasing = randomUUID() REMOVE s.head, s.name"
@@ -180,7 +220,7 @@ RETURN size(nodes), CASE WHEN cut < $edges THEN nodes[-1]._seq + 1 ELSE $first E
     _SOME_NODES + "WITH n, n._seq AS seq DETACH DELETE n RETURN count(*), max(seq)",
     """
 MATCH (n:GraphmemRecord) USING INDEX SEEK n:GraphmemRecord(key) WHERE n.key STARTS WITH $space + '/'
-WITH n LIMIT $limit DELETE n RETURN count(*), max(0)""",
+WITH n LIMIT $limit DETACH DELETE n RETURN count(*), max(0)""",
 )
 
 FORMAT: Final = "MATCH (s:GraphmemSchema {name: 'graphmem'}) RETURN s.format"

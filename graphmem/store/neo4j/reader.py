@@ -7,7 +7,7 @@ from typing import Any, LiteralString
 import msgspec
 
 from graphmem.core.edge_keys import Edge, unpack
-from graphmem.core.kinds import NODE_TYPES
+from graphmem.core.kinds import NODE_TYPES, EdgeType
 from graphmem.core.records import Header, decode
 from graphmem.core.times import SECOND
 from graphmem.store.neo4j import queries
@@ -118,7 +118,7 @@ def _edge(
         float(weight) if isinstance(weight, int | float) else 1.0,
         created or 0,
         (created or 0) if updated is None else updated,
-        round((seconds or 0) * SECOND),
+        round((seconds or 0) * SECOND) if unpack(key)[1] is EdgeType.TYPICAL_IN else 0,
         stated=bool(stated),
         id=id_,
         properties=msgspec.json.decode(properties) if properties else None,

@@ -45,6 +45,8 @@ _no_fork = threading.RLock()
 
 
 class SqliteStore:
+    has_cypher = False
+
     def __init__(self, address: str) -> None:
         if not address:
             raise InvalidInput("the store's name is empty; give a file, or ':memory:'")
@@ -90,6 +92,9 @@ class SqliteStore:
                     db.execute(f"DELETE FROM {table} WHERE space = ?", (number,))
             db.execute("COMMIT")
             self._scrub(db)
+
+    def upgrading(self) -> Iterator[str]:
+        return iter(())
 
     def spaces(self) -> list[str]:
         with self._connection() as db:
