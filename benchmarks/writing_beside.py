@@ -2,7 +2,7 @@
 
     python -m benchmarks.writing_beside OTHER_CHECKOUT [--rounds 30]
 
-Each checkout has a process and spaces of its own, in the Neo4j at NEO4J_URI. They take turns at the same writes.
+Each checkout has a process and spaces of its own, in the Neo4j at NEO4J_URI. They take turns.
 """
 
 import argparse
@@ -19,8 +19,8 @@ from statistics import median
 from typing import Any
 
 WARMING_ROUNDS = 5
-# By workload: how many observations a call has, and how many calls a turn has.
-TURNS = [("robot", 1, 20), ("robot", 500, 1), ("home", 1, 20), ("home", 1_000, 1), ("chat", 1, 20), ("late", 1, 20)]
+# A workload, and how many observations a call has. Single ones have twenty times the rounds.
+TURNS = [("robot", 1), ("robot", 100), ("home", 1), ("home", 1_000), ("chat", 1), ("late", 1)]
 
 
 def home(late: float = 0) -> Iterator[dict[str, Any]]:
@@ -35,7 +35,11 @@ def home(late: float = 0) -> Iterator[dict[str, Any]]:
 
 def chat() -> Iterator[dict[str, Any]]:
     for step in count():
-        yield {"time": 1_750_000_000 + 20 * step, "actor": f"Speaker {step % 2}", "text": f"Remark {step} on tea"}
+        yield {
+            "time": 1_750_000_000 + 20 * step,
+            "actor": f"Speaker {step % 2}",
+            "text": f"Remark {step} on tea",
+        }
 
 
 def work(checkout: str, pipe: Any) -> None:
@@ -48,12 +52,10 @@ def work(checkout: str, pipe: Any) -> None:
     with graphmem.open(os.environ["NEO4J_URI"]) as store:
         spaces = {turn: (store.space(f"benchmark-{uuid.uuid4().hex}"), sources[turn[0]]()) for turn in TURNS}
         while turn := pipe.recv():
-            (mem, coming), (_, size, calls) = spaces[turn], turn
-            batches = [list(islice(coming, size)) for _ in range(calls)]
-            started = time.perf_counter()
-            for batch in batches:
-                mem.observe_many(batch)
-            pipe.send((time.perf_counter() - started) / calls)
+            mem, coming = spaces[turn]
+            batch, started = list(islice(coming, turn[1])), time.perf_counter()
+            mem.observe_many(batch)
+            pipe.send(time.perf_counter() - started)
         for mem, _ in spaces.values():
             mem.erase()
 
@@ -70,13 +72,15 @@ def main() -> None:
         pipes.append(ours)
     for turn in TURNS:
         times: list[list[float]] = [[], []]
-        for round_ in range(WARMING_ROUNDS + options.rounds):
+        scale = 20 if turn[1] == 1 else 1
+        for round_ in range(scale * (WARMING_ROUNDS + options.rounds)):
             for side in (0, 1) if round_ % 2 else (1, 0):
                 pipes[side].send(turn)
                 times[side].append(1000 * pipes[side].recv())
-        other, this = (each[WARMING_ROUNDS:] for each in times)
+        other, this = (each[scale * WARMING_ROUNDS :] for each in times)
         ratio = median(b / a for a, b in zip(other, this, strict=True))
-        print(f"{turn[0]}, {turn[1]:,} a call: {median(other):.1f} ms there, {median(this):.1f} here, ratio {ratio:.2f}", flush=True)
+        figures = f"{median(other):.1f} ms there, {median(this):.1f} ms here, median ratio {ratio:.2f}"
+        print(f"{turn[0]}, {turn[1]:,} a call: {figures}", flush=True)
     for pipe in pipes:
         pipe.send(None)
 

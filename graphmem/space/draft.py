@@ -319,6 +319,7 @@ class Draft(Snapshot):
             forgets=self.forgets or self.header.rewrites != self.index.header.rewrites,
             new_nodes=[node for node in nodes if node.seq >= size],
             changed_nodes=[n for n in nodes if n.seq < size and n != self.index.things.get(n.seq)],
+            before=self.index.things,
             removed_nodes=sorted(seq for seq in self.removed if seq < size),
             new_edges=[edge for key, edge in self._edges.items() if key not in self._recounted],
             changed_edges=[self._edges[key] for key in sorted(self._recounted)],

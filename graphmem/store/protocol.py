@@ -1,6 +1,6 @@
 """The store protocol: readers, transactions and the changeset of a commit. Both engines implement it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -30,12 +30,14 @@ class Involvement(Struct, gc=False):
 
 
 class ShownFrame(NamedTuple):
-    """An open frame as Cypher sees it. `occurrences` has the start and microseconds of each of its events."""
+    """An open frame as Cypher sees it. Properties that are left out stay as they are."""
 
     properties: dict[str, Any]
     start: int
     end: int
-    occurrences: list[tuple[int, int]]
+    # The label, start and microseconds of each event that follows the first `kept`. None keeps them all.
+    events: list[tuple[str, int, int]] | None
+    kept: int
 
 
 @dataclass
@@ -56,6 +58,8 @@ class Changeset:
     removed_edges: list[int] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     removed_records: list[tuple[str, str]] = field(default_factory=list)
+    # Changed nodes as they were, where that is at hand, so that a store can write only what differs.
+    before: Mapping[int, Node] = field(default_factory=dict, compare=False, repr=False)
     # For Cypher alone: by episode and thing, its INVOLVES edges; by stream's id, its frame or None.
     involvements: dict[int, dict[int, Involvement]] = field(default_factory=dict)
     frames: dict[str, ShownFrame | None] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Latest: what `where` would say of an entity now, kept in its record so that Cypher can see it.
 
-A sighting that comes in order changes it by a few rules. Any other has it read from the history again.
+A sighting that comes in order changes it by a few rules, and one that newer word has outdated changes
+nothing. Any other has it read from the history again.
 """
 
 from collections.abc import Iterable, Iterator
@@ -38,6 +39,8 @@ def continued(snapshot: Snapshot, known: Latest | None, changes: list[Change]) -
         else:
             follows = is_later or (step.time == latest.horizon and NOWHERE != latest.step < number)
         if not follows:
+            if _is_outdated(latest, seen):
+                continue
             return None
         if not seen.present:
             if latest.adrift:
@@ -46,15 +49,23 @@ def continued(snapshot: Snapshot, known: Latest | None, changes: list[Change]) -
             if latest.adrift and not is_later:
                 return None
             latest.place, latest.seen, latest.adrift = seen.place, seen.until, False
-            latest.location = snapshot.label(seen.place)
+            latest.location, latest.placed = snapshot.label(seen.place), step.time
         elif seen.position is not None:
             if latest.place != NOWHERE and not seen.mapped:
                 return None
             latest.location, latest.seen, latest.adrift = None, seen.until, True
         if seen.state is not None:
-            latest.state = seen.state
+            latest.state, latest.stated = seen.state, step.time
         latest.horizon, latest.step = seen.until, number
     return latest
+
+
+def _is_outdated(latest: Latest, seen: Seen) -> bool:
+    """Whether there is newer word of all that a late sighting tells."""
+    tells_place = seen.place != NOWHERE or seen.position is not None
+    newer = [latest.placed] * tells_place + [latest.stated] * (seen.state is not None)
+    is_plain = latest.step != NOWHERE and not latest.adrift
+    return bool(is_plain and newer and all(time is not None and seen.until < time for time in newer))
 
 
 def from_history(snapshot: Snapshot, history: StepIndex, entity: Entity) -> Latest | None:
@@ -64,12 +75,15 @@ def from_history(snapshot: Snapshot, history: StepIndex, entity: Entity) -> Late
         return None
     stays = Stays(history, entity, LATEST)
     found = stays.with_unplaced(snapshot, stays.latest(snapshot, 1))
-    untils, placed = track.untils, track.places[track.places >= 0]
+    untils, placed = track.untils, track.times[track.places >= 0]
+    stated = track.times[(track.states != pages.NO_STATE) & (track.states != pages.GAP)]
     latest = Latest(
         horizon=int(untils.max()),
         step=track.steps.item(-1) if (untils[:-1] <= track.times[-1]).all() else NOWHERE,
         place=max(stays.run_places.tolist()[::-1], key=lambda place: place >= 0) if len(placed) else NOWHERE,
         adrift=bool(((track.places == NOWHERE) & (track.details & pages.POSITIONED > 0)).any()),
+        placed=placed.item(-1) if len(placed) else None,
+        stated=stated.item(-1) if len(stated) else None,
         state=state_at(history, entity.seq, LATEST),
     )
     if found:

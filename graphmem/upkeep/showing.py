@@ -5,22 +5,20 @@ or a refresh, gets it a page of nodes at a time, and its header says how far tha
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from graphmem.core.edge_keys import node_of, unpack
 from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.operation import Nothing
-from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Latest, Location, Step, Stream
-from graphmem.episodes.step_counts import main_place
+from graphmem.core.records import Entity, EpisodeRecord, Latest, Location, Step
 from graphmem.episodes.step_index import history_of
 from graphmem.space.access import Space
 from graphmem.space.draft import Draft
 from graphmem.space.snapshot import Snapshot
-from graphmem.store.protocol import Changeset, Involvement, ShownFrame
+from graphmem.store.protocol import Changeset, Involvement
 from graphmem.upkeep.latest import Change, as_drafted, continued, from_history
+from graphmem.upkeep.shown_frames import occurrences_in, show_frames
 
 NODES_PER_COMMIT = 1_000
-_LISTED = 8
 
 
 def show_the_rest(space: Space, request: Nothing) -> None:
@@ -52,7 +50,7 @@ def show(draft: Draft, changes: Changeset) -> None:
     episodes += draft.nodes(sorted(again))
     changes.involvements = {episode.seq: _involvements(episode.steps) for episode in episodes}
     _show_entities(draft, changes, page)
-    _show_frames(draft, changes, everything=first == 0 != beyond)
+    show_frames(draft, changes, everything=first == 0 != beyond)
 
 
 def faults(snapshot: Snapshot) -> Iterator[str]:
@@ -132,69 +130,9 @@ def _involvements(steps: list[Step]) -> dict[int, Involvement]:
                     known.count += seen.count
                     known.micros += micros
     occurrences: dict[int, list[tuple[int, int]]] = {}
-    for event, start, micros in _occurrences(steps):
+    for event, start, micros in sorted(occurrences_in(steps), key=lambda each: each[1]):
         occurrences.setdefault(event, []).append((start, micros))
     for event, each in occurrences.items():
         spent = sum(micros for _, micros in each)
         found[event] = Involvement(each[0][0], each[-1][0], len(each), spent, each if len(each) > 1 else None)
     return found
-
-
-def _occurrences(steps: list[Step]) -> list[tuple[int, int, int]]:
-    """Each event's seq, start and microseconds, in order of time, as `spans` has them."""
-    return [
-        (event, step.time, step.end - step.time if step.timed and event in step.events else 0)
-        for step in sorted((step for step in steps if step.events or step.noticed), key=lambda s: s.time)
-        for event in dict.fromkeys(step.events + step.noticed)
-    ]
-
-
-def _show_frames(draft: Draft, changes: Changeset, everything: bool) -> None:
-    stored = draft.index.records["stream"]
-    streams = {record.id: record for record in changes.records if isinstance(record, Stream)}
-    # A note is no part of a frame, although it changes its stream.
-    touched = {str(step.stream) for step in changes.records if isinstance(step, Step)}
-    touched.update(
-        id_ for id_, stream in streams.items() if stream.frame != getattr(stored.get(id_), "frame", None)
-    )
-    if everything or draft.relabelled():
-        touched.update(id_ for id_, stream in stored.items() if stream.frame)
-    for id_ in sorted(touched):
-        stream = streams.get(id_) or stored[id_]
-        changes.frames[id_] = _frame(draft, stream) if stream.frame else None
-    changes.frames.update((id_, None) for kind, id_ in changes.removed_records if kind == "stream")
-
-
-def _frame(draft: Draft, stream: Stream) -> ShownFrame:
-    assert stream.frame is not None
-    steps = draft.open_steps(stream)
-    start, place = min(step.time for step in steps), draft.label(main_place(steps))
-    present = dict.fromkeys(seen.entity for step in steps for seen in step.sightings if seen.present)
-    entities = [draft.thing(seq).label for seq in present]
-    occurrences = _occurrences(steps)
-    events = [draft.thing(event).label for event, _, _ in occurrences]
-    count, notes = sum(step.count for step in steps), sum(step.note != NOWHERE for step in steps)
-    since = draft.when(start).isoformat(" ", "minutes")[:16]
-    sentences = [
-        f"{count:,} observation{'s' * (count != 1)}{f' in {place}' if place else ''} since {since}.",
-        entities and f"Seen: {_listed(entities)}.",
-        events and f"Happened: {_listed(list(dict.fromkeys(events)))}.",
-        notes and f"{notes:,} message{'s' * (notes != 1)}.",
-    ]
-    properties: dict[str, Any] = {
-        "id": stream.frame.id,
-        "label": f"{place or 'Frame'} {since}",
-        "stream": stream.name,
-        "summary": " ".join(sentence for sentence in sentences if isinstance(sentence, str)),
-        "location_label": place,
-        "step_count": count,
-        "entities": entities,
-        "events": events,
-    }
-    return ShownFrame(properties, start, stream.frame.end, [each[1:] for each in occurrences])
-
-
-def _listed(labels: list[str]) -> str:
-    return ", ".join(labels[:_LISTED]) + (
-        f" and {len(labels) - _LISTED:,} more" if len(labels) > _LISTED else ""
-    )

@@ -65,7 +65,8 @@ def assert_cypher_sees_what_python_sees(mem, cypher):
             occurrences[each.episode_id or each.stream, event].append(each.time)
     edges = rows(
         """MATCH (e:Episode {space: $s})-[i:INVOLVES]->(v:Event)
-        RETURN e.id, v.label, i.first_time, i.last_time, i.count, coalesce(i.starts, [i.first_time]), i.seconds"""
+        RETURN e.id, v.label, i.first_time, i.last_time, i.count,
+            coalesce(i.starts, [i.first_time]), i.seconds"""
     )
     seen, seconds = defaultdict(list), defaultdict(float)
     for episode, event, first, last, count, starts, spent in edges:

@@ -2,25 +2,50 @@
 
 import os
 import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-import graphmem
-from graphmem.demo import load
-from tests.neo4j_server import NoNeo4j, launched_neo4j
-from tests.serving import run
+from graphmem.store.launcher import LocalNeo4j
+from tests.neo4j_server import VERSION, free_port
+from tests.serving import COMMAND, run
+
+ROOT = Path(__file__).parents[2]
+OF_VERSION = f"--version {VERSION}" if VERSION else ""
 
 
 @pytest.fixture
-def local_neo4j(chromium):
+def readme_followed(chromium, tmp_path):
+    """Runs the README's commands for Neo4j in a shell. Only the ports and the server's folder are the test's."""
+    if not (shutil.which("java") and shutil.which("mvn")) and not os.environ.get("CI"):
+        pytest.skip("NO JAVA AND MAVEN, SO THE PACK WAS NOT TRIED IN BROWSER")
+    blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S | re.M)
+    (steps,) = [block for block in blocks if "neo4j up" in block]
+    bolt, browser = free_port(), free_port()
+    command = f"""graphmem() {{
+        [ "$*" = "neo4j up" ] && set -- "$@" --bolt-port {bolt} --browser-port {browser} {OF_VERSION}
+        {shlex.join(COMMAND)} "$@"
+    }}"""
+    home = tmp_path / "neo4j"
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
+    environment["GRAPHMEM_NEO4J_DIR"] = str(home)
     try:
-        with launched_neo4j(browser=True) as (server, launch):
-            yield launch, server.auth
-    except NoNeo4j as reason:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(f"NO LOCAL NEO4J, SO THE PACK WAS NOT TRIED IN BROWSER: {reason}")
+        done = subprocess.run(
+            ["bash", "-ec", f"{command}\n{steps}"],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        assert "empty" not in done.stderr and "MATCH" in done.stdout
+        yield f"http://127.0.0.1:{browser}/browser/", f"bolt://127.0.0.1:{bolt}", LocalNeo4j(home).auth
+    finally:
+        LocalNeo4j(home).down()
 
 
 def log_in(page, browser_url, uri, auth):
@@ -56,18 +81,17 @@ def import_pack(page, folder):
     expect(page.get_by_text("node.Location")).to_be_attached()
     drop(page, folder / "graphmem-queries.zip")
     page.get_by_test_id("navigationFavorites").click()
-    page.get_by_text("graphmem", exact=True).click()
 
 
-def test_browser_imports_the_pack_and_draws_the_demo_in_its_style(local_neo4j, tab, tmp_path):
-    launch, auth = local_neo4j
-    with graphmem.open(launch.uri, "home", auth=auth) as mem:
-        load(mem)
-    assert run("browser-pack", tmp_path, "--space", "home").returncode == 0
+def test_the_readmes_steps_draw_the_demo_in_its_style_and_packs_stay_apart(readme_followed, tab, tmp_path):
+    assert run("browser-pack", "other", "--space", "other", cwd=tmp_path).returncode == 0
 
-    log_in(tab, launch.browser_url, launch.uri, auth)
+    log_in(tab, *readme_followed)
     import_pack(tab, tmp_path)
-    run_favourite(tab, "Things and their places")
+    drop(tab, tmp_path / "other" / "graphmem-queries.zip")
+    expect(tab.get_by_text("graphmem other", exact=True)).to_be_visible()
+    tab.get_by_text("graphmem demo", exact=True).click()
+    run_favourite(tab, "Things and their places (demo)")
 
     for caption, colour in {"Kitchen": "#5EB1FF", "Kettle": "#4FD6A4"}.items():
         node = tab.locator("g.node", has_text=re.compile(rf"^\s*{caption}\s*$"))

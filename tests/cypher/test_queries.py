@@ -1,14 +1,14 @@
-"""The pack's queries, as the command writes them, and a recall's Cypher, on a real Neo4j."""
+"""The pack's queries, on the demo, and a recall's Cypher, on a real Neo4j."""
 
 import uuid
 from collections import Counter
 from itertools import groupby, pairwise
-from zipfile import ZipFile
 
 import pytest
 
 import graphmem
 from graphmem.demo import ROOMS, household, load
+from graphmem.store.cypher_files import cypher_folder
 from tests.serving import run
 
 OBSERVED = household.observations()
@@ -23,14 +23,10 @@ def demo(neo4j_uri):
 
 
 @pytest.fixture(scope="module")
-def queries(demo, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pack")
-    assert run("browser-pack", folder, "--space", demo.name).returncode == 0
-    with ZipFile(folder / "graphmem-queries.zip") as archive:
-        return {
-            name.split("_", 1)[1].removesuffix(".cypher"): archive.read(name).decode()
-            for name in archive.namelist()
-        }
+def queries(demo):
+    """As they stand in the repository, where they name the demo's things."""
+    files = (cypher_folder() / "queries").iterdir()
+    return {path.stem[3:]: path.read_text().replace("'demo'", f"'{demo.name}'") for path in files}
 
 
 @pytest.fixture
@@ -39,7 +35,8 @@ def answer(request, queries, cypher):
     return cypher(queries[request.param])
 
 
-CHECKED = set()
+# These are held against the Python calls in test_pack.py.
+CHECKED = {"where_now", "when_last", "time_per_day", "what_is_near", "open_frames"}
 
 
 def query(name):

@@ -27,7 +27,8 @@ def test_an_entity_an_edge_and_a_frame_show_their_times(mem, cypher):
     mem.observe(time=at(1), end_time=at(3), location="Hall", events=["read"])
     mem.observe(time=at(4), location="Hall", events=["read"], actor="Ana", text="A secret")
     assert one("MATCH (f:Frame {space: $s}) RETURN f {.summary, .label}") == {
-        "summary": "5 observations in Hall since 2026-02-02 08:00. Seen: Mug, Lamp, Ana. Happened: read. 1 message.",
+        "summary": "5 observations in Hall since 2026-02-02 08:00. "
+        "Seen: Mug, Lamp, Ana. Happened: read. 1 message.",
         "label": "Hall 2026-02-02 08:00",
     }
     assert one(
@@ -38,7 +39,8 @@ def test_an_entity_an_edge_and_a_frame_show_their_times(mem, cypher):
         "state": "on",
     }
     mem.freeze()
-    edge = "MATCH (:Episode {space: $s})-[i]->({label: '%s'}) RETURN i {.first_time, .last_time, .count, .seconds}"
+    edge = "MATCH (:Episode {space: $s})-[i]->({label: '%s'}) "
+    edge += "RETURN i {.first_time, .last_time, .count, .seconds}"
     assert one(edge % "Mug") == {"first_time": at(), "last_time": at(0, 30), "count": 3, "seconds": 30}
     assert one(edge % "read") == {"first_time": at(1), "last_time": at(4), "count": 2, "seconds": 120}
     assert cypher("MATCH (f:Frame {space: $s}) RETURN f", s=mem.name) == []
@@ -145,7 +147,9 @@ def test_opening_a_store_of_format_1_shows_every_space_even_if_the_first_attempt
         query = "MATCH (:Episode {space: $s})-[i:INVOLVES]->() RETURN count(i.last_time), count(*)"
         return cypher(query, s=mem.name)[0]
 
-    def dying(transaction, changes, commits=count(), commit=Neo4jTransaction.commit):
+    commits, commit = count(), Neo4jTransaction.commit
+
+    def dying(transaction, changes):
         if transaction.name == mem.name and next(commits) == 3:
             raise SystemExit
         commit(transaction, changes)
@@ -156,6 +160,7 @@ def test_opening_a_store_of_format_1_shows_every_space_even_if_the_first_attempt
     cypher(marking.replace("WHERE", "WHERE s.name = $s AND"), s=mem.name)
     monkeypatch.setattr("graphmem.upkeep.showing.NODES_PER_COMMIT", 10)
     monkeypatch.setattr(Neo4jTransaction, "commit", dying)
+    # It dies unless a parallel test has opened the store, and so finished the upgrade, meanwhile.
     try:
         open_space()
     except SystemExit:

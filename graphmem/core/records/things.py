@@ -93,6 +93,9 @@ class Latest(Struct, kw_only=True, array_like=True, gc=False):
     # The place of its last stay, and whether a position without a place may have come since.
     place: int = NOWHERE
     adrift: bool = False
+    # When the sightings that gave its place and its state began. What ended earlier changes neither.
+    placed: int | None = None
+    stated: int | None = None
     # Format 1 kept a position in the steps alone.
     position: list[float] | None = None
 

@@ -33,6 +33,19 @@ def node_row(space: str, node: Node) -> list[Any]:
     return [node.kind.capitalize(), node.seq, properties, list(visible_times(node).items())]
 
 
+def change_row(node: Node, before: Node) -> list[Any]:
+    """As `node_row`, with only what differs. A property that goes is null."""
+    old, new = visible_properties(before), visible_properties(node)
+    old_times, new_times = visible_times(before), visible_times(node)
+    # Python takes 1, 1.0 and True for equal, so the user's own are always written.
+    properties = {name: v for name, v in new.items() if name in node.properties or old.get(name) != v}
+    properties.update((name, None) for name in old | old_times if name not in new and name not in new_times)
+    properties["_record"] = encode(node).decode()
+    if node.span() != before.span():
+        properties["_outline"] = [node.seq, NODE_CODES[node.kind], *node.span()]
+    return [node.seq, properties, [time for time in new_times.items() if old_times.get(time[0]) != time[1]]]
+
+
 def visible_properties(node: Node) -> dict[str, Any]:
     properties = flat(node.properties, reserved_names(type(node))) if node.properties else {}
     properties["label"] = node.label
@@ -95,13 +108,11 @@ def involvement_row(shown: Involvement) -> list[Any]:
 
 
 def frame_row(space: str, key: str, frame: ShownFrame) -> list[Any]:
-    starts, durations = _occurrence_lists(frame.occurrences)
-    return [
-        frame.properties | {"space": space, "key": key, "durations": durations},
-        frame.start,
-        frame.end,
-        starts,
-    ]
+    more = []
+    if frame.events is not None:
+        labels = [label for label, _, _ in frame.events]
+        more = [[frame.kept, labels, *_occurrence_lists([each[1:] for each in frame.events])]]
+    return [key, space, frame.properties, frame.start, frame.end, more]
 
 
 def _occurrence_lists(occurrences: list[tuple[int, int]]) -> tuple[list[int], list[float]]:

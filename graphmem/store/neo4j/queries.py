@@ -150,10 +150,14 @@ CALL () {
 }
 CALL () {
     UNWIND $commit.frames AS row
-    MERGE (n:GraphmemRecord {key: row[0].key}) ON CREATE SET n:Frame
-    SET n += row[0], n.start_time = $epoch + duration({microseconds: row[1]}),
-        n.end_time = $epoch + duration({microseconds: row[2]}),
-        n.starts = [at IN row[3] | $epoch + duration({microseconds: at})]
+    MERGE (n:GraphmemRecord {key: row[0]}) ON CREATE SET n:Frame, n.space = row[1]
+    SET n += row[2], n.start_time = $epoch + duration({microseconds: row[3]}),
+        n.end_time = $epoch + duration({microseconds: row[4]})
+    FOREACH (more IN row[5] |
+        SET n.events = coalesce(n.events, [])[..more[0]] + more[1],
+            n.starts = coalesce(n.starts, [])[..more[0]]
+                + [at IN more[2] | $epoch + duration({microseconds: at})],
+            n.durations = coalesce(n.durations, [])[..more[0]] + more[3])
 }
 CALL () {
     UNWIND $commit.records AS row
@@ -172,6 +176,13 @@ CALL () {
     MATCH (n:Graphmem {space: $space, _seq: row[1]}) USING INDEX SEEK n:Graphmem(space, _seq)"""
     + SET_NODE
     + """RETURN count(*) AS changed
+}
+CALL () {
+    UNWIND $commit.amended_nodes AS row
+    MATCH (n:Graphmem {space: $space, _seq: row[0]}) USING INDEX SEEK n:Graphmem(space, _seq)
+    SET n += row[1]
+    FOREACH (time IN row[2] | SET n[time[0]] = $epoch + duration({microseconds: time[1]}))
+    RETURN count(*) AS amended
 }
 CALL () {
     UNWIND $commit.new_edges AS row
@@ -199,7 +210,7 @@ CALL () {
     + _recount("LEADS_TO")
     + _recount("FOLLOWED_BY")
     + _recount("INVOLVES")
-    + "\nRETURN changed + made + involved + TYPICAL_IN + CO_OCCURS + LEADS_TO + FOLLOWED_BY + INVOLVES"
+    + "\nRETURN changed + amended + made + involved + TYPICAL_IN + CO_OCCURS + LEADS_TO + FOLLOWED_BY + INVOLVES"
 )
 
 HIDE: Final = "MATCH (s:GraphmemSpace {key: $key}) SET s.erasing = randomUUID() REMOVE s.head, s.name"

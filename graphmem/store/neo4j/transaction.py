@@ -12,6 +12,7 @@ from graphmem.store.neo4j import queries
 from graphmem.store.neo4j.edits import adopt_edits
 from graphmem.store.neo4j.properties import (
     INVOLVEMENT_NAMES,
+    change_row,
     count_row,
     edge_row,
     frame_row,
@@ -76,7 +77,7 @@ class Neo4jTransaction(Neo4jReader):
         for edge in changes.changed_edges:
             kind, row = count_row(self.name, edge)
             counts[kind].append(row)
-        version = changes.header.version
+        version, changed, before = changes.header.version, changes.changed_nodes, changes.before
         records: list[Any] = [[self.record_key(r.kind, r.id), encode(r).decode()] for r in changes.records]
         records.append([self.log_key(version), version.to_bytes(VERSION_BYTES) + changes.log_entry])
         # A frame's node is a record too, so the same index finds it, and erasing takes it.
@@ -87,7 +88,8 @@ class Neo4jTransaction(Neo4jReader):
             "removed_records": [self.record_key(*key) for key in changes.removed_records]
             + [key for key, frame in frames.items() if frame is None],
             "new_nodes": [node_row(self.name, node) for node in changes.new_nodes],
-            "changed_nodes": [node_row(self.name, node) for node in changes.changed_nodes],
+            "changed_nodes": [node_row(self.name, node) for node in changed if node.seq not in before],
+            "amended_nodes": [change_row(node, before[node.seq]) for node in changed if node.seq in before],
             "frames": [frame_row(self.name, key, frame) for key, frame in frames.items() if frame],
             "counts": counts,
         }
