@@ -101,5 +101,5 @@ def _print_next_steps(store: str, space: str) -> None:
     if not address.scheme.startswith(("bolt", "neo4j")):
         say('  eval "$(graphmem neo4j up)" && graphmem demo')
         option, space = "", SPACE
-    say(f"  graphmem browser-pack --space {space}    # queries and a style to drop on Browser")
+    say(f"  graphmem browser-pack{option} --space {space}    # queries and a style to drop on Browser")
     say(f"  graphmem recall {shlex.quote(CUE)}{option} --space {space} --cypher    # paste this into it")

@@ -130,9 +130,11 @@ def _involvements(steps: list[Step]) -> dict[int, Involvement]:
                     known.count += seen.count
                     known.micros += micros
     occurrences: dict[int, list[tuple[int, int]]] = {}
-    for event, start, micros in sorted(occurrences_in(steps), key=lambda each: each[1]):
-        occurrences.setdefault(event, []).append((start, micros))
+    for step in steps:
+        for event, start, micros in occurrences_in(step) if step.events or step.noticed else ():
+            occurrences.setdefault(event, []).append((start, micros))
     for event, each in occurrences.items():
+        each.sort()
         spent = sum(micros for _, micros in each)
         found[event] = Involvement(each[0][0], each[-1][0], len(each), spent, each if len(each) > 1 else None)
     return found

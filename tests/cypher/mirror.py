@@ -82,7 +82,7 @@ def assert_cypher_sees_what_python_sees(mem, cypher):
         for event, start, spent in zip(shown["events"], shown["starts"], shown["durations"], strict=True):
             seen[stream, event].append(native(start))
             seconds[event] += spent
-    assert seen == occurrences
+    assert {key: sorted(starts) for key, starts in seen.items()} == occurrences
     assert {event: spent for event, spent in seconds.items() if spent} == pytest.approx(
         {row.key: row.seconds for row in mem.measure(by="event") if row.seconds}
     )

@@ -15,19 +15,18 @@ from tests.neo4j_server import VERSION, free_port
 from tests.serving import COMMAND, run
 
 ROOT = Path(__file__).parents[2]
-OF_VERSION = f"--version {VERSION}" if VERSION else ""
 
 
 @pytest.fixture
 def readme_followed(chromium, tmp_path):
-    """Runs the README's commands for Neo4j in a shell. Only the ports and the server's folder are the test's."""
+    """Runs the README's commands for Neo4j in a shell. The test chooses only the ports and the folder."""
     if not (shutil.which("java") and shutil.which("mvn")) and not os.environ.get("CI"):
         pytest.skip("NO JAVA AND MAVEN, SO THE PACK WAS NOT TRIED IN BROWSER")
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S | re.M)
     (steps,) = [block for block in blocks if "neo4j up" in block]
     bolt, browser = free_port(), free_port()
     command = f"""graphmem() {{
-        [ "$*" = "neo4j up" ] && set -- "$@" --bolt-port {bolt} --browser-port {browser} {OF_VERSION}
+        [ "$*" = "neo4j up" ] && set -- "$@" --bolt-port {bolt} --browser-port {browser} --version {VERSION}
         {shlex.join(COMMAND)} "$@"
     }}"""
     home = tmp_path / "neo4j"

@@ -35,7 +35,8 @@ def test_the_answers_equal_the_python_calls(open_space, store, cypher, tmp_path)
     ]
     for start, end in map(str.split, naps):
         mem.observe(time=f"2026-{start}", end_time=f"2026-{end}", location="Den", events=[NAP], stream="naps")
-    mem.observe(time="2026-03-12", entities=[{"label": "Drone", "position": [1.5, 4, 30]}], stream="air")
+    aloft = [{"label": "Drone", "position": [1.5, 4, 30]}, {"label": "Cart", "position": [-2, 7.25]}]
+    mem.observe(time="2026-03-12", entities=aloft, stream="air")
     mem.facts.add("Cart", "carries", "Mug")
     mem.remember("The Lamp is new")
     texts, warnings = pack(tmp_path, "--store", store, "--space", mem.name)

@@ -79,6 +79,19 @@ def test_they_follow_late_observations_and_every_rewrite(mem, open_space, cypher
     assert cypher("MATCH (f:Frame {space: $s}) RETURN f", s=mem.name) == []
 
 
+def test_a_frame_that_grows_by_single_writes_shows_what_one_that_is_written_anew_does(open_space, cypher):
+    def frames():
+        return cypher("MATCH (f:Frame {space: $s}) RETURN properties(f) ORDER BY f.id", s=mem.name)
+
+    mem = open_space()
+    other = open_space(mem.name)
+    for number, each in enumerate(unruly(30, seed=2)):
+        (other if number == 20 else mem).observe(**each, auto_freeze=False)
+    grown = frames()
+    mem.refresh()
+    assert frames() == grown != []
+
+
 def test_a_robots_objects_follow_its_map(mem, cypher):
     mem.observe_many(two_patrols())
     assert_cypher_sees_what_python_sees(mem, cypher)

@@ -210,7 +210,8 @@ CALL () {
     + _recount("LEADS_TO")
     + _recount("FOLLOWED_BY")
     + _recount("INVOLVES")
-    + "\nRETURN changed + amended + made + involved + TYPICAL_IN + CO_OCCURS + LEADS_TO + FOLLOWED_BY + INVOLVES"
+    + "\nRETURN changed + amended + made + involved"
+    + " + TYPICAL_IN + CO_OCCURS + LEADS_TO + FOLLOWED_BY + INVOLVES"
 )
 
 HIDE: Final = "MATCH (s:GraphmemSpace {key: $key}) SET s.erasing = randomUUID() REMOVE s.head, s.name"
