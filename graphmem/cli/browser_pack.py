@@ -38,6 +38,8 @@ def browser_pack(
     try:
         with asking(store, space) as mem:
             chosen |= _taken_from(mem)
+            if "://" not in store and space in mem.spaces():
+                remark(f"Browser sees only Neo4j; move the space there from {store} with export and import")
     except Error as error:
         remark(f"the queries name nothing and count days in UTC, since the space can't be read: {error}")
     written = re.compile("|".join(map(re.escape, chosen)))

@@ -45,15 +45,18 @@ def continued(snapshot: Snapshot, known: Latest | None, changes: list[Change]) -
         if not seen.present:
             if latest.adrift:
                 return None
+            latest.lasts &= seen.place != latest.place
         elif seen.place != NOWHERE:
             if latest.adrift and not is_later:
                 return None
-            latest.place, latest.seen, latest.adrift = seen.place, seen.until, False
+            latest.place, latest.seen, latest.lasts, latest.adrift = seen.place, seen.until, True, False
             latest.location, latest.placed = snapshot.label(seen.place), step.time
         elif seen.position is not None:
-            if latest.place != NOWHERE and not seen.mapped:
+            latest.adrift = True
+            if seen.mapped or not latest.lasts:
+                latest.location, latest.seen = None, seen.until
+            elif latest.location is None:
                 return None
-            latest.location, latest.seen, latest.adrift = None, seen.until, True
         if seen.state is not None:
             latest.state, latest.stated = seen.state, step.time
         latest.horizon, latest.step = seen.until, number
@@ -81,6 +84,7 @@ def from_history(snapshot: Snapshot, history: StepIndex, entity: Entity) -> Late
         horizon=int(untils.max()),
         step=track.steps.item(-1) if (untils[:-1] <= track.times[-1]).all() else NOWHERE,
         place=max(stays.run_places.tolist()[::-1], key=lambda place: place >= 0) if len(placed) else NOWHERE,
+        lasts=stays.place != NOWHERE,
         adrift=bool(((track.places == NOWHERE) & (track.details & pages.POSITIONED > 0)).any()),
         placed=placed.item(-1) if len(placed) else None,
         stated=stated.item(-1) if len(stated) else None,

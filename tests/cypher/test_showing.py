@@ -11,7 +11,7 @@ from graphmem.store.neo4j.transaction import Neo4jTransaction
 from graphmem.store.sqlite.engine import SqliteStore
 from tests.cypher.mirror import assert_cypher_sees_what_python_sees, native, unruly
 from tests.households import at
-from tests.promises.formats import FOLDER, load_graph
+from tests.promises.formats import FOLDER, load_graph, lock_key
 from tests.spatial.scenes import SQUARE, two_patrols
 
 pytestmark = pytest.mark.parametrize("store", ["neo4j"], indirect=True)
@@ -180,7 +180,7 @@ def test_opening_a_store_of_format_1_shows_every_space_even_if_the_first_attempt
         assert edges_shown()[0] < edges_shown()[1]
     open_space()
     assert edges_shown()[0] == edges_shown()[1] > 0
-    assert cypher("MATCH (s:GraphmemUpgrading {name: $s}) RETURN s", s=mem.name) == []
+    assert cypher("MATCH (n:GraphmemRecord {key: $k}) RETURN n", k=f"/upgrading/{lock_key(mem.name)}") == []
     assert cypher("MATCH (e:Entity {space: $s}) WHERE e.position.x = 1 RETURN e.label", s=mem.name) == [
         ("Box",)
     ]

@@ -90,8 +90,9 @@ class Latest(Struct, kw_only=True, array_like=True, gc=False):
     # When any sighting was last repeated, and the step of the last, unless an earlier one outlasts its start.
     horizon: int
     step: int = NOWHERE
-    # The place of its last stay, and whether a position without a place may have come since.
+    # The place of its last stay, whether that lasts, and whether an unplaced position may have followed.
     place: int = NOWHERE
+    lasts: bool = False
     adrift: bool = False
     # When the sightings that gave its place and its state began. What ended earlier changes neither.
     placed: int | None = None

@@ -13,8 +13,11 @@ LOCK: Final = "MERGE (s:GraphmemSpace {key: $key}) SET s.locked = true RETURN s.
 
 SPACES: Final = "MATCH (s:GraphmemSpace) WHERE s.head IS NOT NULL RETURN collect(s.name)"
 
-UPGRADING: Final = "MATCH (s:GraphmemUpgrading) RETURN collect([s.key, s.name])"
-UPGRADED: Final = "MATCH (s:GraphmemSpace {key: $key}) REMOVE s:GraphmemUpgrading"
+UPGRADING: Final = """
+MATCH (n:GraphmemRecord) USING INDEX SEEK n:GraphmemRecord(key) WHERE n.key STARTS WITH '/upgrading/'
+MATCH (s:GraphmemSpace {key: n.body}) USING INDEX SEEK s:GraphmemSpace(key)
+RETURN collect([n.key, s.name])"""
+UPGRADED: Final = "MATCH (n:GraphmemRecord {key: $key}) USING INDEX SEEK n:GraphmemRecord(key) DELETE n"
 
 _NODES: Final = """
 UNWIND $seqs AS seq
