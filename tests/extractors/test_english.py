@@ -49,6 +49,7 @@ def told(mem, text, actor="Ana", time="2026-12-01"):
         ("Maria works at Siemens and lives in Bonn.", {"Maria works_at Siemens", "Maria lives_in Bonn"}),
         ("I live in Bonn and love jazz.", {"Ana lives_in Bonn", "Ana likes jazz"}),
         ("I live in Munich and work at Siemens.", {"Ana lives_in Munich", "Ana works_at Siemens"}),
+        ("My dogs and cats kept me awake.", {"Ana has_pet dogs", "Ana has_pet cats"}),
         ("I'm lactose intolerant.", {"Ana is lactose intolerant"}),
         ("I'm allergic to animals with fur.", {"Ana allergic_to animals with fur"}),
         ("sounds great i love sushi what about you ?", {"Ana likes sushi"}),

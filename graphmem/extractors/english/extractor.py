@@ -216,7 +216,7 @@ def _of_mine(noun: Token) -> Iterator[Said]:
     ):
         if noun.dep_ == "nsubj" and lemma(noun) not in words.BEINGS and is_real(noun.head):
             yield from (Said(f"{noun.lower_}_is", thing) for thing in _equals(noun) if thing)
-        for each in joined(noun) if lemma(noun) in words.KIN else [noun]:
+        for each in joined(noun) if lemma(noun) in words.BEINGS else [noun]:
             yield from (
                 said for said in possession(each, phrase(each)) if each.i == noun.i or said.relation != "has"
             )
