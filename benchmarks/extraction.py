@@ -14,6 +14,7 @@ from statistics import median
 import spacy
 
 from benchmarks.quality.data import read, scratch_memory
+from graphmem import EdgeType
 from graphmem.extractors.english.extractor import MODEL, SpacyExtractor
 
 ROUNDS = 3
@@ -49,13 +50,15 @@ def write_cost(store, turns, extractor):
 
 def steps_without_an_edge(mem, questions):
     """A step from one note straight to another by `MENTIONS` is a shared name, which is no edge."""
-    steps = loose = 0
-    for asked in questions[:QUESTIONS]:
-        for path in mem.recall(asked["question"]).why.values():
-            for kind, pair in zip(path.edge_types, pairwise(path.node_ids), strict=True):
-                steps += kind == "MENTIONS"
-                loose += kind == "MENTIONS" and all(id_.startswith("note") for id_ in pair)
-    return f"{loose} of {steps}"
+    notes = {note.id for note in mem.notes.list_all()}
+    steps = [
+        notes.issuperset(pair)
+        for asked in questions[:QUESTIONS]
+        for path in mem.recall(asked["question"]).why.values()
+        for kind, pair in zip(path.edge_types, pairwise(path.node_ids), strict=True)
+        if kind == EdgeType.MENTIONS
+    ]
+    return f"{sum(steps)} of {len(steps)}"
 
 
 def main():

@@ -6,6 +6,7 @@ from graphmem.core.edge_keys import way
 from graphmem.core.kinds import EDGE_TYPES, EdgeType
 from graphmem.index.trails import Link, Trail
 from graphmem.recall.schema import Path
+from graphmem.recall.shared_things import names_are_nodes
 from graphmem.space.snapshot import Snapshot
 from graphmem.text.tokenizer import normal, term, words
 
@@ -67,7 +68,7 @@ def path_of(trail: Trail, nodes: list[Any]) -> Path:
 
 
 def _both_mention(snapshot: Snapshot, one: int, other: int, name: str) -> int | None:
-    """The least mentioned thing that both notes mention and that bears `name`."""
+    """The least mentioned thing that both notes mention and that bears `name`, or else any other."""
     shared = snapshot.neighbours(one, EdgeType.MENTIONS).keys() & snapshot.neighbours(
         other, EdgeType.MENTIONS
     )
@@ -75,6 +76,7 @@ def _both_mention(snapshot: Snapshot, one: int, other: int, name: str) -> int | 
     bearers = [
         seq for seq in sorted(shared) if {first, term(first)} & {*map(term, words(snapshot.label(seq) or ""))}
     ]
+    bearers = bearers or (sorted(shared) if names_are_nodes(snapshot) else [])
     return min(bearers, key=snapshot.index.edges.degree.__getitem__, default=None)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from graphmem.recall.ranker.rank import Hit, rank
 from graphmem.recall.ranker.reasons import BY_MEANING
 from graphmem.recall.ranker.weights import DEFAULT_WEIGHTS, Weights
 from graphmem.recall.schema import DEFAULT_DECAY, Recall
+from graphmem.recall.shared_things import names_are_nodes, sharing_a_thing
 from graphmem.recall.timing import Order, order_asked, stretches
 from graphmem.recall.weights import INNER_NAME, PART_OF_NAME, way_weights
 from graphmem.space.snapshot import Snapshot
@@ -73,7 +75,10 @@ def search_text(snapshot: Snapshot, request: Recall, count: int, allowed: Mask |
         found.facts = _facts(snapshot, request, query, count, allowed)
     if texts.corpus.rows:
         rows = _allowed_notes(snapshot, request, texts, allowed)
-        found.notes = rank(texts.corpus, query, count, vector=vector, allowed=rows, weights=weights)
+        linkable = partial(sharing_a_thing, snapshot) if names_are_nodes(snapshot) else None
+        found.notes = rank(
+            texts.corpus, query, count, vector=vector, allowed=rows, weights=weights, linkable=linkable
+        )
     return found
 
 

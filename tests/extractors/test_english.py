@@ -1,6 +1,7 @@
 """The spaCy extractor, with the real model."""
 
 from datetime import date
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -181,3 +182,15 @@ def test_everyday_words_that_became_entities_dont_make_a_strange_question_famili
     assert "Grace Hopper" not in {node.label for node in mem.recall("Grace Hopper").nodes}
     assert mem.context("Which Peruvian publisher printed the novels of Vargas Llosa?").relevant == []
     assert mem.context("Which novels should I read?").relevant != []
+
+
+def test_every_step_of_an_explanation_is_an_edge(mem):
+    mem.remember(
+        "The film Northern Tide is based on a novel by Ines Varga. Filming began in August.", id="film"
+    )
+    mem.remember("Ines Varga was born in Szeged.", id="author")
+    mem.remember("The calf was born in August.", id="calf")
+    paths = mem.recall("Where was the author behind Northern Tide born?").why
+    assert paths["author"].labels[1] == "Ines Varga"
+    for one, other in (pair for path in paths.values() for pair in pairwise(path.node_ids)):
+        assert mem.graph.get_edges_between(one, other) or mem.graph.get_edges_between(other, one)

@@ -248,8 +248,10 @@ def _is_given_up(noun: Token) -> bool:
 
 def _is_mistagged(word: Token) -> bool:
     """ "Like" and "love" are taken for other parts of speech, but only a verb follows "I"."""
+    if lemma(word) not in words.LIKING:
+        return False
     before = [each.lower_ for each in word.doc[max(word.i - 3, 0) : word.i] if each.lower_ not in _BETWEEN]
-    return lemma(word) in words.LIKING and before[-1:] == ["i"]
+    return before[-1:] == ["i"]
 
 
 def _drops_its_subject(verb: Token) -> bool:

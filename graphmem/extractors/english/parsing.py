@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from spacy.language import Language
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 
 from graphmem.extractors.english import lexicon as words
 
@@ -27,20 +27,17 @@ def parse(nlp: Language, texts: Iterable[str]) -> Iterator[Doc]:
 
 def _in_sentences(doc: Doc) -> Doc:
     """Marks the starts that the parser tends to miss. It finds the others itself."""
-    for word in doc[1:]:
-        if _starts_a_sentence(word):
-            word.is_sent_start = True
+    said = [word.lower_ for word in doc]
+    for at, (before, word, after) in enumerate(zip(said, said[1:], [*said[2:], ""], strict=False), 1):
+        if before in _STOPS:
+            starts = word.isalpha() and bool(doc[at - 1].whitespace_)
+        elif word == "i":
+            starts = before in words.REMARKS
+        else:
+            starts = f"{word} {after}" in words.QUESTION_OPENINGS and before not in words.QUESTIONING
+        if starts:
+            doc[at].is_sent_start = True
     return doc
-
-
-def _starts_a_sentence(word: Token) -> bool:
-    before = word.nbor(-1)
-    if before.text in _STOPS:
-        return bool(before.whitespace_) and word.is_alpha
-    if word.lower_ == "i":
-        return before.lower_ in words.REMARKS
-    pair = word.doc[word.i : word.i + 2].text.lower()
-    return pair in words.QUESTION_OPENINGS and before.lower_ not in words.QUESTIONING
 
 
 def _retagged(doc: Doc) -> Doc:

@@ -1,12 +1,13 @@
 """Ranking features: how each row by itself matches a query in words, actor, date and meaning."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmem.core.arrays import Floats, Mask, RowIds
+from graphmem.core.arrays import Floats, Ints, Mask, RowIds
 from graphmem.core.times import SECOND, to_datetime
 from graphmem.recall.ranker.query import TextQuery
 from graphmem.recall.ranker.voices import voice_odds
@@ -50,6 +51,8 @@ class Search:
     is_dated: Mask
     title: Floats
     allowed: Mask
+    # Given a note's seq, those to which a link may lead. Without it, any with a name in common.
+    linkable: Callable[[int], Ints] | None = None
 
 
 def gather_evidence(

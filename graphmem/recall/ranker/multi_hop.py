@@ -112,6 +112,9 @@ def _links(search: Search, source: int) -> Floats:
         else:
             np.maximum.at(strongest, rows, np.repeat(rarity**RARITY_POWER, sizes))
         link[rows] += weight * strongest[rows]
+    if search.linkable:
+        rows = np.flatnonzero(link)
+        link[rows] *= np.isin(corpus["seq"][rows], search.linkable(int(corpus["seq"][source])))
     return link
 
 

@@ -1,10 +1,11 @@
 """Ranking: the best texts of a corpus for a query, a vector, or both."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from graphmem.core.arrays import Floats, Mask, RowIds
+from graphmem.core.arrays import Floats, Ints, Mask, RowIds
 from graphmem.index.trails import Trail
 from graphmem.recall.ranker.dialogue import best_rows, chances, shortlist
 from graphmem.recall.ranker.features import Search, gather_evidence
@@ -41,11 +42,13 @@ def rank(
     vector: Floats | None = None,
     allowed: Mask | None = None,
     weights: Weights = DEFAULT_WEIGHTS,
+    linkable: Callable[[int], Ints] | None = None,
 ) -> list[Hit]:
     """The `k` best texts among the rows that are `allowed`."""
     if not corpus.rows:
         return []
     search = gather_evidence(corpus, query, vector, allowed, weights)
+    search = replace(search, linkable=linkable) if linkable else search
     rows = shortlist(search, max(SHORTLIST, 2 * k))
     if not len(rows):
         return []
