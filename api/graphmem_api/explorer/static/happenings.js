@@ -52,9 +52,12 @@ export async function stepsOf(api, item) {
   }
 }
 
-/** Gives a row for `more`. It names its place where that changes from `place`, and with `linked` opens its episode. */
+/**
+ * Gives a row for `more`. It names its place where that changes from `place`, and with `linked` opens its episode.
+ * With `isOfOne` all rows are of one entity, which they then don't name.
+ */
 export const stepRow =
-  ({ place, linked = false } = {}) =>
+  ({ place, linked = false, isOfOne = false } = {}) =>
   (step, above) => {
     const [time, end] = [timeOf(step.time), timeOf(step.end_time)];
     const id = step.note_id ?? (linked && step.episode_id);
@@ -68,7 +71,7 @@ export const stepRow =
           { class: "message" },
           step.note ? [speaker(step.note), shortened(step.note.text, 280)] : "A message",
         ),
-      !tells(step) && html("p", {}, state ? `${step.label}: ${state}` : seen),
+      !tells(step) && html("p", {}, isOfOne ? state || "Seen" : state ? `${step.label}: ${state}` : seen),
     ];
     const remark = joined(
       step.location !== (above ? above.location : place) && step.location,

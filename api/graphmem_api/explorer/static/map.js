@@ -70,7 +70,7 @@ new Panel({
       button("Look further", () => deepen("map"), { class: "more" });
     fill(
       byId("map-title"),
-      `${poses.length ? (isCut.steps ? "The path's end" : "The path") : "No poses"}, ${periodOf(shown)}`,
+      `${!poses.length ? "No poses: " : isCut.steps ? "The path's end: " : ""}${periodOf(shown)}`,
     );
     fill(
       byId("moves"),

@@ -39,7 +39,10 @@ export function drawPlan(canvas, { poses, places, objects, changes: allChanges, 
     ({ kind, node_id }) => kind === "vanished" && !objects.some((object) => object.node_id === node_id),
   );
   const appeared = new Set(changes.filter(({ kind }) => kind === "appeared").map(({ node_id }) => node_id));
-  const moves = changes.filter(({ kind, from_position }) => kind === "moved" && from_position);
+  // Things that wander would bury the map in arrows, so only a marked one has more than its last.
+  const allMoves = changes.filter(({ kind, from_position }) => kind === "moved" && from_position);
+  const lastMoves = new Map(allMoves.map((move) => [move.node_id, move]));
+  const moves = allMoves.filter((move) => marked.has(move.node_id) || lastMoves.get(move.node_id) === move);
   const pins = [
     ...objects.map((item) => ({
       item,

@@ -8,7 +8,7 @@ import { Panel } from "./panel.js";
 import { hasCue } from "./results.js";
 
 const NAMES = 10;
-const LONGEST_NAME = 40;
+const LONGEST_NAME = 80;
 const element = byId("suggestions");
 
 new Panel({

@@ -40,7 +40,11 @@ export async function loadThing(api, { node_id: id, node_type: kind }) {
 export function thingCard({ node, where, contents, history, notes, hasFurther, plot }, width) {
   const id = node.node_id;
   const further = (list) => (hasFurther[list] ? () => deepen(id) : null);
-  const row = stepRow({ place: node.node_type === "location" ? node.label : undefined, linked: true });
+  const row = stepRow({
+    place: node.node_type === "location" ? node.label : undefined,
+    linked: true,
+    isOfOne: node.node_type === "entity",
+  });
   const occupant = (stay) => chip("entity", stay.label, () => openNode(stay.node_id));
   return [
     html("p", { class: "lead" }, node.label),

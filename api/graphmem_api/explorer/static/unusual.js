@@ -40,7 +40,7 @@ export const unusual = new Panel({
       : warning && `There is ${warning}.`;
     fill(
       element,
-      quiet(judgesAll() ? days : `The last ${MAX_DAYS} days only: ${days}`),
+      html("p", { class: "quiet days" }, judgesAll() ? days : `The last ${MAX_DAYS} days only: ${days}`),
       items.length
         ? more(`oddities ${days}`, items, oddityEntry, { first: 4 })
         : html("p", {}, nothing ?? "Nothing stood out."),
