@@ -11,25 +11,27 @@ from playwright.sync_api import expect, sync_playwright
 import graphmem
 from graphmem.demo import load
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
-def launch(playwright):
-    no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=[no_names])
-
-
-# Playwright runs an event loop while it is open, which must not outlive the tests that use it.
-@pytest.fixture(scope="module")
-def chromium():
-    if CHROMIUM is None:
+@contextmanager
+def launched():
+    """Playwright runs an event loop while it is open, which must not outlive the tests that use it."""
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
         if os.environ.get("CI"):
             pytest.fail("CI needs Chromium on its PATH")
         pytest.skip("NO CHROMIUM ON THE PATH, SO THE BROWSER TESTS DID NOT RUN")
+    no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        yield playwright.chromium.launch(executable_path=path, args=[no_names])
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with launched() as browser:
+        yield browser
 
 
 @contextmanager

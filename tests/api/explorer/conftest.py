@@ -9,7 +9,7 @@ import pytest
 import graphmem
 from tests.api.explorer.spaces import FILLERS, ZONES
 from tests.api.explorer.viewer import DESKTOP, Viewer
-from tests.browser import new_tab
+from tests.browser import launched, new_tab
 from tests.serving import serving
 
 PUBLIC = {
@@ -30,7 +30,13 @@ def url(request):
     return request.getfixturevalue("server_url" if request.param == "sqlite" else "neo4j_server_url")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
+def chromium():
+    with launched() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
 def shared_tab(chromium):
     with new_tab(chromium) as page:
         yield page

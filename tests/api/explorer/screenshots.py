@@ -7,12 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 import graphmem
 from tests.api.explorer.spaces import FILLERS, ZONES
 from tests.api.explorer.viewer import DESKTOP, PHONE, Viewer
-from tests.browser import launch
+from tests.browser import launched
 from tests.serving import serving
 
 # By name: the space, the rest of the address, and what is then clicked.
@@ -35,13 +33,12 @@ def main(folder, *names):
     with (
         tempfile.TemporaryDirectory() as scratch,
         serving(Path(scratch, "m.db")) as url,
-        sync_playwright() as playwright,
+        launched() as browser,
     ):
         spaces = {name: graphmem.open(url, name, timezone=ZONES.get(name)) for name, _, _ in scenes.values()}
         for name, mem in spaces.items():
             with mem:
                 FILLERS[name](mem)
-        browser = launch(playwright)
         for size, suffix in ((DESKTOP, ""), (PHONE, "-phone")):
             see = Viewer(browser.new_page(viewport=size, device_scale_factor=1.5), url)
             for name, (space, query, target) in scenes.items():
