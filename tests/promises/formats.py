@@ -13,12 +13,17 @@ from datetime import datetime
 from pathlib import Path
 
 import neo4j
+from neo4j.spatial import CartesianPoint
 from pydantic_core import to_jsonable_python
 
 import graphmem
 from graphmem.core.records import FORMAT
+from graphmem.episodes import history_pages
+from graphmem.notes import text_pages
+from tests.extraction.fakes import Spelt
 from tests.households import at, wandering
 from tests.neo4j_server import neo4j_server
+from tests.promises import since_format_2
 
 FOLDER = Path(__file__).parent
 SPACE = "kept-space"
@@ -74,7 +79,7 @@ def fill(mem):
     mem.reflect(task="Open the door", trace=failed, id="run1")
 
 
-def contents(mem):
+def contents(mem, version):
     """What was stored, and nothing that a later release may rank or predict differently."""
     graph = mem.graph.to_networkx()
     whereabouts = mem.where("Box")
@@ -92,6 +97,7 @@ def contents(mem):
             "lessons": mem.lessons(),
             "timezone": mem.stats().timezone,
         }
+        | (since_format_2.contents(mem) if version >= 2 else {})
     )
 
 
@@ -106,6 +112,8 @@ def dump_graph(cypher, space):
         def value(v):
             if isinstance(v, neo4j.time.DateTime):
                 return {"datetime": v.to_native().isoformat()}
+            if isinstance(v, CartesianPoint):
+                return {"point": list(v)}
             return {"bytes": v.hex()} if isinstance(v, bytes | bytearray) else v
 
         return {name: value(v) for name, v in sorted(properties.items())}
@@ -126,13 +134,12 @@ def load_graph(cypher, text, space):
     """By plain Cypher, with none of graphmem's code."""
 
     def untyped(value):
-        if isinstance(value, dict):
-            return (
-                datetime.fromisoformat(value["datetime"])
-                if "datetime" in value
-                else bytes.fromhex(value["bytes"])
-            )
-        return value
+        if not isinstance(value, dict):
+            return value
+        [(kind, written)] = value.items()
+        return {"datetime": datetime.fromisoformat, "bytes": bytes.fromhex, "point": CartesianPoint}[kind](
+            written
+        )
 
     lines = text.replace(lock_key(SPACE), lock_key(space)).replace(SPACE, space).splitlines()
     rows = [[*row[:-1], {name: untyped(v) for name, v in row[-1].items()}] for row in map(json.loads, lines)]
@@ -149,10 +156,15 @@ def load_graph(cypher, text, space):
 def main():
     folder = FOLDER / f"format_{FORMAT}"
     folder.mkdir()
-    with graphmem.open(folder / "store.sqlite", SPACE, timezone="Europe/Lisbon") as mem:
+    # So that even this small space has saved indexes.
+    history_pages.SEGMENT_STEPS = text_pages.SEGMENT_NOTES = 7
+    store = folder / "store.sqlite"
+    with graphmem.open(store, SPACE, timezone="Europe/Lisbon", extractor=Spelt()) as mem:
         fill(mem)
+        since_format_2.fill(mem, store)
         mem.export(folder / "export")
-        (folder / "contents.json").write_text(json.dumps(contents(mem), ensure_ascii=False), encoding="utf-8")
+        stored = json.dumps(contents(mem, FORMAT), ensure_ascii=False)
+        (folder / "contents.json").write_text(stored, encoding="utf-8")
     with neo4j_server() as (uri, auth), graphmem.open(uri, f"test-{uuid.uuid4().hex}", auth=auth) as mem:
         mem.import_(folder / "export")
         with neo4j.GraphDatabase.driver(uri, auth=auth, telemetry_disabled=True) as driver:

@@ -8,7 +8,9 @@ import sys
 import pytest
 
 import graphmem
+from graphmem.core.records import FORMAT
 from tests.households import at
+from tests.promises import since_format_2
 from tests.promises.formats import FOLDER, RESENT, SPACE, contents, load_graph
 
 
@@ -30,7 +32,8 @@ def assert_whole_and_usable(mem, kept):
     expected = json.loads((kept / "contents.json").read_text(encoding="utf-8"))
     assert {node["node_type"] for node in expected["nodes"].values()} == set(graphmem.NodeType)
     assert {edge["edge_type"] for edge in expected["edges"].values()} == set(graphmem.EdgeType)
-    assert known_part(contents(mem), expected) == expected
+    version = int(kept.name.removeprefix("format_"))
+    assert known_part(contents(mem, version), expected) == expected
 
     assert mem.observe(**RESENT).duplicate
     assert mem.recall("keys in the coat").notes[0].id == "o1"
@@ -40,12 +43,25 @@ def assert_whole_and_usable(mem, kept):
     mem.observe(time=at(3, days=30), location="Kitchen", entities=["Crate"], events=["brew"])
     assert mem.where("b-1").last.location == "Kitchen"
     mem.forget(note="o1")
+    if version >= 2:
+        since_format_2.assert_usable(mem)
     assert mem.check().problems == []
 
 
 def test_a_sqlite_file_opens_whole(kept, tmp_path):
     with graphmem.open(shutil.copy(kept / "store.sqlite", tmp_path), SPACE) as mem:
         assert_whole_and_usable(mem, kept)
+
+
+def test_the_rows_of_a_log_that_format_2_took_count_once(tmp_path):
+    store = shutil.copy(FOLDER / "format_2" / "store.sqlite", tmp_path)
+    since_format_2.ingest_log(store, SPACE)
+    with graphmem.open(store, SPACE) as mem:
+        assert mem.measure("Washer")[0].count == since_format_2.LOG.count("Washer")
+
+
+def test_the_present_format_is_kept():
+    assert (FOLDER / f"format_{FORMAT}").is_dir()
 
 
 def test_a_sqlite_file_opens_in_a_process_that_has_imported_nothing_else(kept, tmp_path):

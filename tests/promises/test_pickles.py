@@ -14,7 +14,7 @@ KEPT = sorted((FOLDER / "pickled").glob("*.pickle"))
 
 @pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
 def test_kept_objects_load_as_the_types_of_today(path):
-    loaded, fresh = pickle.loads(path.read_bytes()), objects()
+    loaded, fresh = pickle.loads(path.read_bytes()), objects(int(path.stem.removeprefix("format_")))
     assert {name: type(value) for name, value in loaded.items()} == {
         name: type(fresh[name]) for name in loaded
     }
