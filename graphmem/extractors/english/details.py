@@ -18,8 +18,8 @@ from graphmem.extractors.english.mood import (
     lemma,
     subjects,
 )
-from graphmem.extractors.english.phrases import action, things
-from graphmem.extractors.english.rules import Said, verb_form
+from graphmem.extractors.english.phrases import action, phrase, things
+from graphmem.extractors.english.rules import Said, stated_by, verb_form
 
 MOST_STEPS = 4
 _NOUNS = ("dobj", "pobj", "attr", "npadvmod", "oprd", "dative")
@@ -44,6 +44,20 @@ def details_of(verb: Token, told: list[Said]) -> Iterator[Said]:
         if named.isdisjoint(own) and not (told and lemma(said.object.root) in words.POSTS):
             named.update(own)
             yield said
+
+
+def asides_of(verb: Token) -> Iterator[Said]:
+    """What is said in passing before the subject: "As a nurse, I…", "Since moving to Leeds, I…"."""
+    for mark in (each for each in verb.lefts if each.dep_ == "prep"):
+        for word in children(mark, "pobj", "pcomp"):
+            if mark.lower_ == "as" and lemma(word) in words.JOBS and verb.tag_ == "VBP":
+                yield Said("works_as", phrase(word))
+            elif mark.lower_ == "since" and word.tag_ == "VBG" and not subjects(word):
+                yield from stated_by(word) if lemma(word) in ("move", "relocate") else _did(word)
+
+
+def _did(verb: Token) -> Iterator[Said]:
+    return (Said("did", done) for done in filter(None, [action(verb)]))
 
 
 def _from(head: Token, way: list[str], steps: int) -> Iterator[Said]:

@@ -10,23 +10,21 @@ from spacy.tokens import Doc, Span, Token
 from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, fold_name
 from graphmem.extractors.english import lexicon as words
-from graphmem.extractors.english.details import details_of
+from graphmem.extractors.english.details import asides_of, details_of
+from graphmem.extractors.english.mine import equals, of_mine, opinions
 from graphmem.extractors.english.mood import (
     auxiliaries,
     children,
     clause_of,
-    is_condition,
-    is_denied,
     is_past,
     is_real,
-    is_unreal,
     lemma,
     subjects,
     told_part,
 )
 from graphmem.extractors.english.parsing import parse
-from graphmem.extractors.english.phrases import action, is_name, joined, meant_by, names_in, phrase, things
-from graphmem.extractors.english.rules import Said, intended, possession, said_by
+from graphmem.extractors.english.phrases import following, is_name, joined, names_in, phrase
+from graphmem.extractors.english.rules import Said, possession, said_by
 from graphmem.extractors.protocol import Extraction, FoundEntity, FoundFact, Utterance, is_program
 from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED
 from graphmem.text.dates import dates_in
@@ -36,7 +34,7 @@ READ_CHARACTERS = 20_000
 LONGEST_NAME = 100
 # Not probabilities: the rules of canonical relations are merely right more often than the others.
 CANONICAL_CONFIDENCE, OTHER_CONFIDENCE = 0.8, 0.6
-_BETWEEN = ("really", "also", "just", "no", "longer")
+_BETWEEN = ("really", "also", "just", "no", "longer", "do", "not", "n't", "n’t")
 _NO_ENTITIES = ACTIONS | {"is", "has", "has_family", "has_home", "is_called", "wants"}
 
 
@@ -86,17 +84,20 @@ class _Reading:
         ):
             for subject, is_speaker in self._subjects(word):
                 told = list(said_by(word))
-                for said in [*told, *(details_of(word, told) if is_speaker else ())]:
+                for said in [*told, *((*details_of(word, told), *asides_of(word)) if is_speaker else ())]:
                     # A name before any verb may be a product's or a team's, so less is believed of it.
                     if is_speaker or (said.relation in CANONICAL and said.relation != "is"):
                         self._add(subject, said, sentence, self._date(word))
-            for said in _opinions(word) if self._said.speaker else ():
+            for said in opinions(word) if self._said.speaker else ():
                 self._add(str(self._said.speaker), said, sentence, None)
-        elif word.lower_ == "mine" and self._said.speaker and self._follows_a_favourite(sentence):
-            for thing in filter(None, _equals(word)):
+        elif word.lower_ in ("mine", "mines") and self._said.speaker and self._follows_a_favourite(sentence):
+            for thing in filter(None, equals(word) if word.lower_ == "mine" else [following(word)]):
                 self._add(self._said.speaker, Said("likes", thing), sentence, None)
+        elif word.lower_ == "in" and word.i and word.nbor(-1).lower_ == "here" and self._said.speaker:
+            for place in (noun for noun in children(word, "pobj") if is_name(noun)):
+                self._add(self._said.speaker, Said("is_in", phrase(place)), sentence, None)
         elif word.dep_ == "poss" and word.lower_ in ("my", "our") and self._said.speaker:
-            for said in _of_mine(word.head):
+            for said in of_mine(word.head):
                 self._add(self._said.speaker, said, sentence, None)
 
     def _follows_a_favourite(self, sentence: Span) -> bool:
@@ -110,7 +111,7 @@ class _Reading:
         if not given and speaker and (_drops_its_subject(verb) or _is_mistagged(verb)):
             yield speaker, True
         for word in (each for first in given[-1:] for each in joined(first)):
-            if word.lower_ in ("i", "we", "im"):
+            if word.lower_ in ("i", "we", "im") or (word.lower_ == "me" and len(joined(given[-1])) > 1):
                 yield from [(speaker, True)] if speaker else ()
             elif name := self._person(word):
                 yield name, False
@@ -182,76 +183,13 @@ class _Reading:
         self._facts.setdefault((subject, said.relation, fold_name(target), said.ended), fact)
 
 
-def _opinions(verb: Token) -> Iterator[Said]:
-    """ "Garlic bread is the best"."""
-    if lemma(verb) == "be" and not (is_denied(verb) or is_unreal(verb)):
-        praises = [each for each in children(verb, "attr", "acomp") if each.lower_ in words.PRAISE]
-        for subject in children(verb, "nsubj") if praises else ():
-            yield from (Said("likes", thing) for thing in things(subject))
-
-
-def _of_mine(noun: Token) -> Iterator[Said]:
-    """What "my" says, and "my favourite … is"."""
-    noun = noun.head if noun.dep_ == "compound" else noun
-    if any(is_condition(above) or lemma(above) in ("wish", "imagine") for above in noun.ancestors):
-        return
-    qualities = {lemma(each) for each in (noun, *children(noun, "amod", "compound"))}
-    if any(each.lower_ in words.NOT_PRESENT for each in children(noun, "amod", "compound")):
-        return
-    if qualities & words.FAVOURITE or lemma(noun) == "name":
-        relation = "is_called" if lemma(noun) == "name" else "likes"
-        found = [thing for thing in _equals(noun) if thing]
-        # "I had my favourite soup" likes soup, but "my favourite soup is leek" likes leek.
-        is_itself = (
-            not found and lemma(noun) not in words.FAVOURITE | {"name"} and noun.dep_ in ("dobj", "pobj")
-        )
-        yield from (Said(relation, thing) for thing in (things(noun) if is_itself else found))
-    elif lemma(noun) in ("goal", "dream", "plan", "aim", "ambition") and lemma(noun.head) == "be":
-        yield from intended(noun.head, "plans_to" if lemma(noun) == "plan" else "wants_to")
-    elif (
-        lemma(noun) not in words.VAGUE
-        and not noun.lower_.endswith(("hood", "iness", "ality"))
-        and noun.pos_ in ("NOUN", "PROPN")
-        and not _is_given_up(noun)
-    ):
-        if noun.dep_ == "nsubj" and lemma(noun) not in words.BEINGS and is_real(noun.head):
-            yield from (Said(f"{noun.lower_}_is", thing) for thing in _equals(noun) if thing)
-        for each in joined(noun) if lemma(noun) in words.BEINGS else [noun]:
-            yield from (
-                said for said in possession(each, phrase(each)) if each.i == noun.i or said.relation != "has"
-            )
-
-
-def _equals(noun: Token) -> list[Span | None]:
-    """What stands on the other side of "is", or beside it."""
-    noun = noun.head.head if noun.dep_ == "pobj" and noun.head.head.lower_ == "one" else noun
-    verb = noun.head
-    if lemma(verb) != "be" or noun.dep_ not in ("nsubj", "attr"):
-        beside = [each for each in children(noun, "appos", "amod") if each.i > noun.i]
-        return [thing for other in beside + [verb] * (noun.dep_ == "appos") for thing in things(other)]
-    if is_denied(verb) or is_unreal(verb):
-        return []
-    others = [each for each in children(verb, "nsubj", "csubj", "attr", "acomp", "xcomp") if each.i != noun.i]
-    return [
-        thing
-        for other in others
-        for thing in ([action(other)] if other.pos_ == "VERB" else things(other) or meant_by(other))
-    ]
-
-
-def _is_given_up(noun: Token) -> bool:
-    verb = noun.head
-    return lemma(verb) in words.LOSING | {"lose", "quit", "leave", "die", "pass"} or (
-        lemma(verb) == "be" and is_denied(verb)
-    )
-
-
 def _is_mistagged(word: Token) -> bool:
     """ "Like" and "love" are taken for other parts of speech, but only a verb follows "I"."""
     if lemma(word) not in words.LIKING:
         return False
-    before = [each.lower_ for each in word.doc[max(word.i - 3, 0) : word.i] if each.lower_ not in _BETWEEN]
-    return before[-1:] == ["i"]
+    before = [each.lower_ for each in word.doc[max(word.i - 4, 0) : word.i] if each.lower_ not in _BETWEEN]
+    is_ours = any(each.lower_ == "me" and len(joined(each)) > 1 for each in children(word, "nsubj"))
+    return before[-1:] == ["i"] or is_ours
 
 
 def _drops_its_subject(verb: Token) -> bool:
@@ -260,7 +198,8 @@ def _drops_its_subject(verb: Token) -> bool:
         word.pos_ in ("ADV", "INTJ", "PUNCT") or word.lower_ in ("am", "been") for word in verb.lefts
     )
     is_under_way = verb.tag_ == "VBG" and bool(children(verb, "dobj", "xcomp"))
-    return opens and (verb.tag_ == "VBD" or is_under_way or lemma(verb) in ("love", "hate"))
+    has_been = any(word.lower_ == "been" for word in verb.lefts)
+    return opens and (verb.tag_ == "VBD" or is_under_way or has_been or lemma(verb) in ("love", "hate"))
 
 
 def _quoted(doc: Doc) -> set[int]:

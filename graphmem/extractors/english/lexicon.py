@@ -104,7 +104,7 @@ FILLERS = _words(
 )
 # After "my", these say that the thing isn't had now.
 NOT_PRESENT = _words("future ex late old former dream first next")
-# A remark on what the other has said. An "I" straight after it starts a sentence.
+# A remark on what the other has said. An "I" or a "been" straight after it starts a sentence.
 REMARKS = _words(
     "great good nice cool awesome amazing interesting fun funny okay ok fine lol haha yeah wow thanks too"
 )

@@ -21,7 +21,7 @@ def lemma(token: Token) -> str:
 def subjects(verb: Token) -> list[Token]:
     """Its own, or those of the verb that it is joined to by "and"."""
     own = children(verb, *_SUBJECTS)
-    return own if own or verb.dep_ != "conj" else subjects(verb.head)
+    return own if own or verb.dep_ != "conj" or children(verb, "csubj") else subjects(verb.head)
 
 
 def auxiliaries(verb: Token) -> list[Token]:
@@ -41,7 +41,9 @@ def told_part(sentence: Span) -> range:
         after = sentence.doc[token.i + 1 + (sentence.doc[token.i + 1].lower_ in ("and", "but", "so")) :][:1]
         if token.text in _BREAKS and after and (after[0].lower_ in QUESTIONING or after[0].lower_ == "you"):
             return range(0) if sentence[0].lower_ in QUESTIONING else range(sentence.start, token.i)
-    return range(0)
+    # "I love jazz you?" only hands the question back.
+    is_tag = len(sentence) > 3 and sentence[-2].lower_ == "you" and sentence[-3].pos_ in ("NOUN", "PROPN")
+    return whole[:-2] if is_tag and sentence[0].lower_ in ("i", "my") else range(0)
 
 
 def is_real(verb: Token) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 
 from graphmem.extractors.english import lexicon as words
 
@@ -31,7 +31,7 @@ def _in_sentences(doc: Doc) -> Doc:
     for at, (before, word, after) in enumerate(zip(said, said[1:], [*said[2:], ""], strict=False), 1):
         if before in _STOPS:
             starts = word.isalpha() and bool(doc[at - 1].whitespace_)
-        elif word == "i":
+        elif word in ("i", "been"):
             starts = before in words.REMARKS
         else:
             starts = f"{word} {after}" in words.QUESTION_OPENINGS and before not in words.QUESTIONING
@@ -41,8 +41,17 @@ def _in_sentences(doc: Doc) -> Doc:
 
 
 def _retagged(doc: Doc) -> Doc:
-    """In "works at Acme and lives in Bonn", the tagger takes the second verb for a plural."""
     for word in doc:
+        # In "works at Acme and lives in Bonn", the tagger takes the second verb for a plural.
         if word.dep_ == "conj" and word.head.tag_ == "VBZ" and word.lower_ in words.LIKE_PLURALS:
             word.pos_, word.tag_, word.lemma_ = "VERB", "VBZ", words.LIKE_PLURALS[word.lower_]
+        elif word.dep_ == "dep" and word.i and _lost_its_apostrophe(owner := word.nbor(-1)):
+            word.head, word.dep_, word.pos_, word.tag_ = owner.head, "pobj", "NOUN", "NN"
+            owner.head, owner.dep_ = word, "poss"
     return doc
+
+
+def _lost_its_apostrophe(owner: Token) -> bool:
+    """As in "in my parents house"."""
+    is_kin = owner.dep_ == "pobj" and owner.tag_ == "NNS" and owner.lemma_ in words.KIN
+    return is_kin and owner.nbor().is_alpha and not owner.nbor().is_stop

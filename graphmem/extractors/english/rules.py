@@ -59,7 +59,9 @@ def said_by(verb: Token) -> Iterator[Said]:
         elif name == "use" and auxiliaries(verb)[0].lower_ == "could":
             yield from _each("could_use", _complements(verb))
     elif (verb.lower_ == "used" and inner_verbs) or (name in words.STOPPING and inner_verbs):
-        yield from (said._replace(ended=True) for inner in joined(inner_verbs[0]) for said in _plain(inner))
+        yield from (
+            said._replace(ended=True) for inner in joined(inner_verbs[0]) for said in stated_by(inner)
+        )
     elif name in words.WANTING | words.PLANNING or (verb.lower_ in ("going", "gon") and inner_verbs):
         if not is_past(verb):
             relation = "wants_to" if name in words.WANTING else "plans_to"
@@ -78,7 +80,7 @@ def said_by(verb: Token) -> Iterator[Said]:
     elif any(lemma(aux) == "can" for aux in auxiliaries(verb)):
         yield from _each("can", [action(verb)] if name not in words.TALK else [])
     else:
-        yield from (said._replace(ended=said.ended or over) for said in _plain(verb))
+        yield from (said._replace(ended=said.ended or over) for said in stated_by(verb))
         aims = [
             each
             for each in children(verb, "advcl", "xcomp")
@@ -91,7 +93,7 @@ def said_by(verb: Token) -> Iterator[Said]:
             )
 
 
-def _plain(verb: Token) -> Iterator[Said]:
+def stated_by(verb: Token) -> Iterator[Said]:
     name, past = lemma(verb), is_past(verb)
     objects = [thing for each in children(verb, "dobj") for thing in things(each)]
     if name in words.LIKING | words.DISLIKING:
@@ -162,7 +164,7 @@ def _plain(verb: Token) -> Iterator[Said]:
         if name in words.GAINING:
             yield from _doing(verb, [])
     elif name in words.ASPECTS and (inner := children(verb, "xcomp")):
-        yield from _plain(inner[0])
+        yield from stated_by(inner[0])
     elif name == "become":
         yield from _being(verb)
     elif name == "try" and not past and not children(verb, "prt"):
@@ -343,7 +345,8 @@ def _doing(verb: Token, objects: list[Span]) -> Iterator[Said]:
             found |= bool(targets) and preposition.lower_ in ("to", "for", "about", "of", "into", "by")
             found |= bool(targets and children(verb, "prt"))
     if not (found or is_lacking or children(verb, "ccomp", "xcomp", "auxpass", "acomp")):
-        last = max([verb.i, *(particle.i for particle in children(verb, "prt"))])
+        outwards = [each for each in children(verb, "prep") if each.i == verb.i + 1 and each.lower_ == "out"]
+        last = max([verb.i, *(particle.i for particle in children(verb, "prt") + outwards)])
         yield Said(
             "did" if finite.tag_ == "VBD" or verb.tag_ == "VBN" else "does", verb.doc[verb.i : last + 1]
         )
