@@ -1,10 +1,11 @@
 """Replays what `live.py` recorded from Home Assistant 2026.2."""
 
 import json
+import re
 import sqlite3
 import threading
 from contextlib import closing, contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -15,15 +16,27 @@ import graphmem
 from graphmem.cli import app
 from tests.neo4j_server import free_port
 
-RECORDED = json.loads(Path(__file__).with_name("recorded.json").read_text())
-ANSWERS, EVENTS = RECORDED["answers"], RECORDED["events"]
-LIGHT = "light.ceiling_lights"
+
+def just_recorded():
+    """With its times moved up to a minute ago, since alerts go by the clock."""
+    text = Path(__file__).with_name("recorded.json").read_text()
+    ended = moment(json.loads(text)["events"][-1]["data"]["new_state"])
+    shift = timedelta(minutes=(datetime.now(UTC) - ended) // timedelta(minutes=1) - 1)
+    text = re.sub(
+        r"\d{4}-\d\d-\d\dT\d\d:\d\d", lambda at: f"{datetime.fromisoformat(at[0]) + shift:%FT%R}", text
+    )
+    return json.loads(
+        re.sub(r"\b\d{10}(?=\.)", lambda at: str(int(at[0]) + shift // timedelta(seconds=1)), text)
+    )
 
 
 def moment(state):
     return datetime.fromisoformat(state["last_changed"])
 
 
+RECORDED = just_recorded()
+ANSWERS, EVENTS = RECORDED["answers"], RECORDED["events"]
+LIGHT = "light.ceiling_lights"
 FLIPS = [
     (moment(state), state["state"]) for e in EVENTS if (state := e["data"]["new_state"])["entity_id"] == LIGHT
 ]
@@ -47,7 +60,8 @@ class Home:
         happened, sent = self.sessions.pop(0)
         # A change of a registry has the connector ask again, which shows that it has got that far.
         events, readings = [*EVENTS[happened:sent], {"event_type": "area_registry_updated"}], 0
-        for message in map(json.loads, socket):
+        while True:
+            message = json.loads(socket.recv(timeout=60))
             result = self.answer(message, happened)
             socket.send(
                 json.dumps({"id": message["id"], "type": "result", "success": True, "result": result})

@@ -86,7 +86,8 @@ def test_many_episodes_without_a_place_are_counted_and_many_places_open_further(
     start = datetime(2026, 6, 1)
     fresh.observe_many({"time": start + timedelta(minutes=5 * n), "location": f"room {n}"} for n in range(50))
     see.choose_day("2026-06-01")
-    assert see(".lane").count() == 40
+    expect(see(".lane")).to_have_count(40)
+    expect(see("#timeline-more .more")).to_have_text("and 10 more places")
     see.click(see("#timeline-more .more"))
     assert see.texts(".lane-name") == [f"room {n}" for n in range(50)]
 
