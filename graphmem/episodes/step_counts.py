@@ -10,11 +10,13 @@ def places_in(steps: Iterable[Step]) -> dict[int, int]:
     """How many steps were made in each place, or saw something there."""
     places: dict[int, int] = {}
     for step in steps:
-        if step.place == NOWHERE and not step.sightings:
-            continue
-        for place in dict.fromkeys([step.place] + [seen.place for seen in step.sightings if seen.present]):
-            if place != NOWHERE:
-                places[place] = places.get(place, 0) + 1
+        counted = [step.place]
+        for seen in step.sightings:
+            if seen.present and seen.place not in counted:
+                counted.append(seen.place)
+        for place in counted:
+            places[place] = places.get(place, 0) + 1
+    places.pop(NOWHERE, None)
     return places
 
 
@@ -31,8 +33,9 @@ def entities_in(steps: Iterable[Step]) -> dict[int, int]:
 def events_in(steps: Iterable[Step]) -> dict[int, int]:
     events: dict[int, int] = {}
     for step in steps:
-        for event in step.events + step.noticed:
-            events[event] = events.get(event, 0) + 1
+        if step.events or step.noticed:
+            for event in step.events + step.noticed:
+                events[event] = events.get(event, 0) + 1
     return events
 
 

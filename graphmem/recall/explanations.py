@@ -5,7 +5,7 @@ from typing import Any
 from graphmem.core.edge_keys import way
 from graphmem.core.kinds import EDGE_TYPES, EdgeType
 from graphmem.index.trails import Link, Trail
-from graphmem.recall.schema import Path
+from graphmem.notes.text_index import ThingNames
 from graphmem.recall.shared_things import names_are_nodes
 from graphmem.space.snapshot import Snapshot
 from graphmem.text.tokenizer import normal, term, words
@@ -50,33 +50,35 @@ def continued(origin: Trail | None, trail: Trail) -> Trail:
     return origin._replace(links=[*origin.links, *trail.links], strength=trail.strength)
 
 
-def path_of(trail: Trail, nodes: list[Any]) -> Path:
-    """`nodes` are the records of the trail's nodes."""
+def path_of(trail: Trail, nodes: list[Any]) -> dict[str, Any]:
+    """The fields of a `Path`. `nodes` are the records of the trail's nodes."""
     verbs = [
         _verb(link.way)
         if link.shared_name is None
         else f"shares the name “{_as_written(link.shared_name, source)}” with"
         for link, source in zip(trail.links, nodes, strict=False)
     ]
-    return Path(
-        text=_sentence([_noun(node.kind, node.label) for node in nodes], verbs, trail.matched),
-        node_ids=[node.id for node in nodes],
-        labels=[node.label for node in nodes],
-        edge_types=[_type_of(link.way) for link in trail.links],
-        strength=trail.strength,
-    )
+    return {
+        "text": _sentence([_noun(node.kind, node.label) for node in nodes], verbs, trail.matched),
+        "node_ids": [node.id for node in nodes],
+        "labels": [node.label for node in nodes],
+        "edge_types": [_type_of(link.way) for link in trail.links],
+        "strength": trail.strength,
+    }
 
 
 def _both_mention(snapshot: Snapshot, one: int, other: int, name: str) -> int | None:
     """The least mentioned thing that both notes mention and that bears `name`, or else any other."""
+    first, any_will_do = name.partition(" ")[0], names_are_nodes(snapshot)
+    if not any_will_do and snapshot.view(ThingNames).by_term.keys().isdisjoint((first, term(first))):
+        return None
     shared = snapshot.neighbours(one, EdgeType.MENTIONS).keys() & snapshot.neighbours(
         other, EdgeType.MENTIONS
     )
-    first = name.partition(" ")[0]
     bearers = [
         seq for seq in sorted(shared) if {first, term(first)} & {*map(term, words(snapshot.label(seq) or ""))}
     ]
-    bearers = bearers or (sorted(shared) if names_are_nodes(snapshot) else [])
+    bearers = bearers or (sorted(shared) if any_will_do else [])
     return min(bearers, key=snapshot.index.edges.degree.__getitem__, default=None)
 
 

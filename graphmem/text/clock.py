@@ -39,7 +39,8 @@ _PART = re.compile(r"\b(?:over)?(morning|afternoon|evening|night|daytime)(?:s| ?
 
 def hours_in(text: str) -> Iterator[tuple[int, int, Hours]]:
     """Where each time of day begins and ends in a lower-cased text, and its hours."""
-    for pattern, resolve in ((_RANGE, _range), (_ONE, _one), (_PART, _part)):
+    clocks = ((_RANGE, _range), (_ONE, _one)) if _IS_CLOCK.search(text) else ()
+    for pattern, resolve in (*clocks, (_PART, _part)):
         for match in pattern.finditer(text):
             if (pattern is _PART or _IS_CLOCK.search(match[0])) and (hours := resolve(match)):
                 yield match.start(), match.end(), hours

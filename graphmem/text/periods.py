@@ -153,7 +153,7 @@ def _pieces(text: str, now: datetime) -> Iterator[Period]:
 
 
 def _recurring(text: str, now: datetime) -> Iterator[Period]:
-    for match in _RECURRING.finditer(text):
+    for match in _RECURRING.finditer(text) if "day" in text or "week" in text else ():
         word = (match[1] or match[2]).replace(" ", "")
         if not re.search(r"(?:which|what|many) $", text[: match.start()]):
             days = {"weekend": (5, 6), "weekday": (0, 1, 2, 3, 4)}.get(word) or (WEEKDAYS.index(word),)
@@ -162,7 +162,7 @@ def _recurring(text: str, now: datetime) -> Iterator[Period]:
 
 
 def _recent(text: str, now: datetime) -> Iterator[Period]:
-    for match in _RECENT.finditer(text):
+    for match in _RECENT.finditer(text) if "hour" in text or "min" in text else ():
         words, unit = match[1] or match[3] or "", match[2] or match[4]
         count = 0.5 if words == "half an" else number_in(words) or 1
         since = now - count * timedelta(minutes=60 if unit == "hour" else 1)
@@ -197,7 +197,7 @@ def _times_of_day(text: str, now: datetime) -> Iterator[Period]:
 def _other_days(text: str, now: datetime) -> Iterator[Period]:
     today = now.date()
     monday = today - today.weekday() * _DAY
-    for match in _WEEKEND.finditer(text):
+    for match in _WEEKEND.finditer(text) if "week" in text else ():
         week = monday - _WEEK * (2 if match[1] else today.weekday() < 5)
         first = week + 5 * _DAY * (match[1] != "week")
         yield replace(_days(*match.span(), first, week + _WEEK), is_relative=True, any_week=not match[1])

@@ -53,7 +53,7 @@ def shortlist(search: Search, count: int) -> RowIds:
         steps = (BACK, FORWARD) if weights.topic_decay else (0, 0)
         standing = standing[(odds(standing) > 0) | own[corpus.around(standing, *steps)].any(axis=0)]
         chosen.append(standing[best_rows(corpus, standing, odds(standing), SHORTLISTED_BESIDE)])
-    return np.unique(np.concatenate(chosen)) if len(chosen) > 1 else chosen[0]
+    return np.flatnonzero(np.bincount(np.concatenate(chosen))) if len(chosen) > 1 else chosen[0]
 
 
 def reach(search: Search, around: RowIds) -> NDArray[np.float64]:
@@ -157,7 +157,7 @@ def _pairs(search: Search, rows: RowIds, odds: Floats) -> Floats:
     In turns it tells nothing.
     """
     found, pairs = np.zeros(len(rows)), search.query.pairs
-    if pairs and search.weights.pairs:
+    if pairs and search.weights.pairs and not search.corpus["is_turn"][rows].all():
         best = best_rows(search.corpus, rows, odds, CHECKED_FOR_PAIRS)
         for place in best[~search.corpus["is_turn"][rows[best]]].tolist():
             found[place] = len(pairs.intersection(pairwise(search.corpus.words.terms_of(rows[place]))))

@@ -1,7 +1,7 @@
 """Ranking features: how each row by itself matches a query in words, actor, date and meaning."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
@@ -14,6 +14,7 @@ from graphmem.recall.ranker.voices import voice_odds
 from graphmem.recall.ranker.weights import LEAST_COSINE, LEAST_SPREAD, RARITY_PRIOR, TOPIC_PRIOR, Weights
 from graphmem.recall.timing import stretches
 from graphmem.text.corpus import Corpus
+from graphmem.text.postings import Postings
 
 MOST_TERMS = 32  # Of a longer cue, the rarest are searched for.
 LEAST_NAME_EXAMPLES, NAME_EXAMPLES = 10, 128
@@ -53,6 +54,8 @@ class Search:
     allowed: Mask
     # Given a note's seq, those to which a link may lead. Without it, any with a name in common.
     linkable: Callable[[int], Ints] | None = None
+    # By row, the names that links from it may follow, once they have been looked up
+    names: dict[int, list[tuple[Postings, list[str], float]]] = field(default_factory=dict)
 
 
 def gather_evidence(
@@ -73,14 +76,18 @@ def _words(corpus: Corpus, query: TextQuery, allowed: Mask, weights: Weights) ->
     scale = np.array([weights.aside if term in query.asides else 1.0 for term in families])
     length, sitting = corpus["length"], corpus["sitting"]
     per_word = weights.length_penalty * corpus.rows / max(corpus.total_length, 1)
+    # The postings of all terms are scored at once, and then taken apart by family.
+    rows, counts, sizes = corpus.words.gather([each for family in families.values() for each in family])
+    damping = weights.saturation * (1 - weights.length_penalty + per_word * length[rows])
+    found = (counts * (weights.saturation + 1) / (counts + damping)).astype(np.float32) * allowed[rows]
+    borders, at = [0, *sizes.cumsum().tolist()], 0
     for line, (term, family) in enumerate(families.items()):
-        rows, counts, sizes = corpus.words.gather(family)
-        damping = weights.saturation * (1 - weights.length_penalty + per_word * length[rows])
-        found = (counts * (weights.saturation + 1) / (counts + damping)).astype(np.float32)
-        own = sizes[0] if family[0] == term else 0
-        found[own:] *= weights.variants
-        np.maximum.at(strength[line], rows, found * allowed[rows])
-        counted = rows[:own] if own else np.flatnonzero(np.bincount(rows))
+        first, own, end = borders[at], borders[at + (family[0] == term)], borders[at + len(family)]
+        at += len(family)
+        strength[line, rows[first:own]] = found[first:own]
+        if own < end:
+            np.maximum.at(strength[line], rows[own:end], found[own:end] * np.float32(weights.variants))
+        counted = rows[first:own] if own > first else np.flatnonzero(np.bincount(rows[own:end]))
         seen = np.zeros(corpus.size, np.bool_)
         seen[sitting[counted]] = True
         notes[line], sittings[line] = len(counted), np.count_nonzero(seen)
@@ -178,7 +185,8 @@ def _newest(corpus: Corpus, rows: RowIds, count: int) -> RowIds:
 def _titles(corpus: Corpus, words: WordEvidence) -> Floats:
     """Near 1 for a row when the query names all that it is about, and near 0 for half of that."""
     found = np.zeros(corpus.size)
-    rows, _, _ = corpus.titles.gather(corpus.titles.rare(words.terms, corpus.size))
-    np.add.at(found, rows, 1.0)
-    found[rows] = (found[rows] / corpus["title_length"][rows]) ** 2
+    if named := corpus.titles.rare(words.terms, corpus.size):
+        rows, _, _ = corpus.titles.gather(named)
+        np.add.at(found, rows, 1.0)
+        found[rows] = (found[rows] / corpus["title_length"][rows]) ** 2
     return found

@@ -119,6 +119,8 @@ def _links(search: Search, source: int) -> Floats:
 
 
 def _names(search: Search, source: int) -> list[tuple[Postings, list[str], float]]:
+    if source in search.names:
+        return search.names[source]
     corpus, weights, query = search.corpus, search.weights, search.query
     asked, written = set(query.sequence), {word.lower() for word in query.searched.values()}
     phrases = [phrase for phrase in corpus.phrases.terms_of(source) if not written.issuperset(phrase.split())]
@@ -128,11 +130,12 @@ def _names(search: Search, source: int) -> list[tuple[Postings, list[str], float
         for term in corpus.titles.rare(corpus.words.terms_of(source), COMMONEST_LINK)
         if term not in asked
     ]
-    return [
+    search.names[source] = [
         (corpus.phrases, corpus.phrases.rare(phrases, COMMONEST_LINK), weights.shared_phrase),
         (corpus.titles, titles, weights.hop_title),
         (corpus.capitals, corpus.capitals.rare(capitals, COMMONEST_LINK), weights.shared_name),
     ]
+    return search.names[source]
 
 
 def shared_name(search: Search, source: int, target: int) -> str:
