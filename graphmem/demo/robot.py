@@ -41,10 +41,15 @@ AFTERNOON: Things = {name: thing for name, thing in MORNING.items() if name != "
 
 def load(mem: Memory) -> None:
     """A second run adds nothing, and finishes a first that was cut short."""
-    if any(mem.stats().nodes.values()) and mem.frame(STREAM) is None:
+    has_begun = mem.frame(STREAM) or mem.episodes.list_all(stream=STREAM, limit=1)
+    if any(mem.stats().nodes.values()) and not has_begun:
         raise Conflict(f"space {mem.name!r} holds other memories; choose an empty space with --space")
-    frames = patrol(MORNING, NOON - 3 * 3600) + patrol(AFTERNOON, NOON + 3 * 3600, seed=1)
-    mem.observe_many(frame | {"id": f"demo-{at}", "stream": STREAM} for at, frame in enumerate(frames))
+    morning, afternoon = patrol(MORNING, NOON - 3 * 3600), patrol(AFTERNOON, NOON + 3 * 3600, seed=1)
+    frames = [frame | {"id": f"demo-{at}", "stream": STREAM} for at, frame in enumerate(morning + afternoon)]
+    mem.observe_many(frames[: len(morning)])
+    if not mem.episodes.count():
+        mem.freeze(STREAM)
+    mem.observe_many(frames[len(morning) :])
     mem.places.define("kitchen", polygon=outline("kitchen"))
 
 

@@ -17,19 +17,7 @@ _RUNNING_WORDS = word_set("run exec execute command commands cmd system containe
 # Tools that run code or tests of their own choosing.
 _RUNNER_WORDS = word_set("test tests pytest build compile python ipython repl interpreter code")
 READING_WORDS = {"read", "cat", "view", "grep", "open", "glob", "search", "list", "ls", "find", "get", "show"}
-_PROGRAMS = WITH_VERBS | {
-    "python",
-    "pytest",
-    "node",
-    "gcc",
-    "g++",
-    "rustc",
-    "javac",
-    "java",
-    "tsc",
-    "cat",
-    "grep",
-}
+_PROGRAMS = WITH_VERBS | word_set("python pytest node gcc g++ rustc javac java tsc cat grep")
 _COMMAND_KEYS = ("command", "cmd", "commands", "command_line", "commandLine", "CommandLine", "argv")
 _CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "returnCode", "exit_status", "exit", "rc")
 _OUTPUT_KEYS = ("stdout", "output", "aggregated_output", "result", "out", "stderr", "err")

@@ -21,6 +21,7 @@ import graphmem
 from graphmem import extractors, modules, results
 from graphmem.backends.local import LocalBackend
 from graphmem.cli import app
+from graphmem.integrations import langgraph, openai_agents
 from graphmem_api.app import create_app
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
@@ -32,7 +33,8 @@ def python_surface():
     A type that isn't exported goes by the path that first reaches it, such as `graphmem.Memory.facts`,
     so that its own name is no promise.
     """
-    exported = [(m, name) for m in (graphmem, modules, results, extractors) for name in m.__all__]
+    public = graphmem, modules, results, extractors, langgraph, openai_agents
+    exported = [(m, name) for m in public for name in m.__all__]
     queue = [(f"{m.__name__}.{name}", getattr(m, name), m is not results) for m, name in exported]
     queue += [(f"graphmem.AsyncMemory.{name}", kind, False) for name, kind in _awaitable_parts()]
     seen = {id(thing) for _, thing, _ in queue}

@@ -1,5 +1,6 @@
 """Which days, places, things or events: listed, ranked, or compared as options."""
 
+import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple, get_args
@@ -19,6 +20,7 @@ from graphmem.questions.executor.wording import counted, shown
 from graphmem.questions.schema import CALENDAR_KEYS, ONE_SPAN, Filters, Query, Series, Weekday
 from graphmem.text.clock import PARTS_OF_DAY
 
+_ANY_VISIT = re.compile(r"(?:something|a place was) (\w+ |)(?:happened|visited)")
 OF_DAY: dict[str, Callable[[date], Any]] = {
     "day": lambda day: day,
     "weekday": lambda day: get_args(Weekday)[day.weekday()],
@@ -94,8 +96,11 @@ def keys(scene: Scene, query: Query) -> Result:
     if query.want in ("entity", "person") and query.locations:
         places = wording.listed(query.locations, "or")
         said = said.replace(f"{places} was visited", f"something was in {places}", 1)
+    is_of_visits = pick != "never" and bool(evidence) and evidence[0].kind == "visit"
     if said.startswith("something") and query.want in _ASKED and pick != "never":
         said = _ASKED[query.want] + said.removeprefix("something")
+    elif query.want == "place" and is_of_visits and (bare := _ANY_VISIT.match(said)):
+        said = f"The {head} {bare[1]}visited{said[bare.end() :]}"
     else:
         said = f"there is no record that {said}" if pick == "never" else said
         said = f"The {head} {link.get(query.want, 'when')} {said}"
