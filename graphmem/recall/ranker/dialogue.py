@@ -84,7 +84,9 @@ def chances(search: Search, rows: RowIds) -> tuple[Floats, int]:
     best = int(best_rows(corpus, rows, found, 1)[0])
     if search.query.is_request:
         # Several preferences may bear on one request, so this reading is flatter.
-        standing = _softmax(weights.sharpness / 2 * (odds + prior[1]))
+        # A preference seldom has the words of a request, so its meaning counts once more.
+        meaning = weights.meaning * search.meaning.similarity[rows] if search.meaning else 0
+        standing = _softmax(weights.sharpness / 2 * (odds + prior[1] + meaning))
         standing *= corpus["is_standing"][rows] & (search.voice[corpus["actor"][rows]] == 0)
         found += weights.standing * standing / (standing.sum() + UNRELATED_STANDING)
     return found, best
@@ -124,7 +126,7 @@ def _log_odds(search: Search, around: RowIds) -> Floats:
     topic = (words.topicality[:, None] * (strength * fading.astype(np.float32)).max(axis=1)).sum(axis=0)
     odds: Floats = weights.words * near / max(near.max(), 1e-9)
     if search.meaning:
-        odds = weights.words_beside_meaning * odds + _meaning(search, search.meaning, around, fading)
+        odds = weights.words_beside_meaning * odds + _meaning(search, search.meaning, around, leaning, fading)
     odds += (
         weights.topic * topic + weights.title * search.title[rows] + search.actor[rows] + search.date[rows]
     )
@@ -133,14 +135,15 @@ def _log_odds(search: Search, around: RowIds) -> Floats:
     return odds + weights.pairs * _pairs(search, rows, odds)
 
 
-def _meaning(search: Search, meaning: Meaning, around: RowIds, fading: Floats) -> Floats:
+def _meaning(search: Search, meaning: Meaning, around: RowIds, leaning: Floats, fading: Floats) -> Floats:
     weights, similarity = search.weights, meaning.similarity[around]
     own: Floats = similarity[BACK]
     if not search.query.searched:
         return weights.meaning * own
-    # A note that stands alone is its own context.
-    alone = own * ~search.corpus["is_turn"][around[BACK]]
-    return np.asarray(weights.meaning * (own + (similarity * fading).max(axis=0) + alone))
+    # An answer means what its question did, and a note that stands alone is its own context.
+    asked = similarity[BACK - 1] * leaning[BACK - 1] * search.corpus["has_question"][around[BACK - 1]]
+    context = np.where(search.corpus["is_turn"][around[BACK]], asked, 2 * own)
+    return np.asarray(weights.meaning * (own + (similarity * fading).max(axis=0) + context))
 
 
 def _opens(search: Search, around: RowIds) -> Floats:

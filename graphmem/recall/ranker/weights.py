@@ -41,7 +41,7 @@ class Weights:
     standing: float = 1.0
 
     # Meaning
-    meaning: float = 2.0
+    meaning: float = 1.3
     words_beside_meaning: float = 0.65
 
     # Links from the best notes to others
