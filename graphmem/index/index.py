@@ -13,7 +13,7 @@ from graphmem.index.adjacency import Adjacency
 from graphmem.index.name_index import NameIndex
 
 # For the memory budget: measured averages, rounded up for the gaps that the allocator leaves.
-_EMPTY_BYTES, _THING_BYTES, _RECORD_BYTES = 10_000, 1_700, 1_000
+_EMPTY_BYTES, _THING_BYTES, _RECORD_BYTES = 10_000, 2_900, 1_000
 
 
 class View(Protocol):
