@@ -110,6 +110,8 @@ def dump_graph(cypher, space):
 
     def typed(properties):
         def value(v):
+            if isinstance(v, list):
+                return list(map(value, v))
             if isinstance(v, neo4j.time.DateTime):
                 return {"datetime": v.to_native().isoformat()}
             if isinstance(v, CartesianPoint):
@@ -134,6 +136,8 @@ def load_graph(cypher, text, space):
     """By plain Cypher, with none of graphmem's code."""
 
     def untyped(value):
+        if isinstance(value, list):
+            return list(map(untyped, value))
         if not isinstance(value, dict):
             return value
         [(kind, written)] = value.items()
