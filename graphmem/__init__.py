@@ -36,7 +36,7 @@ from graphmem.reflection.controller import Controller
 from graphmem.replay.experience_memory import ExperienceMemory
 from graphmem.replay.schema import Experience, ExperienceStorage
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Ambiguous",

@@ -54,4 +54,7 @@ def _retagged(doc: Doc) -> Doc:
 def _lost_its_apostrophe(owner: Token) -> bool:
     """As in "in my parents house"."""
     is_kin = owner.dep_ == "pobj" and owner.tag_ == "NNS" and owner.lemma_ in words.KIN
-    return is_kin and owner.nbor().is_alpha and not owner.nbor().is_stop
+    owned = owner.nbor()
+    return (
+        is_kin and owned.is_alpha and not (owned.is_stop or owned.is_sent_start or owned.is_ancestor(owner))
+    )
