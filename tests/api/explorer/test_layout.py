@@ -27,7 +27,7 @@ def test_no_node_is_cut_off_and_no_arrow_crosses_a_third_one(see, space, name):
     found = mem.recall(CUES[name], k=10)
     see.ask(CUES[name])
     assert see(".node").count() >= 8
-    for id_ in see.ids(".result")[1::4]:
+    for id_ in see.ids(".result")[1::3]:
         see(f'.result[data-id="{id_}"]').dispatch_event("click")
         see.settle()
         assert see.page.evaluate(FAULTS) == []
