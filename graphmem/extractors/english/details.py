@@ -53,11 +53,10 @@ def asides_of(verb: Token) -> Iterator[Said]:
             if mark.lower_ == "as" and lemma(word) in words.JOBS and verb.tag_ == "VBP":
                 yield Said("works_as", phrase(word))
             elif mark.lower_ == "since" and word.tag_ == "VBG" and not subjects(word):
-                yield from stated_by(word) if lemma(word) in ("move", "relocate") else _did(word)
-
-
-def _did(verb: Token) -> Iterator[Said]:
-    return (Said("did", done) for done in filter(None, [action(verb)]))
+                if lemma(word) in ("move", "relocate"):
+                    yield from stated_by(word)
+                elif done := action(word):
+                    yield Said("did", done)
 
 
 def _from(head: Token, way: list[str], steps: int) -> Iterator[Said]:

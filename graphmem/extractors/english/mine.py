@@ -99,8 +99,8 @@ def equals(noun: Token) -> list[Span | None]:
         return [thing for other in beside + [verb] * (noun.dep_ == "appos") for thing in things(other)]
     if is_denied(verb) or is_unreal(verb):
         return []
-    others = [each for each in children(verb, "nsubj", "csubj", "attr", "acomp", "xcomp") if each.i != noun.i]
-    others = [each for each in others if each.lower_ not in words.FAVOURITE]
+    sides = children(verb, "nsubj", "csubj", "attr", "acomp", "xcomp")
+    others = [each for each in sides if each.i != noun.i and each.lower_ not in words.FAVOURITE]
     return [thing for other in others for thing in _named(other, verb)]
 
 
