@@ -2,8 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-LOWEST_TESTS ?= tests/facts/test_similarity.py tests/recall/test_cues.py tests/text \
-	tests/transfer/test_interruptions.py tests/api/test_access.py
+LOWEST_TESTS ?= tests/semantic/facts/test_similarity.py tests/retrieval/recall/test_cues.py tests/engine/text \
+	tests/exchange/transfer/test_interruptions.py tests/api/test_access.py
 
 .PHONY: demo test lint lowest clean
 

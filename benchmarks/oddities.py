@@ -21,8 +21,8 @@ from unittest import mock
 
 import graphmem
 from benchmarks.quality.data import read
-from graphmem.prediction.anomaly_score import LEAST_DAYS
-from graphmem.watching.schema import ALERT_THRESHOLD
+from graphmem.episodic.prediction.anomaly_score import LEAST_DAYS
+from graphmem.episodic.watching.schema import ALERT_THRESHOLD
 
 TOP = 3
 TOO_LONG = 10

@@ -21,20 +21,20 @@ from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.core.memory_score import memory_score
 from graphmem.core.settings import Settings
 from graphmem.embedders.protocol import Embedder
-from graphmem.episodes.schema import Episode, Frame
+from graphmem.episodic.episodes.schema import Episode, Frame
 from graphmem.extractors.protocol import Extractor
-from graphmem.facts.schema import EntityId, Fact, Literal
-from graphmem.facts.working_memory import Belief, WorkingMemory
-from graphmem.graph.schema import GraphEdge, GraphNode
 from graphmem.memory import Memory, open
 from graphmem.modules import DialogueModule, ModelError, OpenAICompatible
-from graphmem.notes.schema import Note
 from graphmem.pickling import name_publicly
-from graphmem.questions.schema import Query
-from graphmem.recall.api import SpreadingActivationRetriever
-from graphmem.reflection.controller import Controller
-from graphmem.replay.experience_memory import ExperienceMemory
-from graphmem.replay.schema import Experience, ExperienceStorage
+from graphmem.procedural.lessons.controller import Controller
+from graphmem.procedural.replay.experience_memory import ExperienceMemory
+from graphmem.procedural.replay.schema import Experience, ExperienceStorage
+from graphmem.retrieval.questions.schema import Query
+from graphmem.retrieval.recall.api import SpreadingActivationRetriever
+from graphmem.semantic.facts.schema import EntityId, Fact, Literal
+from graphmem.semantic.facts.working_memory import Belief, WorkingMemory
+from graphmem.semantic.graph.schema import GraphEdge, GraphNode
+from graphmem.semantic.notes.schema import Note
 
 __version__ = "0.2.0"
 

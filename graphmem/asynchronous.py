@@ -7,15 +7,15 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from graphmem.core.handle import connection_of
 from graphmem.core.settings import Settings
-from graphmem.episodes.api import Episodes
-from graphmem.facts.api import Facts
-from graphmem.graph.api import Entities, Graph
+from graphmem.episodic.episodes.api import Episodes
+from graphmem.episodic.spatial.api import Places
+from graphmem.episodic.watching.api import AsyncWatcher
+from graphmem.episodic.watching.schema import ALERT_THRESHOLD
 from graphmem.memory import Memory, open
-from graphmem.notes.api import Notes
-from graphmem.replay.api import Experiences
-from graphmem.spatial.api import Places
-from graphmem.watching.api import AsyncWatcher
-from graphmem.watching.schema import ALERT_THRESHOLD
+from graphmem.procedural.replay.api import Experiences
+from graphmem.semantic.facts.api import Facts
+from graphmem.semantic.graph.api import Entities, Graph
+from graphmem.semantic.notes.api import Notes
 
 P = ParamSpec("P")
 R = TypeVar("R")

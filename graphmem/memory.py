@@ -15,23 +15,23 @@ from graphmem.core.operation import Backend, Nothing, Scope
 from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_name
 from graphmem.core.values import space_name
-from graphmem.episodes.api import Episodes, ObservingMethods
-from graphmem.extraction.api import ExtractionMethods
-from graphmem.facts.api import Facts
-from graphmem.graph.api import Entities, Graph, GraphMethods
-from graphmem.graph.schema import INFO
-from graphmem.ingest.api import DocumentMethods
-from graphmem.notes.api import NoteMethods, Notes
-from graphmem.prediction.api import PredictionMethods
-from graphmem.questions.api import QuestionMethods
-from graphmem.recall.api import RecallMethods
-from graphmem.reflection.api import LessonMethods
-from graphmem.replay.api import Experiences
-from graphmem.spatial.api import Places, SpatialMethods
-from graphmem.transfer.api import TransferMethods
+from graphmem.episodic.episodes.api import Episodes, ObservingMethods
+from graphmem.episodic.history.api import WorldMethods
+from graphmem.episodic.prediction.api import PredictionMethods
+from graphmem.episodic.spatial.api import Places, SpatialMethods
+from graphmem.episodic.watching.api import WatchMethods
+from graphmem.exchange.ingest.api import DocumentMethods
+from graphmem.exchange.transfer.api import TransferMethods
+from graphmem.procedural.lessons.api import LessonMethods
+from graphmem.procedural.replay.api import Experiences
+from graphmem.retrieval.questions.api import QuestionMethods
+from graphmem.retrieval.recall.api import RecallMethods
+from graphmem.semantic.extraction.api import ExtractionMethods
+from graphmem.semantic.facts.api import Facts
+from graphmem.semantic.graph.api import Entities, Graph, GraphMethods
+from graphmem.semantic.graph.schema import INFO
+from graphmem.semantic.notes.api import NoteMethods, Notes
 from graphmem.upkeep.api import UpkeepMethods
-from graphmem.watching.api import WatchMethods
-from graphmem.world.api import WorldMethods
 
 DEFAULT_STORE = "graphmem.db"
 DEFAULT_SPACE = "default"

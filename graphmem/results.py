@@ -4,23 +4,23 @@ from graphmem.core.advice import Advice, Outcome
 from graphmem.core.memory_score import MemoryScore
 from graphmem.core.memory_types import Layer, MemoryType
 from graphmem.core.models import Rows
-from graphmem.episodes.schema import BatchResult, Item, StepResult
-from graphmem.extraction.schema import Extracted
-from graphmem.facts.api import Attention, Binding, Embeddings
-from graphmem.facts.working_memory import Thought
-from graphmem.graph.schema import Growth, Stats
-from graphmem.notes.schema import Remembered, StoredDocument
-from graphmem.prediction.schema import Oddity, Prediction
-from graphmem.questions.schema import Answer
-from graphmem.recall.schema import Path, Recollection
-from graphmem.reflection.schema import Context, ContextPart, Lesson, Maintained, Reflection
-from graphmem.replay.schema import Sample
-from graphmem.spatial.schema import Located, MappedPlace, Route
-from graphmem.transfer.schema import Transferred
+from graphmem.episodic.episodes.schema import BatchResult, Item, StepResult
+from graphmem.episodic.history.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts
+from graphmem.episodic.prediction.schema import Oddity, Prediction
+from graphmem.episodic.spatial.schema import Located, MappedPlace, Route
+from graphmem.episodic.watching.api import AsyncWatcher, Watcher
+from graphmem.episodic.watching.schema import Notification
+from graphmem.exchange.transfer.schema import Transferred
+from graphmem.procedural.lessons.schema import Context, ContextPart, Lesson, Maintained, Reflection
+from graphmem.procedural.replay.schema import Sample
+from graphmem.retrieval.questions.schema import Answer
+from graphmem.retrieval.recall.schema import Path, Recollection
+from graphmem.semantic.extraction.schema import Extracted
+from graphmem.semantic.facts.api import Attention, Binding, Embeddings
+from graphmem.semantic.facts.working_memory import Thought
+from graphmem.semantic.graph.schema import Growth, Stats
+from graphmem.semantic.notes.schema import Remembered, StoredDocument
 from graphmem.upkeep.schema import Checked, Forgotten, Refreshed
-from graphmem.watching.api import AsyncWatcher, Watcher
-from graphmem.watching.schema import Notification
-from graphmem.world.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts
 
 __all__ = [
     "Advice",

@@ -117,8 +117,8 @@ def data():
 @pytest.fixture
 def small_segments(monkeypatch):
     """History and text are saved every few steps and notes, in this process, to give many segments."""
-    monkeypatch.setattr("graphmem.episodes.history_pages.SEGMENT_STEPS", 7)
-    monkeypatch.setattr("graphmem.notes.text_pages.SEGMENT_NOTES", 7)
+    monkeypatch.setattr("graphmem.episodic.episodes.history_pages.SEGMENT_STEPS", 7)
+    monkeypatch.setattr("graphmem.semantic.notes.text_pages.SEGMENT_NOTES", 7)
 
 
 @pytest.fixture

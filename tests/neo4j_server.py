@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graphmem.core.errors import Error
-from graphmem.store.distribution import DEFAULT_VERSION
-from graphmem.store.launcher import LocalNeo4j
+from graphmem.engine.store.distribution import DEFAULT_VERSION
+from graphmem.engine.store.launcher import LocalNeo4j
 
 VERSION = os.environ.get("GRAPHMEM_TEST_NEO4J_VERSION", DEFAULT_VERSION)
 

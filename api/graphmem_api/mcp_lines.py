@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from graphmem import Fact
-from graphmem.reflection.schema import one_line
+from graphmem.procedural.lessons.schema import one_line
 from graphmem.results import Answer, Recollection
 
 MAX_RESULTS = 50

@@ -29,7 +29,7 @@ from graphmem.core.operation import (
 from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_named
 from graphmem.core.values import SPACE_PATTERN, space_name
-from graphmem.watching.schema import WATCH
+from graphmem.episodic.watching.schema import WATCH
 from graphmem_api.answers import JSON_LINES, answer
 from graphmem_api.bodies import needs_body, parse_body
 from graphmem_api.lanes import Lanes

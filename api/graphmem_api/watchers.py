@@ -21,9 +21,9 @@ from starlette.types import Receive, Scope, Send
 from graphmem.backends.local import LocalBackend
 from graphmem.core import operation
 from graphmem.core.errors import Error, StoreUnavailable
-from graphmem.space.access import Space
-from graphmem.watching.polling import PAUSE_SECONDS, Pace, first_look, look
-from graphmem.watching.schema import EVENT_STREAM, WATCH, News, Watch
+from graphmem.engine.transactions.access import Space
+from graphmem.episodic.watching.polling import PAUSE_SECONDS, Pace, first_look, look
+from graphmem.episodic.watching.schema import EVENT_STREAM, WATCH, News, Watch
 from graphmem_api.failures import log, respond
 from graphmem_api.lanes import Lanes
 

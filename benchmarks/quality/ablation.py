@@ -10,13 +10,13 @@ from benchmarks.quality.data import Collection, moment
 from benchmarks.quality.texts import evidence_shares
 from graphmem.core.records import NOWHERE
 from graphmem.embedders.protocol import Embedder
-from graphmem.index.vector_table import quantise
-from graphmem.recall.ranker.query import parse_query
-from graphmem.recall.ranker.rank import rank
-from graphmem.recall.ranker.weights import DEFAULT_WEIGHTS
-from graphmem.text.corpus import Corpus
-from graphmem.text.documents import Document
-from graphmem.text.tokenizer import parts
+from graphmem.engine.index.vector_table import quantise
+from graphmem.engine.text.corpus import Corpus
+from graphmem.engine.text.documents import Document
+from graphmem.engine.text.tokenizer import parts
+from graphmem.retrieval.recall.ranker.query import parse_query
+from graphmem.retrieval.recall.ranker.rank import rank
+from graphmem.retrieval.recall.ranker.weights import DEFAULT_WEIGHTS
 
 # Each ingredient, and the weights that switch it off.
 INGREDIENTS: dict[str, dict[str, float]] = {

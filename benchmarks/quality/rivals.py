@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks.quality.data import Collection, moment
 from graphmem.embedders.protocol import Embedder
-from graphmem.text.dates import dates_in
-from graphmem.text.english import STOP_WORDS
-from graphmem.text.tokenizer import term, words
+from graphmem.engine.text.dates import dates_in
+from graphmem.engine.text.english import STOP_WORDS
+from graphmem.engine.text.tokenizer import term, words
 
 DAYS_AFTER = 7
 LENGTH_PENALTIES = (0.3, 0.75)

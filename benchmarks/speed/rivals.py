@@ -18,9 +18,9 @@ from graphmem.core.operation import Scope
 from graphmem.core.records import Thing
 from graphmem.core.settings import Settings
 from graphmem.core.values import DEFAULT_K
-from graphmem.recall.schema import DEFAULT_DECAY, DEFAULT_HOPS
-from graphmem.recall.weights import way_weights
-from graphmem.space.snapshot import Snapshot
+from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.retrieval.recall.schema import DEFAULT_DECAY, DEFAULT_HOPS
+from graphmem.retrieval.recall.weights import way_weights
 
 SLOW_WARM_UP, SLOW_CALLS, COMPARED_CUES, OPENINGS = 5, 60, 200, 3
 

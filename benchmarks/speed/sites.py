@@ -16,7 +16,7 @@ import httpx
 
 import graphmem
 from benchmarks.speed import workload
-from graphmem.store.launcher import LocalNeo4j
+from graphmem.engine.store.launcher import LocalNeo4j
 
 HEAP, PAGE_CACHE = "1g", "1g"
 SERVER_START_SECONDS = 120

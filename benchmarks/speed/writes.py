@@ -22,9 +22,9 @@ from benchmarks.speed.measuring import CALLS, WARM_UP, Figures, Stopwatch, value
 from benchmarks.speed.sites import Site
 from graphmem.core.edge_keys import unpack
 from graphmem.core.kinds import COUNTED, EDGE_CODES
-from graphmem.store.neo4j.properties import visible_properties, visible_times
-from graphmem.store.protocol import Changeset
-from graphmem.store.sqlite.tables import SqliteSpace
+from graphmem.engine.store.neo4j.properties import visible_properties, visible_times
+from graphmem.engine.store.protocol import Changeset
+from graphmem.engine.store.sqlite.tables import SqliteSpace
 
 # Episodes in each timed call. A first, smaller call warms up both writers and Neo4j's compiler.
 EPISODES, TURNS, WARM_EPISODES = 5_000, 2, 3_000

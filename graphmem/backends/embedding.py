@@ -10,7 +10,8 @@ from graphmem.core.errors import Error, Forbidden, NotFound
 from graphmem.core.operation import Backend, Embeds, Nothing, Operation, Q, R, Scope
 from graphmem.embedders.minilm import MiniLM
 from graphmem.embedders.protocol import Embedder, as_embedder, embed
-from graphmem.facts.schema import (
+from graphmem.engine.text.tokenizer import PART_CHARACTERS
+from graphmem.semantic.facts.schema import (
     ADD_FACT_VECTORS,
     UNEMBEDDED_FACTS,
     EntityId,
@@ -23,8 +24,8 @@ from graphmem.facts.schema import (
     is_variable,
     sentence,
 )
-from graphmem.graph.schema import INFO, RESOLVE, OfEntity
-from graphmem.notes.schema import (
+from graphmem.semantic.graph.schema import INFO, RESOLVE, OfEntity
+from graphmem.semantic.notes.schema import (
     ADD_NOTE_VECTORS,
     SET_EMBEDDER,
     UNEMBEDDED_NOTES,
@@ -34,7 +35,6 @@ from graphmem.notes.schema import (
     OfEmbedder,
     other_embedder,
 )
-from graphmem.text.tokenizer import PART_CHARACTERS
 
 # How many pages of older notes one write embeds on the side. `reembed` has no such limit.
 _PAGES_ON_THE_SIDE = 8

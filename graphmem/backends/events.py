@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterator
 import httpx
 
 from graphmem.core.errors import Error, InvalidInput, error_type
-from graphmem.watching.schema import EVENT_STREAM, News, Notification
+from graphmem.episodic.watching.schema import EVENT_STREAM, News, Notification
 
 # The server speaks every few seconds, unless it is loading a large space.
 TIMEOUT = httpx.Timeout(90, connect=3)

@@ -6,8 +6,12 @@ from typing import Any, cast
 
 from graphmem.backends.embedding import items_of
 from graphmem.core.operation import Backend, Operation, Q, R, Scope
-from graphmem.episodes.schema import OBSERVE
-from graphmem.extraction.schema import (
+from graphmem.episodic.episodes.schema import OBSERVE
+from graphmem.exchange.ingest.schema import LOG_ROWS
+from graphmem.extractors.choosing import as_extractor
+from graphmem.extractors.language_model import LanguageModelExtractor
+from graphmem.extractors.protocol import Extraction, Extractor
+from graphmem.semantic.extraction.schema import (
     ADD_EXTRACTIONS,
     EXTRACT,
     PAGE_NOTES,
@@ -19,11 +23,7 @@ from graphmem.extraction.schema import (
     Unextracted,
     Unread,
 )
-from graphmem.extractors.choosing import as_extractor
-from graphmem.extractors.language_model import LanguageModelExtractor
-from graphmem.extractors.protocol import Extraction, Extractor
-from graphmem.ingest.schema import LOG_ROWS
-from graphmem.notes.schema import CORRECT_NOTE, REMEMBER, STORE_DOCUMENT
+from graphmem.semantic.notes.schema import CORRECT_NOTE, REMEMBER, STORE_DOCUMENT
 
 # A model takes seconds a note. Short pages are soon stored, and their facts are known to the next.
 MODEL_PAGE = 4

@@ -27,7 +27,7 @@ from graphmem.core.errors import (
 )
 from graphmem.core.operation import SETTINGS_HEADER, TIMEZONE_HEADER, WARNING_HEADER, Operation, Q, R, Scope
 from graphmem.core.values import check_api_key
-from graphmem.watching.schema import WATCH
+from graphmem.episodic.watching.schema import WATCH
 
 # An answer can take long: a server's first call on a large space loads its index.
 TIMEOUT = httpx.Timeout(300, connect=3)

@@ -8,34 +8,34 @@ from typing import Any
 from graphmem.core.errors import Conflict, Error
 from graphmem.core.operation import Nothing, Operation, Q, R, Scope
 from graphmem.core.settings import Settings
-from graphmem.episodes.graph_updates import relabel_changes
-from graphmem.episodes.handlers import HANDLERS as EPISODES
-from graphmem.episodes.history_pages import SAVED_HISTORY
-from graphmem.extraction.handlers import HANDLERS as EXTRACTION
-from graphmem.facts.claims import follow_claims
-from graphmem.facts.handlers import HANDLERS as FACTS
-from graphmem.facts.repair import relabel_facts
-from graphmem.graph.handlers import HANDLERS as GRAPH
-from graphmem.ingest.handlers import HANDLERS as INGEST
-from graphmem.notes.access_counts import AccessCounts, store_access_counts
-from graphmem.notes.handlers import HANDLERS as NOTES
-from graphmem.notes.mentions import link_written_notes
-from graphmem.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
-from graphmem.prediction.handlers import HANDLERS as PREDICTION
-from graphmem.questions.handlers import HANDLERS as QUESTIONS
-from graphmem.recall.handlers import HANDLERS as RECALL
-from graphmem.reflection.handlers import HANDLERS as REFLECTION
-from graphmem.reflection.lessons import rebuild_lesson
-from graphmem.replay.handlers import HANDLERS as REPLAY
-from graphmem.space.access import Hooks, Indexes, Space
-from graphmem.spatial.handlers import HANDLERS as SPATIAL
-from graphmem.store import open_store
-from graphmem.transfer.handlers import HANDLERS as TRANSFER
-from graphmem.transfer.schema import RESTORE
+from graphmem.engine.store import open_store
+from graphmem.engine.transactions.access import Hooks, Indexes, Space
+from graphmem.episodic.episodes.graph_updates import relabel_changes
+from graphmem.episodic.episodes.handlers import HANDLERS as EPISODES
+from graphmem.episodic.episodes.history_pages import SAVED_HISTORY
+from graphmem.episodic.history.handlers import HANDLERS as WORLD
+from graphmem.episodic.prediction.handlers import HANDLERS as PREDICTION
+from graphmem.episodic.spatial.handlers import HANDLERS as SPATIAL
+from graphmem.episodic.watching.handlers import HANDLERS as WATCHING
+from graphmem.exchange.ingest.handlers import HANDLERS as INGEST
+from graphmem.exchange.transfer.handlers import HANDLERS as TRANSFER
+from graphmem.exchange.transfer.schema import RESTORE
+from graphmem.procedural.lessons.handlers import HANDLERS as REFLECTION
+from graphmem.procedural.lessons.lessons import rebuild_lesson
+from graphmem.procedural.replay.handlers import HANDLERS as REPLAY
+from graphmem.retrieval.questions.handlers import HANDLERS as QUESTIONS
+from graphmem.retrieval.recall.handlers import HANDLERS as RECALL
+from graphmem.semantic.extraction.handlers import HANDLERS as EXTRACTION
+from graphmem.semantic.facts.claims import follow_claims
+from graphmem.semantic.facts.handlers import HANDLERS as FACTS
+from graphmem.semantic.facts.repair import relabel_facts
+from graphmem.semantic.graph.handlers import HANDLERS as GRAPH
+from graphmem.semantic.notes.access_counts import AccessCounts, store_access_counts
+from graphmem.semantic.notes.handlers import HANDLERS as NOTES
+from graphmem.semantic.notes.mentions import link_written_notes
+from graphmem.semantic.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
 from graphmem.upkeep.handlers import HANDLERS as UPKEEP
 from graphmem.upkeep.showing import show, show_the_rest
-from graphmem.watching.handlers import HANDLERS as WATCHING
-from graphmem.world.handlers import HANDLERS as WORLD
 
 _HANDLERS = dict(
     chain(

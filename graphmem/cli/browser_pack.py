@@ -12,10 +12,10 @@ from graphmem.cli.common import SPACE, STORE, AsJson, Store, asking, print_json,
 from graphmem.core.errors import Error
 from graphmem.core.handle import connection_of
 from graphmem.core.values import space_name
-from graphmem.graph.cypher import literal
-from graphmem.graph.schema import INFO
+from graphmem.engine.store.cypher_files import cypher_folder
 from graphmem.memory import Memory
-from graphmem.store.cypher_files import cypher_folder
+from graphmem.semantic.graph.cypher import literal
+from graphmem.semantic.graph.schema import INFO
 
 commands = typer.Typer()
 

@@ -19,8 +19,8 @@ import graphmem
 from graphmem.core.errors import InvalidInput
 from graphmem.core.models import cell
 from graphmem.core.times import zone_named
+from graphmem.engine.text.periods import period_named
 from graphmem.memory import DEFAULT_SPACE, DEFAULT_STORE
-from graphmem.text.periods import period_named
 
 
 def _time_in_words(context: typer.Context, value: str | None) -> str | None:

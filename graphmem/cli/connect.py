@@ -11,7 +11,7 @@ import graphmem
 from graphmem.cli.common import SPACE, STORE, Space, Store, remark
 from graphmem.cli.watch import Threshold
 from graphmem.core.errors import InvalidInput
-from graphmem.watching.schema import ALERT_THRESHOLD
+from graphmem.episodic.watching.schema import ALERT_THRESHOLD
 
 app = typer.Typer(help="Follow a live system.", no_args_is_help=True)
 
@@ -35,7 +35,7 @@ def homeassistant(
 ) -> None:
     """Load Home Assistant's history, and follow it until you stop it. The token is in HASS_TOKEN."""
     try:
-        from graphmem.connectors.homeassistant import Connector, Options
+        from graphmem.integrations.homeassistant.homeassistant import Connector, Options
     except ImportError:
         raise InvalidInput(
             "this needs the extra `homeassistant`; in the checkout, run: pip install '.[homeassistant]'"

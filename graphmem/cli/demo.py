@@ -9,7 +9,7 @@ import typer
 import graphmem
 from graphmem.cli.common import STORE, AsJson, Store, print_json, print_table, say
 from graphmem.cli.space import show_patrols
-from graphmem.recall.schema import Recollection
+from graphmem.retrieval.recall.schema import Recollection
 
 commands = typer.Typer()
 

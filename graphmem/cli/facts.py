@@ -9,7 +9,7 @@ import typer
 import graphmem
 from graphmem.cli.common import SPACE, STORE, AsJson, At, Space, Store, asking, print_json, print_table
 from graphmem.core.values import DEFAULT_K
-from graphmem.facts.schema import Fact, Term, is_variable
+from graphmem.semantic.facts.schema import Fact, Term, is_variable
 
 commands = typer.Typer()
 

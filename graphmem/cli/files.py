@@ -30,16 +30,16 @@ from graphmem.core.errors import InvalidInput
 from graphmem.core.geometry import View
 from graphmem.core.handle import connection_of
 from graphmem.core.times import zone_named
-from graphmem.episodes.schema import Observation
-from graphmem.graph.schema import INFO
-from graphmem.ingest.schema import TimeUnit
+from graphmem.episodic.episodes.schema import Observation
+from graphmem.exchange.ingest.schema import TimeUnit
+from graphmem.exchange.transfer.schema import Transferred
 from graphmem.memory import Memory
-from graphmem.transfer.schema import Transferred
+from graphmem.semantic.graph.schema import INFO
 
 # The readers are imported on use, so that the other commands start quickly.
 if TYPE_CHECKING:
-    from graphmem.ingest.batch import Batch
-    from graphmem.ingest.progress import Progress
+    from graphmem.exchange.ingest.batch import Batch
+    from graphmem.exchange.ingest.progress import Progress
 
 commands = typer.Typer()
 
@@ -95,12 +95,12 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Load logs of observations, or documents. Running it again resumes, and counts nothing twice."""
-    from graphmem.ingest.batch import read_files
-    from graphmem.ingest.columns import parse_mapping
-    from graphmem.ingest.documents import holds_documents
-    from graphmem.ingest.lookup import read_lookup
-    from graphmem.ingest.reader import Options
-    from graphmem.ingest.writing import drop_read_before, reject_taken_ids
+    from graphmem.exchange.ingest.batch import read_files
+    from graphmem.exchange.ingest.columns import parse_mapping
+    from graphmem.exchange.ingest.documents import holds_documents
+    from graphmem.exchange.ingest.lookup import read_lookup
+    from graphmem.exchange.ingest.reader import Options
+    from graphmem.exchange.ingest.writing import drop_read_before, reject_taken_ids
 
     if not files and sys.stdin.isatty():
         raise InvalidInput("name a file to ingest, or pipe one in")
@@ -159,7 +159,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Restore an export into an empty space, or add the files of an episodic-agent run."""
-    from graphmem.transfer.backup import import_folder
+    from graphmem.exchange.transfer.backup import import_folder
 
     with graphmem.open(store, space) as mem, _progress("Importing") as on_progress:
         result = import_folder(connection_of(mem).send, folder, on_progress, skip_bad=skip_bad)
@@ -183,7 +183,7 @@ def _in_zone(mem: Memory, given: str | None) -> tuple[Memory, tzinfo]:
 
 
 def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
-    from graphmem.ingest.writing import write
+    from graphmem.exchange.ingest.writing import write
 
     if not skip_bad:
         _judge_bad_rows(batch, skip_bad)
@@ -204,7 +204,7 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
 
 
 def _load_memories(mem: Memory, batch: "Batch", skip_bad: bool, dry_run: bool, as_json: bool) -> None:
-    from graphmem.ingest.memories import store_memories
+    from graphmem.exchange.ingest.memories import store_memories
 
     if batch.spool.count():
         raise InvalidInput("some of the files are logs, and some are memories; ingest them apart")
@@ -226,7 +226,7 @@ def _load_memories(mem: Memory, batch: "Batch", skip_bad: bool, dry_run: bool, a
 def _load_documents(
     mem: Memory, names: list[str], encoding: str | None, dry_run: bool, as_json: bool
 ) -> None:
-    from graphmem.ingest.documents import read_documents, store_documents
+    from graphmem.exchange.ingest.documents import read_documents, store_documents
 
     shelf = read_documents(names, encoding)
     counts = {

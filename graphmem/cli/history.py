@@ -21,7 +21,7 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
-from graphmem.world.schema import Every, Grouping, Measurement
+from graphmem.episodic.history.schema import Every, Grouping, Measurement
 
 commands = typer.Typer()
 

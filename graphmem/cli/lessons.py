@@ -23,7 +23,7 @@ from graphmem.cli.common import (
     say,
 )
 from graphmem.core.errors import Error, InvalidInput
-from graphmem.reflection.schema import MIN_RELEVANCE, RELEVANT_LINES, Cycle, Lesson, Maintained
+from graphmem.procedural.lessons.schema import MIN_RELEVANCE, RELEVANT_LINES, Cycle, Lesson, Maintained
 
 commands = typer.Typer()
 

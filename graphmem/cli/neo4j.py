@@ -9,7 +9,7 @@ import typer
 from rich.console import Console
 
 from graphmem.cli.common import AsJson
-from graphmem.store.launcher import USER, LocalNeo4j, default_home
+from graphmem.engine.store.launcher import USER, LocalNeo4j, default_home
 
 app = typer.Typer(help="Run a local Neo4j with Browser.", no_args_is_help=True)
 

@@ -29,7 +29,7 @@ from graphmem.cli.common import (
 )
 from graphmem.core.errors import InvalidInput, NotFound
 from graphmem.core.models import cell
-from graphmem.notes.schema import Note
+from graphmem.semantic.notes.schema import Note
 
 commands = typer.Typer()
 

@@ -22,7 +22,7 @@ from graphmem.cli.common import (
     safe,
 )
 from graphmem.core.handle import connection_of
-from graphmem.prediction.schema import UNUSUAL
+from graphmem.episodic.prediction.schema import UNUSUAL
 from graphmem.spelling import unknown_name
 
 commands = typer.Typer()

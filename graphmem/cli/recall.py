@@ -23,7 +23,7 @@ from graphmem.cli.common import (
 from graphmem.core.errors import InvalidInput
 from graphmem.core.models import cell
 from graphmem.core.values import DEFAULT_K
-from graphmem.recall.schema import Recollection
+from graphmem.retrieval.recall.schema import Recollection
 
 commands = typer.Typer()
 

@@ -21,7 +21,7 @@ from graphmem.cli.common import (
 )
 from graphmem.cli.world import print_changes
 from graphmem.core.errors import InvalidInput
-from graphmem.spatial.schema import Located, MappedPlace
+from graphmem.episodic.spatial.schema import Located, MappedPlace
 
 commands = typer.Typer()
 places = typer.Typer(help="List, define, rename and merge places.", no_args_is_help=True)

@@ -21,7 +21,7 @@ from graphmem.cli.common import (
 )
 from graphmem.core.errors import InvalidInput
 from graphmem.core.models import cell
-from graphmem.graph.schema import Growth
+from graphmem.semantic.graph.schema import Growth
 
 commands = typer.Typer()
 

@@ -12,8 +12,8 @@ import typer
 import graphmem
 from graphmem.cli.common import SPACE, STORE, AsJson, Space, Store, remark, safe
 from graphmem.core.errors import StoreUnavailable
-from graphmem.watching.api import Watcher
-from graphmem.watching.schema import ALERT_THRESHOLD, Notification
+from graphmem.episodic.watching.api import Watcher
+from graphmem.episodic.watching.schema import ALERT_THRESHOLD, Notification
 
 commands = typer.Typer()
 

@@ -8,7 +8,7 @@ import httpx
 
 from graphmem.cli.common import remark
 from graphmem.core.errors import Error, InvalidInput
-from graphmem.watching.schema import Notification
+from graphmem.episodic.watching.schema import Notification
 
 WEBHOOK_SECONDS = 10
 

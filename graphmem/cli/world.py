@@ -23,9 +23,9 @@ from graphmem.cli.common import (
     remark,
     say,
 )
-from graphmem.episodes.schema import Episode
+from graphmem.episodic.episodes.schema import Episode
+from graphmem.episodic.history.schema import Change, Stay, Whereabouts
 from graphmem.spelling import unknown_name
-from graphmem.world.schema import Change, Stay, Whereabouts
 
 commands = typer.Typer()
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 from graphmem.core.errors import Conflict
 from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.demo.household import FIRST_DAY, observations
-from graphmem.graph.schema import GraphEdge, GraphNode
 from graphmem.memory import Memory
+from graphmem.semantic.graph.schema import GraphEdge, GraphNode
 
 HOUSE_ID, HOUSE = "demo-house", "Simulated house"
 ROOMS = ["Bedroom", "Bathroom", "Kitchen", "Hall", "Study", "Living room"]

@@ -12,7 +12,7 @@ from graphmem.asynchronous import AsyncMemory
 from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, MAX_K, MAX_LABEL, MAX_TEXT, plain
 from graphmem.memory import Memory
-from graphmem.notes.schema import Note
+from graphmem.semantic.notes.schema import Note
 
 try:
     from langgraph.store.base import (

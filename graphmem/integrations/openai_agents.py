@@ -13,7 +13,7 @@ from graphmem.asynchronous import AsyncMemory
 from graphmem.core.errors import InvalidInput, NotFound
 from graphmem.core.values import MAX_ID, MAX_TEXT
 from graphmem.memory import Memory
-from graphmem.notes.schema import Note
+from graphmem.semantic.notes.schema import Note
 
 try:
     from agents import SessionSettings, TResponseInputItem

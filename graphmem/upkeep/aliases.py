@@ -6,9 +6,9 @@ from graphmem.core.edge_keys import Edge, edge_key, unpack
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import Concept, Step
 from graphmem.core.values import fold_name
-from graphmem.episodes.step_index import StepIndex
-from graphmem.space.draft import Draft
-from graphmem.space.identity import name_digest, set_aliases
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.identity import name_digest, set_aliases
+from graphmem.episodic.episodes.step_index import StepIndex
 from graphmem.upkeep.entity_state import Edits
 
 _UNGIVEN = {"guid": None, "event_type": "event"}

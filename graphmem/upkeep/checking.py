@@ -9,11 +9,11 @@ from graphmem.core.kinds import COUNTED, NODE_CODES, EdgeType, NodeType
 from graphmem.core.operation import Nothing
 from graphmem.core.records import NOWHERE, Entity, Event, Location, Step
 from graphmem.core.times import DAY, now
-from graphmem.episodes.freezing import edges_of, pairs_of
-from graphmem.space import commit_log
-from graphmem.space.access import Space
-from graphmem.space.segments import faults
-from graphmem.space.snapshot import PAGE, Snapshot
+from graphmem.engine.transactions import commit_log
+from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.segments import faults
+from graphmem.engine.transactions.snapshot import PAGE, Snapshot
+from graphmem.episodic.episodes.freezing import edges_of, pairs_of
 from graphmem.upkeep import showing
 from graphmem.upkeep.recount import Recount
 from graphmem.upkeep.remapping import spatial_faults

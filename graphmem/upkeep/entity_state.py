@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from graphmem.core.records import NOWHERE, Entity, Step
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.graph_updates import MAX_STATES, typical_state
-from graphmem.episodes.step_index import StepIndex
-from graphmem.episodes.tracks import Sightings
-from graphmem.space.draft import Draft
-from graphmem.world.fixes import last_positioned
+from graphmem.engine.transactions.draft import Draft
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.graph_updates import MAX_STATES, typical_state
+from graphmem.episodic.episodes.step_index import StepIndex
+from graphmem.episodic.episodes.tracks import Sightings
+from graphmem.episodic.history.fixes import last_positioned
 
 # By step number: its replacement, or None to remove it.
 Edits = Mapping[int, Step | None]

@@ -1,7 +1,7 @@
 """Emptying a space."""
 
 from graphmem.core.operation import Nothing
-from graphmem.space.access import Space
+from graphmem.engine.transactions.access import Space
 
 
 def erase(space: Space, request: Nothing) -> None:

@@ -10,14 +10,9 @@ import numpy as np
 from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, NODE_TYPES, EdgeType, NodeType
 from graphmem.core.records import NOWHERE, Event, Location, Step
 from graphmem.core.values import MAX_ITEMS
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.step_index import StepIndex, history_of
-from graphmem.episodes.tracks import Track
-from graphmem.facts.claims import follow_claims
-from graphmem.facts.repair import remove_facts
-from graphmem.space.access import Space
-from graphmem.space.draft import Draft
-from graphmem.space.removal import (
+from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.removal import (
     derived_from,
     drop_edge_names,
     remove_node,
@@ -25,6 +20,11 @@ from graphmem.space.removal import (
     remove_unused,
     unsaved,
 )
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.step_index import StepIndex, history_of
+from graphmem.episodic.episodes.tracks import Track
+from graphmem.semantic.facts.claims import follow_claims
+from graphmem.semantic.facts.repair import remove_facts
 from graphmem.upkeep.aliases import take_back_fields, uncategorise, unname
 from graphmem.upkeep.entity_state import sightings_after
 from graphmem.upkeep.purging import purge_digests

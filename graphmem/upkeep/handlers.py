@@ -1,9 +1,9 @@
 """The function that runs each operation of `upkeep`."""
 
-from graphmem.graph.schema import MERGE
-from graphmem.reflection.schema import MAINTAIN
-from graphmem.space.access import Handlers, deferred, handler
-from graphmem.spatial.schema import DEFINE_PLACE, MERGE_PLACES
+from graphmem.engine.transactions.access import Handlers, deferred, handler
+from graphmem.episodic.spatial.schema import DEFINE_PLACE, MERGE_PLACES
+from graphmem.procedural.lessons.schema import MAINTAIN
+from graphmem.semantic.graph.schema import MERGE
 from graphmem.upkeep import schema
 from graphmem.upkeep.checking import check
 from graphmem.upkeep.erasing import erase

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from graphmem.core.records import NOWHERE, Entity, Latest, Seen, Step
 from graphmem.core.times import LATEST
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.step_index import StepIndex
-from graphmem.episodes.tracks import Sightings
-from graphmem.space.snapshot import Snapshot
-from graphmem.world.fixes import last_positioned
-from graphmem.world.states import state_at
-from graphmem.world.stays import Stays
+from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.step_index import StepIndex
+from graphmem.episodic.episodes.tracks import Sightings
+from graphmem.episodic.history.fixes import last_positioned
+from graphmem.episodic.history.states import state_at
+from graphmem.episodic.history.stays import Stays
 
 # A sighting, its step, and the sighting as it was before the draft repeated it.
 Change = tuple[Step, Seen, Seen | None]

@@ -13,17 +13,17 @@ from graphmem.core.records import (
     Step,
     Thing,
 )
-from graphmem.episodes.graph_updates import change_label
-from graphmem.episodes.step_index import history_of
-from graphmem.facts.repair import move_facts
-from graphmem.graph.edges import free_key
-from graphmem.graph.entities import entity_of
-from graphmem.graph.rendering import node_result
-from graphmem.graph.schema import GraphNode, Merge
-from graphmem.index.name_index import by_change
-from graphmem.space.access import Space
-from graphmem.space.draft import Draft
-from graphmem.space.identity import add_name
+from graphmem.engine.index.name_index import by_change
+from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.identity import add_name
+from graphmem.episodic.episodes.graph_updates import change_label
+from graphmem.episodic.episodes.step_index import history_of
+from graphmem.semantic.facts.repair import move_facts
+from graphmem.semantic.graph.edges import free_key
+from graphmem.semantic.graph.entities import entity_of
+from graphmem.semantic.graph.rendering import node_result
+from graphmem.semantic.graph.schema import GraphNode, Merge
 from graphmem.upkeep.rewriting import rewrite, steps_with
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from graphmem.core.errors import InvalidInput
 from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.core.records import NOWHERE, Entity, Event, NoteRecord
-from graphmem.notes.longest_name import Naming, as_written
-from graphmem.space.snapshot import Snapshot
-from graphmem.text.gazetteer import is_distinct
+from graphmem.engine.text.gazetteer import is_distinct
+from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.semantic.notes.longest_name import Naming, as_written
 
 _AROUND_A_WORD = ".,;:!?()\"'“”‘’"
 

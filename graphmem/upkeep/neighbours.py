@@ -11,8 +11,8 @@ import numpy as np
 
 from graphmem.core.arrays import Ints, Mask
 from graphmem.core.records import NOWHERE, Step, Stream
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.step_index import StepIndex
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.step_index import StepIndex
 
 
 def neighbourhood(history: StepIndex, steps: list[Step], streams: list[Stream]) -> Ints:

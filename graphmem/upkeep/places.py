@@ -7,13 +7,13 @@ from graphmem.core.edge_keys import edge_key
 from graphmem.core.errors import InvalidInput
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import AREAS, NOWHERE, Event, Location
-from graphmem.space.access import Space
-from graphmem.space.draft import Draft
-from graphmem.space.identity import create
-from graphmem.space.removal import remove_node, remove_unused
-from graphmem.spatial.mapping import Mapper, waypoints_of
-from graphmem.spatial.places import pin, place_result, relabel_episodes
-from graphmem.spatial.schema import DefinePlace, MappedPlace, MergePlaces
+from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.identity import create
+from graphmem.engine.transactions.removal import remove_node, remove_unused
+from graphmem.episodic.spatial.mapping import Mapper, waypoints_of
+from graphmem.episodic.spatial.places import pin, place_result, relabel_episodes
+from graphmem.episodic.spatial.schema import DefinePlace, MappedPlace, MergePlaces
 from graphmem.upkeep.merging import move_edges, take_names
 from graphmem.upkeep.relocating import Relocation
 

@@ -7,9 +7,9 @@ from graphmem.core.kinds import NodeType
 from graphmem.core.records import NOWHERE, FactRecord, NoteRecord, Receipt, SingleValued, Step
 from graphmem.core.times import HOUR
 from graphmem.core.values import DERIVED_ID, fold
-from graphmem.facts.triple_index import TripleIndex
-from graphmem.facts.validity import declaration_id
-from graphmem.space.draft import Draft
+from graphmem.engine.transactions.draft import Draft
+from graphmem.semantic.facts.triple_index import TripleIndex
+from graphmem.semantic.facts.validity import declaration_id
 
 
 def purge_digests(draft: Draft, steps: list[Step] | None) -> None:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from graphmem.core.edge_keys import edge_key
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NOWHERE, Step
-from graphmem.episodes.graph_updates import involved
+from graphmem.episodic.episodes.graph_updates import involved
 
 
 class Recount:

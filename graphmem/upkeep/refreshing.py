@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from graphmem.core.kinds import NodeType
 from graphmem.core.operation import Nothing
 from graphmem.core.records import NOWHERE, Event, Location, Step
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.step_index import history_of
-from graphmem.facts.repair import mend_facts
-from graphmem.space.access import Space, refuse_unfinished_import
-from graphmem.space.draft import Draft
-from graphmem.space.removal import drop_edge_names, remove_node
-from graphmem.store.protocol import Changeset
+from graphmem.engine.store.protocol import Changeset
+from graphmem.engine.transactions.access import Space, refuse_unfinished_import
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.removal import drop_edge_names, remove_node
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.step_index import history_of
+from graphmem.semantic.facts.repair import mend_facts
 from graphmem.upkeep.checking import Audit
 from graphmem.upkeep.forgetting import strip
 from graphmem.upkeep.remapping import mend_map

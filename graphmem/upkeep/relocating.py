@@ -8,10 +8,10 @@ import numpy as np
 from graphmem.core.errors import InvalidInput
 from graphmem.core.geometry import is_on_map, separation
 from graphmem.core.records import NOWHERE, Entity, Event, Seen, Step
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.graph_updates import MOVE, RETURN, VANISHING, change_event
-from graphmem.episodes.step_index import history_of
-from graphmem.spatial.mapping import Mapper
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.graph_updates import MOVE, RETURN, VANISHING, change_event
+from graphmem.episodic.episodes.step_index import history_of
+from graphmem.episodic.spatial.mapping import Mapper
 from graphmem.upkeep.rewriting import rewrite
 
 # It is one commit, which reads every step of the streams concerned.

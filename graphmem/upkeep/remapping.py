@@ -9,10 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from graphmem.core.records import NOWHERE, WAYPOINTS, Entity, Location, Step, Waypoint
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.step_index import history_of
-from graphmem.space.draft import Draft
-from graphmem.space.snapshot import Snapshot
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.step_index import history_of
 from graphmem.upkeep.entity_state import Edits
 
 
@@ -23,7 +23,7 @@ def remap(draft: Draft, gone: Sequence[Step], edits: Edits) -> set[int]:
             trail.latest, trail.travelled, trail.crossed = trail.kept, 0.0, None
     if not any(step.leg for step in gone):
         return set()
-    from graphmem.spatial.mapping import SPACING, Mapper, travelled
+    from graphmem.episodic.spatial.mapping import SPACING, Mapper, travelled
 
     history, mapper = history_of(draft), Mapper(draft)
     numbers = np.flatnonzero(history.table.has(pages.ON_PATH)).tolist()
@@ -49,7 +49,7 @@ def remap(draft: Draft, gone: Sequence[Step], edits: Edits) -> set[int]:
 def mend_map(draft: Draft) -> None:
     """Gives other places to the waypoints of locations that were deleted by hand."""
     if draft.header.counters.get(WAYPOINTS):
-        from graphmem.spatial.mapping import Mapper, waypoints_of
+        from graphmem.episodic.spatial.mapping import Mapper, waypoints_of
 
         mapper = Mapper(draft)
         for waypoint in waypoints_of(draft, range(mapper.ground.points.size)):
@@ -63,7 +63,7 @@ def spatial_faults(snapshot: Snapshot, steps: Sequence[Step]) -> Iterator[str]:
     held = snapshot.index.records.get("waypoint", {})
     expected: list[Waypoint] = []
     if path := [step for step in steps if step.leg]:
-        from graphmem.spatial.mapping import travelled
+        from graphmem.episodic.spatial.mapping import travelled
 
         expected, _ = travelled(snapshot, path)
     if not len(held) == len(expected) == snapshot.header.counters.get(WAYPOINTS, 0):

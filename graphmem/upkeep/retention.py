@@ -11,18 +11,18 @@ from graphmem.core.arrays import Ints
 from graphmem.core.records import Seen, Step, Thinned
 from graphmem.core.time_of_day import wall_clock
 from graphmem.core.times import DAY, HOUR
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.series import holds_only_readings
-from graphmem.episodes.step_index import Readings, StepIndex, history_of
-from graphmem.notes.scoring import present
-from graphmem.reflection import maintenance
-from graphmem.reflection.schema import Maintain, Maintained
-from graphmem.space.access import Space
-from graphmem.space.draft import Draft
+from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.draft import Draft
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.series import holds_only_readings
+from graphmem.episodic.episodes.step_index import Readings, StepIndex, history_of
+from graphmem.episodic.history.intervals import Values, values_of
+from graphmem.procedural.lessons import maintenance
+from graphmem.procedural.lessons.schema import Maintain, Maintained
+from graphmem.semantic.notes.scoring import present
 from graphmem.upkeep.forgetting import forget_targets
 from graphmem.upkeep.rewriting import rewrite
 from graphmem.upkeep.targets import observed_before
-from graphmem.world.intervals import Values, values_of
 
 STEPS_PER_COMMIT = 8_000
 

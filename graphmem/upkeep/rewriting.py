@@ -10,11 +10,11 @@ from graphmem.core.edge_keys import Edge, edge_key, unpack
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Step, Stream, Thing
 from graphmem.core.times import SECOND
-from graphmem.episodes import frames
-from graphmem.episodes.freezing import edges_of, pairs_of, summarise
-from graphmem.episodes.step_index import StepIndex, history_of
-from graphmem.space.draft import Draft
-from graphmem.space.removal import remove_node
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.removal import remove_node
+from graphmem.episodic.episodes import frames
+from graphmem.episodic.episodes.freezing import edges_of, pairs_of, summarise
+from graphmem.episodic.episodes.step_index import StepIndex, history_of
 from graphmem.upkeep.entity_state import Edits, rebuild_state
 from graphmem.upkeep.neighbours import neighbourhood
 from graphmem.upkeep.recount import Recount

@@ -8,7 +8,7 @@ from graphmem.core.models import Model, Request
 from graphmem.core.operation import Nothing, Operation
 from graphmem.core.times import Time
 from graphmem.core.values import Id, Label
-from graphmem.graph.schema import EntityRef
+from graphmem.semantic.graph.schema import EntityRef
 
 TARGETS = ("note", "episode", "fact", "entity", "stream", "actor", "before", "text", "key")
 

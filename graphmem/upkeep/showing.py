@@ -10,11 +10,11 @@ from graphmem.core.edge_keys import node_of, unpack
 from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.operation import Nothing
 from graphmem.core.records import Entity, EpisodeRecord, Latest, Location, Step
-from graphmem.episodes.step_index import history_of
-from graphmem.space.access import Space
-from graphmem.space.draft import Draft
-from graphmem.space.snapshot import Snapshot
-from graphmem.store.protocol import Changeset, Involvement
+from graphmem.engine.store.protocol import Changeset, Involvement
+from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.episodes.step_index import history_of
 from graphmem.upkeep.latest import Change, as_drafted, continued, from_history
 from graphmem.upkeep.shown_frames import occurrences_in, show_frames
 

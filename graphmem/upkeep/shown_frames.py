@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from graphmem.core.records import NOWHERE, Step, Stream
 from graphmem.core.times import LATEST
-from graphmem.index.index import Index
-from graphmem.space.draft import Draft
-from graphmem.store.protocol import Changeset, ShownFrame
+from graphmem.engine.index.index import Index
+from graphmem.engine.store.protocol import Changeset, ShownFrame
+from graphmem.engine.transactions.draft import Draft
 
 _LISTED = 8
 _TALLY_BYTES = 4_000

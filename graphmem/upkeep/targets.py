@@ -7,13 +7,13 @@ import numpy as np
 from graphmem.core.kinds import NODE_CODES, EdgeType, NodeType
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, FactRecord, NoteRecord, Step, Stream
-from graphmem.episodes import history_pages as pages
-from graphmem.episodes.series import remnant
-from graphmem.episodes.step_index import StepIndex, history_of
-from graphmem.graph.entities import entity_of
-from graphmem.notes.keys import with_key
-from graphmem.notes.longest_name import Naming
-from graphmem.space.snapshot import Snapshot
+from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.series import remnant
+from graphmem.episodic.episodes.step_index import StepIndex, history_of
+from graphmem.semantic.graph.entities import entity_of
+from graphmem.semantic.notes.keys import with_key
+from graphmem.semantic.notes.longest_name import Naming
 from graphmem.upkeep.naming import events_naming, notes_holding, notes_naming
 from graphmem.upkeep.schema import Forget
 

@@ -7,7 +7,7 @@ import pytest
 import graphmem
 from graphmem.backends.local import LocalBackend
 from graphmem.core.operation import Scope
-from graphmem.watching.schema import Watch
+from graphmem.episodic.watching.schema import Watch
 from graphmem_api import watchers
 from graphmem_api.keys import KeyFile
 from graphmem_api.lanes import THREADS, Lanes
@@ -65,7 +65,7 @@ def test_a_watcher_that_takes_nothing_is_dropped_and_frees_its_place(monkeypatch
 def test_watchers_share_the_reading_of_a_long_backlog(tmp_path, monkeypatch):
     store, looks, look = str(tmp_path / "home.db"), [], watchers.look
     monkeypatch.setattr(watchers, "look", lambda *given: looks.append(given) or look(*given))
-    monkeypatch.setattr("graphmem.watching.news.PAGE", 10)
+    monkeypatch.setattr("graphmem.episodic.watching.news.PAGE", 10)
     with graphmem.open(store) as mem:
         request = Watch(kinds=["growth"], after=mem.watch().cursor)
         mem.observe(entities=[f"Thing {number}" for number in range(50)])

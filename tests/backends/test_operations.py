@@ -60,6 +60,12 @@ def test_a_client_of_a_server_loads_no_handler_and_no_store(server_url):
     done = subprocess.run(
         [sys.executable, "-c", program, server_url], capture_output=True, text=True, check=True
     )
-    engine = ("graphmem.space", "graphmem.store", "graphmem.index", "neo4j", "sqlite3")
+    engine = (
+        "graphmem.engine.transactions",
+        "graphmem.engine.store",
+        "graphmem.engine.index",
+        "neo4j",
+        "sqlite3",
+    )
     assert "graphmem.backends.http" in done.stdout.split()
     assert [name for name in done.stdout.split() if name.startswith(engine)] == []

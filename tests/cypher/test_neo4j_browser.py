@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from graphmem.store.launcher import LocalNeo4j
+from graphmem.engine.store.launcher import LocalNeo4j
 from tests.neo4j_server import VERSION, free_port
 from tests.serving import COMMAND, run
 

@@ -8,7 +8,7 @@ import pytest
 
 import graphmem
 from graphmem.demo import ROOMS, household, load
-from graphmem.store.cypher_files import cypher_folder
+from graphmem.engine.store.cypher_files import cypher_folder
 from tests.serving import run
 
 OBSERVED = household.observations()

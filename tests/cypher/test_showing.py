@@ -7,12 +7,12 @@ from itertools import count, islice
 import pytest
 
 import graphmem
-from graphmem.store.neo4j.transaction import Neo4jTransaction
-from graphmem.store.sqlite.engine import SqliteStore
+from graphmem.engine.store.neo4j.transaction import Neo4jTransaction
+from graphmem.engine.store.sqlite.engine import SqliteStore
 from tests.cypher.mirror import assert_cypher_sees_what_python_sees, native, unruly
+from tests.episodic.spatial.scenes import SQUARE, two_patrols
 from tests.households import at
 from tests.promises.formats import FOLDER, load_graph, lock_key
-from tests.spatial.scenes import SQUARE, two_patrols
 
 pytestmark = pytest.mark.parametrize("store", ["neo4j"], indirect=True)
 

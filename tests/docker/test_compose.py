@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from graphmem.store.distribution import DEFAULT_VERSION, Release
+from graphmem.engine.store.distribution import DEFAULT_VERSION, Release
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker" / "compose.yaml").read_text())
 

@@ -10,7 +10,7 @@ import pytest
 import graphmem
 from graphmem.embedders.minilm import MiniLM
 from tests.embedders.fakes import Mirrored, Topics
-from tests.recall.asking import ids, store_notes
+from tests.retrieval.recall.asking import ids, store_notes
 from tests.serving import run
 
 
@@ -43,7 +43,7 @@ def test_another_embedder_of_the_same_size_is_refused_until_the_space_is_reembed
 
 
 def test_an_interrupted_reembedding_mixes_no_vectors_and_resumes(local, monkeypatch):
-    monkeypatch.setattr("graphmem.notes.reembedding.PAGE_NOTES", 1)
+    monkeypatch.setattr("graphmem.semantic.notes.reembedding.PAGE_NOTES", 1)
     local.reembed(Topics())
     # The old vector of "plain" is the one that the new embedder gives to "vehicle".
     store_notes(local, plain="Nothing much", car="The automobile is outside")

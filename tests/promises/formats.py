@@ -18,12 +18,12 @@ from pydantic_core import to_jsonable_python
 
 import graphmem
 from graphmem.core.records import FORMAT
-from graphmem.episodes import history_pages
-from graphmem.notes import text_pages
-from tests.extraction.fakes import Spelt
+from graphmem.episodic.episodes import history_pages
+from graphmem.semantic.notes import text_pages
 from tests.households import at, wandering
 from tests.neo4j_server import neo4j_server
 from tests.promises import since_format_2
+from tests.semantic.extraction.fakes import Spelt
 
 FOLDER = Path(__file__).parent
 SPACE = "kept-space"

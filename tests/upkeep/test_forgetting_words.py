@@ -3,7 +3,7 @@
 import pytest
 
 import graphmem
-from tests.recall.asking import ids, store_notes, talk
+from tests.retrieval.recall.asking import ids, store_notes, talk
 
 
 def test_the_notes_go_whoever_said_them_with_their_summary(mem):

@@ -80,7 +80,7 @@ def test_what_was_forgotten_earlier_can_be_purged_later(mem, held):
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_dry_run_needs_no_write_lock(mem, store, monkeypatch):
-    monkeypatch.setattr("graphmem.store.sqlite.engine.BUSY_SECONDS", 0)
+    monkeypatch.setattr("graphmem.engine.store.sqlite.engine.BUSY_SECONDS", 0)
     mem.observe(time=at(0), location="Hall", entities=["Mug"])
     with closing(sqlite3.connect(store)) as writer, graphmem.open(store, mem.name) as other:
         writer.execute("BEGIN IMMEDIATE")

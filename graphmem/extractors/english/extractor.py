@@ -9,6 +9,7 @@ from spacy.tokens import Doc, Span, Token
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, fold_name
+from graphmem.engine.text.dates import dates_in
 from graphmem.extractors.english import lexicon as words
 from graphmem.extractors.english.details import asides_of, details_of
 from graphmem.extractors.english.mine import equals, of_mine, opinions
@@ -27,7 +28,6 @@ from graphmem.extractors.english.phrases import following, is_name, joined, name
 from graphmem.extractors.english.rules import Said, possession, said_by
 from graphmem.extractors.protocol import Extraction, FoundEntity, FoundFact, Utterance, is_program
 from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED
-from graphmem.text.dates import dates_in
 
 MODEL = "en_core_web_sm"
 READ_CHARACTERS = 20_000

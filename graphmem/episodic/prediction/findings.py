@@ -1,0 +1,106 @@
+"""Findings: anomalies with one cause become one oddity, whose reason is a plain sentence."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from graphmem.core.records import Event
+from graphmem.core.values import fold
+from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.prediction.anomaly_score import Anomaly
+from graphmem.episodic.prediction.schema import Oddity
+
+# Evidence of this many nats is a score of a half.
+HALF_ODD = 2.0
+# What has the same cause as something odder is named beside it from this much evidence on.
+WORTH_NAMING, MOST_NAMED = 2.5, 3
+
+# How one comes to a state, in the present and in the past.
+_VERBS = {
+    "open": ("open", "opened"),
+    "closed": ("close", "closed"),
+    "on": ("come on", "came on"),
+    "off": ("go off", "went off"),
+    "locked": ("lock", "locked"),
+    "unlocked": ("unlock", "unlocked"),
+}
+_BESIDES = {"missed": "Also missed", "silent": "Also silent"}
+
+
+class Finding(NamedTuple):
+    """`causes` name what lies behind the oddity, and stay the same while its time, score and words change."""
+
+    oddity: Oddity
+    causes: tuple[str, ...]
+
+
+def merged(snapshot: Snapshot, anomalies: Iterable[Anomaly]) -> list[Finding]:
+    """Oddest first."""
+    groups: list[list[Anomaly]] = []
+    by_cause: dict[str, int] = {}
+    for anomaly in sorted(anomalies, key=lambda a: (-round(a.evidence, 6), a.time)):
+        if shared := [by_cause[cause] for cause in anomaly.causes if cause in by_cause]:
+            if anomaly.evidence < WORTH_NAMING:
+                continue
+            group = min(shared)
+        else:
+            group = len(groups)
+            groups.append([])
+        groups[group].append(anomaly)
+        # Only a thing's own later days extend its group, or a busy day would become one chain.
+        if anomaly.seq == groups[group][0].seq:
+            for cause in anomaly.causes:
+                by_cause.setdefault(cause, group)
+    return [_finding(snapshot, *group) for group in groups]
+
+
+def _finding(snapshot: Snapshot, first: Anomaly, *others: Anomaly) -> Finding:
+    thing = snapshot.thing(first.seq)
+    reason = f"{_sentence(snapshot, thing, first)}."
+    # An odd hour and an odd length of one use are both worth knowing.
+    own = (o for o in others if (o.seq, o.time) == (first.seq, first.time) and o.kind != first.kind)
+    reason += "".join(f" {_sentence(snapshot, thing, other)}." for other in own)
+    names = dict.fromkeys(_name(snapshot, snapshot.thing(other.seq)) for other in others)
+    names.pop(_name(snapshot, thing), None)
+    if names:
+        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+        reason += (
+            f" {_BESIDES.get(first.kind, 'Also odd then')}: {', '.join(list(names)[:MOST_NAMED])}{more}."
+        )
+    assert first.time is not None
+    oddity = Oddity(
+        time=snapshot.when(first.time),
+        label=thing.label,
+        node_id=thing.id,
+        kind=first.kind,
+        score=first.evidence / (first.evidence + HALF_ODD),
+        reason=reason,
+    )
+    return Finding(oddity, tuple(dict.fromkeys(c for anomaly in (first, *others) for c in anomaly.causes)))
+
+
+def _name(snapshot: Snapshot, thing: Any) -> str:
+    return str((isinstance(thing, Event) and snapshot.label(thing.subject)) or thing.label)
+
+
+def _sentence(snapshot: Snapshot, thing: Any, anomaly: Anomaly) -> str:
+    """A change is told of its entity: "Door has been open for", and not "Door closed → open has lasted"."""
+    words = anomaly.words
+    if anomaly.kind in ("reading", "silent"):
+        return f"{thing.label} {words}"
+    if not (isinstance(thing, Event) and thing.after is not None and snapshot.thing(thing.subject)):
+        subject = {"location": "A visit to ", "entity": "A sighting of "}.get(thing.kind, "")
+        return f"{subject}{thing.label} {words}"
+    if isinstance(thing.after, str):
+        state = thing.after
+        do, did = _VERBS.get(fold(state), (f"change to {state}", f"changed to {state}"))
+    else:
+        place = snapshot.label(thing.after)
+        state, do, did = f"in {place}", f"come to {place}", f"came to {place}"
+    plain = {
+        "happened": did,
+        "did not happen": f"did not {do}",
+        "lasted": f"was {state} for",
+        "has lasted": f"has been {state} for",
+    }
+    opening = next(opening for opening in plain if words.startswith(opening))
+    return f"{_name(snapshot, thing)} {plain[opening]}{words.removeprefix(opening)}"

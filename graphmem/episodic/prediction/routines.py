@@ -1,0 +1,129 @@
+"""Routines: the steps of a period, read as the occurrences of each event, entity and location."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from graphmem.core.arrays import Floats, Ints, Mask
+from graphmem.core.records import NOWHERE, Event, Step
+from graphmem.core.time_of_day import wall_clock
+from graphmem.core.times import DAY, SECOND
+from graphmem.engine.transactions.snapshot import Snapshot
+
+UNKNOWN = -1
+# A state or place that an entity is in for this share of the time is its rest. Coming back to it is
+# no routine of its own, once that has happened so many times.
+RESTING_SHARE, RESTING_TIMES = 0.8, 5
+LEAST_NOVELTIES = 5
+
+
+@dataclass(frozen=True)
+class Routine:
+    """One thing's occurrences, oldest first. `seconds` is negative where unknown."""
+
+    seq: int
+    times: Ints
+    days: Ints
+    hours: Floats
+    seconds: Floats
+    # It had not ended yet, so `seconds` is a lower bound.
+    unfinished: Mask
+
+    def on(self, first: int, last: int) -> "Routine":
+        """Those from one local day to another, both included."""
+        rows = slice(*self.days.searchsorted([first, last + 1]))
+        columns = self.times, self.days, self.hours, self.seconds, self.unfinished
+        return Routine(self.seq, *(column[rows] for column in columns))  # type: ignore[arg-type]
+
+
+@dataclass
+class _Spell:
+    start: int
+    end: int | None = None
+    unfinished: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return UNKNOWN if self.end is None else (self.end - self.start) / SECOND
+
+
+_Spells = defaultdict[int, list[_Spell]]
+
+
+def routines(snapshot: Snapshot, steps: list[Step], horizon: int) -> list[Routine]:
+    """`steps` are in order of time. What has not ended by the last of them lasts until `horizon`."""
+    spells: _Spells = defaultdict(list)
+    for step in steps:
+        seen = [
+            s.entity for s in step.sightings if s.present and not s.gap and (s.state is None or step.timed)
+        ]
+        for seq in {*step.events, *seen}:
+            spells[seq].append(_Spell(step.time, step.end if step.timed else None))
+    spells.update(_changes(snapshot, steps, horizon))
+    visits: _Spells = defaultdict(list)
+    for _, stream in groupby(sorted(steps, key=lambda step: step.stream), lambda step: step.stream):
+        _add_visits(visits, stream)
+    # A location that is known mostly from its sensors' firings has nothing to add to them.
+    spells.update((seq, v) for seq, v in visits.items() if 2 * sum(s.end is None for s in v) <= len(v))
+    return [_routine(snapshot, seq, spells[seq]) for seq in sorted(spells) if snapshot.thing(seq)]
+
+
+def _changes(snapshot: Snapshot, steps: list[Step], horizon: int) -> dict[int, list[_Spell]]:
+    """A change of state or of place lasts until the entity's next one."""
+    spells: _Spells = defaultdict(list)
+    chains: defaultdict[tuple[int, bool], list[tuple[Event, _Spell]]] = defaultdict(list)
+    for step in steps:
+        for event in filter(None, map(snapshot.thing, step.noticed)):
+            chain = chains[event.subject, isinstance(event.after, str)]
+            if chain:
+                chain[-1][1].end, chain[-1][1].unfinished = step.time, False
+            spells[event.seq].append(_Spell(step.time, max(horizon, step.time), unfinished=True))
+            chain.append((event, spells[event.seq][-1]))
+    rests = {seq for chain in chains.values() for seq in _returns_to_rest(chain)}
+    novelties = {seq for (_, of_states), chain in chains.items() if of_states for seq in _novelties(chain)}
+    return {
+        seq: found
+        for seq, found in spells.items()
+        if seq not in novelties and (seq not in rests or len(found) < RESTING_TIMES)
+    }
+
+
+def _novelties(chain: list[tuple[Event, _Spell]]) -> set[int]:
+    """Where most states are seen only once, as the titles of songs are, a new one is no news."""
+    counts = Counter(event.after for event, _ in chain)
+    once = {state for state, count in counts.items() if count == 1}
+    if len(once) < max(LEAST_NOVELTIES, len(chain) / 2):
+        return set()
+    return {event.seq for event, _ in chain if event.after in once or event.before in once}
+
+
+def _returns_to_rest(chain: list[tuple[Event, _Spell]]) -> set[int]:
+    spent: defaultdict[str | int | None, float] = defaultdict(float)
+    for event, spell in chain[:-1]:
+        spent[event.after] += spell.seconds
+    least = RESTING_SHARE * sum(spent.values())
+    return {event.seq for event, _ in chain if spent[event.after] > least}
+
+
+def _add_visits(spells: _Spells, stream: Iterable[Step]) -> None:
+    placed = (step for step in stream if step.place != NOWHERE)
+    visits = [list(steps) for _, steps in groupby(placed, lambda step: step.place)]
+    for steps, following in zip(visits, [*visits[1:], None], strict=False):
+        # A sensor's firing tells how long the sensor was on, and not how long anybody stayed.
+        if all(step.timed and (step.events or step.sightings) for step in steps):
+            spells[steps[0].place].append(_Spell(steps[0].time))
+            continue
+        ended = following is not None and not steps[-1].timed
+        end = following[0].time if following and ended else max(step.end for step in steps)
+        spells[steps[0].place].append(_Spell(steps[0].time, end, not ended and not steps[-1].timed))
+
+
+def _routine(snapshot: Snapshot, seq: int, spells: list[_Spell]) -> Routine:
+    spells.sort(key=lambda spell: spell.start)
+    times = np.array([spell.start for spell in spells], np.int64)
+    days, micros = np.divmod(wall_clock(times, snapshot.zone), DAY)
+    seconds = np.array([spell.seconds for spell in spells], np.float64)
+    return Routine(seq, times, days, micros * (24 / DAY), seconds, np.array([s.unfinished for s in spells]))

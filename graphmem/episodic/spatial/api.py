@@ -1,0 +1,147 @@
+"""Public methods of spatial memory: near, instances, place_at, route and the places."""
+
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from graphmem.core.geometry import PointLike
+from graphmem.core.handle import Handle
+from graphmem.core.models import Rows
+from graphmem.core.times import TimeLike
+from graphmem.episodic.spatial import schema
+from graphmem.episodic.spatial.schema import Located, MappedPlace, Route
+
+
+class SpatialMethods(Handle):
+    """The methods of `Memory` that answer by position. A point is [x, y] or [x, y, z] in the map frame."""
+
+    def near(
+        self,
+        point: PointLike,
+        radius: float | None = None,
+        *,
+        category: str | None = None,
+        at: TimeLike | None = None,
+        limit: int | None = None,
+    ) -> Rows[Located]:
+        """List the entities that are believed to be near a point.
+
+        Args:
+            point: With [x, y], distances are on the floor plan; with [x, y, z], height counts too.
+            radius: The greatest distance, in metres; by default any.
+            category: Only entities of this category.
+            at: Answer as of this time; by default the latest state.
+            limit: The most to return; by default all.
+
+        Returns:
+            The entities, nearest first, each with its `position` and `distance`.
+
+        Raises:
+            InvalidInput: The point isn't finite, or has a z where no position has one.
+        """
+        return self._connection.rows(
+            schema.NEAR, point=point, radius=radius, category=category, at=at, limit=limit
+        )
+
+    def instances(self, category: str | None = None) -> Rows[Located]:
+        """List the objects that are believed present, whether they were detected or labelled.
+
+        Args:
+            category: Only those of this category; by default every entity with a position.
+
+        Returns:
+            The entities, oldest first, each with its `position`; none if the category is unknown.
+        """
+        return self._connection.rows(schema.INSTANCES, category=category)
+
+    def place_at(self, point: PointLike) -> MappedPlace | None:
+        """Find the location at a point.
+
+        Args:
+            point: A z picks the floor, where poses or areas have one.
+
+        Returns:
+            The smallest defined area that holds it, else the place of the nearest path within 3 metres, else
+            None.
+
+        Raises:
+            InvalidInput: The point isn't finite.
+        """
+        return self._connection.call(schema.PLACE_AT, point=point)
+
+    def route(self, a: str | PointLike, b: str | PointLike) -> Route:
+        """Find the shortest way along ways that were travelled, in either direction.
+
+        Args:
+            a: The start: a point, a location, or an entity, which stands for the pose that it was seen from.
+            b: The end, in the same forms.
+
+        Returns:
+            The `places` that it passes, its `waypoints` and its `distance`.
+
+        Raises:
+            NotFound: A name is unknown, no path comes near an end, or no travelled way joins the two.
+            Ambiguous: Several things have one of the names.
+        """
+        return self._connection.call(schema.ROUTE, start=a, end=b)
+
+
+class Places(Handle):
+    """The locations on the map: `mem.places`."""
+
+    def define(self, label: str, *, polygon: ArrayLike, z: Sequence[float] | None = None) -> MappedPlace:
+        """Name an area. The poses and positions in it belong to it from now on, and in the past too.
+
+        Args:
+            label: Its name. A location of that name gets this area, in place of any that it had.
+            polygon: From 3 to 10,000 corners, each [x, y].
+            z: From which height up to which it reaches, as [lowest, highest]; by default all.
+
+        Returns:
+            The place.
+
+        Raises:
+            InvalidInput: The polygon crosses itself, has no area or has mixed dimensions.
+            Ambiguous: Several locations have that name.
+        """
+        return self._connection.call(schema.DEFINE_PLACE, label=label, polygon=polygon, z=z)
+
+    def list_all(self) -> Rows[MappedPlace]:
+        """List the locations that cover ground.
+
+        Returns:
+            The defined areas and the places on the path, oldest first.
+        """
+        return self._connection.rows(schema.LIST_PLACES)
+
+    def rename(self, place: str, label: str) -> MappedPlace:
+        """Rename a place. Its id stays, its old label still finds it, and it is no longer split.
+
+        Args:
+            place: Its label, alias, guid or node id.
+            label: Its new name.
+
+        Returns:
+            The place.
+
+        Raises:
+            NotFound: No location has that name.
+            Conflict: Another location has the new name. Merge the two instead.
+        """
+        return self._connection.call(schema.RENAME_PLACE, place=place, label=label)
+
+    def merge(self, keep: str, other: str) -> MappedPlace:
+        """Make two places one, in the past too.
+
+        Args:
+            keep: The location that stays. It gets the other's ground, visits, names and id.
+            other: The location that goes.
+
+        Returns:
+            The place that stays.
+
+        Raises:
+            NotFound: No location has one of the names.
+            InvalidInput: Both are defined areas, and they don't make one polygon.
+        """
+        return self._connection.call(schema.MERGE_PLACES, keep=keep, other=other)

@@ -1,0 +1,134 @@
+"""Locating: the part of observing that reads poses and positions."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from graphmem.core.errors import InvalidInput
+from graphmem.core.geometry import is_on_map, separation
+from graphmem.core.records import AREAS, NOWHERE, WAYPOINTS, Pose, Seen, Step, Stream
+from graphmem.core.times import MINUTE
+from graphmem.engine.transactions.draft import Draft
+from graphmem.episodic.episodes.schema import Observation
+from graphmem.episodic.episodes.series import holds_only_readings
+
+if TYPE_CHECKING:
+    from graphmem.episodic.spatial.instances import Tracker
+    from graphmem.episodic.spatial.mapping import Mapper
+
+# Ground is known once it was travelled this long ago.
+KNOWN_AFTER = MINUTE
+
+
+class SpatialLocator:
+    """The `Locator` of one draft. It loads the map and the tracker once an observation needs them."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._observation: Observation
+        self._tracker: Tracker | None = None
+
+    @cached_property
+    def _mapper(self) -> "Mapper":
+        from graphmem.episodic.spatial.mapping import Mapper
+
+        return Mapper(self._draft)
+
+    def takes(self, observation: Observation) -> Observation | None:
+        if observation.pose is None:
+            for sighting in observation.entities:
+                if sighting.position is not None:
+                    break
+            else:
+                # It may still end a position, which the tracker must then hear of.
+                self._tracker = None if observation.entities else self._tracker
+                return None
+        self._observation = observation
+        labelled = [sighting for sighting in observation.entities if not sighting.is_detection]
+        if len(labelled) < len(observation.entities):
+            return observation.model_copy(update={"entities": labelled})
+        if observation.pose is None and (observation.location is not None or not self._has_map):
+            self._tracker = None
+            return None
+        return observation
+
+    @property
+    def _has_map(self) -> bool:
+        counters = self._draft.header.counters
+        return bool(counters.get(WAYPOINTS) or counters.get(AREAS))
+
+    def place_observer(self, stream: Stream, step: Step) -> None:
+        if (given := self._observation.pose) is not None:
+            step.pose, step.told = Pose(given.x, given.y, given.yaw or 0.0, given.z), self._is_told
+            self._mapper.follow(stream, step, step.pose)
+        elif not self._is_told and any(sighting.is_detection for sighting in self._observation.entities):
+            step.place = stream.place
+
+    @property
+    def _is_told(self) -> bool:
+        return self._observation.location is not None
+
+    def place_sighting(self, step: Step, seen: Seen) -> None:
+        if not seen.present:
+            return
+        seen.vantage = step.pose
+        if seen.position is None:
+            seen.mapped = step.pose is not None and not step.told and seen.place != NOWHERE
+        elif not is_on_map(seen.position):
+            if step.pose is not None:
+                raise InvalidInput(
+                    f"mixed dimensions: beside a pose, a position is [x, y] or [x, y, z] in the map frame, "
+                    f"and that of {self._draft.label(seen.entity)!r} is {seen.position}"
+                )
+        elif not self._is_told:
+            seen.place, seen.mapped = self._place_of(step, seen.position)
+            entity = self._draft.thing(seen.entity)
+            if entity.position is not None and entity.place != seen.place and is_on_map(entity.position):
+                seen.quiet = (
+                    separation(entity.position, seen.position) <= self._draft.settings.position_tolerance
+                )
+
+    def _place_of(self, step: Step, position: list[float]) -> tuple[int, bool]:
+        if self._is_told or not self._has_map:
+            return step.place, False
+        if len(position) == 2 and step.pose is not None and step.pose.z is not None:
+            position = [*position, step.pose.z]
+        place, here = self._mapper.ground.place_at(position), self._draft.thing(step.place)
+        # Far from any path it is where the observer is, unless that is an area which it lies outside of.
+        return step.place if place == NOWHERE and here and here.polygon is None else place, True
+
+    def add_detections(self, stream: Stream, step: Step) -> None:
+        observation, draft = self._observation, self._draft
+        least = draft.settings.min_confidence
+        detections = [
+            s
+            for s in observation.entities
+            if s.is_detection and (s.confidence is None or s.confidence >= least)
+        ]
+        if detections or observation.view is not None:
+            from graphmem.episodic.spatial.instances import Look, Tracker
+
+            trail = None if step.pose is None else stream.trail
+            knows_ground = (
+                trail is not None and step.time - self._mapper.waypoint(trail.waypoint).time >= KNOWN_AFTER
+            )
+            self._tracker = self._tracker or Tracker(draft)
+            self._tracker.track(
+                Look(
+                    stream,
+                    step,
+                    detections,
+                    observation.view,
+                    observation.time is not None,
+                    knows_ground,
+                    lambda position: self._place_of(step, position),
+                )
+            )
+        elif step.sightings:
+            self._tracker = None
+        if not (step.leg or step.told) and holds_only_readings(replace(step, pose=None)):
+            # Readings are kept as series, which have no room for a pose that the path doesn't need.
+            step.pose = None
+            for seen in step.sightings:
+                seen.vantage, seen.mapped = None, False

@@ -1,0 +1,81 @@
+"""Position index: where every entity is believed to be, and where each vanished instance was."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import ClassVar, Self
+
+from graphmem.core.arrays import Ints
+from graphmem.core.geometry import is_on_map
+from graphmem.core.records import NOWHERE, Entity
+from graphmem.core.values import fold_name
+from graphmem.engine.index.index import Index
+from graphmem.episodic.spatial.columns import Points
+
+# What a row stands for. A retired instance has turned out to be another.
+NOTHING, LABELLED, INSTANCE, VANISHED, RETIRED = range(5)
+_ROW_BYTES = 100
+
+
+class Positions:
+    kinds: ClassVar[frozenset[str]] = frozenset({"entity"})
+    survives_rewrites: ClassVar[bool] = False
+
+    def __init__(self, index: Index) -> None:
+        self.points = Points(3)
+        self._rows: dict[int, int] = {}
+        self._codes: dict[str, int] = {}
+        # A store of format 1 has positions in its steps alone. These entities may have one there.
+        self.unchecked: set[int] = set()
+
+    @property
+    def seqs(self) -> Ints:
+        return self.points.tags[0]  # type: ignore[no-any-return]
+
+    @property
+    def categories(self) -> Ints:
+        return self.points.tags[1]  # type: ignore[no-any-return]
+
+    @property
+    def statuses(self) -> Ints:
+        return self.points.tags[2]  # type: ignore[no-any-return]
+
+    def code(self, category: str) -> int:
+        """0 for a category that no row has."""
+        return self._codes.get(fold_name(category), 0)
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin.points, twin._rows, twin._codes = self.points.copy(), self._rows.copy(), self._codes.copy()
+        twin.unchecked = set()
+        return twin
+
+    def place(self, entity: Entity, position: list[float] | None) -> None:
+        """`position` is where it is believed to be."""
+        if position is not None and is_on_map(position):
+            status = INSTANCE if entity.detected else LABELLED
+        elif entity.detected and entity.estimate is not None:
+            position, status = entity.estimate.position, VANISHED if entity.became == NOWHERE else RETIRED
+        elif entity.seq in self._rows:
+            position, status = [], NOTHING
+        else:
+            return
+        category = entity.category
+        code = (
+            NOWHERE if category is None else self._codes.setdefault(fold_name(category), len(self._codes) + 1)
+        )
+        self.points.put(
+            self._rows.setdefault(entity.seq, len(self._rows)), position, entity.seq, code, status
+        )
+
+    def put(self, records: Sequence[Entity]) -> None:
+        for entity in records:
+            self.place(entity, entity.position)
+            if entity.positioned_at is None and entity.seen_at is not None:
+                self.unchecked.add(entity.seq)
+
+    def drop(self, seqs: Sequence[int]) -> None:
+        """Removing a node raises `rewrites`, after which the view is built anew."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.points.nbytes + _ROW_BYTES * (len(self._rows) + len(self.unchecked))

@@ -1,0 +1,96 @@
+"""Alerts: the oddities that pass a watcher's threshold, and whose cause it hasn't been told of."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from graphmem.core.times import HOUR, LATEST
+from graphmem.engine.index.index import Index
+from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.episodes.step_index import history_of
+from graphmem.episodic.prediction.findings import Finding
+from graphmem.episodic.prediction.unusual import findings, present_of
+from graphmem.episodic.watching.cursor import Cursor, checksum
+from graphmem.episodic.watching.schema import Notification
+
+# Hours. Each look goes back so far, since an oddity can become one well after it began.
+LOOK_BACK = 24
+REMEMBERED = 2 * LOOK_BACK
+# With these a cursor stays within its limit. Only the oddest of a day are told if there are more.
+MAX_TOLD, MAX_A_DAY = 480, 100
+# While nothing is written, a judgement stands for so many times what it took, and at most a minute.
+STANDS_FOR, STANDS_SECONDS = 200, 60
+# A cursor's `judged` in a space without history.
+_NEVER = -(2**40)
+
+
+class _Judgements:
+    """The latest findings, which all the watchers of a process share."""
+
+    kinds: ClassVar[frozenset[str]] = frozenset()
+    survives_rewrites: ClassVar[bool] = False
+
+    def __init__(self, index: Index) -> None:
+        self.key: tuple[int, int, str | None] | None = None
+        self.until = 0.0
+        self.found: list[Finding] = []
+
+    def put(self, records: Sequence[Any]) -> None:
+        """The key holds the space's version."""
+
+    def drop(self, seqs: Sequence[int]) -> None:
+        """As for `put`."""
+
+    @property
+    def nbytes(self) -> int:
+        return 1_000 * len(self.found)
+
+    def since(self, snapshot: Snapshot, hour: int) -> list[Finding]:
+        key, began = (snapshot.header.version, hour, snapshot.timezone), time.monotonic()
+        if key != self.key or began >= self.until:
+            self.found, self.key = findings(snapshot, hour * HOUR, LATEST) or [], key
+            self.until = began + min(STANDS_FOR * (time.monotonic() - began), STANDS_SECONDS)
+        return self.found
+
+
+def alerts(snapshot: Snapshot, cursor: Cursor, threshold: float) -> tuple[list[Notification], Cursor]:
+    """A cursor that has never looked takes what is odd already as told."""
+    history = history_of(snapshot)
+    if not len(history.all):
+        return [], cursor.but(judged=_NEVER, told=())
+    now = present_of(history) // HOUR
+    judged = now if cursor.judged is None or cursor.judged == _NEVER else min(cursor.judged, now)
+    found = snapshot.view(_Judgements).since(snapshot, judged - LOOK_BACK)
+    told, items = dict(cursor.told), []
+    for finding in _worth_telling(found, threshold):
+        causes, oddity = [checksum(cause) for cause in finding.causes], finding.oddity
+        is_new = told.keys().isdisjoint(causes)
+        judged = min(max(judged, snapshot.micros(oddity.time) // HOUR), now)
+        told |= dict.fromkeys(causes, now)
+        if is_new and cursor.judged is not None:
+            items.append(
+                Notification(
+                    kind="unusual",
+                    time=oddity.time,
+                    label=oddity.label,
+                    node_id=oddity.node_id,
+                    text=oddity.reason,
+                    cursor=str(_at(cursor, judged, told)),
+                    oddity=oddity,
+                )
+            )
+    return items, _at(cursor, now, told)
+
+
+def _worth_telling(found: list[Finding], threshold: float) -> list[Finding]:
+    """Oldest first. `found` is oddest first."""
+    days: dict[object, list[Finding]] = {}
+    for finding in found:
+        if finding.oddity.score >= threshold:
+            days.setdefault(finding.oddity.time.date(), []).append(finding)
+    return sorted((f for day in days.values() for f in day[:MAX_A_DAY]), key=lambda f: f.oddity.time)
+
+
+def _at(cursor: Cursor, judged: int, told: dict[int, int]) -> Cursor:
+    recent = [(cause, hour) for cause, hour in told.items() if hour >= judged - REMEMBERED]
+    return cursor.but(judged=judged, told=tuple(sorted(sorted(recent, key=lambda t: t[1])[-MAX_TOLD:])))

@@ -1,0 +1,223 @@
+"""Batch validation: every file is parsed and checked before anything is written."""
+
+import sqlite3
+import tempfile
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from graphmem.core.errors import Error, InvalidInput
+from graphmem.core.validation import describe_problems
+from graphmem.episodic.episodes.schema import Observation
+from graphmem.exchange.ingest.fingerprints import fingerprint
+from graphmem.exchange.ingest.lookup import Lookup, describe
+from graphmem.exchange.ingest.memories import Memories, holds_memories, read_memories
+from graphmem.exchange.ingest.progress import Progress, unwatched
+from graphmem.exchange.ingest.reader import FileReader, Options
+from graphmem.exchange.ingest.recorder import is_recorder, recorded_entries, registered_areas
+from graphmem.exchange.ingest.shortcut import Shortcut
+from graphmem.exchange.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, Source, open_source
+from graphmem.exchange.ingest.spool import Spool
+from graphmem.exchange.ingest.templates import Template, shape_of, text_of, with_stand_ins
+
+FOLDER_LOG = "observations.jsonl"
+BAG_SUFFIXES, BAG_METADATA = (".mcap", ".db3"), "metadata.yaml"
+MAX_TEMPLATES = 20_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one file was understood. `empty` counts the rows that had nothing to store."""
+
+    file: str
+    layout: str
+    columns: dict[str, list[str]]
+    warnings: list[str]
+    empty: int = 0
+
+
+@dataclass
+class Batch:
+    """`literal` has some of the rows again, read by their columns' names alone, as a space may hold them."""
+
+    spool: Spool
+    literal: Spool
+    readings: list[Reading] = field(default_factory=list)
+    memories: Memories = field(default_factory=Memories)
+
+
+@contextmanager
+def read_files(
+    names: Sequence[str | Path], options: Options, watching: AbstractContextManager[Progress] | None = None
+) -> Iterator[Batch]:
+    """Every row of the files, sorted into observations and bad rows. `-` is standard input.
+
+    `watching` is entered while the files are read, and gives the function that is told how far that is.
+    """
+    try:
+        with closing(Spool()) as spool, closing(Spool()) as literal:
+            batch = Batch(spool, literal)
+            with watching or nullcontext(unwatched) as on_progress:
+                batch.readings = [_read(name, options, batch, on_progress) for name in names]
+            spool.finish()
+            literal.finish()
+            yield batch
+    except sqlite3.OperationalError as error:
+        raise Error(
+            f"The rows can't be kept in {tempfile.gettempdir()} while they are checked: {error}. "
+            "Make room there, or set TMPDIR"
+        ) from error
+
+
+def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progress) -> Reading:
+    if Path(name).suffix in BAG_SUFFIXES or (
+        Path(name, BAG_METADATA).is_file() and not Path(name, FOLDER_LOG).exists()
+    ):
+        return _read_bag(Path(name), options, batch)
+    if is_recorder(Path(name)):
+        return _read_recorder(Path(name), options, batch)
+    if name != STANDARD_INPUT and Path(name, FOLDER_LOG).is_file():
+        name = Path(name, FOLDER_LOG)
+    with open_source(name, options.encoding) as source:
+        if holds_memories(source, options):
+            return _read_memories(source, options, batch)
+        reader = FileReader(source, options)
+        source.on_progress = on_progress
+        batch.spool.begin(source.name)
+        shortcut = reader.prepare(batch.spool)
+        for warning in spool_entries(
+            reader.entries(shortcut), batch.spool, reader.legend, options.lookup, shortcut
+        ):
+            source.notice(warning)
+        if reader.native:
+            batch.spool.keep_order()
+        batch.literal.begin(source.name)
+        with suppress(InvalidInput):
+            if literal := reader.literal():
+                shortcut = literal.prepare(batch.literal)
+                spool_entries(literal.entries(shortcut), batch.literal, {}, None, shortcut)
+        return Reading(source.name, reader.layout, reader.columns, list(source.notices), reader.empty.count)
+
+
+def _read_memories(source: Source, options: Options, batch: Batch) -> Reading:
+    batch.spool.begin(source.name)
+    batch.literal.begin(source.name)
+    for row in read_memories(source, options, batch.memories):
+        batch.spool.reject(*row)
+    return Reading(source.name, "another program's memories", {}, list(source.notices))
+
+
+def _read_bag(path: Path, options: Options, batch: Batch) -> Reading:
+    try:
+        from graphmem.exchange.ingest.ros.bags import Bag
+    except ImportError:
+        raise InvalidInput(
+            f"{path} is a ROS 2 bag, which needs the extra `ros`; in the checkout, run: pip install '.[ros]'"
+        ) from None
+    bag = Bag(path, options)
+    batch.spool.begin(str(path))
+    batch.literal.begin(str(path))
+    warnings = spool_entries(bag.entries(), batch.spool, {}, options.lookup)
+    return Reading(str(path), "a ROS 2 bag", bag.topics, bag.warnings + warnings)
+
+
+def _read_recorder(path: Path, options: Options, batch: Batch) -> Reading:
+    areas = registered_areas(path)
+    batch.spool.settled.add(str(path))
+    batch.spool.begin(str(path))
+    batch.literal.begin(str(path))
+    warnings = spool_entries(recorded_entries(path, areas or {}), batch.spool, {}, options.lookup)
+    if areas is None:
+        warnings.append("no .storage folder lies beside it, so its entities get no places")
+    return Reading(str(path), "Home Assistant's recorder", {}, warnings)
+
+
+def spool_entries(
+    entries: Iterable[Entry | BadRow],
+    spool: Spool,
+    legend: dict[str, str],
+    lookup: Lookup | None,
+    shortcut: Shortcut | None = None,
+) -> list[str]:
+    """Checks, names and spools the entries of any kind of source. Returns warnings."""
+    unplaced: dict[str, None] = {}
+    # By shape, the spool's number for a template, or None where rows of that shape can't have one.
+    forms: dict[Hashable, int | None] = {}
+
+    def add_readings(line: int, time: datetime, form: int, values: list[float]) -> None:
+        spool.add_readings(line, time, form, values)
+        if shortcut and len(values) == 1:
+            shortcut.learn(line, form)
+
+    for entry in entries:
+        if isinstance(entry, BadRow):
+            spool.reject(*entry)
+            continue
+        shape, values = shape_of(entry) or (None, [])
+        if (form := forms.get(shape)) is not None and entry.time:
+            add_readings(entry.line, entry.time, form, values)
+            continue
+        if shape is not None and shape not in forms and len(forms) < MAX_TEMPLATES:
+            template = _template(entry, legend, lookup)
+            form = forms[shape] = template and spool.add_template(template)
+        try:
+            digest, naming, missing = _named(entry, legend, lookup)
+        except ValidationError as error:
+            spool.reject(entry.line, describe_problems(error.errors()))
+            continue
+        if form is not None and entry.time:
+            add_readings(entry.line, entry.time, form, values)
+        else:
+            spool.add(entry.line, entry.time, digest, entry.observation, naming)
+        if lookup and len(unplaced) <= LISTED_LINES:
+            unplaced |= dict.fromkeys(missing)
+    more = " and more" if len(unplaced) > LISTED_LINES else ""
+    return [f"not in the lookup file: {', '.join(list(unplaced)[:LISTED_LINES])}{more}"] if unplaced else []
+
+
+def _named(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> tuple[bytes, int, list[str]]:
+    """Checks the entry, and names it in place. Returns its digest, its naming, and what `lookup` lacks."""
+    observation, missing = entry.observation, []
+    # Taken before any naming, so that naming one more sensor doesn't make its old rows new.
+    digest = fingerprint(Observation.model_validate(observation))
+    if entry.naming:
+        observation["entities"] = [sensor | entry.naming for sensor in observation["entities"]]
+    if legend or lookup:
+        missing = describe(observation, legend, lookup or Lookup({}))
+    if entry.firing:
+        observation["events"] = [_firing(sensor, entry.firing) for sensor in observation.get("entities", ())]
+    named = (
+        fingerprint(Observation.model_validate(observation))
+        if legend or lookup or entry.firing or entry.naming
+        else digest
+    )
+    return digest, 0 if named == digest else 1 + named[0] % 255, missing
+
+
+def _template(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> Template | None:
+    """None if the entry is bad, or if a lookup may turn its numbers into words."""
+    stand_in = with_stand_ins(entry)
+    codes = [thing.get("guid") or thing.get("label") for thing in stand_in.observation["entities"]]
+    try:
+        text = text_of(stand_in)
+        _, naming, _ = _named(stand_in, legend, lookup)
+    except ValidationError:
+        return None
+    labels = [
+        thing.get("label") for thing in (*entry.observation["entities"], *stand_in.observation["entities"])
+    ]
+    if text is None or (lookup and lookup.names_states([*codes, *labels])):
+        return None
+    del stand_in.observation["time"]
+    return Template(stand_in.observation, text, naming)
+
+
+def _firing(sensor: dict[str, Any], verb: bool | str) -> str:
+    """No change of state makes this event, and without it nothing is learned of what follows what."""
+    state = verb if isinstance(verb, str) else sensor.get("state")
+    return f"{sensor.get('label') or sensor.get('guid')} {state if isinstance(state, str) else 'active'}"

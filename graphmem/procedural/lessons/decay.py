@@ -1,0 +1,30 @@
+"""Decay: a note's importance fades with disuse."""
+
+from graphmem.core.memory_score import retention
+from graphmem.core.records import NoteRecord
+from graphmem.core.settings import ScoreWeights
+from graphmem.core.times import DAY
+from graphmem.engine.transactions.draft import Draft
+from graphmem.semantic.notes.scoring import last_used
+
+# A note's importance before decay, and what decay last made of it.
+UNDECAYED = "undecayed"
+
+
+def decayed(note: NoteRecord, now: int, settings: ScoreWeights) -> float:
+    """From the original importance and whole days of disuse, so it never compounds, and a rerun is idle."""
+    kept = retention((now - last_used(note)) // DAY * 24, note.access_count, settings)
+    return _original(note) if kept == 1 else min(round(_original(note) * kept, 4), _original(note))
+
+
+def decay(draft: Draft, note: NoteRecord, now: int) -> None:
+    original, importance = _original(note), decayed(note, now, draft.settings.lessons)
+    if importance != note.importance:
+        note = draft.edit(note)
+        note.importance, note.private[UNDECAYED] = importance, [original, importance]
+
+
+def _original(note: NoteRecord) -> float:
+    """An importance that someone has set since the last decay is the new original."""
+    original, written = note.private.get(UNDECAYED, (None, None))
+    return float(original) if written == note.importance else note.importance

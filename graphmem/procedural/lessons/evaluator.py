@@ -1,0 +1,49 @@
+"""Evaluator: the rules that decide how a run ended, where the caller doesn't say."""
+
+import re
+
+from graphmem.core.advice import Outcome
+from graphmem.procedural.lessons.recovery import worked_later
+from graphmem.procedural.lessons.runs import Run, RunError
+from graphmem.procedural.lessons.trace import Trace, read_trace
+
+_TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]exceeded", re.IGNORECASE)
+
+
+def judged(run: Run) -> tuple[Trace, Outcome]:
+    """The run's trace, ending in its error, and its outcome."""
+    trace = read_trace(run.trace)
+    outcome = run.outcome or evaluate(trace, run.error)
+    if run.error:
+        trace.end_with(run.error)
+    return trace, outcome
+
+
+def evaluate(trace: Trace, error: RunError | None) -> Outcome:
+    """A failure counts only if no later call of the same tool, or of the same command, worked."""
+    if error:
+        return Outcome.TIMEOUT if is_timeout(error) else Outcome.ERROR
+    last_worked = {call.tool: position for position, call in enumerate(trace.calls) if not call.error}
+    standing = [
+        (position, call.tool, call.error)
+        for position, call in enumerate(trace.calls)
+        if call.error and (last_worked.get(call.tool, -1) < position or _still_fails(trace, position))
+    ]
+    if not standing:
+        return Outcome.SUCCESS
+    position, tool, last_error = standing[-1]
+    if position < len(trace.calls) - 1:
+        return Outcome.PARTIAL
+    if is_timeout(last_error):
+        return Outcome.TIMEOUT
+    return Outcome.FAILURE if tool else Outcome.ERROR
+
+
+def _still_fails(trace: Trace, position: int) -> bool:
+    """A look for something that isn't there needs no retry."""
+    culprit = trace.calls[position].culprit
+    return culprit is not None and not culprit.only_looks and worked_later(trace.calls, position) is None
+
+
+def is_timeout(error: RunError) -> bool:
+    return bool(_TIMEOUT.search(f"{error.error_code} {error.error_category} {error.error_message}"))

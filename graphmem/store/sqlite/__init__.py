@@ -1,5 +1,0 @@
-"""The embedded store, on SQLite."""
-
-from graphmem.store.sqlite.engine import SqliteStore
-
-__all__ = ["SqliteStore"]

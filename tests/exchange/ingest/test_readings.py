@@ -1,0 +1,107 @@
+"""Readings take a short way from a file into a space. It must end where the long way does."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphmem.core.values import DERIVED_ID
+from graphmem.episodic.episodes.schema import Observation
+from graphmem.exchange.ingest.fingerprints import fingerprint
+from graphmem.exchange.ingest.shortcut import Shortcut
+
+START = datetime(2026, 2, 13, tzinfo=UTC)
+HEADER = "entity_id,state,last_changed\n"
+
+
+def log(count):
+    rng, lines = random.Random(1), [HEADER]
+    for at in range(count):
+        sensor = rng.choice(["sensor.hall", "sensor.loft", "sensor.meter", "binary_sensor.door"])
+        state = rng.choice(["on", "off"] if "door" in sensor else ["20.5", "21", "-3.25", "0", "unavailable"])
+        lines.append(f"{sensor},{state},{(START + timedelta(seconds=97.001 * at)).isoformat()}\n")
+    return "".join(lines)
+
+
+def history(mem):
+    spans = [(span.label, span.start, span.end) for span in mem.spans(entity="binary_sensor.door")]
+    return spans, [
+        list(mem.measure(entity=f"sensor.{name}", every="hour")) for name in ("hall", "loft", "meter")
+    ]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(
+    st.text("aZé% _.1'", min_size=1, max_size=6).map(lambda text: f"x{text}y"),
+    st.lists(
+        st.tuples(st.floats(-1e15, 1e15), st.datetimes(datetime(1971, 1, 1), datetime(2200, 1, 1))),
+        min_size=2,
+        max_size=4,
+        unique=True,
+    ),
+)
+def test_the_id_of_a_reading_is_the_fingerprint_of_its_observation(read, name, rows):
+    found = read(HEADER + "".join(f"{name},{value:.4f},{time.isoformat()}+01:00\n" for value, time in rows))
+    assert len(found.observations) == len(rows)
+    for observation in found.observations:
+        digest = fingerprint(Observation.model_validate(observation | {"id": None}))
+        assert observation["id"].startswith(DERIVED_ID + digest.hex())
+
+
+ODD_LINES = """\
+sensor.hall,20.5,2026-02-30T10:00:00
+sensor.hall,20.5,
+sensor.hall,20.5,2026-03-01T10:00:00,more
+sensor.hall, 7 , 2026-03-01 10:00
+sensor.hall,"8",2026-03-01T11:00:00
+sensor.hall,0042,2026-03-01T12:00:00
+sensor.hall,9,0001-01-01T00:00:00
+sensor.hall,,2026-03-01T13:00:00
+sensor.hall,5,2026-03-01T14:00:00
+sensor.hall,5,2026-03-01T14:00:00
+"""
+
+
+@pytest.mark.parametrize(
+    "lookup", [None, "sensor,name,room,21\nsensor.hall,Hall heat,Hall,cosy\nsensor.loft,Loft heat,Loft,\n"]
+)
+def test_the_shortcut_reads_what_the_long_way_reads(read, monkeypatch, lookup):
+    taken, take = [], Shortcut.take
+    monkeypatch.setattr(Shortcut, "take", lambda *given: taken.append(take(*given)) or taken[-1])
+    short = vars(read(log(200) + ODD_LINES, lookup=lookup))
+    assert sum(taken) > 50
+    monkeypatch.setattr("graphmem.exchange.ingest.batch.MAX_TEMPLATES", 0)
+    assert short == vars(read(log(200) + ODD_LINES, lookup=lookup))
+    assert len(short["bad"]) >= 3
+    assert any(thing.get("state") == "cosy" for thing in short["sightings"]) == bool(lookup)
+
+
+def test_a_file_of_readings_gives_what_observing_them_gives(open_space, cli, write, read):
+    loaded, observed = open_space(), open_space()
+    assert cli(loaded, "ingest", write(log(400)))["observed"] == 400
+    observed.observe_many(read(log(400)).observations)
+    assert history(loaded) == history(observed)
+    assert loaded.check().ok
+
+
+def test_readings_count_once_and_forgotten_ones_stay_away(mem, cli, write):
+    cli(mem, "ingest", write(log(100)))
+    mem.forget(entity="sensor.loft")
+    grown = cli(mem, "ingest", write(log(101)))
+    assert (grown["observed"], grown["duplicates"]) == (1, 100)
+
+
+def test_a_purge_leaves_no_digest_of_the_readings_that_go(mem, cli, write):
+    cli(mem, "ingest", write(log(100)))
+    mem.forget(before=START + timedelta(days=1), purge=True)
+    assert cli(mem, "ingest", write(log(100)))["observed"] == 100
+
+
+def test_a_copy_of_the_space_knows_the_same_rows(open_space, cli, write, tmp_path):
+    first, copy = open_space(), open_space()
+    cli(first, "ingest", write(log(100)))
+    cli(first, "export", tmp_path / "backup")
+    cli(copy, "import", tmp_path / "backup")
+    assert cli(copy, "ingest", write(log(100)))["duplicates"] == 100

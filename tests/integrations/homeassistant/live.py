@@ -1,0 +1,143 @@
+"""Against a real Home Assistant with its demo devices, and so not part of `make test`:
+
+    HASS_URL=… HASS_TOKEN=… HASS_DATABASE=…/home-assistant_v2.db pytest tests/integrations/homeassistant/live.py
+
+It switches devices there. With RECORD=1 it also rewrites `recorded.json`, which `make test` replays.
+"""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import graphmem
+from graphmem.integrations.homeassistant.hass_socket import logged_in
+from tests.serving import COMMAND, run
+
+URL, TOKEN = os.environ["HASS_URL"], os.environ["HASS_TOKEN"]
+LIGHT, BUTTON, EVENT = "light.ceiling_lights", "button.push", "event.push_button_press"
+KEPT = [
+    LIGHT,
+    BUTTON,
+    EVENT,
+    "sensor.outside_temperature",
+    "binary_sensor.movement_backyard",
+    "text.password",
+    "datetime.date_and_time",
+]
+
+
+@contextmanager
+def connector(store, *options):
+    process = subprocess.Popen([*COMMAND, "connect", "homeassistant", URL, "--store", store, *options])
+    try:
+        yield
+    finally:
+        process.kill()
+        process.wait()
+
+
+def eventually(find):
+    deadline = time.monotonic() + 90
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return found
+
+
+def act(hass, service, entity):
+    hass.call("call_service", domain=entity.partition(".")[0], service=service, target={"entity_id": entity})
+
+
+def flips(mem, since):
+    return [(c.time, c.after) for c in mem.changes(since=since) if c.label == "Ceiling Lights" and c.before]
+
+
+def test_a_real_home_is_followed_exactly(tmp_path):
+    store, began = str(tmp_path / "home.db"), datetime.now(UTC)
+    with logged_in(URL, TOKEN) as hass, graphmem.open(store) as mem:
+        areas = {area["name"]: area for area in hass.call("config/area_registry/list")}
+        area = areas.get("Study") or hass.call("config/area_registry/create", name="Study")
+        hass.call("config/entity_registry/update", entity_id=LIGHT, area_id=area["area_id"])
+        hass.call("subscribe_events", event_type="state_changed")
+        with connector(store):
+            eventually(lambda: mem.frame("homeassistant"))
+            act(hass, "turn_off", LIGHT)
+            eventually(lambda: flips(mem, began))
+        asked = run("ask", "When was Ceiling Lights last off?", "--store", store)
+        assert f"{flips(mem, began)[0][0]:%H:%M}" in asked.stdout, asked
+        assert (mem.where(LIGHT).last.location, mem.stats().timezone) == ("Study", "Europe/Madrid")
+
+        for _ in range(5):
+            act(hass, "toggle", LIGHT)
+        act(hass, "press", BUTTON)
+        with connector(store):
+            eventually(lambda: len(flips(mem, began)) >= 6)
+            act(hass, "toggle", LIGHT)
+            eventually(lambda: len(flips(mem, began)) >= 7)
+        events = [event for event in hass.events(0) if event["data"]["entity_id"] in KEPT]
+        states = [event["data"]["new_state"] for event in events if event["data"]["entity_id"] == LIGHT]
+        assert flips(mem, began) == [(datetime.fromisoformat(s["last_changed"]), s["state"]) for s in states]
+        assert len(mem.timeline(event="Push pressed", since=began)) == 1
+
+        time.sleep(2)
+        database, copy = Path(os.environ["HASS_DATABASE"]), tmp_path / "home-assistant_v2.db"
+        with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(copy)) as target:
+            source.backup(target)
+        for space in ("copy", "default"):
+            loaded = run("ingest", copy, "--store", store, "--space", space)
+            assert loaded.returncode == 0, loaded.stderr
+            assert flips(mem.space(space), began) == flips(mem, began) and len(flips(mem, began)) == 7
+        assert len(mem.timeline(event="Push pressed", since=began)) == 1
+        if os.environ.get("RECORD"):
+            record(hass, began, events, copy)
+
+
+def test_an_oddity_arrives_as_an_event(tmp_path):
+    store, now = str(tmp_path / "home.db"), datetime.now(UTC)
+    with logged_in(URL, TOKEN) as hass, graphmem.open(store) as mem:
+        mem.observe_many({"time": now - timedelta(hours=h), "events": ["tick"]} for h in range(960, 0, -1))
+        hass.call("subscribe_events", event_type="graphmem_unusual")
+        with connector(store, "--notify", "--threshold", "0.6", "--include", "lock.front_door"):
+            eventually(lambda: mem.frame("homeassistant"))
+            act(hass, "unlock", "lock.front_door")
+            assert "Front Door" in eventually(lambda: hass.events(1))[0]["data"]["reason"]
+
+
+def record(hass, began, events, database):
+    answers = {"get_config": {key: hass.call("get_config")[key] for key in ("state", "time_zone")}}
+    answers["auth/current_user"] = {"is_admin": hass.call("auth/current_user")["is_admin"]}
+    answers["get_states"] = [state for state in hass.call("get_states") if state["entity_id"] in KEPT]
+    entities = [e for e in hass.call("config/entity_registry/list") if e["entity_id"] in KEPT]
+    devices = hass.call("config/device_registry/list")
+    answers["config/entity_registry/list"] = entities
+    answers["config/device_registry/list"] = [
+        d for d in devices if d["id"] in {e["device_id"] for e in entities}
+    ]
+    answers["config/area_registry/list"] = hass.call("config/area_registry/list")
+    answers["history/history_during_period"] = hass.call(
+        "history/history_during_period",
+        start_time=(began - timedelta(days=1)).isoformat(),
+        entity_ids=KEPT,
+        include_start_time_state=False,
+        significant_changes_only=False,
+    )
+    queries = {
+        "states_meta": "metadata_id, entity_id",
+        "states": "state_id, metadata_id, state, last_changed_ts, last_updated_ts, attributes_id",
+        "state_attributes": "attributes_id, shared_attrs",
+    }
+    with closing(sqlite3.connect(shutil.copy(database, database.with_name("kept.db")))) as db:
+        db.execute(f"DELETE FROM states_meta WHERE entity_id NOT IN ({','.join('?' * len(KEPT))})", KEPT)
+        db.execute("DELETE FROM states WHERE metadata_id NOT IN (SELECT metadata_id FROM states_meta)")
+        db.execute(
+            "DELETE FROM state_attributes WHERE attributes_id NOT IN (SELECT attributes_id FROM states)"
+        )
+        tables = {t: [c, db.execute(f"SELECT {c} FROM {t}").fetchall()] for t, c in queries.items()}
+    recording = {"answers": answers, "events": events, "tables": tables}
+    Path(__file__).with_name("recorded.json").write_text(json.dumps(recording) + "\n")
