@@ -26,9 +26,9 @@ from graphmem.extractors.protocol import Extractor
 from graphmem.memory import Memory, open
 from graphmem.modules import DialogueModule, ModelError, OpenAICompatible
 from graphmem.pickling import name_publicly
-from graphmem.procedural.lessons.controller import Controller
 from graphmem.procedural.replay.experience_memory import ExperienceMemory
 from graphmem.procedural.replay.schema import Experience, ExperienceStorage
+from graphmem.retrieval.context.controller import Controller
 from graphmem.retrieval.questions.schema import Query
 from graphmem.retrieval.recall.api import SpreadingActivationRetriever
 from graphmem.semantic.facts.schema import EntityId, Fact, Literal

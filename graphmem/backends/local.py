@@ -21,7 +21,7 @@ from graphmem.exchange.ingest.handlers import HANDLERS as INGEST
 from graphmem.exchange.transfer.handlers import HANDLERS as TRANSFER
 from graphmem.exchange.transfer.schema import RESTORE
 from graphmem.procedural.lessons.handlers import HANDLERS as REFLECTION
-from graphmem.procedural.lessons.lessons import rebuild_lesson
+from graphmem.procedural.lessons.storing import rebuild_lesson
 from graphmem.procedural.replay.handlers import HANDLERS as REPLAY
 from graphmem.retrieval.questions.handlers import HANDLERS as QUESTIONS
 from graphmem.retrieval.recall.handlers import HANDLERS as RECALL
@@ -35,7 +35,7 @@ from graphmem.semantic.notes.handlers import HANDLERS as NOTES
 from graphmem.semantic.notes.mentions import link_written_notes
 from graphmem.semantic.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
 from graphmem.upkeep.handlers import HANDLERS as UPKEEP
-from graphmem.upkeep.showing import show, show_the_rest
+from graphmem.upkeep.projection.properties import show, show_the_rest
 
 _HANDLERS = dict(
     chain(

@@ -96,10 +96,10 @@ def ingest(
 ) -> None:
     """Load logs of observations, or documents. Running it again resumes, and counts nothing twice."""
     from graphmem.exchange.ingest.batch import read_files
-    from graphmem.exchange.ingest.columns import parse_mapping
-    from graphmem.exchange.ingest.documents import holds_documents
-    from graphmem.exchange.ingest.lookup import read_lookup
-    from graphmem.exchange.ingest.reader import Options
+    from graphmem.exchange.ingest.formats.documents import holds_documents
+    from graphmem.exchange.ingest.formats.logs.columns import parse_mapping
+    from graphmem.exchange.ingest.formats.logs.lookup import read_lookup
+    from graphmem.exchange.ingest.formats.logs.reader import Options
     from graphmem.exchange.ingest.writing import drop_read_before, reject_taken_ids
 
     if not files and sys.stdin.isatty():
@@ -204,7 +204,7 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
 
 
 def _load_memories(mem: Memory, batch: "Batch", skip_bad: bool, dry_run: bool, as_json: bool) -> None:
-    from graphmem.exchange.ingest.memories import store_memories
+    from graphmem.exchange.ingest.formats.memories import store_memories
 
     if batch.spool.count():
         raise InvalidInput("some of the files are logs, and some are memories; ingest them apart")
@@ -226,7 +226,7 @@ def _load_memories(mem: Memory, batch: "Batch", skip_bad: bool, dry_run: bool, a
 def _load_documents(
     mem: Memory, names: list[str], encoding: str | None, dry_run: bool, as_json: bool
 ) -> None:
-    from graphmem.exchange.ingest.documents import read_documents, store_documents
+    from graphmem.exchange.ingest.formats.documents import read_documents, store_documents
 
     shelf = read_documents(names, encoding)
     counts = {

@@ -14,10 +14,10 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.segments import faults
 from graphmem.engine.transactions.snapshot import PAGE, Snapshot
 from graphmem.episodic.episodes.freezing import edges_of, pairs_of
-from graphmem.upkeep import showing
+from graphmem.upkeep.projection import properties as showing
 from graphmem.upkeep.recount import Recount
-from graphmem.upkeep.remapping import spatial_faults
-from graphmem.upkeep.rewriting import things_in
+from graphmem.upkeep.rewriting.remapping import spatial_faults
+from graphmem.upkeep.rewriting.steps import things_in
 from graphmem.upkeep.schema import Checked
 
 MAX_PROBLEMS = 100

@@ -7,10 +7,10 @@ from graphmem.semantic.graph.schema import MERGE
 from graphmem.upkeep import schema
 from graphmem.upkeep.checking import check
 from graphmem.upkeep.erasing import erase
-from graphmem.upkeep.forgetting import forget
-from graphmem.upkeep.merging import merge
+from graphmem.upkeep.forgetting.forget import forget
+from graphmem.upkeep.maintenance.retention import maintain
+from graphmem.upkeep.merging.entities import merge
 from graphmem.upkeep.refreshing import refresh
-from graphmem.upkeep.retention import maintain
 
 HANDLERS: Handlers = [
     handler(MAINTAIN, maintain),
@@ -18,7 +18,7 @@ HANDLERS: Handlers = [
     handler(schema.ERASE, erase),
     handler(schema.FORGET, forget),
     handler(MERGE, merge),
-    handler(DEFINE_PLACE, deferred("graphmem.upkeep.places", "define_place")),
-    handler(MERGE_PLACES, deferred("graphmem.upkeep.places", "merge_places")),
+    handler(DEFINE_PLACE, deferred("graphmem.upkeep.merging.places", "define_place")),
+    handler(MERGE_PLACES, deferred("graphmem.upkeep.merging.places", "merge_places")),
     handler(schema.REFRESH, refresh),
 ]

@@ -16,9 +16,9 @@ from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.step_index import history_of
 from graphmem.semantic.facts.repair import mend_facts
 from graphmem.upkeep.checking import Audit
-from graphmem.upkeep.forgetting import strip
-from graphmem.upkeep.remapping import mend_map
-from graphmem.upkeep.rewriting import edited, rewrite
+from graphmem.upkeep.forgetting.forget import strip
+from graphmem.upkeep.rewriting.remapping import mend_map
+from graphmem.upkeep.rewriting.steps import edited, rewrite
 from graphmem.upkeep.schema import Refreshed
 
 

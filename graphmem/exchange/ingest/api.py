@@ -25,7 +25,7 @@ class DocumentMethods(Handle):
         Raises:
             InvalidInput: There is no such file, it is not text, or it is too long.
         """
-        from graphmem.exchange.ingest.documents import document_of, read_documents
+        from graphmem.exchange.ingest.formats.documents import document_of, read_documents
 
         if not (isinstance(source, str | os.PathLike) and isinstance(name, str | None)):
             raise InvalidInput("a document is a path, or a text with a name")

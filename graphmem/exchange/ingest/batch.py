@@ -15,11 +15,11 @@ from graphmem.core.errors import Error, InvalidInput
 from graphmem.core.validation import describe_problems
 from graphmem.episodic.episodes.schema import Observation
 from graphmem.exchange.ingest.fingerprints import fingerprint
-from graphmem.exchange.ingest.lookup import Lookup, describe
-from graphmem.exchange.ingest.memories import Memories, holds_memories, read_memories
+from graphmem.exchange.ingest.formats.logs.lookup import Lookup, describe
+from graphmem.exchange.ingest.formats.logs.reader import FileReader, Options
+from graphmem.exchange.ingest.formats.memories import Memories, holds_memories, read_memories
+from graphmem.exchange.ingest.formats.recorder import is_recorder, recorded_entries, registered_areas
 from graphmem.exchange.ingest.progress import Progress, unwatched
-from graphmem.exchange.ingest.reader import FileReader, Options
-from graphmem.exchange.ingest.recorder import is_recorder, recorded_entries, registered_areas
 from graphmem.exchange.ingest.shortcut import Shortcut
 from graphmem.exchange.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, Source, open_source
 from graphmem.exchange.ingest.spool import Spool
@@ -114,7 +114,7 @@ def _read_memories(source: Source, options: Options, batch: Batch) -> Reading:
 
 def _read_bag(path: Path, options: Options, batch: Batch) -> Reading:
     try:
-        from graphmem.exchange.ingest.ros.bags import Bag
+        from graphmem.exchange.ingest.formats.ros.bags import Bag
     except ImportError:
         raise InvalidInput(
             f"{path} is a ROS 2 bag, which needs the extra `ros`; in the checkout, run: pip install '.[ros]'"

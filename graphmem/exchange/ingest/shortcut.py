@@ -5,11 +5,11 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any
 
-from graphmem.exchange.ingest import cells
-from graphmem.exchange.ingest.columns import IGNORE, Columns
+from graphmem.exchange.ingest.formats.logs import cells
+from graphmem.exchange.ingest.formats.logs.columns import IGNORE, Columns
+from graphmem.exchange.ingest.formats.logs.tables import Table
 from graphmem.exchange.ingest.source import Undecided
 from graphmem.exchange.ingest.spool import Spool
-from graphmem.exchange.ingest.tables import Table
 from graphmem.exchange.ingest.templates import is_ordinary
 
 _NAMING = ("entities", "guid", "category", "location", "stream")

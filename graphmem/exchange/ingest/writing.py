@@ -8,9 +8,9 @@ from graphmem.core.errors import Conflict, Error, InvalidInput
 from graphmem.core.handle import Send
 from graphmem.core.values import DERIVED_ID
 from graphmem.episodic.episodes.schema import Observation
+from graphmem.exchange.ingest.end_of_log import settle
 from graphmem.exchange.ingest.progress import Progress
 from graphmem.exchange.ingest.schema import APPLIED, LOG_ROWS, Applied, LogRows, Resend
-from graphmem.exchange.ingest.settling import settle
 from graphmem.exchange.ingest.spool import Spool, Spooled
 
 # A batch holds this many readings in place of one other row.

@@ -20,7 +20,7 @@ from graphmem.episodic.watching.api import Watcher
 from graphmem.episodic.watching.polling import Pace
 from graphmem.episodic.watching.schema import Notification
 from graphmem.exchange.ingest.batch import spool_entries
-from graphmem.exchange.ingest.homeassistant import STREAM, State, areas_of, entries
+from graphmem.exchange.ingest.formats.homeassistant import STREAM, State, areas_of, entries
 from graphmem.exchange.ingest.progress import unwatched
 from graphmem.exchange.ingest.spool import Spool
 from graphmem.exchange.ingest.writing import write

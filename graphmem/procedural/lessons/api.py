@@ -14,7 +14,6 @@ from graphmem.core.handle import Handle, connection_of
 from graphmem.core.models import Rows
 from graphmem.core.times import TimeLike
 from graphmem.modules import LLM, OpenAICompatible, ReflectorModule, SummariserModule
-from graphmem.procedural.lessons.budget import estimate_tokens, fit
 from graphmem.procedural.lessons.evaluator import judged
 from graphmem.procedural.lessons.schema import (
     CONTEXT,
@@ -35,8 +34,9 @@ from graphmem.procedural.lessons.schema import (
     Reflect,
     Reflection,
 )
-from graphmem.procedural.lessons.situation import situation_of
-from graphmem.procedural.lessons.trace import as_dicts, as_json
+from graphmem.procedural.traces.trace import as_dicts, as_json
+from graphmem.retrieval.context.budget import estimate_tokens, fit
+from graphmem.retrieval.context.situation import situation_of
 
 TRANSCRIPT_CHARACTERS = 6_000
 _PROBLEM_CHARACTERS = 400

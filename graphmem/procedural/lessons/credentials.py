@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from graphmem.procedural.lessons.vocabulary import COMMON_WORDS
+from graphmem.procedural.traces.vocabulary import COMMON_WORDS
 
 MASK = "…"
 _SHORTEST, _READ_CHARACTERS = 4, 20_000

@@ -4,8 +4,8 @@ import re
 
 from graphmem.core.advice import Outcome
 from graphmem.procedural.lessons.recovery import worked_later
-from graphmem.procedural.lessons.runs import Run, RunError
-from graphmem.procedural.lessons.trace import Trace, read_trace
+from graphmem.procedural.traces.runs import Run, RunError
+from graphmem.procedural.traces.trace import Trace, read_trace
 
 _TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]exceeded", re.IGNORECASE)
 

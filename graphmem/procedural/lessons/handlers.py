@@ -2,9 +2,9 @@
 
 from graphmem.engine.transactions.access import Handlers, handler
 from graphmem.procedural.lessons import schema
-from graphmem.procedural.lessons.context import context, match_lessons
-from graphmem.procedural.lessons.lessons import list_lessons, reflect
-from graphmem.procedural.lessons.maintenance import due_summaries
+from graphmem.procedural.lessons.storing import list_lessons, reflect
+from graphmem.retrieval.context.assembly import context, match_lessons
+from graphmem.upkeep.maintenance.jobs import due_summaries
 
 HANDLERS: Handlers = [
     handler(schema.CONTEXT, context),

@@ -18,8 +18,8 @@ from graphmem.procedural.lessons.credentials import (
     secrets_in,
     without_secrets,
 )
-from graphmem.procedural.lessons.trace import Call, Trace
-from graphmem.procedural.lessons.vocabulary import COMMON_WORDS, FUNCTION_WORDS, parts
+from graphmem.procedural.traces.trace import Call, Trace
+from graphmem.procedural.traces.vocabulary import COMMON_WORDS, FUNCTION_WORDS, parts
 
 MAX_TEXT = 2000
 _NAME_WORDS = 4

@@ -12,7 +12,7 @@ from graphmem.core.records import NOWHERE, NoteRecord
 from graphmem.engine.index.index import Index
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.procedural.lessons.aggregation import Aggregate
-from graphmem.procedural.lessons.fingerprints import fingerprints
+from graphmem.procedural.lessons.word_checksums import fingerprints
 
 # The keys of a note's private data.
 AGGREGATE, FINDINGS, DREAMED = "tally", "findings", "dreamed"

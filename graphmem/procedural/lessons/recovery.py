@@ -6,11 +6,11 @@ from difflib import SequenceMatcher
 from posixpath import basename, splitext
 from typing import NamedTuple
 
-from graphmem.procedural.lessons.command_lines import Command
-from graphmem.procedural.lessons.command_tools import READING_WORDS
-from graphmem.procedural.lessons.content_blocks import as_text, first
-from graphmem.procedural.lessons.trace import Call
-from graphmem.procedural.lessons.vocabulary import parts, word_set
+from graphmem.procedural.traces.command_lines import Command
+from graphmem.procedural.traces.command_tools import READING_WORDS
+from graphmem.procedural.traces.content_blocks import as_text, first
+from graphmem.procedural.traces.trace import Call
+from graphmem.procedural.traces.vocabulary import parts, word_set
 
 # A retry is looked for among so many later calls.
 HORIZON = 200

@@ -6,16 +6,16 @@ from itertools import groupby
 from textwrap import shorten
 
 from graphmem.core.advice import Advice, Outcome
+from graphmem.procedural.lessons.command_wording import checksums, command_text, plain_name, step_text
 from graphmem.procedural.lessons.credentials import MASK
 from graphmem.procedural.lessons.evaluator import is_timeout
 from graphmem.procedural.lessons.findings import Finding, Recovery
-from graphmem.procedural.lessons.fingerprints import fingerprints
 from graphmem.procedural.lessons.masking import MAX_TEXT, Masker, is_argument_name
 from graphmem.procedural.lessons.recovery import mending, worked_later
-from graphmem.procedural.lessons.runs import RunError
-from graphmem.procedural.lessons.trace import Call, Trace
-from graphmem.procedural.lessons.vocabulary import parts
-from graphmem.procedural.lessons.wording import checksums, command_text, plain_name, step_text
+from graphmem.procedural.lessons.word_checksums import fingerprints
+from graphmem.procedural.traces.runs import RunError
+from graphmem.procedural.traces.trace import Call, Trace
+from graphmem.procedural.traces.vocabulary import parts
 
 MAX_PROBLEM = 160
 MAX_PATH = 5

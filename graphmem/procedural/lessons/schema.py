@@ -29,7 +29,7 @@ from graphmem.core.values import (
     Text,
     Vector,
 )
-from graphmem.procedural.lessons.runs import Run
+from graphmem.procedural.traces.runs import Run
 
 
 class Reflect(Run):

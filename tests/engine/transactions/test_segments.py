@@ -203,6 +203,6 @@ def test_a_recount_of_the_neighbours_corrects_what_a_recount_of_everything_does(
 
     near = after_forgetting()
     monkeypatch.setattr(
-        "graphmem.upkeep.rewriting.neighbourhood", lambda history, *_: sorted(history.all.steps)
+        "graphmem.upkeep.rewriting.steps.neighbourhood", lambda history, *_: sorted(history.all.steps)
     )
     assert near == after_forgetting()

@@ -1,9 +1,9 @@
 import pytest
 
 from graphmem.exchange.ingest.batch import read_files
-from graphmem.exchange.ingest.columns import parse_mapping
-from graphmem.exchange.ingest.lookup import read_lookup
-from graphmem.exchange.ingest.reader import Options
+from graphmem.exchange.ingest.formats.logs.columns import parse_mapping
+from graphmem.exchange.ingest.formats.logs.lookup import read_lookup
+from graphmem.exchange.ingest.formats.logs.reader import Options
 
 
 class Read:

@@ -3,7 +3,7 @@ from contextlib import nullcontext
 import pytest
 
 import graphmem
-from graphmem.exchange.ingest.sections import SECTION_CHARACTERS
+from graphmem.exchange.ingest.formats.markdown import SECTION_CHARACTERS
 
 SETUP = """---
 title: Setting up

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from graphmem.core.errors import InvalidInput
-from graphmem.exchange.ingest.lookup import read_lookup
+from graphmem.exchange.ingest.formats.logs.lookup import read_lookup
 from graphmem.exchange.ingest.source import BLOCK_BYTES, Source
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]

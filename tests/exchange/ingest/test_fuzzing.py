@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmem.core.errors import InvalidInput
-from graphmem.exchange.ingest import cells
+from graphmem.exchange.ingest.formats.logs import cells
+from graphmem.exchange.ingest.formats.logs.timestamps import Clock
 from graphmem.exchange.ingest.source import Undecided
-from graphmem.exchange.ingest.times import Clock
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmem.core.errors import InvalidInput
-from graphmem.exchange.ingest import jsonrows
+from graphmem.exchange.ingest.formats.logs import json_rows as jsonrows
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 

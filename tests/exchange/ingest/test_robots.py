@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import graphmem
 from graphmem.cli import app
 from graphmem.demo import robot
-from graphmem.exchange.ingest.ros.messages import DETECTIONS, POSES, TRANSFORMS, known_types
+from graphmem.exchange.ingest.formats.ros.messages import DETECTIONS, POSES, TRANSFORMS, known_types
 from tests.episodic.spatial.scenes import START
 
 TYPES = known_types()

@@ -9,8 +9,8 @@ from graphmem.procedural.lessons.aggregation import Aggregate
 from graphmem.procedural.lessons.evaluator import evaluate
 from graphmem.procedural.lessons.masking import Masker
 from graphmem.procedural.lessons.rules import find
-from graphmem.procedural.lessons.runs import RunError
-from graphmem.procedural.lessons.trace import read_trace
+from graphmem.procedural.traces.runs import RunError
+from graphmem.procedural.traces.trace import read_trace
 from tests.procedural.lessons.runs import call, refund_run
 
 

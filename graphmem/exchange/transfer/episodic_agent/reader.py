@@ -15,7 +15,7 @@ from graphmem.core.handle import Send
 from graphmem.core.kinds import EdgeType, NodeType
 from graphmem.core.models import Model
 from graphmem.episodic.episodes.schema import MAX_STATED_COUNT, NewEpisode
-from graphmem.exchange.ingest.jsonrows import json_rows
+from graphmem.exchange.ingest.formats.logs.json_rows import json_rows
 from graphmem.exchange.ingest.progress import Progress
 from graphmem.exchange.ingest.source import BadRow, Row, Source
 from graphmem.exchange.transfer.schema import ADOPT, EDGES, EPISODES, NODES, Adopt, Transferred

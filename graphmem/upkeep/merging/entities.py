@@ -1,0 +1,156 @@
+"""Merging two entities that turn out to be one."""
+
+from graphmem.core.edge_keys import edge_key, unpack
+from graphmem.core.kinds import COUNTED, EdgeType
+from graphmem.core.records import (
+    NOWHERE,
+    EdgeName,
+    Entity,
+    EpisodeRecord,
+    Event,
+    Location,
+    NoteRecord,
+    Step,
+    Thing,
+)
+from graphmem.engine.index.name_index import by_change
+from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.identity import add_name
+from graphmem.episodic.episodes.graph_updates import change_label
+from graphmem.episodic.episodes.step_index import history_of
+from graphmem.semantic.facts.repair import move_facts
+from graphmem.semantic.graph.edges import free_key
+from graphmem.semantic.graph.entities import entity_of
+from graphmem.semantic.graph.rendering import node_result
+from graphmem.semantic.graph.schema import GraphNode, Merge
+from graphmem.upkeep.rewriting.steps import rewrite, steps_with
+
+
+def merge(space: Space, request: Merge) -> GraphNode:
+    with space.writing() as draft:
+        keep, other = entity_of(draft, request.keep), entity_of(draft, request.other)
+        if keep.seq != other.seq:
+            _take_over(draft, keep, other)
+        return node_result(draft, draft.thing(keep.seq))
+
+
+def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
+    """`keep` gets every name, id, sighting, edge and fact of `other`, which goes."""
+    successors = {other.seq: keep.seq} | _merge_changes(draft, keep, other)
+    history = history_of(draft)
+    steps = (step.clone() for step in history.steps(steps_with(history, other)))
+    own = draft.edit(keep)
+    own.detected, own.estimate = keep.detected or other.detected, keep.estimate or other.clone().estimate
+    own.became = NOWHERE if keep.became == other.seq or other.became == NOWHERE else keep.became
+    own.category = keep.category or other.category
+    rewrite(draft, {step.number: _renumbered(step, successors) for step in steps})
+    draft.header.rewrites = draft.index.header.rewrites + 1
+    _redirect_records(draft, keep.seq, other.seq)
+    for old, new in successors.items():
+        move_edges(draft, old, new)
+        draft.remove(old)
+    _take_identity(draft, keep, other)
+    move_facts(draft, keep.seq, other.seq)
+
+
+def _merge_changes(draft: Draft, keep: Entity, other: Entity) -> dict[int, int]:
+    """Gives `keep` the events noticed of `other`. Returns those that it already had, with its own."""
+    twins = {}
+    for seq in draft.neighbours(other.seq, EdgeType.INVOLVES, incoming=True):
+        event = draft.thing(seq)
+        if isinstance(event, Event) and event.subject == other.seq:
+            change = event.event_type, event.before, event.after
+            if known := draft.lookup(by_change(keep.seq, *change), Event):
+                twins[seq] = known[0].seq
+            else:
+                event = draft.edit(event)
+                event.subject, event.label = keep.seq, change_label(draft, keep, *change)
+                draft.renamed(event)
+    return twins
+
+
+def _renumbered(step: Step, successors: dict[int, int]) -> Step:
+    for seen in step.sightings:
+        seen.entity = successors.get(seen.entity, seen.entity)
+    # Where one of the two was seen, the other's absence says nothing.
+    there = {seen.entity for seen in step.sightings if seen.present and seen.mapped}
+    step.sightings = list(
+        {s.entity: s for s in step.sightings if s.present or s.entity not in there}.values()
+    )
+    step.events = [successors.get(event, event) for event in step.events]
+    step.noticed = [successors.get(event, event) for event in step.noticed]
+    step.actor = successors.get(step.actor, step.actor)
+    return step
+
+
+def _redirect_records(draft: Draft, keep: int, other: int) -> None:
+    def redirected(seqs: list[int]) -> list[int]:
+        return list(dict.fromkeys(keep if seq == other else seq for seq in seqs))
+
+    for node in draft.scan(draft.neighbours(other, EdgeType.MENTIONS, incoming=True)):
+        if isinstance(node, NoteRecord) and other in node.about:
+            draft.edit(node).about = redirected(node.about)
+    for twin in draft.index.things.values():
+        if isinstance(twin, Entity) and twin.became == other and twin.seq != keep:
+            draft.edit(twin).became = keep
+    places = [thing for thing in draft.index.things.values() if isinstance(thing, Location)]
+    for place in places:
+        if other in place.regulars:
+            draft.edit(place).regulars = redirected(place.regulars)
+    haunts = draft.neighbours(keep, EdgeType.TYPICAL_IN)
+    episodes = {
+        seq for place in haunts for seq in draft.neighbours(place, EdgeType.OCCURRED_IN, incoming=True)
+    }
+    for node in draft.scan(sorted(episodes)):
+        if isinstance(node, EpisodeRecord) and {keep, other} & set(node.missing):
+            seen = any(s.present and s.entity == keep for step in node.steps for s in step.sightings)
+            draft.edit(node).missing = [seq for seq in redirected(node.missing) if not (seen and seq == keep)]
+
+
+def move_edges(draft: Draft, old: int, new: int) -> None:
+    """Those that no step explains: stated ones, and those of notes and facts."""
+    for edge in draft.edges(draft.keys_at(old)):
+        source, kind, target, lane = unpack(edge.key)
+        source, target = (new if end == old else end for end in (source, target))
+        draft.cut(edge.key)
+        if source == target:
+            continue
+        edge.key = edge_key(source, kind, target)
+        if edge.id is not None or lane:
+            edge.key = free_key(draft, source, kind, target)
+            if edge.id is not None:
+                lane = unpack(edge.key)[3]
+                draft.put(EdgeName(id=edge.id, source=source, type=kind, target=target, lane=lane))
+        elif twin := draft.edges([edge.key]):
+            if kind in COUNTED:
+                twin[0].weight += edge.weight
+                twin[0].micros += edge.micros
+            twin[0].properties = (edge.properties or {}) | (twin[0].properties or {}) or None
+            twin[0].stated |= edge.stated
+            edge = twin[0]
+        draft.put_edge(edge)
+
+
+def _take_identity(draft: Draft, keep: Entity, other: Entity) -> None:
+    keep = draft.edit(keep, draft.now)
+    keep.former_ids += [other.entity_id, *other.former_ids]
+    keep.state_rules = other.state_rules | keep.state_rules
+    keep.move_events += other.move_events
+    take_names(draft, keep, other)
+
+
+def take_names(draft: Draft, keep: Thing, other: Thing) -> None:
+    """With its ids and properties. `keep` is being edited."""
+    guids = [guid for guid in (keep.guid, other.guid) if guid is not None]
+    keep.guid = guids[0] if guids else None
+    keep.former_guids += [*guids[1:], *other.former_guids]
+    keep.former_node_ids += [other.id, *other.former_node_ids]
+    keep.properties = other.properties | keep.properties
+    keep.stated |= other.stated
+    # Which observations gave the guid that it has now is no longer known.
+    keep.given_during = {}
+    draft.renamed(keep)
+    for name in [other.label, *other.aliases]:
+        if name not in (other.id, other.guid):
+            add_name(draft, keep, name, draft.now)
