@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from graphmem import Error, InvalidInput, Memory, NotFound, Query, __version__
 from graphmem.core.validation import describe_problems
-from graphmem.spelling import unknown_name
+from graphmem.integrations.unknown_names import unknown_name
 from graphmem_api.mcp_lines import (
     LISTED,
     MAX_RESULTS,

@@ -8,7 +8,7 @@ from graphmem.backends.embedding import items_of
 from graphmem.core.operation import Backend, Operation, Q, R, Scope
 from graphmem.episodic.episodes.schema import OBSERVE
 from graphmem.exchange.ingest.schema import LOG_ROWS
-from graphmem.extractors.choosing import as_extractor
+from graphmem.extractors.factory import as_extractor
 from graphmem.extractors.language_model import LanguageModelExtractor
 from graphmem.extractors.protocol import Extraction, Extractor
 from graphmem.semantic.extraction.schema import (

@@ -12,7 +12,7 @@ import httpx
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
-from graphmem.backends import events
+from graphmem.backends import server_feed as events
 from graphmem.core.errors import (
     Error,
     Forbidden,

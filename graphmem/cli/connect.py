@@ -35,7 +35,7 @@ def homeassistant(
 ) -> None:
     """Load Home Assistant's history, and follow it until you stop it. The token is in HASS_TOKEN."""
     try:
-        from graphmem.integrations.homeassistant.homeassistant import Connector, Options
+        from graphmem.integrations.homeassistant.connector import Connector, Options
     except ImportError:
         raise InvalidInput(
             "this needs the extra `homeassistant`; in the checkout, run: pip install '.[homeassistant]'"

@@ -8,7 +8,7 @@ import typer
 
 import graphmem
 from graphmem.cli.common import STORE, AsJson, Store, print_json, print_table, say
-from graphmem.cli.space import show_patrols
+from graphmem.cli.spatial import show_patrols
 from graphmem.retrieval.recall.schema import Recollection
 
 commands = typer.Typer()

@@ -23,7 +23,7 @@ from graphmem.cli.common import (
 )
 from graphmem.core.handle import connection_of
 from graphmem.episodic.prediction.schema import UNUSUAL
-from graphmem.spelling import unknown_name
+from graphmem.integrations.unknown_names import unknown_name
 
 commands = typer.Typer()
 

@@ -8,7 +8,7 @@ from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.history_pages import MEASURED, POSITIONED, QUIET, absent_from
 from graphmem.episodic.episodes.step_index import StepIndex
 from graphmem.episodic.episodes.tracks import Sightings
-from graphmem.episodic.history.fixes import last_positioned, seen_from
+from graphmem.episodic.history.past_positions import last_positioned, seen_from
 from graphmem.episodic.history.schema import Stay
 
 # How far back within a stay to look for its last position and confidence.

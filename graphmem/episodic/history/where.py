@@ -11,7 +11,7 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.identity import parts_of
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.step_index import StepIndex, history_of
-from graphmem.episodic.history.namesakes import entity_meant
+from graphmem.episodic.history.name_resolution import entity_meant
 from graphmem.episodic.history.next_place import next_places
 from graphmem.episodic.history.schema import Contents, Ranked, Stay, Where, Whereabouts
 from graphmem.episodic.history.states import state_at

@@ -12,7 +12,7 @@ import numpy as np
 
 from graphmem.core.arrays import Floats, Ints
 from graphmem.core.times import SECOND
-from graphmem.episodic.prediction.routines import Routine
+from graphmem.episodic.prediction.occurrences import Routine
 
 BASELINE_DAYS, LEAST_DAYS = 56, 5
 

@@ -25,10 +25,10 @@ from graphmem.episodic.prediction.anomaly_score import (
     anomalies,
     odd_durations,
 )
-from graphmem.episodic.prediction.findings import Finding, merged
-from graphmem.episodic.prediction.routines import Routine, routines
+from graphmem.episodic.prediction.occurrences import Routine, routines
+from graphmem.episodic.prediction.oddities import Finding, merged
 from graphmem.episodic.prediction.schema import Oddities, Unusual
-from graphmem.episodic.prediction.sensors import Period, sensor_anomalies
+from graphmem.episodic.prediction.sensor_anomalies import Period, sensor_anomalies
 
 # A space that has been silent for longer is a recording, or switched off, and misses no more routines.
 LIVE = 7 * DAY

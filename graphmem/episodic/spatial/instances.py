@@ -27,7 +27,7 @@ from graphmem.engine.transactions.identity import categorise, create, obtain
 from graphmem.episodic.episodes.debounce import known_state
 from graphmem.episodic.episodes.schema import Sighting
 from graphmem.episodic.spatial import tracking
-from graphmem.episodic.spatial.columns import ABOVE, BELOW
+from graphmem.episodic.spatial.point_table import ABOVE, BELOW
 from graphmem.episodic.spatial.positions import INSTANCE, RETIRED, VANISHED, Positions
 from graphmem.episodic.spatial.tracking import Detection
 

@@ -14,8 +14,8 @@ from graphmem.core.records import NOWHERE, WAYPOINTS, Location, Pose, Step, Stre
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import create
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.episodic.spatial.columns import Points, on_floor
-from graphmem.episodic.spatial.ground import Ground
+from graphmem.episodic.spatial.map import Ground
+from graphmem.episodic.spatial.point_table import Points, on_floor
 from graphmem.episodic.spatial.segmentation import CORRIDOR_LENGTH, LANE, segments
 
 # In metres: the least distance between waypoints, and the most between kept poses on known, straight ways.

@@ -14,8 +14,8 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.history_pages import SIGHTINGS
 from graphmem.episodic.episodes.step_index import history_of
-from graphmem.episodic.history.fixes import Fix, fixes_at, seen_from
 from graphmem.episodic.history.limits import check_size
+from graphmem.episodic.history.past_positions import Fix, fixes_at, seen_from
 from graphmem.episodic.spatial.positions import INSTANCE, LABELLED, Positions
 from graphmem.episodic.spatial.schema import Instances, Located, Near
 

@@ -17,9 +17,9 @@ from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import set_aliases
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.step_index import history_of
-from graphmem.episodic.history.fixes import fixes_at
-from graphmem.episodic.history.namesakes import entity_meant
-from graphmem.episodic.spatial.ground import REACH, Ground
+from graphmem.episodic.history.name_resolution import entity_meant
+from graphmem.episodic.history.past_positions import fixes_at
+from graphmem.episodic.spatial.map import REACH, Ground
 from graphmem.episodic.spatial.mapping import Mapper, graph_of, waypoints_of
 from graphmem.episodic.spatial.schema import AtPoint, FindRoute, MappedPlace, RenamePlace, Route
 

@@ -9,7 +9,7 @@ from graphmem.core.geometry import is_on_map
 from graphmem.core.records import NOWHERE, Entity
 from graphmem.core.values import fold_name
 from graphmem.engine.index.index import Index
-from graphmem.episodic.spatial.columns import Points
+from graphmem.episodic.spatial.point_table import Points
 
 # What a row stands for. A retired instance has turned out to be another.
 NOTHING, LABELLED, INSTANCE, VANISHED, RETIRED = range(5)

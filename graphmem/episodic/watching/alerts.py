@@ -8,7 +8,7 @@ from graphmem.core.times import HOUR, LATEST
 from graphmem.engine.index.index import Index
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.step_index import history_of
-from graphmem.episodic.prediction.findings import Finding
+from graphmem.episodic.prediction.oddities import Finding
 from graphmem.episodic.prediction.unusual import findings, present_of
 from graphmem.episodic.watching.cursor import Cursor, checksum
 from graphmem.episodic.watching.schema import Notification

@@ -11,8 +11,6 @@ from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, fold_name
 from graphmem.engine.text.dates import dates_in
 from graphmem.extractors.english import lexicon as words
-from graphmem.extractors.english.details import asides_of, details_of
-from graphmem.extractors.english.mine import equals, of_mine, opinions
 from graphmem.extractors.english.mood import (
     auxiliaries,
     children,
@@ -23,8 +21,10 @@ from graphmem.extractors.english.mood import (
     subjects,
     told_part,
 )
+from graphmem.extractors.english.open_relations import asides_of, details_of
 from graphmem.extractors.english.parsing import parse
 from graphmem.extractors.english.phrases import following, is_name, joined, names_in, phrase
+from graphmem.extractors.english.possessives import equals, of_mine, opinions
 from graphmem.extractors.english.rules import Said, possession, said_by
 from graphmem.extractors.protocol import Extraction, FoundEntity, FoundFact, Utterance, is_program
 from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED

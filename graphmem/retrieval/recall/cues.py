@@ -22,7 +22,7 @@ def named_cues(snapshot: Snapshot, request: Recall) -> dict[int, float]:
 
 def _cues_at(snapshot: Snapshot, point: list[float]) -> dict[int, float]:
     """The place, and the things within its reach, which count the less the further they are."""
-    from graphmem.episodic.spatial.ground import REACH, Ground
+    from graphmem.episodic.spatial.map import REACH, Ground
 
     seqs, distances = (column[:_NEAR_THINGS].tolist() for column in within(snapshot, point, REACH))
     found = {seq: 1 / (1 + distance) for seq, distance in zip(seqs, distances, strict=True)}

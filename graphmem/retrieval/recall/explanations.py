@@ -7,7 +7,7 @@ from graphmem.core.kinds import EDGE_TYPES, EdgeType
 from graphmem.engine.index.trails import Link, Trail
 from graphmem.engine.text.tokenizer import normal, term, words
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.retrieval.recall.shared_things import names_are_nodes
+from graphmem.retrieval.recall.entity_links import names_are_nodes
 from graphmem.semantic.notes.text_index import ThingNames
 
 # What is said of a node about its neighbour: along the edge's direction, and against it.

@@ -11,7 +11,7 @@ from graphmem.engine.transactions.identity import parts_of
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.retrieval.recall.cues import open_notes_at
 from graphmem.retrieval.recall.schema import Recall
-from graphmem.semantic.notes import fields
+from graphmem.semantic.notes import filter_terms as fields
 from graphmem.semantic.notes.keys import is_current
 from graphmem.semantic.notes.listing import mention_test
 from graphmem.semantic.notes.scoring import present

@@ -20,16 +20,16 @@ from graphmem.engine.text.tokenizer import normal
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.vector_index import ObservationVectors
 from graphmem.retrieval.recall import filters
+from graphmem.retrieval.recall.entity_links import names_are_nodes, sharing_a_thing
 from graphmem.retrieval.recall.ranker.query import READ_CHARACTERS, TextQuery, parse_query
 from graphmem.retrieval.recall.ranker.rank import Hit, rank
 from graphmem.retrieval.recall.ranker.reasons import BY_MEANING
 from graphmem.retrieval.recall.ranker.weights import DEFAULT_WEIGHTS, Weights
 from graphmem.retrieval.recall.schema import DEFAULT_DECAY, Recall
-from graphmem.retrieval.recall.shared_things import names_are_nodes, sharing_a_thing
-from graphmem.retrieval.recall.timing import Order, order_asked, stretches
+from graphmem.retrieval.recall.time_cues import Order, order_asked, stretches
 from graphmem.retrieval.recall.weights import INNER_NAME, PART_OF_NAME, way_weights
 from graphmem.semantic.facts.text_index import FactTexts
-from graphmem.semantic.notes.fields import KEYED, of_type
+from graphmem.semantic.notes.filter_terms import KEYED, of_type
 from graphmem.semantic.notes.scoring import present
 from graphmem.semantic.notes.text_index import NoteTexts, ThingNames, note_texts
 from graphmem.semantic.notes.vectors import check_embedder

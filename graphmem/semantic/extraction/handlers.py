@@ -3,7 +3,7 @@
 from graphmem.engine.transactions.access import Handlers, handler
 from graphmem.semantic.extraction import schema
 from graphmem.semantic.extraction.storing import add_extractions
-from graphmem.semantic.extraction.unread import lack_extractor, unextracted
+from graphmem.semantic.extraction.unread_notes import lack_extractor, unextracted
 
 HANDLERS: Handlers = [
     handler(schema.UNEXTRACTED, unextracted),

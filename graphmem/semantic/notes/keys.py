@@ -9,7 +9,7 @@ from graphmem.core.records import NoteRecord
 from graphmem.engine.index.index import Index
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.semantic.notes.fields import of_key
+from graphmem.semantic.notes.filter_terms import of_key
 from graphmem.semantic.notes.text_index import note_texts
 
 

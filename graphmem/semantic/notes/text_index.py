@@ -13,7 +13,7 @@ from graphmem.engine.text.gazetteer import Gazetteer, Name, is_distinct, name_of
 from graphmem.engine.text.pages import decode_rows, decode_vectors
 from graphmem.engine.transactions.segments import read_pages, segments_of
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.semantic.notes.fields import of_key
+from graphmem.semantic.notes.filter_terms import of_key
 from graphmem.semantic.notes.text_pages import ROWS_PAGE, SAVED_TEXT, VECTORS_PAGE, document_of
 from graphmem.semantic.notes.vectors import embedding_of
 

@@ -12,7 +12,7 @@ from graphmem.engine.text.documents import Document
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.segments import Built, SavedIndex
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.semantic.notes.fields import fields_of
+from graphmem.semantic.notes.filter_terms import fields_of
 
 # The weight of a segment, where a note weighs 1 and so do this many of its characters.
 # Changing or removing a note analyses its whole segment again, which keeps them small.

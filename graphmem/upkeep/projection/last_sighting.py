@@ -16,7 +16,7 @@ from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.step_index import StepIndex
 from graphmem.episodic.episodes.tracks import Sightings
-from graphmem.episodic.history.fixes import last_positioned
+from graphmem.episodic.history.past_positions import last_positioned
 from graphmem.episodic.history.states import state_at
 from graphmem.episodic.history.stays import Stays
 

@@ -10,7 +10,7 @@ from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.graph_updates import MAX_STATES, typical_state
 from graphmem.episodic.episodes.step_index import StepIndex
 from graphmem.episodic.episodes.tracks import Sightings
-from graphmem.episodic.history.fixes import last_positioned
+from graphmem.episodic.history.past_positions import last_positioned
 
 # By step number: its replacement, or None to remove it.
 Edits = Mapping[int, Step | None]

@@ -16,7 +16,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import graphmem
-from graphmem.integrations.homeassistant.hass_socket import logged_in
+from graphmem.integrations.homeassistant.websocket import logged_in
 from tests.serving import COMMAND, run
 
 URL, TOKEN = os.environ["HASS_URL"], os.environ["HASS_TOKEN"]

@@ -118,8 +118,8 @@ def presses(mem):
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr("graphmem.integrations.homeassistant.homeassistant.RETRY_SECONDS", (0,))
-    monkeypatch.setattr("graphmem.integrations.homeassistant.homeassistant.HISTORY", timedelta(days=2))
+    monkeypatch.setattr("graphmem.integrations.homeassistant.connector.RETRY_SECONDS", (0,))
+    monkeypatch.setattr("graphmem.integrations.homeassistant.connector.HISTORY", timedelta(days=2))
 
 
 @pytest.fixture

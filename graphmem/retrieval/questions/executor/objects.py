@@ -7,8 +7,8 @@ from graphmem.core.records import Entity, Location
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.identity import parts_of
 from graphmem.episodic.episodes import history_pages as pages
-from graphmem.episodic.history.fixes import fixes_at
-from graphmem.episodic.history.namesakes import of_category
+from graphmem.episodic.history.name_resolution import of_category
+from graphmem.episodic.history.past_positions import fixes_at
 from graphmem.episodic.spatial.nearby import near
 from graphmem.episodic.spatial.schema import Located, Near
 from graphmem.retrieval.questions.declining import Declined

@@ -12,7 +12,7 @@ from graphmem.core.times import SECOND, to_datetime
 from graphmem.engine.text.corpus import Corpus
 from graphmem.engine.text.postings import Postings
 from graphmem.retrieval.recall.ranker.query import TextQuery
-from graphmem.retrieval.recall.ranker.voices import voice_odds
+from graphmem.retrieval.recall.ranker.speaker_priors import voice_odds
 from graphmem.retrieval.recall.ranker.weights import (
     LEAST_COSINE,
     LEAST_SPREAD,
@@ -20,7 +20,7 @@ from graphmem.retrieval.recall.ranker.weights import (
     TOPIC_PRIOR,
     Weights,
 )
-from graphmem.retrieval.recall.timing import stretches
+from graphmem.retrieval.recall.time_cues import stretches
 
 MOST_TERMS = 32  # Of a longer cue, the rarest are searched for.
 LEAST_NAME_EXAMPLES, NAME_EXAMPLES = 10, 128

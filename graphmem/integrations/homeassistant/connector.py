@@ -24,7 +24,7 @@ from graphmem.exchange.ingest.formats.homeassistant import STREAM, State, areas_
 from graphmem.exchange.ingest.progress import unwatched
 from graphmem.exchange.ingest.spool import Spool
 from graphmem.exchange.ingest.writing import write
-from graphmem.integrations.homeassistant.hass_socket import Refused, Socket, logged_in
+from graphmem.integrations.homeassistant.websocket import Refused, Socket, logged_in
 from graphmem.memory import Memory
 from graphmem.semantic.graph.schema import INFO
 

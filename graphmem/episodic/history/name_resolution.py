@@ -6,7 +6,7 @@ from graphmem.core.kinds import EdgeType
 from graphmem.core.records import Concept, Entity
 from graphmem.core.values import fold_name
 from graphmem.engine.transactions.snapshot import Snapshot, ambiguous
-from graphmem.episodic.history.fixes import fixes_at
+from graphmem.episodic.history.past_positions import fixes_at
 
 
 def entity_meant(snapshot: Snapshot, name: str, nearest: list[float] | None, at: int) -> Entity:

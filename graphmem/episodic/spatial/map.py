@@ -10,7 +10,7 @@ import shapely
 from graphmem.core.arrays import Ints
 from graphmem.core.records import NOWHERE, Location, Waypoint
 from graphmem.engine.index.index import Index
-from graphmem.episodic.spatial.columns import Points, on_floor
+from graphmem.episodic.spatial.point_table import Points, on_floor
 
 # A discovered place reaches this many metres from its path.
 REACH = 3.0

@@ -19,7 +19,7 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
-from graphmem.cli.world import print_changes
+from graphmem.cli.whereabouts import print_changes
 from graphmem.core.errors import InvalidInput
 from graphmem.episodic.spatial.schema import Located, MappedPlace
 

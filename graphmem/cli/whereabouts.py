@@ -25,7 +25,7 @@ from graphmem.cli.common import (
 )
 from graphmem.episodic.episodes.schema import Episode
 from graphmem.episodic.history.schema import Change, Stay, Whereabouts
-from graphmem.spelling import unknown_name
+from graphmem.integrations.unknown_names import unknown_name
 
 commands = typer.Typer()
 
