@@ -16,7 +16,7 @@ from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_name
 from graphmem.core.values import space_name
 from graphmem.episodic.episodes.api import Episodes, ObservingMethods
-from graphmem.episodic.history.api import WorldMethods
+from graphmem.episodic.history.api import HistoryMethods
 from graphmem.episodic.prediction.api import PredictionMethods
 from graphmem.episodic.spatial.api import Places, SpatialMethods
 from graphmem.episodic.watching.api import WatchMethods
@@ -24,6 +24,7 @@ from graphmem.exchange.ingest.api import DocumentMethods
 from graphmem.exchange.transfer.api import TransferMethods
 from graphmem.procedural.lessons.api import LessonMethods
 from graphmem.procedural.replay.api import Experiences
+from graphmem.retrieval.context.api import ContextMethods
 from graphmem.retrieval.questions.api import QuestionMethods
 from graphmem.retrieval.recall.api import RecallMethods
 from graphmem.semantic.extraction.api import ExtractionMethods
@@ -32,6 +33,7 @@ from graphmem.semantic.graph.api import Entities, Graph, GraphMethods
 from graphmem.semantic.graph.schema import INFO
 from graphmem.semantic.notes.api import NoteMethods, Notes
 from graphmem.upkeep.api import UpkeepMethods
+from graphmem.upkeep.maintenance.api import MaintenanceMethods
 
 DEFAULT_STORE = "graphmem.db"
 DEFAULT_SPACE = "default"
@@ -41,7 +43,7 @@ class Memory(
     ObservingMethods,
     RecallMethods,
     QuestionMethods,
-    WorldMethods,
+    HistoryMethods,
     SpatialMethods,
     PredictionMethods,
     WatchMethods,
@@ -50,6 +52,8 @@ class Memory(
     ExtractionMethods,
     GraphMethods,
     LessonMethods,
+    ContextMethods,
+    MaintenanceMethods,
     TransferMethods,
     UpkeepMethods,
 ):

@@ -11,8 +11,9 @@ from graphmem.episodic.spatial.schema import Located, MappedPlace, Route
 from graphmem.episodic.watching.api import AsyncWatcher, Watcher
 from graphmem.episodic.watching.schema import Notification
 from graphmem.exchange.transfer.schema import Transferred
-from graphmem.procedural.lessons.schema import Context, ContextPart, Lesson, Maintained, Reflection
+from graphmem.procedural.lessons.schema import Lesson, Reflection
 from graphmem.procedural.replay.schema import Sample
+from graphmem.retrieval.context.schema import Context, ContextPart
 from graphmem.retrieval.questions.schema import Answer
 from graphmem.retrieval.recall.schema import Path, Recollection
 from graphmem.semantic.extraction.schema import Extracted
@@ -20,6 +21,7 @@ from graphmem.semantic.facts.api import Attention, Binding, Embeddings
 from graphmem.semantic.facts.working_memory import Thought
 from graphmem.semantic.graph.schema import Growth, Stats
 from graphmem.semantic.notes.schema import Remembered, StoredDocument
+from graphmem.upkeep.maintenance.schema import Maintained
 from graphmem.upkeep.schema import Checked, Forgotten, Refreshed
 
 __all__ = [

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 
 from graphmem.memory import Memory
-from graphmem.procedural.lessons.schema import Cycle
+from graphmem.upkeep.maintenance.schema import Cycle
 
 log = logging.getLogger("graphmem.service")
 

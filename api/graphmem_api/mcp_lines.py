@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from graphmem import Fact
-from graphmem.procedural.lessons.schema import one_line
 from graphmem.results import Answer, Recollection
+from graphmem.retrieval.context.schema import one_line
 
 MAX_RESULTS = 50
 _ANSWER_CHARACTERS, TEXT_CHARACTERS, _LINE_CHARACTERS, LISTED = 2_000, 500, 200, 8

@@ -12,7 +12,7 @@ import httpx
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
-from graphmem.backends import server_feed as events
+from graphmem.backends import server_feed
 from graphmem.core.errors import (
     Error,
     Forbidden,
@@ -80,9 +80,9 @@ class HttpBackend:
             options["content"] = request.model_dump_json(exclude=in_path, exclude_unset=True)
             options["headers"]["Content-Type"] = "application/json"
         if operation.name == WATCH.name:
-            opening = self._http.build_request("GET", path, timeout=events.TIMEOUT, **options)
+            opening = self._http.build_request("GET", path, timeout=server_feed.TIMEOUT, **options)
             refused, lost = partial(self._failure, writes=False), partial(self._lost, may_have_landed=False)
-            return cast(R, events.EventFeed(self._http, opening, refused, lost))
+            return cast(R, server_feed.EventFeed(self._http, opening, refused, lost))
         if operation.streams:
             return cast(R, self._items(operation, path, **options))
         try:

@@ -13,16 +13,17 @@ from graphmem.engine.transactions.access import Hooks, Indexes, Space
 from graphmem.episodic.episodes.graph_updates import relabel_changes
 from graphmem.episodic.episodes.handlers import HANDLERS as EPISODES
 from graphmem.episodic.episodes.history_pages import SAVED_HISTORY
-from graphmem.episodic.history.handlers import HANDLERS as WORLD
+from graphmem.episodic.history.handlers import HANDLERS as HISTORY
 from graphmem.episodic.prediction.handlers import HANDLERS as PREDICTION
 from graphmem.episodic.spatial.handlers import HANDLERS as SPATIAL
 from graphmem.episodic.watching.handlers import HANDLERS as WATCHING
 from graphmem.exchange.ingest.handlers import HANDLERS as INGEST
 from graphmem.exchange.transfer.handlers import HANDLERS as TRANSFER
 from graphmem.exchange.transfer.schema import RESTORE
-from graphmem.procedural.lessons.handlers import HANDLERS as REFLECTION
+from graphmem.procedural.lessons.handlers import HANDLERS as LESSONS
 from graphmem.procedural.lessons.storing import rebuild_lesson
 from graphmem.procedural.replay.handlers import HANDLERS as REPLAY
+from graphmem.retrieval.context.handlers import HANDLERS as CONTEXT
 from graphmem.retrieval.questions.handlers import HANDLERS as QUESTIONS
 from graphmem.retrieval.recall.handlers import HANDLERS as RECALL
 from graphmem.semantic.extraction.handlers import HANDLERS as EXTRACTION
@@ -35,6 +36,7 @@ from graphmem.semantic.notes.handlers import HANDLERS as NOTES
 from graphmem.semantic.notes.mentions import link_written_notes
 from graphmem.semantic.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
 from graphmem.upkeep.handlers import HANDLERS as UPKEEP
+from graphmem.upkeep.maintenance.handlers import HANDLERS as MAINTENANCE
 from graphmem.upkeep.projection.properties import show, show_the_rest
 
 _HANDLERS = dict(
@@ -44,14 +46,16 @@ _HANDLERS = dict(
         EPISODES,
         FACTS,
         EXTRACTION,
-        WORLD,
+        HISTORY,
         SPATIAL,
         REPLAY,
         PREDICTION,
         WATCHING,
         RECALL,
         QUESTIONS,
-        REFLECTION,
+        CONTEXT,
+        LESSONS,
+        MAINTENANCE,
         INGEST,
         TRANSFER,
         UPKEEP,

@@ -23,7 +23,9 @@ from graphmem.cli.common import (
     say,
 )
 from graphmem.core.errors import Error, InvalidInput
-from graphmem.procedural.lessons.schema import MIN_RELEVANCE, RELEVANT_LINES, Cycle, Lesson, Maintained
+from graphmem.procedural.lessons.schema import Lesson
+from graphmem.retrieval.context.schema import MIN_RELEVANCE, RELEVANT_LINES
+from graphmem.upkeep.maintenance.schema import Cycle, Maintained
 
 commands = typer.Typer()
 

@@ -1,4 +1,4 @@
-"""Commands that ask exact questions about the world."""
+"""Commands that ask where things are, what happened when, and what changed."""
 
 from collections.abc import Iterable
 from typing import Annotated, Literal

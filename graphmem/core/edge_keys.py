@@ -5,8 +5,7 @@ An edge is identified by one sortable integer, its key:
     node (26 bits) | type (4) | incoming (1) | neighbour (26) | lane (6)
 
 The lane tells apart edges of one type between the same two nodes. Keys are stored, in the commit log
-(`engine/transactions/commit_log.py`) and in an unfinished import's progress, so a change of this layout must allow for
-those already written.
+and in an unfinished import's progress, so a change of this layout must allow for those already written.
 """
 
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""What `extractor=` may be."""
+"""Makes an extractor from the value of `extractor=`: a name, a language model or an `Extractor`."""
 
 from functools import cache
 from importlib.util import find_spec

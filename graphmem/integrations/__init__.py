@@ -1,1 +1,1 @@
-"""Adapters for agent frameworks. Each needs an extra, and uses only the public methods of `Memory`."""
+"""Adapters for other systems: agent frameworks and Home Assistant. Each needs an extra."""

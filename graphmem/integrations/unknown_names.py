@@ -1,4 +1,4 @@
-"""Unknown names: whether an answer is empty because a name in the request is misspelt."""
+"""Tells whether an answer is empty because a name in the request is misspelt."""
 
 from graphmem.core.errors import Ambiguous, NotFound
 from graphmem.memory import Memory

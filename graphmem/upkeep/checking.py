@@ -14,7 +14,7 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.segments import faults
 from graphmem.engine.transactions.snapshot import PAGE, Snapshot
 from graphmem.episodic.episodes.freezing import edges_of, pairs_of
-from graphmem.upkeep.projection import properties as showing
+from graphmem.upkeep.projection import properties
 from graphmem.upkeep.recount import Recount
 from graphmem.upkeep.rewriting.remapping import spatial_faults
 from graphmem.upkeep.rewriting.steps import things_in
@@ -30,7 +30,7 @@ def check(space: Space, request: Nothing) -> Checked:
         audit = Audit(snapshot)
         problems = list(islice(audit.structure(), MAX_PROBLEMS))
         saved = [fault for index in space.hooks.saved_indexes for fault in faults(snapshot, index)]
-        shown = showing.faults(snapshot) if space.store.has_cypher and not (problems or saved) else ()
+        shown = properties.faults(snapshot) if space.store.has_cypher and not (problems or saved) else ()
         problems += islice(
             chain(saved, shown, audit.far_future(), spatial_faults(snapshot, audit.steps)),
             MAX_PROBLEMS - len(problems),

@@ -2,18 +2,15 @@
 
 from graphmem.engine.transactions.access import Handlers, deferred, handler
 from graphmem.episodic.spatial.schema import DEFINE_PLACE, MERGE_PLACES
-from graphmem.procedural.lessons.schema import MAINTAIN
 from graphmem.semantic.graph.schema import MERGE
 from graphmem.upkeep import schema
 from graphmem.upkeep.checking import check
 from graphmem.upkeep.erasing import erase
 from graphmem.upkeep.forgetting.forget import forget
-from graphmem.upkeep.maintenance.retention import maintain
 from graphmem.upkeep.merging.entities import merge
 from graphmem.upkeep.refreshing import refresh
 
 HANDLERS: Handlers = [
-    handler(MAINTAIN, maintain),
     handler(schema.CHECK, check),
     handler(schema.ERASE, erase),
     handler(schema.FORGET, forget),

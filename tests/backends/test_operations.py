@@ -18,7 +18,8 @@ PACKAGE = Path(graphmem.__file__).parent
 
 def test_every_declared_operation_has_a_handler_and_a_name_and_route_of_its_own():
     schemas = [
-        importlib.import_module(f"graphmem.{p.parent.name}.schema") for p in PACKAGE.glob("*/schema.py")
+        importlib.import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts))
+        for path in PACKAGE.rglob("schema.py")
     ]
     declared = {
         value for schema in schemas for value in vars(schema).values() if isinstance(value, Operation)

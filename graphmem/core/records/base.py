@@ -47,7 +47,7 @@ class Header(Struct, kw_only=True):
     saved: dict[str, Saved] = field(default_factory=dict)
     # Whether a row of a log may have a `Receipt` of its own, as each had in format 1.
     single_row_receipts: bool = True
-    # Cypher sees what follows from the steps for the nodes below this seq, or for all (`upkeep/projection/properties.py`).
+    # Cypher sees what follows from the steps for the nodes below this seq, or for all (`upkeep/projection`).
     shown_below: int | None = 0
 
 

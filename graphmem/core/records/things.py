@@ -82,7 +82,7 @@ class StateRule(Struct, omit_defaults=True, frozen=True):
 
 
 class Latest(Struct, kw_only=True, array_like=True, gc=False):
-    """What `where` would say of an entity now. Only a store that has Cypher keeps it (`upkeep/projection/last_sighting.py`)."""
+    """An entity's last place, time and state, kept in its record only so that Cypher can see them."""
 
     location: str | None = None
     seen: int | None = None

@@ -22,8 +22,8 @@ class View(Protocol):
     It is given every such record in order of creation, and from then on each that a commit writes.
     It may be given a record again, changed or not. It must not change records.
 
-    A view with a class attribute `saved_as` names a saved index (`engine/transactions/segments.py`). Of the nodes that
-    aren't things, it is first given only those that no segment holds.
+    A view with a class attribute `saved_as` names a saved index (`transactions/segments.py`). Of the nodes
+    that aren't things, it is first given only those that no segment holds.
     """
 
     kinds: ClassVar[frozenset[str]]

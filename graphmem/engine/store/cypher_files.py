@@ -4,5 +4,5 @@ from pathlib import Path
 
 
 def cypher_folder() -> Path:
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     return package / "cypher" if (package / "cypher").is_dir() else package.parent / "cypher"

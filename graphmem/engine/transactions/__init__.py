@@ -1,1 +1,1 @@
-"""One space as handlers see it: a snapshot to read, or a draft to edit and commit."""
+"""Transactions: a handler reads a space through a snapshot, or edits a draft and commits it."""

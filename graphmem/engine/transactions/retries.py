@@ -1,4 +1,4 @@
-"""Why a handler is run a second time. `Space.run` catches both."""
+"""The two exceptions that make `Space.run` run a handler again."""
 
 
 class Stale(Exception):

@@ -1,1 +1,1 @@
-"""The world model: exact answers to where things are, what happened when, and what changed."""
+"""History: exact answers to where things are, what happened when, for how long, and what changed."""

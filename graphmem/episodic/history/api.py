@@ -1,4 +1,4 @@
-"""Public methods of world state: where, timeline, contents, changes, spans and measure."""
+"""Public methods of history: where, timeline, contents, changes, spans and measure."""
 
 from graphmem.core.geometry import PointLike
 from graphmem.core.handle import Handle
@@ -24,7 +24,7 @@ from graphmem.episodic.history.schema import (
 )
 
 
-class WorldMethods(Handle):
+class HistoryMethods(Handle):
     """The methods of `Memory` that answer exact questions. Each includes the open frames."""
 
     def where(

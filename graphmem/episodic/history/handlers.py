@@ -1,4 +1,4 @@
-"""The function that runs each operation of `world`."""
+"""The function that runs each operation of `history`."""
 
 from graphmem.engine.transactions.access import Handlers, handler
 from graphmem.episodic.history import schema

@@ -1,4 +1,4 @@
-"""The bound on how many rows one answer about the world may have."""
+"""The limit on how many rows one answer about history may have."""
 
 from collections.abc import Iterable
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Moves by position: what became of an instance, and how far a thing with a guid was carried."""
+"""Finds the moves of things that have positions: of instances, and of things with a guid."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple

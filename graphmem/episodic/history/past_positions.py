@@ -1,4 +1,4 @@
-"""Fixes: the position that an entity was believed to have at some time."""
+"""Looks up the position that an entity was believed to have at a given time."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

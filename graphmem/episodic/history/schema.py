@@ -1,4 +1,4 @@
-"""Request and result types of world state (stays, occurrences and changes), and their operations."""
+"""Request and result types of history (stays, occurrences and changes), and their operations."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self

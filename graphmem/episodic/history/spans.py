@@ -1,4 +1,4 @@
-"""`spans`: which intervals a request's filters mean, and those intervals as results."""
+"""`spans`: selects the intervals that match a request's filters, and returns them as results."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Moments: rows of a chain of events from which to guess the next event, each knowing only its own past."""
+"""The features of each past event (its time, place and predecessors) that the predictors compare."""
 
 import numpy as np
 

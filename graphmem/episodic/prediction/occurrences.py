@@ -1,4 +1,4 @@
-"""Routines: the steps of a period, read as the occurrences of each event, entity and location."""
+"""Reads the steps of a period as the occurrences of each event, entity and location."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Findings: anomalies with one cause become one oddity, whose reason is a plain sentence."""
+"""Groups the anomalies that have one cause into an oddity, and words its reason."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Locating: the part of observing that reads poses and positions."""
+"""Reads an observation's pose and positions, to give its step a place and the sighted instances."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Alerts: the oddities that pass a watcher's threshold, and whose cause it hasn't been told of."""
+"""Alerts: the oddities that pass a watcher's threshold, each cause reported once."""
 
 import time
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""End of a log: a state that was still being debounced in the last rows is made to stand."""
+"""Confirms a state that was still being debounced when its log ended."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta

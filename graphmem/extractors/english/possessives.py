@@ -1,4 +1,4 @@
-"""What is said of the speaker in a clause that has another subject: by "my", or as an opinion."""
+"""Finds facts about the speaker in clauses that have another subject, as in "my dog is Rex"."""
 
 from collections.abc import Iterator
 

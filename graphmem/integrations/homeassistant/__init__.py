@@ -1,1 +1,1 @@
-"""Connectors: programs that keep a space in step with a live system."""
+"""Keeping a space in step with a live Home Assistant."""

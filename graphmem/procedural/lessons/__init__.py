@@ -1,1 +1,1 @@
-"""Reflection: lessons learned from an agent's runs, context for its prompts, and maintenance."""
+"""Lessons: what an agent's failed and successful runs taught, stored as notes."""

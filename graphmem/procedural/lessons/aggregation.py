@@ -1,4 +1,4 @@
-"""Aggregation: a lesson sums up the findings of its runs, so it can be rebuilt from any of them."""
+"""Sums up the findings of a lesson's runs, so that the lesson can be rebuilt when one is forgotten."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -117,7 +117,7 @@ def _recovery_text(recovery: Recovery) -> str:
 
 
 def _counted(counts: list[tuple[T, int]], new: Iterable[T], limit: int = MAX_VARIANTS) -> list[tuple[T, int]]:
-    """The most frequent first. Newcomers win ties, or a full list would never change."""
+    """Adds `new` to the counts and keeps the most frequent. Newcomers win ties, so a full list can change."""
     counter = Counter(new)
     counter.update(dict(counts))
     return counter.most_common(limit)

@@ -1,4 +1,4 @@
-"""Wording: commands and edits as a lesson tells them, with their details or with those masked."""
+"""Words commands and edits for a lesson, with their details kept or masked."""
 
 import re
 import zlib
@@ -22,14 +22,14 @@ _FLAG = re.compile(r"--[a-z][a-z-]{0,30}|-[A-Za-z]{1,2}|-l?pthread|-std|[+][rwx]
 
 
 def plain_name(command: Command) -> str:
-    """Its program and verb, as far as those are nobody's own."""
+    """Returns a command's program and verb, masking a program that is the user's own script."""
     is_own = command.words[0].startswith(("./", "../", "~")) and "/bin/" not in command.words[0]
     program = command.program if _PLAIN_NAME.fullmatch(command.program) and not is_own else MASK
     return f"{program} {command.verb}" if command.verb in _VERBS else program
 
 
 def checksums(command: Command, masker: Masker) -> tuple[int, ...]:
-    """What a command is matched by: its plain name and, where details are kept, its operands too."""
+    """Returns the checksums that match a command: of its name and, if details are kept, its operands."""
     names = [plain_name(command)]
     if masker.keeps_details:
         shown = masker.without_secrets(command.text)

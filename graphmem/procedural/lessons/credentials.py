@@ -44,7 +44,7 @@ _SHAPED = re.compile(
 
 
 def secrets_in(texts: Iterable[str]) -> set[str]:
-    """What the texts give as a secret. It is one wherever else it appears, too."""
+    """Finds the values that the texts give as passwords or keys, so they can be masked everywhere."""
     lines = {line for text in set(texts) for line in text[:_READ_CHARACTERS].split("\n")}
     found = {
         match["secret"].strip("\"'\\")
@@ -80,6 +80,6 @@ def without_secrets(text: str, known: Iterable[str] = ()) -> str:
 
 
 def _is_harmless(value: str) -> bool:
-    """A variable's name, or the next word of a sentence such as "token: expired"."""
+    """True if a supposed secret is a variable's name, or a common word as in "token: expired"."""
     bare = value.strip("\"'").lower()
     return bool(re.fullmatch(r"\$\{?\w+\}?", bare)) or (bare in COMMON_WORDS and not SECRET_NAME.match(bare))

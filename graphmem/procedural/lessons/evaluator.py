@@ -11,7 +11,7 @@ _TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]exceeded", re.IGNORECASE)
 
 
 def judged(run: Run) -> tuple[Trace, Outcome]:
-    """The run's trace, ending in its error, and its outcome."""
+    """Reads a run's trace, appends the run's own error to it, and decides the outcome."""
     trace = read_trace(run.trace)
     outcome = run.outcome or evaluate(trace, run.error)
     if run.error:
@@ -20,7 +20,7 @@ def judged(run: Run) -> tuple[Trace, Outcome]:
 
 
 def evaluate(trace: Trace, error: RunError | None) -> Outcome:
-    """A failure counts only if no later call of the same tool, or of the same command, worked."""
+    """Decides a run's outcome. A failure counts only if no later call of that tool or command worked."""
     if error:
         return Outcome.TIMEOUT if is_timeout(error) else Outcome.ERROR
     last_worked = {call.tool: position for position, call in enumerate(trace.calls) if not call.error}
@@ -40,7 +40,7 @@ def evaluate(trace: Trace, error: RunError | None) -> Outcome:
 
 
 def _still_fails(trace: Trace, position: int) -> bool:
-    """A look for something that isn't there needs no retry."""
+    """True if the failed command at `position` never worked later. One that only looks is excused."""
     culprit = trace.calls[position].culprit
     return culprit is not None and not culprit.only_looks and worked_later(trace.calls, position) is None
 

@@ -47,7 +47,7 @@ _ARGUMENT_NAME = re.compile(r"[A-Za-z][A-Za-z_-]{0,39}\d?")
 
 
 def is_argument_name(name: str) -> bool:
-    """False for a key that is itself a value, as in {"order_123": 2}."""
+    """True if a key looks like a parameter's name, and not like a value as in {"order_123": 2}."""
     return bool(_ARGUMENT_NAME.fullmatch(name))
 
 
@@ -85,11 +85,11 @@ class Masker:
         return masker
 
     def without_secrets(self, text: str) -> str:
-        """`text` on one line."""
+        """Returns `text` on one line, with only its secrets masked."""
         return " ".join(without_secrets(text[: 2 * MAX_TEXT], self._secrets()).split())[:MAX_TEXT]
 
     def mask(self, text: str, call: Call | None = None, *, keep_counts: bool = False) -> str:
-        """`text` on one line. The arguments of `call` are masked even where they are common words."""
+        """Returns `text` on one line with the run's values masked, and all arguments of `call` too."""
         if self.keeps_details:
             return self.without_secrets(text)
         own = {value.lower() for _, value in _leaves(call.arguments if call else {})}
@@ -108,7 +108,7 @@ class Masker:
         return _MASKS.sub(MASK, text)
 
     def mask_output(self, text: str, call: Call) -> str:
-        """As `mask`, for what a command printed. Its words are values, though the call has them as one."""
+        """Masks what a command printed, treating each word of the command as a value."""
         if not self.keeps_details:
             words = {
                 word for command in call.commands for word in command.operands if not self._is_plain(word)
@@ -120,7 +120,7 @@ class Masker:
         return re.sub(rf"^{MASK}: (?!.*not found)", "", self.mask(text, call))
 
     def code(self, code: str | None) -> str | None:
-        """An error's code or category, unless it is a value or long enough to be a request's id."""
+        """Returns an error's code, or None if it is one of the run's values or looks like a request's id."""
         if not code or code.lower() in self._values or not re.fullmatch(r"[A-Za-z_. -]{0,48}\d{0,5}", code):
             return None
         return code
@@ -135,7 +135,7 @@ class Masker:
         return is_argument_name(name) and (self._is_plain(name) or name.endswith(("_id", "_ids", "Id")))
 
     def _keeps(self, match: re.Match[str], own: set[str], formats: dict[int, int], keep_counts: bool) -> bool:
-        """`formats` gives, for each position within a format, where that ends."""
+        """True if a token can stay unmasked. `formats` maps positions in a format string to its end."""
         token, before = match[0], match.string[: match.start()]
         if token.lower() in own or token.lower() in self._values or token[0] in "#@":
             return False
@@ -160,7 +160,7 @@ class Masker:
 
 
 def _secrets_of(trace: Trace, task: str) -> list[str]:
-    """Longest first."""
+    """Returns the secrets in a run's task, calls and messages, the longest first."""
     leaves = [leaf for call in trace.calls for leaf in _leaves([call.arguments, call.result])]
     named = {value for key, value in leaves if SECRET_NAME.search(key) and is_worth_hiding(value)}
     lines = [text for call in trace.calls for text in (call.line, *(c.text for c in call.commands))]
@@ -174,7 +174,7 @@ def _whole(value: str) -> str:
 
 
 def _pieces(value: str) -> list[str]:
-    """A value, and the words of one that is short enough to be a name."""
+    """Returns the forms of a value to mask: the whole, and each word of a short name."""
     words = value.lower().split()
     names = (
         [word.strip(",.") for word in words if value != value.lower()] if len(words) <= _NAME_WORDS else []

@@ -34,7 +34,7 @@ class LessonEntry:
 
 
 class NoteIndex:
-    """The seqs of every note that isn't plainly episodic or semantic. A run's note is under RUN."""
+    """The seqs of lessons, runs, and sensory, profile and summary notes, by kind."""
 
     kinds: ClassVar[frozenset[str]] = frozenset({"note"})
     survives_rewrites: ClassVar[bool] = True
@@ -75,7 +75,7 @@ def aggregate_of(note: NoteRecord) -> Aggregate | None:
 
 
 def open_to(snapshot: Snapshot, stream: str | None) -> Mask:
-    """What a stream may see: its own nodes, and those of no stream. Without a stream, everything."""
+    """Returns a mask of the nodes that a stream may see: its own, and those of no stream."""
     numbers = snapshot.index.stream_numbers
     if stream is None:
         return np.ones(len(numbers), np.bool_)

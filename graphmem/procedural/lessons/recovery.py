@@ -77,7 +77,7 @@ def mending(calls: list[Call], position: int) -> Mending | None:
 
 
 def _worked(call: Call) -> list[Command]:
-    """Of a call that failed, the commands that had to work for the failing one to run."""
+    """Returns the commands of a call that are known to have worked, even if a later one failed."""
     if call.culprit is None:
         return [] if call.error or not call.has_run else call.commands
     return [command for command in call.commands[: call.commands.index(call.culprit)] if command.then == "&&"]
@@ -112,7 +112,7 @@ def _is_retry(call: Call, later: Command) -> bool:
 
 
 def _others(paths: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
-    """The names of those that aren't known, from this folder or from another."""
+    """Returns the file names of the `paths` that match none of `known`, relative or absolute."""
     return [
         basename(path)
         for path in paths
@@ -186,7 +186,7 @@ def _only(lines: list[str], others: list[str]) -> tuple[str, ...]:
 
 
 def _likeliest(failed: Call, steps: list[Step]) -> list[Step]:
-    """In their order. Of too many, those that share a word with the error are kept, and then the latest."""
+    """Keeps the few steps likeliest to have mended a failure: those sharing its words, then the latest."""
     # What the failing line did too, such as compiling, is no change.
     own = {command.text for command in failed.commands}
     steps = [step for step in steps if not (isinstance(step, Command) and step.text in own)]
@@ -202,7 +202,7 @@ def _likeliest(failed: Call, steps: list[Step]) -> list[Step]:
 
 
 def _probes(step: Step) -> bool:
-    """Tests, and a script on the command line, mostly find things out."""
+    """True for a step that investigates and mends nothing: a test run, or an inline script."""
     if not isinstance(step, Command):
         return False
     return _tests(step) or (step.program in ("python", "node") and bool({"-c", "-e", "-"} & {*step.words}))

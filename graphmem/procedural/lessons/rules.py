@@ -59,7 +59,7 @@ def find(task: str, trace: Trace, outcome: Outcome, masker: Masker) -> list[Find
 def advised(
     findings: list[Finding], advice: Advice, task: str, trace: Trace, outcome: Outcome, masker: Masker
 ) -> list[Finding]:
-    """The findings with a model's advice on the main one. It may advise where the rules can't."""
+    """Adds a model's advice, masked, to the main finding, or makes a finding if the rules gave none."""
     tags = [masker.mask(tag) for tag in advice.tags]
     general = advice.model_copy(
         update={

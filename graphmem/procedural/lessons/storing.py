@@ -22,11 +22,11 @@ from graphmem.procedural.lessons.masking import Masker
 from graphmem.procedural.lessons.note_index import AGGREGATE, DREAMED, FINDINGS, NoteIndex, aggregate_of
 from graphmem.procedural.lessons.rules import advised, find
 from graphmem.procedural.lessons.schema import Lesson, Reflect, Reflection
+from graphmem.procedural.lessons.strategies import refresh_strategy
 from graphmem.procedural.traces.runs import Run
 from graphmem.procedural.traces.trace import Trace
 from graphmem.semantic.notes.derived import derive, revise, sources_of
 from graphmem.semantic.notes.writing import write_note
-from graphmem.upkeep.maintenance.dreaming import refresh_strategy
 
 EVIDENCE_TASK = 2_000
 EVIDENCE_ERROR = 300
@@ -84,7 +84,7 @@ def rebuild_lesson(draft: Draft, note: NoteRecord) -> bool:
 
 
 def _folded(draft: Draft, findings: list[Finding]) -> list[Finding]:
-    """A command's failure adds to the lesson that the space has of it as its tool's, if there is one."""
+    """Files a command's failure under its tool's key, if the space already has a lesson with that key."""
     older = draft.by_ids(f"lesson-{finding.tool_key}" for finding in findings if finding.tool_key)
     folded: dict[str, Finding] = {}
     for finding in findings:

@@ -1,4 +1,4 @@
-"""Fingerprints: checksums of word stems, by which a task, a call and a lesson are matched."""
+"""Checksums of word stems, by which a task, a call and a lesson are matched."""
 
 import zlib
 

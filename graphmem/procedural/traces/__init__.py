@@ -1,0 +1,1 @@
+"""Traces: reading an agent's messages as tool calls, commands and their failures."""

@@ -50,7 +50,7 @@ _SETTINGS = word_set(
 
 @dataclass(frozen=True)
 class Command:
-    """`text` is as it was written. `words` begin at the program, and `then` is the operator after it."""
+    """One simple command: its `text` as written, its `words` from the program on, and the operator after it."""
 
     text: str
     words: tuple[str, ...]
@@ -62,7 +62,7 @@ class Command:
 
     @cached_property
     def _own(self) -> tuple[str, ...]:
-        """`python -m pytest` is `pytest`."""
+        """The command's words without a leading `python -m`."""
         is_module = _name(self.words[0]) == "python" and self.words[1:2] == ("-m",) and len(self.words) > 2
         return self.words[2:] if is_module else self.words
 
@@ -77,7 +77,7 @@ class Command:
 
     @cached_property
     def verb(self) -> str:
-        """`npm run test` is `npm test`."""
+        """The subcommand, such as `push` for git. It is `test` for both `npm test` and `npm run test`."""
         if self.program not in WITH_VERBS:
             return ""
         return next(iter(self._positional[self._skips :]), "")
@@ -97,7 +97,7 @@ class Command:
 
     @property
     def edits(self) -> str | None:
-        """The file, if all that it does is to write one."""
+        """The file that the command writes, if writing it is all that the command does."""
         if self.program == "sed" and any(word.startswith(("-i", "--in-place")) for word in self.words):
             return self.words[-1]
         if self.program == "tee" and self._positional:
@@ -117,7 +117,7 @@ class Command:
 
 
 def commands_in(line: str | list[str], depth: int = 0) -> list[Command]:
-    """A list is a program's arguments."""
+    """Splits a shell's line, or a program's list of arguments, into its simple commands."""
     if isinstance(line, list):
         line = line[0] if len(line) == 1 else shlex.join(line)
     line = _HEREDOC.sub(_summed, line[: 25 * MAX_CHARACTERS] + "\n")[:MAX_CHARACTERS].replace("\\\n", " ")

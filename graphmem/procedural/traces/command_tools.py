@@ -48,7 +48,7 @@ class Result(NamedTuple):
 
 
 def commands_of(tool: str | None, arguments: Mapping[str, Any], result: Any = None) -> list[Command]:
-    """None for an editor's or a device's `command`, which is no shell's."""
+    """Returns the shell commands that a call runs. An editor's or a device's `command` gives none."""
     words = set(parts(tool or ""))
     is_shell = bool(words & _SHELL_WORDS)
     line = first(arguments, *_COMMAND_KEYS, *(("script", "input", "code", "") if is_shell else ()))
@@ -76,7 +76,7 @@ def takes_line(tool: str | None) -> bool:
 def command_failure(
     commands: list[Command], result: Any, flagged: RunError | None
 ) -> tuple[RunError, Command] | None:
-    """What went wrong, and in which command. `flagged` is the error if the caller says that there was one."""
+    """Returns a call's error and the command that caused it. `flagged` is an error that the caller gave."""
     output, code, error = _read(flagged.error_message if flagged and not result else result)
     working = [command for command in commands if not (command.only_looks or command.edits)]
     # Otherwise it may be the text of a JSON file.
@@ -98,12 +98,12 @@ def command_failure(
 
 
 def _must_all_work(commands: list[Command]) -> bool:
-    """Otherwise an exit code speaks only for the last of them."""
+    """True if the commands are joined by `&&`, so that the exit code speaks for all of them."""
     return all(command.then == "&&" for command in commands[:-1])
 
 
 def _failure_in(output: str, diagnostic: Diagnostic | None, may_be_terse: bool) -> RunError | None:
-    """By the output alone."""
+    """Returns the error that a command's output shows, for when there is no exit code."""
     if has_passed(output) or _LOGGED.fullmatch(output):
         return None
     if diagnostic:
@@ -112,7 +112,7 @@ def _failure_in(output: str, diagnostic: Diagnostic | None, may_be_terse: bool) 
 
 
 def runner_failure(tool: str | None, arguments: Mapping[str, Any], result: Any) -> RunError | None:
-    """Of a tool that runs code or tests without being given a command."""
+    """Returns the error of a tool that runs code or tests without being given a command."""
     words = set(parts(tool or ""))
     is_runner = bool(words & _RUNNER_WORDS or (words & _RUNNING_WORDS and "code" in arguments))
     is_envelope = isinstance(result, Mapping) and first(result, "stdout", "stderr") is not None
@@ -130,7 +130,7 @@ def failed_tests(result: Any) -> set[str]:
 
 
 def is_file_text(tool: str | None, result: Any) -> bool:
-    """Several lines from a tool that reads files are the file's, however they begin."""
+    """True if a result is the text of a file that was read, so that errors in it aren't the call's."""
     is_reader = not {"read", "cat", "view", "grep"}.isdisjoint(parts(tool or ""))
     is_long = isinstance(result, str) and result.strip().count("\n") > 1
     return is_reader and is_long and not result.lstrip().startswith("Traceback")
@@ -179,7 +179,7 @@ def _from_envelope(result: Mapping[str, Any]) -> Result | None:
 
 
 def _heads(result: str) -> bool:
-    """Whether the exit code comes first, and so is not the last line of a log that was printed."""
+    """True if the result's first line is an exit code. A later one may belong to a printed log."""
     return bool(_EXIT.fullmatch(result.lstrip()[:400].partition("\n")[0].strip()))
 
 
@@ -197,7 +197,7 @@ def _is_answer(commands: list[Command], output: str, code: int | None) -> bool:
 
 
 def _complaint(commands: list[Command], output: str, diagnostic: Diagnostic | None) -> Diagnostic | None:
-    """Failing a diagnostic, what one of the commands says under its own name about its own operand."""
+    """Returns a firm diagnostic, or else a line in which one of the commands complains of its operand."""
     if diagnostic and not diagnostic.is_weak and diagnostic.programs:
         return diagnostic
     for command in commands:

@@ -43,7 +43,7 @@ _FAILED = ("error", "failed", "denied", "retried", "interrupted")
 
 @dataclass
 class Content:
-    """`said` has text, and the parts that stay as they are. `unread` has the kinds that are unknown."""
+    """A message's blocks, sorted into what was `said`, calls, results, and the `unread` kinds."""
 
     said: list[Any] = field(default_factory=list)
     calls: list[Message] = field(default_factory=list)
@@ -84,7 +84,7 @@ class Content:
             self.add(block)
 
     def add_call(self, fields: Block, kind: str = "") -> None:
-        """LangChain and LlamaIndex may hold one call twice, in two forms."""
+        """Adds a tool call unless its id is there: LangChain and LlamaIndex may hold one call twice."""
         self.is_converted, id_ = True, first(fields, *_IDS)
         if id_ is None or all(call["id"] != id_ for call in self.calls[-128:]):
             fields = inner if isinstance(inner := fields.get("function"), Mapping) else fields
@@ -165,7 +165,7 @@ def is_parts(content: Any) -> bool:
 
 
 def _kind(block: Block) -> tuple[str, Block]:
-    """And the block's fields. Bedrock's has one key, which is its kind."""
+    """Returns a block's kind and its fields. Bedrock's blocks have one key, which is the kind."""
     if (kind := first(block, "type", "block_type", "part_kind", "kind")) is not None:
         return str(kind), block
     key = next(iter(block), "empty")
@@ -194,7 +194,7 @@ def _result(fields: Block) -> tuple[Any, bool]:
 
 
 def _readable(content: Any) -> Any:
-    """Text or parts, as a tool message holds."""
+    """Converts a tool's result to what a tool message can hold: text, or a list of parts."""
     if is_parts(content):
         return content
     if isinstance(content, list):
@@ -213,7 +213,7 @@ def _without_ciphers(data: Any) -> Any:
 
 
 def _complaints(content: Any) -> str:
-    """Pydantic AI gives text, or a list of validation errors."""
+    """Returns the text of a Pydantic AI retry prompt, which is text or a list of validation errors."""
     if isinstance(content, list) and all("msg" in as_mapping(each) for each in content):
         return "; ".join(f"{_place(each.get('loc'))}{each['msg']}" for each in content)
     return as_text(content)

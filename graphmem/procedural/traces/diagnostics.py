@@ -14,7 +14,7 @@ _BUILDING = ("gcc", "g++", "clang", "clang++", "make", "javac", "mvn", "tsc", "m
 
 
 class Diagnostic(NamedTuple):
-    """`programs` are those that usually say so. A weak one may be a line of any program's log."""
+    """An error message, and the programs that print it. A weak one may be an ordinary line of a log."""
 
     message: str
     file: str | None = None
@@ -82,7 +82,7 @@ _COMPLAINT = _lines(
 
 
 def cleaned(output: str) -> str:
-    """Its start and its end, without colours, and with short lines."""
+    """Returns the start and end of a command's output, without colours and with long lines cut."""
     if len(output) > 2 * READ_CHARACTERS:
         output = f"{output[:READ_CHARACTERS]}\n{output[-READ_CHARACTERS:]}"
     lines = (line[:LINE_CHARACTERS].rstrip() for line in _COLOURS.sub("", output).splitlines())
@@ -95,7 +95,7 @@ def has_passed(output: str) -> bool:
 
 
 def diagnose(output: str) -> Diagnostic | None:
-    """`output` is `cleaned`."""
+    """Finds the line that says what went wrong, in output that has been through `cleaned`."""
     if summary := _PYTEST_FAILED.search(output):
         cause = next(filter(None, (pattern.search(output) for pattern in _PYTEST_CAUSES)), None)
         return Diagnostic(cause["message"] if cause else summary[0].strip("= "), programs=_PYTHON)

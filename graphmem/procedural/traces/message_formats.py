@@ -34,7 +34,7 @@ _NAMED_KINDS, _KIND_CHARACTERS = 5, 40
 
 @dataclass
 class Chat:
-    """Each message or step with the position of the item that it came from, and the kinds passed over."""
+    """Converted messages, each with the position of its item, and the kinds that were passed over."""
 
     items: list[tuple[int, Message]] = field(default_factory=list)
     unread: dict[str, int] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Chat:
 
 
 def as_chat(items: Iterable[Message]) -> Chat:
-    """Chat messages and steps pass unchanged, and so does what is no message of any kind."""
+    """Converts the items of any SDK to chat messages. Chat messages and steps pass unchanged."""
     chat = Chat()
     # The place of the message that further calls join, since results must follow the one that holds them all.
     asking: int | None = None
@@ -94,7 +94,7 @@ def _messages(item: Message, unread: list[str]) -> Iterator[Message]:
 
 
 def _chat(message: Message, unread: list[str]) -> Iterator[Message]:
-    """OpenAI's and Ollama's, and Anthropic's and Bedrock's, whose calls and results are blocks."""
+    """Converts a message that has a role: OpenAI's, Ollama's, Anthropic's or Bedrock's."""
     blocks = message.get("content")
     if message["role"] in ("tool", "function"):
         yield message
@@ -111,7 +111,7 @@ def _chat(message: Message, unread: list[str]) -> Iterator[Message]:
 
 
 def _langchain(item: Message) -> tuple[str, Message] | None:
-    """The role and the fields, also from within the wrappers of `messages_to_dict` and `dumpd`."""
+    """Returns a LangChain message's role and fields, unwrapping `messages_to_dict` and `dumpd`."""
     fields = as_mapping(item.get("kwargs") if "lc" in item else item.get("data")) or item
     kind = str(first(fields, "role", "type") or item["type"]).removesuffix("MessageChunk").lower()
     if "content" not in fields or not (kind in _ROLES or "role" in fields):
@@ -161,7 +161,7 @@ def _add_calls(content: Content, calls: Any) -> None:
 
 
 def _assembled(role: str, content: Content) -> Iterator[Message]:
-    """Calls that the provider answered itself come first, so that the others' results can follow them."""
+    """Yields content as chat messages: the calls that are already answered, their results, then the rest."""
     answered = [result["tool_call_id"] for result in content.results]
     done, waiting = (
         [c for c in content.calls if (c["id"] in answered) == is_done] for is_done in (True, False)

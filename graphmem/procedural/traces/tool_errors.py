@@ -42,7 +42,7 @@ def parsed(content: Any) -> Any:
 
 
 def _tamed(data: Any, depth: int) -> Any:
-    """JSON can spell half a character, which no store takes, and can nest too deep to be written again."""
+    """Makes parsed JSON safe to store: replaces lone surrogates, and refuses nesting past `depth`."""
     if depth < 0:
         raise ValueError("too deep")
     if isinstance(data, dict):

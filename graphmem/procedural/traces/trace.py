@@ -190,7 +190,7 @@ def read_trace(items: Iterable[Any], name: str = "trace") -> Trace:
 
 
 def as_dicts(items: Iterable[Any], name: str) -> list[dict[str, Any]]:
-    """Plain dicts, also from the message objects of SDKs and frameworks."""
+    """Converts messages to plain dicts, also from the message objects of SDKs and frameworks."""
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise InvalidInput(f"{name} must be a list of messages or steps, not {type(items).__name__}.")
     return [_as_dict(item, f"{name}[{position}]") for position, item in enumerate(items)]
@@ -222,7 +222,7 @@ def calls_of(message: Mapping[str, Any]) -> list[Call]:
 
 
 def read_call(call: Any) -> Call:
-    """A tool's name, an OpenAI tool call, a step, or a dict with `name` and `arguments`."""
+    """Reads a call from a tool's name, an OpenAI tool call, a step, or a dict of name and arguments."""
     if isinstance(call, str) and call.strip():
         return Call(call.strip())
     outer = _as_dict(call, "A tool call")

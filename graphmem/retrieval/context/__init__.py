@@ -1,0 +1,1 @@
+"""Context: the profile, lessons, memories and messages that go into a prompt, within a budget."""

@@ -11,7 +11,14 @@ from graphmem.core.records import NOWHERE, NoteRecord
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.procedural.lessons.note_index import DREAMED, RUN, LessonEntry, NoteIndex, open_to
-from graphmem.procedural.lessons.schema import (
+from graphmem.procedural.lessons.word_checksums import fingerprints
+from graphmem.procedural.traces.trace import read_trace
+from graphmem.retrieval.context.budget import estimate_tokens, fit, message_parts
+from graphmem.retrieval.context.exact_answers import exact_parts
+from graphmem.retrieval.context.lesson_matching import is_about_call, similarity
+from graphmem.retrieval.context.profile import fact_parts
+from graphmem.retrieval.context.relevant_memories import relevant_parts
+from graphmem.retrieval.context.schema import (
     BuildContext,
     Context,
     ContextPart,
@@ -20,13 +27,6 @@ from graphmem.procedural.lessons.schema import (
     Situation,
     one_line,
 )
-from graphmem.procedural.lessons.word_checksums import fingerprints
-from graphmem.procedural.traces.trace import read_trace
-from graphmem.retrieval.context.budget import estimate_tokens, fit, message_parts
-from graphmem.retrieval.context.exact_answers import exact_parts
-from graphmem.retrieval.context.lesson_matching import is_about_call, similarity
-from graphmem.retrieval.context.profile import fact_parts
-from graphmem.retrieval.context.relevant_memories import relevant_parts
 from graphmem.retrieval.context.situation import situation_of
 from graphmem.semantic.facts.triple_index import TripleIndex
 from graphmem.semantic.notes.access_counts import count_access
@@ -75,7 +75,7 @@ def match_lessons(space: Space, request: MatchLessons) -> list[ContextPart]:
 
 
 def _visible(snapshot: Snapshot, stream: str | None) -> Mask:
-    """What the stream may see, without the notes that have been replaced."""
+    """Returns a mask of the nodes that the stream may see, without the notes that were replaced."""
     visible, notes = open_to(snapshot, stream), snapshot.index.of_type("note")
     visible[notes] &= is_current(snapshot.index, notes)
     return visible
@@ -105,7 +105,7 @@ def _profile(snapshot: Snapshot, request: BuildContext, situation: Situation, no
 def _lessons(
     snapshot: Snapshot, situation: Situation, limit: int, stream: str | None, now: int
 ) -> list[ContextPart]:
-    """Those about the pending call come first: they score 1 more."""
+    """Returns the lessons that fit a situation best. Those about the pending call come first."""
     if not limit:
         return []
     visible, anything = _visible(snapshot, stream), situation == Situation()
@@ -135,7 +135,7 @@ def _lessons(
 
 
 def _fitness(situation: Situation, entry: LessonEntry) -> tuple[float, float]:
-    """How far it is about the pending call, and its relevance. For a command, the tool doesn't matter."""
+    """Scores a lesson twice: how far it is about the pending call, and how relevant it is."""
     if not entry.command or situation.commands is None:
         return is_about_call(situation, entry), similarity(situation, entry)
     if entry.command[0] not in situation.commands:
@@ -169,7 +169,7 @@ def _stored_messages(snapshot: Snapshot, request: BuildContext, now: int) -> lis
 
 
 def _message(snapshot: Snapshot, note: NoteRecord) -> ContextPart:
-    """A stored message is never a system message, whatever its actor is called."""
+    """Turns a stored note into a user's or assistant's message, and never into a system message."""
     part = _part(snapshot, note, "recent", 0.0, note.actor or "user")
     role = "assistant" if part.label.lower() == "assistant" else "user"
     content = one_line(note.text if part.label.lower() == role else f"{part.label}: {note.text}")

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from graphmem.core.settings import LessonSettings
-from graphmem.procedural.lessons.schema import HEADINGS, Context, ContextPart, render
 from graphmem.procedural.traces.content_blocks import is_parts
 from graphmem.procedural.traces.message_formats import as_chat
 from graphmem.procedural.traces.trace import calls_of, text_of
+from graphmem.retrieval.context.schema import HEADINGS, Context, ContextPart, render
 
 TokenCounter = Callable[[str], int]
 # The newest message is worth more than any memory, and each one before it this share of the next.
@@ -27,7 +27,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def message_parts(messages: list[dict[str, Any]]) -> list[ContextPart]:
-    """The caller's messages, without the instructions, which are the caller's to place."""
+    """Turns the caller's messages into parts, leaving out system and developer messages."""
     return [
         ContextPart(id=None, section="recent", label=_speaker(message), text=_text(message), message=message)
         for _, message in as_chat(messages).items
@@ -72,7 +72,7 @@ def _ranked(parts: list[ContextPart]) -> list[ContextPart]:
 
 
 def _take(ranked: list[ContextPart], budget: int, count: TokenCounter) -> list[ContextPart]:
-    """Counters aren't additive, so whole texts are counted, and bisection keeps those few."""
+    """Keeps the best parts that fit. Token counts don't add up, so it bisects on whole texts."""
     waiting = _within_reach(ranked, budget, count)
     kept: list[ContextPart] = []
     while waiting and _size([*kept, *waiting], count) > budget:
@@ -89,7 +89,7 @@ def _take(ranked: list[ContextPart], budget: int, count: TokenCounter) -> list[C
 
 
 def _within_reach(ranked: list[ContextPart], budget: int, count: TokenCounter) -> list[ContextPart]:
-    """Each part that is too long clipped, and none of a section whose better parts surely fill the budget."""
+    """Clips parts that exceed the budget alone, and drops those behind parts that surely fill it."""
     reachable, characters, most = [], Counter[str](), MOST_CHARACTERS_PER_TOKEN * (budget + 1)
     for part in ranked:
         if characters[part.section] <= most:
@@ -110,13 +110,13 @@ def _size(ranked: list[ContextPart], count: TokenCounter) -> int:
 
 
 def _size_in_order(parts: list[ContextPart], count: TokenCounter) -> int:
-    """The larger of the two ways to write the parts out."""
+    """Counts the parts' tokens as one text and as messages, and returns the larger count."""
     context = Context.model_construct(parts=parts)
     return max(count(context.text), sum(count(_text(message)) for message in context.as_messages()))
 
 
 def _clipped(part: ContextPart, limit: int, count: TokenCounter) -> ContextPart:
-    """A part too long for the whole budget, halved until it leaves room for others."""
+    """Halves a part's text until it takes at most `limit` tokens."""
     text, most = part.text, MOST_CHARACTERS_PER_TOKEN * limit
     while len(text) >= 2 * MIN_CLIPPED_CHARACTERS and (len(text) > most or _size([part], count) > limit):
         text = text[: len(text) // 2]

@@ -1,8 +1,8 @@
-"""The exact lines that lead Relevant Context: the query's answer, and how the things that it names stand."""
+"""The first lines of Relevant Context: the query's exact answer, and the state of what it names."""
 
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.procedural.lessons.schema import BuildContext, ContextPart
+from graphmem.retrieval.context.schema import BuildContext, ContextPart
 from graphmem.retrieval.questions.briefing import briefing
 
 # Above every memory's score, and the answer above the rest.

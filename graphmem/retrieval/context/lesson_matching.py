@@ -1,9 +1,9 @@
-"""Relevance: how well a lesson fits what an agent is about to do."""
+"""Scores how well a lesson fits what an agent is about to do."""
 
 import math
 
 from graphmem.procedural.lessons.note_index import LessonEntry
-from graphmem.procedural.lessons.schema import Situation
+from graphmem.retrieval.context.schema import Situation
 
 SHARED_WORDS_FOR_HALF = 2
 # Independent signs that a lesson applies, combined as a noisy OR.

@@ -1,11 +1,11 @@
-"""The lines of a User Profile that come from facts: what holds of the one who asks."""
+"""The lines of the User Profile that come from facts about the person who asks."""
 
 from graphmem.core.records import Entity
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.extractors.relations import CANONICAL, SINGLE_VALUED, spoken
-from graphmem.procedural.lessons.schema import BuildContext, ContextPart, Situation
 from graphmem.procedural.lessons.word_checksums import fingerprints
 from graphmem.retrieval.context.relevant_memories import only_teller
+from graphmem.retrieval.context.schema import BuildContext, ContextPart, Situation
 from graphmem.semantic.facts.claims import EXTRACTED
 from graphmem.semantic.facts.joins import Validity
 from graphmem.semantic.facts.schema import AsOf
@@ -19,7 +19,9 @@ _VITAL = {*SINGLE_VALUED, "allergic_to"}
 
 
 def fact_parts(snapshot: Snapshot, request: BuildContext, situation: Situation) -> list[ContextPart]:
-    """Those that share a word with the query come first, then home, work and allergies, then the newest."""
+    """Returns the asker's facts: first those sharing a word with the query, then the key ones, then the
+    newest.
+    """
     if (asker := _asker(snapshot, request)) is None:
         return []
     table, validity = snapshot.view(TripleIndex), Validity(snapshot, AsOf(at=request.now))
@@ -39,7 +41,7 @@ def fact_parts(snapshot: Snapshot, request: BuildContext, situation: Situation) 
 
 
 def _asker(snapshot: Snapshot, request: BuildContext) -> str | None:
-    """It is inferred only in a space that has an extractor's facts."""
+    """Returns who asks. If the request doesn't say, it is inferred, but only where facts were extracted."""
     if request.asker or EXTRACTED not in snapshot.header.counters:
         return request.asker
     if stream := request.session or request.stream:

@@ -1,4 +1,4 @@
-"""The Relevant Context: which recalled memories bear on a query, how much of each, and in what order."""
+"""Chooses the recalled memories that bear on a query, how much of each to show, and their order."""
 
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,7 +14,7 @@ from graphmem.core.values import MAX_K
 from graphmem.engine.text.excerpts import excerpt
 from graphmem.engine.text.tokenizer import PART_CHARACTERS
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.procedural.lessons.schema import BuildContext, ContextPart
+from graphmem.retrieval.context.schema import BuildContext, ContextPart
 from graphmem.retrieval.recall.merge import Rankings
 from graphmem.retrieval.recall.pipeline import rank_memories
 from graphmem.retrieval.recall.ranker.relevance import confidence, judge, subject_of
@@ -48,13 +48,13 @@ class _Line:
     score: float = 0.0
 
     def has_of(self, other: "_Line") -> float:
-        """Its share of what `other` holds of the query."""
+        """Returns the share of the query's words in `other` that this line holds too."""
         shared = sum(share for term, share in other.held.items() if term in self.held)
         return shared / sum(other.held.values()) if shared else 0.0
 
 
 def relevant_parts(snapshot: Snapshot, request: BuildContext, allowed: Mask, now: int) -> list[ContextPart]:
-    """In the order in which they are read. Their scores say which go first when room is short."""
+    """Returns the relevant memories in reading order. Their scores decide which go when room is short."""
     if not request.k or (not request.query.strip() and request.vector is None):
         return []
     cue = Recall(
@@ -112,7 +112,7 @@ def _lines(
 
 
 def _is_familiar(snapshot: Snapshot, seq: int) -> bool:
-    """An extractor makes entities of everyday words, which an unrelated question may have by chance."""
+    """False for an entity that is only a word which an extractor picked up, with no fact or sighting."""
     thing = snapshot.thing(seq)
     if EXTRACTED not in snapshot.header.counters or not isinstance(thing, Entity):
         return True
@@ -134,7 +134,7 @@ def _about_things(snapshot: Snapshot, matches: TextMatches, names_a_thing: bool)
 
 
 def _says_something(record: Any, expired: int) -> bool:
-    """An episode that has notes is told by them."""
+    """False for an expired sensory note, and for an episode whose own notes already tell it."""
     if isinstance(record, EpisodeRecord):
         return all(step.note == NOWHERE for step in record.steps)
     return (
@@ -154,7 +154,7 @@ def _score(snapshot: Snapshot, line: _Line, now: int) -> float:
 
 
 def _with_restatements(lines: list[_Line], least: float) -> list[_Line]:
-    """The lines that are relevant enough, and what may have replaced each, which then outranks it."""
+    """Keeps the relevant lines, and adds any later note that may replace one, ranked above it."""
     kept = {line.record.seq: line for line in lines if line.relevance >= least}
     notes = [line for line in lines if isinstance(line.record, NoteRecord) and line.held]
     notes.sort(key=lambda line: (line.record.time, line.record.seq))
@@ -172,7 +172,7 @@ def _may_replace(new: _Line, old: _Line) -> bool:
 
 
 def _by_matter(ranked: list[_Line]) -> list[_Line]:
-    """Each matter where its best line ranks, and its lines in order of time."""
+    """Groups lines on the same matter at the rank of the best, each group in order of time."""
     matters: list[list[_Line]] = []
     for line in ranked:
         is_note = isinstance(line.record, NoteRecord)
@@ -188,7 +188,7 @@ def _same_matter(line: _Line, best: _Line) -> bool:
 
 
 def _by_time(lines: list[_Line]) -> list[_Line]:
-    """Of notes from one second, the more important come first."""
+    """Sorts notes by time, and those from the same second by importance."""
     first = min(line.record.time for line in lines)
 
     def place(line: _Line) -> tuple[float, ...]:

@@ -1,18 +1,18 @@
-"""Situation: what an agent is doing, reduced in the caller's process to what lessons are matched by."""
+"""Reduces an agent's messages and pending call to the tools and checksums that lessons are matched by."""
 
 from graphmem.procedural.lessons.command_wording import checksums, plain_name
 from graphmem.procedural.lessons.masking import Masker
 from graphmem.procedural.lessons.rules import failure_of
-from graphmem.procedural.lessons.schema import BuildContext, Situation
 from graphmem.procedural.lessons.word_checksums import fingerprints
 from graphmem.procedural.traces.trace import Trace, read_call, read_trace, text_of
+from graphmem.retrieval.context.schema import BuildContext, Situation
 
 RECENT_TURNS = 6
 MAX_FINGERPRINTS = 512
 
 
 def situation_of(request: BuildContext, trace: Trace | None = None) -> Situation:
-    """`trace` is the request's messages, if they have been read already."""
+    """Builds a request's situation. Pass `trace` if its messages have been read already."""
     query, trace = request.query, trace or read_trace(request.messages or [], "messages")
     pending = None if request.pending_call is None else read_call(request.pending_call)
     masker = Masker(Trace([*trace.calls, *([pending] if pending else [])], trace.said), query)

@@ -1,4 +1,4 @@
-"""What leads a prompt's context: the answer to its query, and how each thing that it names stands now."""
+"""Gives a prompt's context the exact answer to its query, and the state of each thing it names."""
 
 from contextlib import suppress
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Declining a question, which the reader and the executor both may do."""
+"""The exception by which the reader or the executor declines a question."""
 
 
 class Declined(Exception):

@@ -1,4 +1,4 @@
-"""Where an extractor has made nodes of the names in notes, the ranker's links run only through those."""
+"""Restricts the ranker's hops between notes to the entities that an extractor found in them."""
 
 from graphmem.core.arrays import Ints
 from graphmem.core.edge_keys import neighbour_of

@@ -11,7 +11,7 @@ from graphmem.engine.transactions.identity import parts_of
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.retrieval.recall.cues import open_notes_at
 from graphmem.retrieval.recall.schema import Recall
-from graphmem.semantic.notes import filter_terms as fields
+from graphmem.semantic.notes import filter_terms
 from graphmem.semantic.notes.keys import is_current
 from graphmem.semantic.notes.listing import mention_test
 from graphmem.semantic.notes.scoring import present
@@ -56,12 +56,12 @@ def allowed_nodes(snapshot: Snapshot, request: Recall) -> Mask | None:
 
 def _with_fields(snapshot: Snapshot, request: Recall) -> Mask:
     """The notes that have the actor, the type, every tag and every property."""
-    wanted = [{fields.of_tag(tag)} for tag in request.tags]
-    wanted += [{fields.of_property(name, value)} for name, value in request.where.items()]
+    wanted = [{filter_terms.of_tag(tag)} for tag in request.tags]
+    wanted += [{filter_terms.of_property(name, value)} for name, value in request.where.items()]
     if request.memory_type is not None:
-        wanted.append({fields.of_type(request.memory_type)})
+        wanted.append({filter_terms.of_type(request.memory_type)})
     if request.actor is not None:
-        wanted.append(set(map(fields.of_actor, names_of_actor(snapshot, request.actor))))
+        wanted.append(set(map(filter_terms.of_actor, names_of_actor(snapshot, request.actor))))
     corpus, held = note_texts(snapshot).corpus, np.zeros(snapshot.index.size, np.int32)
     for alternatives in wanted:
         for field in alternatives:

@@ -1,4 +1,4 @@
-"""What a cue's words say of time: the periods that they name, and whether the first or the last is wanted."""
+"""Reads the times in a cue: the periods that it names, and whether it asks for the first or last."""
 
 import re
 from contextlib import suppress

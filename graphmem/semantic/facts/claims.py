@@ -1,4 +1,4 @@
-"""Keeping claims in step with their notes, their entities, and what the caller does to facts."""
+"""Updates the claims that notes make when a note, an entity or a stated fact changes."""
 
 from collections.abc import Iterable
 

@@ -8,11 +8,13 @@ from graphmem.core.records import NoteRecord
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.semantic.notes.writing import rewrite_note, write_note
-from graphmem.upkeep.maintenance.decay import UNDECAYED
+
+# A note's importance before decay, and what decay last made of it.
+UNDECAYED = "undecayed"
 
 
 def derive(draft: Draft, id: str, text: str, kind: MemoryType, time: int, **fields: Any) -> NoteRecord:
-    """`time` is that of the latest source, so a read as of an earlier time shows nothing of it."""
+    """Writes a derived note. Give it its latest source's time, so that reads of earlier times miss it."""
     return write_note(draft, text, id=id, time=time, memory_type=kind.value, **fields)
 
 

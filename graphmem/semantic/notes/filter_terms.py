@@ -1,4 +1,4 @@
-"""Fields: the terms under which the text index finds notes by key, actor, tag, type and property."""
+"""The terms under which the text index finds notes by key, actor, tag, type and property."""
 
 import hashlib
 import json

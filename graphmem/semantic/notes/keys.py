@@ -1,4 +1,4 @@
-"""Keys: a note replaces the one that has its key, which stays as history."""
+"""Keyed notes: a new note replaces the one with the same key, which is kept as history."""
 
 from collections.abc import Iterable
 

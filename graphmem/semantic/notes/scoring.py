@@ -1,4 +1,4 @@
-"""`memory_score` for stored notes."""
+"""Computes `memory_score` for stored notes."""
 
 from datetime import datetime
 

@@ -1,0 +1,1 @@
+"""Forgetting: choosing what a request means, and removing it with all that derives from it."""

@@ -1,4 +1,4 @@
-"""Taking back the categories, aliases, guids and event types that forgotten observations gave."""
+"""Removes the categories, aliases, guids and event types that only forgotten observations gave."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Which notes and events name an entity or hold some words, and so go when those are forgotten."""
+"""Finds the notes and events that name a forgotten entity or hold forgotten words."""
 
 from collections.abc import Iterator
 

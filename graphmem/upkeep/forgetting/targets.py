@@ -1,4 +1,4 @@
-"""Targets: what a request to forget selects for removal."""
+"""Finds the nodes and steps that a request to forget selects."""
 
 from dataclasses import dataclass, field
 

@@ -1,0 +1,1 @@
+"""Maintenance: the periodic jobs that expire, summarise, consolidate, decay and thin."""

@@ -5,14 +5,12 @@ from graphmem.core.records import NoteRecord
 from graphmem.core.settings import ScoreWeights
 from graphmem.core.times import DAY
 from graphmem.engine.transactions.draft import Draft
+from graphmem.semantic.notes.derived import UNDECAYED
 from graphmem.semantic.notes.scoring import last_used
-
-# A note's importance before decay, and what decay last made of it.
-UNDECAYED = "undecayed"
 
 
 def decayed(note: NoteRecord, now: int, settings: ScoreWeights) -> float:
-    """From the original importance and whole days of disuse, so it never compounds, and a rerun is idle."""
+    """Returns a note's importance after its whole days of disuse. It starts from the original each time."""
     kept = retention((now - last_used(note)) // DAY * 24, note.access_count, settings)
     return _original(note) if kept == 1 else min(round(_original(note) * kept, 4), _original(note))
 
@@ -25,6 +23,6 @@ def decay(draft: Draft, note: NoteRecord, now: int) -> None:
 
 
 def _original(note: NoteRecord) -> float:
-    """An importance that someone has set since the last decay is the new original."""
+    """Returns a note's importance before decay. One that was set since the last decay counts as original."""
     original, written = note.private.get(UNDECAYED, (None, None))
     return float(original) if written == note.importance else note.importance

@@ -1,28 +1,21 @@
-"""Dreaming, or consolidation: a day's recurring failures become strategies, and its themes concepts."""
+"""Dreaming, or consolidation: choosing a day's important memories, and making concepts of their themes."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graphmem.core.kinds import EdgeType
-from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import Concept, EpisodeRecord, NoteRecord
 from graphmem.core.times import HOUR
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import create
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.procedural.lessons.aggregation import Aggregate
-from graphmem.procedural.lessons.note_index import DREAMED, aggregate_of
-from graphmem.procedural.lessons.rules import key_of
-from graphmem.semantic.notes.derived import derive, revise, sources_of
+from graphmem.procedural.lessons.note_index import DREAMED
 
 if TYPE_CHECKING:
     import networkx as nx
 
-RECURRING_RUNS = 2
-FAILURES_PER_STRATEGY = 3
 MIN_THEME_THINGS = 2
 MIN_THEME_MEMORIES = 2
 NAMED_THINGS = 3
@@ -34,7 +27,7 @@ Memory = NoteRecord | EpisodeRecord
 
 @dataclass
 class Theme:
-    """`things` has the most connected first."""
+    """A group of memories and the things in them, with the most connected thing first."""
 
     things: list[int]
     memories: list[int]
@@ -56,48 +49,6 @@ def remarkable(snapshot: Snapshot, now: int) -> list[Memory]:
         and not (isinstance(memory, NoteRecord) and DREAMED in memory.private)
     ]
     return sorted(memories, key=lambda memory: -_importance(memory))[:MAX_MEMORIES]
-
-
-def new_strategies(snapshot: Snapshot, memories: list[Memory]) -> dict[str, list[NoteRecord]]:
-    """By the id of their tool's strategy, the recurring failures that it doesn't cover yet."""
-    failures: dict[str, list[NoteRecord]] = defaultdict(list)
-    for note in memories:
-        if isinstance(note, NoteRecord) and (aggregate := _recurring(note)):
-            failures[f"strategy-{key_of(aggregate.first.program or aggregate.first.tool or '')}"].append(note)
-    known = snapshot.by_ids(failures)
-    return {
-        id_: notes
-        for id_, notes in failures.items()
-        if id_ not in known
-        or not all(snapshot.weight(known[id_].seq, EdgeType.DERIVED_FROM, n.seq) for n in notes)
-    }
-
-
-def write_strategy(draft: Draft, id: str, failures: list[NoteRecord]) -> NoteRecord:
-    time = max(failure.time for failure in failures)
-    note = draft.by_id(id, NoteRecord) or derive(draft, id, id, MemoryType.STRATEGY, time)
-    for failure in failures:
-        draft.link(note.seq, EdgeType.DERIVED_FROM, failure.seq, time)
-    refresh_strategy(draft, note)
-    return draft.edit(note)
-
-
-def refresh_strategy(draft: Draft, note: NoteRecord) -> bool:
-    """Word it from its lessons as they now stand. False if none of them recurs any more."""
-    sources = sources_of(draft, note)
-    aggregates = sorted(filter(None, map(_recurring, sources)), key=lambda aggregate: -aggregate.runs)
-    if not aggregates:
-        return False
-    tool, worst = aggregates[0].first.program or aggregates[0].first.tool, aggregates[:FAILURES_PER_STRATEGY]
-    problems = [aggregate.first.problem or aggregate.reflection_text.rstrip(".") for aggregate in worst]
-    checks = (
-        f"({number}) {problem}. {each.strategy_text if each.recoveries or each.advice else ''}".strip()
-        for number, (problem, each) in enumerate(zip(problems, worst, strict=True), start=1)
-    )
-    text = f"Before {f'calling {tool}' if tool else 'a run'}, rule out what keeps failing: {' '.join(checks)}"
-    note = revise(draft, note, text, max(t.importance for t in worst), max(source.time for source in sources))
-    note.tags, note.private[DREAMED] = [tool or "failure"], " ".join(problems)
-    return True
 
 
 def new_themes(snapshot: Snapshot, memories: list[Memory]) -> list[Theme]:
@@ -122,7 +73,7 @@ def new_themes(snapshot: Snapshot, memories: list[Memory]) -> list[Theme]:
 
 
 def _communities(graph: "nx.Graph[int]") -> list[set[int]]:
-    """Modularity always finds a split, even of one tight group, so a weak one is not taken."""
+    """Splits a graph into Louvain communities, keeping a component whole if its split is weak."""
     import networkx as nx
 
     groups: list[set[int]] = []
@@ -151,12 +102,3 @@ def _importance(memory: Memory) -> float:
 
 def _is_observed(snapshot: Snapshot, seq: int) -> bool:
     return snapshot.thing(seq) is not None and not snapshot.neighbours(seq, EdgeType.DERIVED_FROM)
-
-
-def _recurring(note: NoteRecord) -> Aggregate | None:
-    aggregate = aggregate_of(note)
-    return (
-        aggregate
-        if aggregate and aggregate.first.kind == "failure" and aggregate.runs >= RECURRING_RUNS
-        else None
-    )

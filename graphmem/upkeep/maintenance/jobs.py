@@ -15,11 +15,12 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.removal import remove_notes
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.procedural.lessons.note_index import NoteIndex
-from graphmem.procedural.lessons.schema import AtTime, DueSummary, Maintain, Maintained
+from graphmem.procedural.lessons.strategies import new_strategies, write_strategy
 from graphmem.semantic.notes.access_counts import store_access_counts, with_access_counts
 from graphmem.semantic.notes.scoring import last_used, present, score_of
 from graphmem.upkeep.maintenance import dreaming, summaries
 from graphmem.upkeep.maintenance.decay import decay, decayed
+from graphmem.upkeep.maintenance.schema import AtTime, DueSummary, Maintain, Maintained
 
 NOTES_PER_COMMIT = 500
 SUMMARIES_PER_COMMIT = 20
@@ -115,27 +116,24 @@ def _prune(space: Space, request: Maintain, now: int) -> list[str]:
 
 
 def _keeping(snapshot: Snapshot, note: NoteRecord, now: int) -> float:
-    """Its score with decay applied, whether or not that has been written, so that a dry run is exact."""
+    """Scores a note for pruning, with decay applied even if unwritten, so that a dry run is exact."""
     return score_of(snapshot, note, 0.0, now, importance=decayed(note, now, snapshot.settings.lessons))
 
 
 def _dream(space: Space, request: Maintain, now: int) -> tuple[list[str], list[str]]:
     with space.writing() as draft:
         memories = dreaming.remarkable(draft, now)
-        strategies, themes = dreaming.new_strategies(draft, memories), dreaming.new_themes(draft, memories)
+        strategies, themes = new_strategies(draft, memories), dreaming.new_themes(draft, memories)
         if not request.dry_run:
             for id_, failures in strategies.items():
-                decay(draft, dreaming.write_strategy(draft, id_, failures), now)
+                decay(draft, write_strategy(draft, id_, failures), now)
             for theme in themes:
                 dreaming.write_theme(draft, theme)
     return list(strategies), [theme.id for theme in themes]
 
 
 def _remove(space: Space, seqs: list[int], epoch: str) -> list[int]:
-    """Those that were still there; in another epoch their seqs mean other nodes.
-
-    What was derived from them stays.
-    """
+    """Removes the notes that are still there, but not what was derived from them, and returns their seqs."""
     removed = []
     for page in _pages(seqs):
         with space.writing() as draft:

@@ -17,11 +17,11 @@ from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.series import holds_only_readings
 from graphmem.episodic.episodes.step_index import Readings, StepIndex, history_of
 from graphmem.episodic.history.intervals import Values, values_of
-from graphmem.procedural.lessons.schema import Maintain, Maintained
 from graphmem.semantic.notes.scoring import present
 from graphmem.upkeep.forgetting.forget import forget_targets
 from graphmem.upkeep.forgetting.targets import observed_before
-from graphmem.upkeep.maintenance import jobs as maintenance
+from graphmem.upkeep.maintenance import jobs
+from graphmem.upkeep.maintenance.schema import Maintain, Maintained
 from graphmem.upkeep.rewriting.steps import rewrite
 
 STEPS_PER_COMMIT = 8_000
@@ -29,7 +29,7 @@ STEPS_PER_COMMIT = 8_000
 
 def maintain(space: Space, request: Maintain) -> Maintained:
     """The maintenance of notes, and then the retention that the request asks for."""
-    report = maintenance.maintain(space, request)
+    report = jobs.maintain(space, request)
     with space.reading() as snapshot:
         now = present(snapshot, request.now)
     if request.drop_after_days is not None:

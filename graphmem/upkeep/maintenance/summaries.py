@@ -102,7 +102,7 @@ def describe(snapshot: Snapshot, *episodes: EpisodeRecord) -> str:
 
 
 def _unsummarised(snapshot: Snapshot, now: int) -> Ints:
-    """Notes, and the episodes that have none, by stream and time."""
+    """Returns the notes, and episodes without notes, that no summary covers, by stream and time."""
     index, notes_by_role = snapshot.index, snapshot.view(NoteIndex)
     wanted = np.isin(index.types, [NODE_CODES["note"], NODE_CODES["episode"]])
     wanted &= (index.stream_numbers != NOWHERE) & (index.ends <= now)

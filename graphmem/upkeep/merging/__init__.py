@@ -1,0 +1,1 @@
+"""Merging two entities or places that turn out to be one."""

@@ -1,4 +1,4 @@
-"""Defining and merging places. Both change the map, and then the past."""
+"""Defines and merges places on the map, and moves past steps into them."""
 
 import shapely
 from msgspec.structs import replace

@@ -1,0 +1,1 @@
+"""Projection: the derived properties and nodes that let plain Cypher read a space's history."""

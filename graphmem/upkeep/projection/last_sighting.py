@@ -1,7 +1,7 @@
-"""Latest: what `where` would say of an entity now, kept in its record so that Cypher can see it.
+"""Keeps an entity's last place, time and state in its record, so that Cypher can see them.
 
-A sighting that comes in order changes it by a few rules, and one that newer word has outdated changes
-nothing. Any other has it read from the history again.
+A sighting that arrives in order updates them by a few rules. One that is older than what is stored changes
+nothing. Any other has them read from the history again.
 """
 
 from collections.abc import Iterable, Iterator
@@ -64,7 +64,7 @@ def continued(snapshot: Snapshot, known: Latest | None, changes: list[Change]) -
 
 
 def _is_outdated(latest: Latest, seen: Seen) -> bool:
-    """Whether there is newer word of all that a late sighting tells."""
+    """True if the entity's stored place and state are both newer than this sighting."""
     tells_place = seen.place != NOWHERE or seen.position is not None
     newer = [latest.placed] * tells_place + [latest.stated] * (seen.state is not None)
     is_plain = latest.step != NOWHERE and not latest.adrift

@@ -1,7 +1,7 @@
-"""Showing: what Cypher sees of the steps. It is derived, and written by the commit that changes them.
+"""Writes the properties that Cypher sees of the steps, in the commit that changes them.
 
-Only a store that has Cypher pays for it. A space that lacks it, as one of format 1 does or after an import
-or a refresh, gets it a page of nodes at a time, and its header says how far that has come.
+Only a store that has Cypher pays for it. A space that lacks them, as one of format 1 does or after an import
+or a refresh, gets them a page of nodes at a time, and its header says how far that has come.
 """
 
 from collections.abc import Iterator

@@ -1,0 +1,1 @@
+"""Rewriting stored steps and correcting what followed from them, for forgetting and merging."""

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphmem.core.errors import InvalidInput
-from graphmem.exchange.ingest.formats.logs import json_rows as jsonrows
+from graphmem.exchange.ingest.formats.logs import json_rows
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -82,11 +82,11 @@ def test_any_aligned_text_reads_back_as_it_was_written(read, rows, gap, dashes):
 )
 def test_a_json_array_reads_the_same_wherever_its_window_ends(read, rows, indent, size):
     records = [{"time": at.isoformat(), "location": room, "text": text} for at, room, text in sorted(rows)]
-    usual, jsonrows.PIECE_CHARACTERS = jsonrows.PIECE_CHARACTERS, size
+    usual, json_rows.PIECE_CHARACTERS = json_rows.PIECE_CHARACTERS, size
     try:
         assert found(read(json.dumps(records, indent=indent, ensure_ascii=False))) == expected(rows)
     finally:
-        jsonrows.PIECE_CHARACTERS = usual
+        json_rows.PIECE_CHARACTERS = usual
 
 
 @seeded

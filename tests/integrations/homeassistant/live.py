@@ -1,6 +1,7 @@
 """Against a real Home Assistant with its demo devices, and so not part of `make test`:
 
-    HASS_URL=… HASS_TOKEN=… HASS_DATABASE=…/home-assistant_v2.db pytest tests/integrations/homeassistant/live.py
+    HASS_URL=… HASS_TOKEN=… HASS_DATABASE=…/home-assistant_v2.db \\
+        pytest tests/integrations/homeassistant/live.py
 
 It switches devices there. With RECORD=1 it also rewrites `recorded.json`, which `make test` replays.
 """

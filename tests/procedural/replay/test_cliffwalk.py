@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "blind_cliffwalk.py"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "blind_cliffwalk.py"
 
 
 def test_over_ten_seeds_prioritised_replay_converges_in_far_fewer_updates():

@@ -108,7 +108,7 @@ def test_a_turn_is_stored_with_its_reply_or_not_at_all(mem):
 
 
 def test_the_chat_loop_example_avoids_an_error_that_another_user_met(capsys):
-    runpy.run_path(Path(__file__).parents[2] / "examples" / "chat_loop.py", run_name="__main__")
+    runpy.run_path(Path(__file__).parents[3] / "examples" / "chat_loop.py", run_name="__main__")
     first, second = capsys.readouterr().out.split("== Bo")
     assert "Error" in first and "# Lessons Learned" in second and "Error" not in second
 

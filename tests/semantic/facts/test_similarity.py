@@ -128,6 +128,6 @@ def test_an_embedder_gives_meaning_to_facts_stored_before_and_after_it(open_spac
 
 def test_the_example_trains_a_query_that_finds_facts_it_was_never_shown(capsys):
     pytest.importorskip("autograd")
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "attention_training.py"), run_name="__main__")
+    runpy.run_path(str(Path(__file__).parents[3] / "examples" / "attention_training.py"), run_name="__main__")
     before, after = capsys.readouterr().out.splitlines()
     assert ("3 of 3" in before, "3 of 3" in after) == (False, True)

@@ -1,4 +1,4 @@
-"""Home Assistant's states as entries. Its API and its recorder give the same ids."""
+"""Converts Home Assistant's states to observations, with the same ids from its API and its recorder."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping

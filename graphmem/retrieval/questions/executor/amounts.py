@@ -1,4 +1,4 @@
-"""Whether, how often, how long and when."""
+"""Answers to whether, how often, how long and when something happened."""
 
 from datetime import timedelta
 from itertools import compress

@@ -1,4 +1,4 @@
-"""Wants that another capability answers: notes, changes, oddities and predictions."""
+"""Answers that another capability gives: notes, changes, oddities and predictions."""
 
 from datetime import timedelta
 from typing import Any

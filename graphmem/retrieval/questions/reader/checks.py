@@ -1,4 +1,4 @@
-"""The last step of composing: declining what could be answered, but not as it was meant."""
+"""Declines a query that could be run, but would answer something other than what was asked."""
 
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.reader.draft import SUBJECTS, QueryDraft

@@ -64,7 +64,7 @@ class Head(NamedTuple):
 
 
 def head_of(tokens: Tokens) -> Head:
-    """The last sentence that asks for something has it. Earlier ones only set the scene."""
+    """Finds the question word. With several sentences, it uses the last that asks something."""
     sentences = sorted({token.sentence for token in tokens.tokens}, reverse=True)
     heads = [head for number in sentences if (head := _in_sentence(tokens, number))]
     if not heads:

@@ -1,4 +1,4 @@
-"""Voices: whose turns a cue is likely to be about, given who asks it."""
+"""Estimates which speaker's turns a cue is about, given who asks it."""
 
 import numpy as np
 

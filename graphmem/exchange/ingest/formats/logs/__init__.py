@@ -1,0 +1,1 @@
+"""Reading a table or a JSON file as observations, one for each row."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from graphmem.exchange.ingest.formats.logs import cell_types as kinds
+from graphmem.exchange.ingest.formats.logs import cell_types
 from graphmem.exchange.ingest.formats.logs.tables import (
     ALIGNED,
     ALIGNED_CELL,
@@ -27,9 +27,9 @@ MOST_WORDS_IN_ROW = 8
 
 _CLOCK = re.compile(r"\d:\d\d")
 _COUNT = re.compile(r"\d+(\.\d+)?")
-_CHAT = re.compile(rf"\u200e?(\[{kinds.DATED_CLOCK}\]|{kinds.DATED_CLOCK} -) [^:,;|\t]{{1,80}}: ")
+_CHAT = re.compile(rf"\u200e?(\[{cell_types.DATED_CLOCK}\]|{cell_types.DATED_CLOCK} -) [^:,;|\t]{{1,80}}: ")
 _LEVEL = "(?i:trace|debug|info|notice|warn|warning|error|fatal|critical)"
-_LOGGED = re.compile(rf"\[?{kinds.DATED_CLOCK}\]? [- \[]{{0,4}}{_LEVEL}\b")
+_LOGGED = re.compile(rf"\[?{cell_types.DATED_CLOCK}\]? [- \[]{{0,4}}{_LEVEL}\b")
 
 Recognise = Callable[[list[str]], int]
 
@@ -103,7 +103,7 @@ def _can_head(lines: list[Line], at: int, separator: str, known: int, numbered: 
         return list(filter(None, split(lines[index][1], separator))) if 0 <= index < len(lines) else []
 
     before, names = filled(at - 1), filled(at)
-    if any(map(kinds.is_time, names)):
+    if any(map(cell_types.is_time, names)):
         # A header may name a date, but then the row below has none in that place.
         return not numbered and len(before) != len(names) and _has_times_for_names(names, filled(at + 1), 1)
     if _is_data(names) and (numbered or _is_data(before)):
@@ -115,12 +115,12 @@ def _can_head(lines: list[Line], at: int, separator: str, known: int, numbered: 
 
 
 def _is_data(cells: list[str]) -> bool:
-    return any(map(kinds.is_time, cells)) or bool(cells and _COUNT.fullmatch(cells[0]))
+    return any(map(cell_types.is_time, cells)) or bool(cells and _COUNT.fullmatch(cells[0]))
 
 
 def _has_times_for_names(names: list[str], row: list[str], least: int) -> bool:
-    below = [cell for name, cell in zip(names, row, strict=False) if kinds.is_time(name)]
-    return len(below) >= least and not any(map(kinds.is_time, below))
+    below = [cell for name, cell in zip(names, row, strict=False) if cell_types.is_time(name)]
+    return len(below) >= least and not any(map(cell_types.is_time, below))
 
 
 def _refuse_times_in_header(source: Source, content: list[Line], found: _Header | None) -> None:
@@ -130,7 +130,7 @@ def _refuse_times_in_header(source: Source, content: list[Line], found: _Header 
     if len(rows) == 2 and _has_times_for_names(rows[0], rows[1], least=2):
         raise source.error(
             "the table is wide: its header holds times, with a column for each. Give it a row for each "
-            f"reading first, as pandas' table.melt({[name for name in rows[0] if not kinds.is_time(name)]}, "
+            f"reading first, as pandas' table.melt({[name for name in rows[0] if not cell_types.is_time(name)]}, "
             "var_name='time') does",
             lines[0][0],
         )
@@ -206,7 +206,7 @@ def _headless(source: Source, first: str, numbered: Mapping[int, str]) -> Table:
 def _counts_clock_apart(words: list[str], numbered: Mapping[int, str]) -> bool:
     """A date and its time of day are one column, unless the numbers given leave the second one to it."""
     pairs = enumerate(pairwise(words), 2)
-    clocks = [at for at, (date, clock) in pairs if kinds.is_date(date) and kinds.is_clock(clock)]
+    clocks = [at for at, (date, clock) in pairs if cell_types.is_date(date) and cell_types.is_clock(clock)]
     if not clocks:
         return True
     return bool(numbered) and numbered.get(clocks[0], "time") in ("time", "end_time", "properties", "ignore")

@@ -1,10 +1,10 @@
-"""Schema inference: what a table's first rows say about columns whose names say nothing, and advice."""
+"""Guesses the roles of unnamed columns from a table's first rows, and words advice where it can't."""
 
 import re
 from collections.abc import Mapping
 from itertools import islice
 
-from graphmem.exchange.ingest.formats.logs import cell_types as kinds
+from graphmem.exchange.ingest.formats.logs import cell_types
 from graphmem.exchange.ingest.formats.logs.columns import (
     CONTENT,
     IGNORE,
@@ -71,15 +71,15 @@ class Sample:
             for name in names
             if not _NO_SENSOR.fullmatch(header_key(name))
             and usual_field(name) in ("", "state", "entities")
-            and self._mostly(kinds.is_reading, name)
+            and self._mostly(cell_types.is_reading, name)
         ]
 
     def time_advice(self) -> str:
         """The options that give the rows their times, or an empty string if no column holds any."""
-        times = [name for name, cells in self._cells.items() if kinds.mostly(kinds.is_time, cells)]
+        times = [name for name, cells in self._cells.items() if cell_types.mostly(cell_types.is_time, cells)]
         if not times:
             return ""
-        dated = [name for name in times if not self._mostly(kinds.is_clock, name)]
+        dated = [name for name in times if not self._mostly(cell_types.is_clock, name)]
         return map_option("time", dated[0]) if dated else f"{map_option('time', times[0])} --start TIME"
 
     def advice(self, free: list[str], *, timed: bool) -> str:
@@ -127,7 +127,7 @@ class Sample:
         for first in (at, at - 1):
             date, clock, after = (*names[max(first, 0) : first + 3], "", "")[:3]
             if first < 0 or not (
-                clock and self._mostly(kinds.is_date, date) and self._mostly(kinds.is_clock, clock)
+                clock and self._mostly(cell_types.is_date, date) and self._mostly(cell_types.is_clock, clock)
             ):
                 continue
             if after and self._mostly(_HALF_OF_DAY, after):
@@ -145,17 +145,17 @@ class Sample:
             name
             for name in names
             if any(self._cells[name])
-            and not (self._mostly(kinds.is_reading, name) or self._mostly(kinds.is_time, name))
+            and not (self._mostly(cell_types.is_reading, name) or self._mostly(cell_types.is_time, name))
         ]
 
-    def _mostly(self, kind: kinds.Kind, name: str) -> bool:
-        return kinds.mostly(kind, self._cells.get(name, ()))
+    def _mostly(self, kind: cell_types.Kind, name: str) -> bool:
+        return cell_types.mostly(kind, self._cells.get(name, ()))
 
     def _are_measured(self, columns: Columns) -> bool:
         """Whole numbers may be the codes of sensors, but 54.5 isn't."""
         return all(
             not usual_field(name)
-            and self._mostly(kinds.is_reading, name)
+            and self._mostly(cell_types.is_reading, name)
             and any(map(_FRACTION.search, self._cells[name]))
             for name in columns.of["entities"]
         )

@@ -259,7 +259,7 @@ class FileReader:
 
     @cached_property
     def _state_is_constant(self) -> bool:
-        """Then it tells nothing, as in a log whose value is always 1."""
+        """True if the first rows all have one state, which then tells nothing, as when it is always 1."""
         states = (str(cell_of(*row, "state")) for row in self._surveyed())
         first = next(states, None)
         return all(state == first for state in states)
