@@ -25,7 +25,6 @@ from graphmem.episodic.episodes.schema import Episode, Frame
 from graphmem.extractors.protocol import Extractor
 from graphmem.memory import Memory, open
 from graphmem.modules import DialogueModule, ModelError, OpenAICompatible
-from graphmem.pickling import name_publicly
 from graphmem.procedural.replay.experience_memory import ExperienceMemory
 from graphmem.procedural.replay.schema import Experience, ExperienceStorage
 from graphmem.retrieval.context.controller import Controller
@@ -81,4 +80,8 @@ __all__ = [
     "open_async",
 ]
 
-name_publicly([sys.modules[__name__], results, extractors])
+# Tracebacks and `help` name a public class by the module that exports it.
+for _module in (sys.modules[__name__], results, extractors):
+    for _name in _module.__all__:
+        if isinstance(_exported := getattr(_module, _name), type):
+            _exported.__module__ = _module.__name__

@@ -18,16 +18,16 @@ from graphmem.cli import (
     files,
     history,
     lessons,
+    mcp,
     neo4j,
     notes,
     prediction,
     recall,
     service,
-    space,
-    tools,
+    spatial,
     upkeep,
     watch,
-    world,
+    whereabouts,
 )
 from graphmem.cli.common import safe
 from graphmem.core.errors import Error, InvalidInput
@@ -45,9 +45,9 @@ for _module in (
     ask,
     browser_pack,
     recall,
-    world,
+    whereabouts,
     history,
-    space,
+    spatial,
     prediction,
     watch,
     notes,
@@ -55,10 +55,10 @@ for _module in (
     lessons,
     upkeep,
     service,
-    tools,
+    mcp,
 ):
     app.add_typer(_module.commands)
-app.add_typer(space.places, name="places")
+app.add_typer(spatial.places, name="places")
 app.add_typer(connect.app, name="connect")
 app.add_typer(neo4j.app, name="neo4j")
 

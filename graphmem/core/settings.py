@@ -52,6 +52,15 @@ class PerceptionSettings(BaseModel):
     position_tolerance: float = Field(
         default=0.25, ge=0, description="A smaller change of position, in your units, is jitter"
     )
+    detection_error: float = Field(
+        default=0.06, ge=0.001, le=100, description="The standard error of a detection close by, in metres"
+    )
+    range_error: float = Field(
+        default=0.06, ge=0, le=1, description="What each metre of range adds to it, along the line of sight"
+    )
+    confirm_sightings: int = Field(
+        default=3, ge=1, le=1000, description="How many detections confirm a new instance"
+    )
     max_gap_seconds: float = Field(
         default=86_400,
         gt=0,
@@ -117,10 +126,6 @@ class LessonSettings(ScoreWeights):
     dream_min_importance: float = Field(0.6, ge=0, le=1)
     keep_details: bool = Field(False, description="Mask only secrets, for a space that isn't shared.")
 
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        # An older pickle lacks the settings that were added since.
-        super().__setstate__(state | {"__dict__": vars(LessonSettings()) | state["__dict__"]})
-
     def learns_from(self, kind: str) -> bool:
         """Say whether runs of one kind teach lessons.
 
@@ -145,16 +150,6 @@ class _Groups(EpisodeSettings, PerceptionSettings, ReplaySettings, BaseModel):
     lessons: LessonSettings = Field(default_factory=LessonSettings)
     index_budget_mb: float = Field(
         default=1024, gt=0, description="RAM for the indexes of all spaces; the least recently used go first"
-    )
-    # Settings can be given by position, so new ones come last.
-    detection_error: float = Field(
-        default=0.06, ge=0.001, le=100, description="The standard error of a detection close by, in metres"
-    )
-    range_error: float = Field(
-        default=0.06, ge=0, le=1, description="What each metre of range adds to it, along the line of sight"
-    )
-    confirm_sightings: int = Field(
-        default=3, ge=1, le=1000, description="How many detections confirm a new instance"
     )
 
 

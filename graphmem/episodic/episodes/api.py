@@ -252,8 +252,7 @@ class Episodes(Handle):
         """
         return self._connection.rows(
             LIST_EPISODES,
-            # Left out unless it is set, since an older server refuses a field that it doesn't know.
-            overlap=overlap or None,
+            overlap=overlap,
             since=since,
             until=until,
             location=location,

@@ -136,7 +136,7 @@ class ListEpisodes(Period):
     order: Literal["oldest", "newest"] = "oldest"
     limit: Count | None = None
     offset: Count = 0
-    overlap: bool | None = Field(default=None, description="Also those that reach into the period")
+    overlap: bool = Field(default=False, description="Also those that reach into the period")
 
 
 class Adjacent(Request):

@@ -16,7 +16,7 @@ import msgspec
 from filelock import FileLock
 
 from graphmem.core.batches import in_batches
-from graphmem.core.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
+from graphmem.core.errors import Conflict, InvalidInput, StoreUnavailable
 from graphmem.core.handle import Send
 from graphmem.core.operation import Nothing
 from graphmem.core.records import refuse_newer
@@ -142,10 +142,7 @@ def _download_whole(send: Send, files: dict[str, IO[bytes]]) -> tuple[_Manifest,
     for _ in range(PAGED_ATTEMPTS):
         with suppress(Conflict):
             return _download(_pages(send), files), []
-    try:
-        manifest = _download(send(BACKUP, Nothing()), files)
-    except NotFound:  # An older server.
-        return _download(_pages(send), files), []
+    manifest = _download(send(BACKUP, Nothing()), files)
     return manifest, ["the space kept changing, so the export may hold what was forgotten while it ran"]
 
 

@@ -50,7 +50,7 @@ _SETTINGS = word_set(
 
 @dataclass(frozen=True)
 class Command:
-    """One simple command: its `text` as written, its `words` from the program on, and the operator after it."""
+    """One simple command: its `text` as written, its `words` from the program on, and the next operator."""
 
     text: str
     words: tuple[str, ...]

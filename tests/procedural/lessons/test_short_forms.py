@@ -1,8 +1,3 @@
-import pickle
-
-import graphmem
-
-
 def test_an_error_event_with_a_short_code_is_a_timeout(mem):
     error = {"code": "TIMEOUT", "message": "no answer"}
     steps = [
@@ -18,12 +13,6 @@ def test_summaries_can_be_switched_off(open_space):
     mem.observe_many([{"time": "2026-02-02T10:00Z", "text": f"Turn {n}"} for n in range(12)])
     assert mem.maintain().summaries == mem.maintain(dry_run=True).summaries == []
     assert len(open_space(mem.name).maintain().summaries) == 1
-
-
-def test_settings_pickled_without_the_switch_have_it_on():
-    settings = graphmem.Settings()
-    del vars(settings.lessons)["summaries"]
-    assert pickle.loads(pickle.dumps(settings)).lessons.summaries
 
 
 def test_the_system_prompt_is_what_is_remembered_without_the_messages(mem):

@@ -128,10 +128,10 @@ def _refuse_times_in_header(source: Source, content: list[Line], found: _Header 
     separator = found.separator if found else _separator(lines[0][1])
     rows = [split(text, separator) for _, text in lines[:2]]
     if len(rows) == 2 and _has_times_for_names(rows[0], rows[1], least=2):
+        names = [name for name in rows[0] if not cell_types.is_time(name)]
         raise source.error(
             "the table is wide: its header holds times, with a column for each. Give it a row for each "
-            f"reading first, as pandas' table.melt({[name for name in rows[0] if not cell_types.is_time(name)]}, "
-            "var_name='time') does",
+            f"reading first, as pandas' table.melt({names}, var_name='time') does",
             lines[0][0],
         )
 
