@@ -28,6 +28,17 @@ INGREDIENTS: dict[str, dict[str, float]] = {
     "standing preferences": {"standing": 0},
     "dates in the question": {"date": 0},
     "early turns": {"opens": 0},
+    "form of a peer's turn": dict.fromkeys(
+        [
+            "tells_time",
+            "tells_time_asked",
+            "names_something",
+            "first_person",
+            "follows_question",
+            "ends_asking",
+        ],
+        0,
+    ),
     "other endings": {"variants": 0},
     "adjacent words": {"pairs": 0},
     "`about`": {"title": 0, "hop_title": 0},

@@ -18,7 +18,9 @@ class Analysis:
     phrases: list[str]  # its runs of capitalised words
     first_person: int
     second_person: int
+    names_something: bool
     has_question: bool
+    ends_asking: bool
     is_standing: bool
 
 
@@ -48,7 +50,10 @@ class Analyzer(dict[str, str]):
             phrases=_phrases(capital, lower, gaps),
             first_person=sum(map(FIRST_PERSON.__contains__, lower)),
             second_person=sum(map(SECOND_PERSON.__contains__, lower)),
+            # A name inside a sentence, unlike one that opens it or that is called out after a comma
+            names_something=any(i and gaps[i] in (" ", ' "') and written[i - 1].islower() for i in capital),
             has_question="?" in text,
+            ends_asking=text.rstrip().endswith("?"),
             is_standing=not STANDING_CLUES.isdisjoint(terms) and STANDING.search(text) is not None,
         )
 

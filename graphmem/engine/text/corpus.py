@@ -29,6 +29,7 @@ _COLUMNS = (
     dict.fromkeys([*Cells._fields, "sitting"], np.int32)
     | dict.fromkeys(["seq", "seconds", "digest", "before", "after", "actor"], np.int64)
     | dict.fromkeys(["is_turn", "has_question", "is_standing"], np.bool_)
+    | dict.fromkeys(["names_something", "tells_time", "ends_asking"], np.bool_)
     | {"length": np.float32}
 )
 

@@ -49,7 +49,10 @@ class Cells(NamedTuple):
     whole_length: int
     stop_words: int
     title_length: int
+    names_something: int
+    tells_time: int
     has_question: int
+    ends_asking: int
     is_standing: int
     first_person: int
     second_person: int
@@ -90,7 +93,10 @@ def rows_of(text: Document, analyzer: Analyzer) -> list[tuple[Cells, Terms]]:
             whole_length=whole_length,
             stop_words=analysis.stop_words,
             title_length=min(len(title), 1000),
+            names_something=analysis.names_something,
+            tells_time=bool(dates),
             has_question=analysis.has_question,
+            ends_asking=analysis.ends_asking,
             is_standing=analysis.is_standing,
             first_person=analysis.first_person,
             second_person=analysis.second_person,

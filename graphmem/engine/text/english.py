@@ -49,6 +49,8 @@ ASKS_OF_YOU = re.compile(
     re.I,
 )
 
+ASKS_WHEN = re.compile(r"\W*(when|how long|(in |on )?(what|which) (year|month|week|day|date|time))\b", re.I)
+
 # A cue that asks for help is a request, unless it looks back.
 ASKS_FOR_HELP = re.compile(
     r"\b(recommend\w*|suggest\w*|should|tips|advice|ideas?|help me|for me|(can|could|would) (you|i)"

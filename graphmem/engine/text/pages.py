@@ -16,7 +16,7 @@ from graphmem.engine.text.documents import Cells, Document, Terms, rows_of
 from graphmem.engine.text.postings import Coded
 
 # Raise the number whenever the same documents would give other pages. Spaces then save theirs anew.
-VERSION = f"3-{Stemmer.version()}-{unicodedata.unidata_version}"
+VERSION = f"4-{Stemmer.version()}-{unicodedata.unidata_version}"
 
 _RISING = [Cells._fields.index(name) for name in ("seq", "seconds", "day")]
 

@@ -132,6 +132,8 @@ def _log_odds(search: Search, around: RowIds) -> Floats:
     )
     if search.query.is_sentence:
         odds += _opens(search, around) * leaning[0]
+        if not corpus.speakers.responders.any():
+            odds += _tells_news(search, around) * corpus["is_turn"][rows]
     return odds + weights.pairs * _pairs(search, rows, odds)
 
 
@@ -152,6 +154,22 @@ def _opens(search: Search, around: RowIds) -> Floats:
     # Centred, so that a turn has no lead over a note that stands alone.
     early = search.weights.opens * (0.5 - earlier_turns / BACK)
     return np.asarray(early * search.corpus["is_turn"][around[BACK]])
+
+
+def _tells_news(search: Search, around: RowIds) -> Floats:
+    """The log-odds of a turn by its form: peers tell news with a time, a name and "I", often when asked.
+
+    It doesn't hold in a chat with an assistant, where people state their facts inside their questions.
+    """
+    corpus, weights, rows = search.corpus, search.weights, around[BACK]
+    timed = weights.tells_time + weights.tells_time_asked * search.query.asks_when
+    return np.asarray(
+        timed * corpus["tells_time"][rows]
+        + weights.names_something * corpus["names_something"][rows]
+        + weights.first_person * (np.log1p(corpus["first_person"][rows]) - 1)
+        + weights.follows_question * corpus["has_question"][around[BACK - 1]]
+        + weights.ends_asking * corpus["ends_asking"][rows]
+    )
 
 
 def _pairs(search: Search, rows: RowIds, odds: Floats) -> Floats:

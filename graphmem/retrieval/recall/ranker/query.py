@@ -10,6 +10,7 @@ from graphmem.engine.text.corpus import Corpus
 from graphmem.engine.text.english import (
     ASKS_FOR_HELP,
     ASKS_OF_YOU,
+    ASKS_WHEN,
     FIRST_PERSON,
     LOOKS_BACK,
     REQUESTING,
@@ -46,6 +47,7 @@ class TextQuery:
     is_english: bool
     first_person: bool
     asks_of_you: bool  # It is about what its addressee said.
+    asks_when: bool
     is_request: bool  # It asks for help, and not about the past.
     # The numbers of the speaker that "I" means, if the caller has said
     asker: tuple[int, ...] | None = None
@@ -87,6 +89,7 @@ def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) ->
             _is_first_person(written, i) for i, w in enumerate(written) if w.lower() in FIRST_PERSON
         ),
         asks_of_you=not SECOND_PERSON.isdisjoint(lower) and ASKS_OF_YOU.search(text) is not None,
+        asks_when=ASKS_WHEN.match(text) is not None,
         is_request=is_request,
     )
 

@@ -36,6 +36,14 @@ class Weights:
     long_turn: float = 1.5  # against each factor of e that it is longer
     responder: float = 1.2  # against a speaker who answers the asker
 
+    # Among peers, where no speaker is a responder
+    tells_time: float = 0.2
+    tells_time_asked: float = 1.5  # more, if the cue asks when
+    names_something: float = 0.5
+    first_person: float = 0.25  # for each factor of e in the number of its "I" and "my"
+    follows_question: float = 0.2
+    ends_asking: float = -0.7
+
     # The chance of other readings of a cue, beside 1 for its being about what the asker told
     any_turn: float = 0.1
     standing: float = 1.0
