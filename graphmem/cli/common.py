@@ -29,7 +29,8 @@ def _time_in_words(context: typer.Context, value: str | None) -> str | None:
         return value
     store, space = context.params.get("store") or STORE, context.params.get("space") or SPACE
     with graphmem.open(":memory:" if _is_absent(store) else store, space) as mem:
-        period = period_named(value, datetime.now(zone_named(mem.stats().timezone)))
+        zone = zone_named(mem.stats().timezone)
+    period = period_named(value, datetime.now(zone), zone)
     if period is None or period.since is None:
         raise InvalidInput(
             f"{value!r} is no time; give ISO 8601, Unix seconds, or words such as 'yesterday 6 pm' or '3 May'"

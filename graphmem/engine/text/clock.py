@@ -31,7 +31,7 @@ _RANGE = re.compile(
     rf" ?(?:to|until|till|through|-|–) ?)({_LOOSE}){_EDGE[1]}"
 )
 _ONE = re.compile(
-    rf"{_EDGE[0]}(?:(before|by|until|till|prior to|earlier than|after|since|past|later than|around|about) )?"
+    rf"{_EDGE[0]}(?:(before|by|until|till|prior to|earlier than|after|past|later than|around|about) )?"
     rf"({_LOOSE}){_EDGE[1]}"
 )
 _PART = re.compile(r"\b(?:over)?(morning|afternoon|evening|night|daytime)(?:s| ?time| hours)?\b")
@@ -72,8 +72,8 @@ def _one(match: re.Match[str]) -> Hours | None:
         return None
     if word in ("around", "about"):
         return max(at - _AROUND, 0), at + _AROUND
-    if word in ("after", "since", "past", "later than"):
-        return (at, DAY) if at or word == "since" else (0, PARTS_OF_DAY["morning"][0])
+    if word in ("after", "past", "later than"):
+        return (at, DAY) if at else (0, PARTS_OF_DAY["morning"][0])
     return (0, at or DAY) if word else (at, at)
 
 

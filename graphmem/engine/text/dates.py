@@ -1,6 +1,6 @@
 """Dates in English or ISO form, such as "last week" and "3 May 2024", as spans of local days.
 
-`periods.py` builds ranges and times of day on them.
+`phrases.py` builds ranges and times of day on them.
 """
 
 import re
@@ -117,7 +117,14 @@ def _ago(match: re.Match[str], today: date) -> Days:
 
 
 def _recent(match: re.Match[str], today: date) -> Days:
-    return today - _steps(match["unit"], _count(match)), today + timedelta(1)
+    return _up_to(today, match["unit"], _count(match))
+
+
+def _up_to(today: date, unit: str, count: int) -> Days:
+    """So many days, weeks, months or years, of which today is the last day."""
+    if count < 1:
+        raise ValueError("no days")
+    return today - _steps(unit, count) + timedelta(1), today + timedelta(1)
 
 
 def _shifted(match: re.Match[str], today: date) -> Days:
@@ -125,7 +132,7 @@ def _shifted(match: re.Match[str], today: date) -> Days:
     # "Last week" is the calendar's, and "the last week" ends today.
     runs_on = match["shift"] == "past" or (match["lead"] and match["shift"] in ("last", "previous"))
     if runs_on and match["unit"] != "weekend":
-        return today - _steps(match["unit"], 1), today + timedelta(1)
+        return _up_to(today, match["unit"], 1)
     return first, end
 
 
@@ -146,6 +153,7 @@ _FORMS: list[tuple[frozenset[str], re.Pattern[str], Callable[[re.Match[str], dat
     (frozenset(clues), re.compile(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])"), resolve)
     for clues, pattern, resolve in [
         (_YEARS, rf"{_YEAR}[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)(?:日|t[\d:]+z?)?", _calendar),
+        (_YEARS, rf"{_YEAR}-(?P<month>0\d|1[0-2])(?![-/])", _calendar),
         (_MONTH_NAMES, rf"(?<!:){_DAY} (?:of )?{_MONTH}(?! {ORDINAL})(?:,? ?{_YEAR})?", _calendar),
         (_MONTH_NAMES, rf"{_MONTH} (?:the )?{_DAY}(?!:\d| ?[ap]m)(?:,? ?{_YEAR})?", _calendar),
         (_MONTH_NAMES, rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),

@@ -29,7 +29,7 @@ def briefing(
             query = read(scene, text)
             # Notes reach a context by recall, which knows whose they are.
             lines += [] if query.want == "notes" else [("answer", run(space, scene, query).text)]
-    tokens = tagged(snapshot, text[:MAX_QUESTION], snapshot.when(scene.now))
+    tokens = tagged(snapshot, text[:MAX_QUESTION], snapshot.when(scene.now), roughly=True)
     ground(scene, tokens)
     named = [token for token in tokens.find(Tag.NAME) if token.is_exact or len(token.things) == 1]
     placed = {e.seq: e for e in entities_in(named) if e.placed_at is not None or e.seen_at is not None}

@@ -34,8 +34,8 @@ def stretches(periods: list[Period], zone: tzinfo, first_year: int, last_year: i
         named = period.since.year if period.since else 0
         for shift in {0, *(year - named for year in years)}:
             with suppress(ValueError, OverflowError):  # 29 February
-                since, until = _shifted(period.since, shift), _shifted(period.until, shift)
-                if since and until and since == until:
+                since, until = (_shifted(edge, shift, zone) for edge in (period.since, period.until))
+                if since and until and period.is_moment:
                     since, until = since - _AROUND, until + _AROUND
                 if any(edge and not MINYEAR < edge.year < MAXYEAR for edge in (since, until)):
                     continue
@@ -56,5 +56,5 @@ def order_asked(text: str, periods: list[Period]) -> Order | None:
     return None if bool(newest) == bool(oldest) else "newest" if newest else "oldest"
 
 
-def _shifted(edge: datetime | None, years: int) -> datetime | None:
-    return edge and edge.replace(year=edge.year + years)
+def _shifted(edge: datetime | None, years: int, zone: tzinfo) -> datetime | None:
+    return edge.replace(year=edge.year + years, tzinfo=zone) if edge and years else edge

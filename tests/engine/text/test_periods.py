@@ -1,13 +1,15 @@
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphmem.engine.text.periods import period_named, periods_in
+from graphmem.engine.text.periods import UnclearTime, period_named, periods_in, rough_periods_in
 
 # A Wednesday.
-NOW = datetime(2026, 3, 11, 15, 30)
+NOW = datetime(2026, 3, 11, 15, 30, tzinfo=UTC)
+NEW_YORK = ZoneInfo("America/New_York")
 
 PERIODS = """
 between 10 and 14 July | 2025-07-10 | 2025-07-15
@@ -45,20 +47,62 @@ Monday last week | 2026-03-02 | 2026-03-03
 Monday 2 March | 2026-03-02 | 2026-03-03
 in May last year | 2025-05-01 | 2025-06-01
 last week | 2026-03-02 | 2026-03-09
-over the last week | 2026-03-04 | 2026-03-12
+over the last week | 2026-03-05 | 2026-03-12
 the week before last | 2026-02-23 | 2026-03-02
 over the weekend | 2026-03-07 | 2026-03-09
 one hundred and one days ago | 2025-11-30 | 2025-12-01
 in the past 2 hours | 2026-03-11T13:30 | 2026-03-11T15:30
 half an hour ago | 2026-03-11T15:00 | 2026-03-11T15:00
+the last 7 days | 2026-03-05 | 2026-03-12
+past two weeks | 2026-02-26 | 2026-03-12
+the past day | 2026-03-10T15:30 | 2026-03-11T15:30
+the last 24h | 2026-03-10T15:30 | 2026-03-11T15:30
+the last 1 hour 30 minutes | 2026-03-11T14:00 | 2026-03-11T15:30
+the last hour and a half | 2026-03-11T14:00 | 2026-03-11T15:30
+1.5 hours ago | 2026-03-11T14:00 | 2026-03-11T14:00
+1 day and 2 hours ago | 2026-03-10T13:30 | 2026-03-10T13:30
+2026-01-06T14:00+02:00 | 2026-01-06T12:00 | 2026-01-06T12:00
+2026-01-06 14:00:00-05:00 | 2026-01-06T19:00 | 2026-01-06T19:00
+2026-01-06 14:00-16:00 | 2026-01-06T14:00 | 2026-01-06T16:00
+from 2026-01-06T12:00:00.5Z to 2026-01-06T13:00Z | 2026-01-06T12:00:00.5 | 2026-01-06T13:00
+this time yesterday | 2026-03-10T15:30 | 2026-03-10T15:30
+the same time last week | 2026-03-04T15:30 | 2026-03-04T15:30
+this time last year | 2025-03-11T15:30 | 2025-03-11T15:30
+since 10 pm | 2026-03-10T22:00 |
+since noon | 2026-03-11T12:00 |
+since 9 am yesterday | 2026-03-10T09:00 |
+yesterday since 9 am | 2026-03-10T09:00 | 2026-03-11
+at 2 am last night | 2026-03-11T02:00 | 2026-03-11T02:00
+7 o'clock yesterday evening | 2026-03-10T19:00 | 2026-03-10T19:00
+between 2 and 20 March | 2026-03-02 | 2026-03-21
+from Monday to Friday | 2026-03-09 | 2026-03-14
+between Monday and now | 2026-03-09 |
+so far today | 2026-03-11 | 2026-03-12
+this week so far | 2026-03-09 | 2026-03-16
+last month | 2026-02-01 | 2026-03-01
+in 2025 | 2025-01-01 | 2026-01-01
+2025-11 | 2025-11-01 | 2025-12-01
 """
 
 
 @pytest.mark.parametrize("line", PERIODS.strip().splitlines())
 def test_words_name_this_period(line):
     words, *edges = (part.strip() for part in line.split("|"))
-    (period,) = periods_in(words, NOW)
-    assert [period.since, period.until] == [datetime.fromisoformat(edge) if edge else None for edge in edges]
+    (period,) = periods_in(words, NOW, UTC)
+    assert [period.since, period.until] == [
+        datetime.fromisoformat(edge).replace(tzinfo=UTC) if edge else None for edge in edges
+    ]
+    assert period.stop == len(words) and words[: period.start] in (
+        "",
+        "the ",
+        "from ",
+        "on ",
+        "at ",
+        "in the ",
+        "on the ",
+        "over ",
+        "over the ",
+    )
     assert period.hours is None
 
 
@@ -73,7 +117,7 @@ def test_words_name_this_period(line):
     ],
 )
 def test_words_name_what_recurs(words, hours, weekdays):
-    (period,) = periods_in(words, NOW)
+    (period,) = periods_in(words, NOW, UTC)
     assert (period.hours, period.weekdays) == (hours and (hours[0] * 3600, hours[1] * 3600), weekdays)
 
 
@@ -81,13 +125,47 @@ def test_words_name_what_recurs(words, hours, weekdays):
     "words", ["from 3 to 5 people", "the last day I ran", "I am one", "she wants to march on"]
 )
 def test_numbers_and_words_that_only_look_like_times_are_none(words):
-    assert periods_in(words, NOW) == []
+    assert periods_in(words, NOW, UTC) == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("early March", "summer 2025", "the end of last month", "the first week of March", "3 pm EST"),
+        *("2 weeks and 3 days ago", "1.5 days ago", "2 hours before noon", "the night before last"),
+        *("30 February 2026", "2026-01-06T25:00", "yesterday at 3 o'clock", "half past 3 pm"),
+    ],
+)
+def test_a_phrase_that_is_read_only_in_part_is_refused(words, local):
+    with pytest.raises(UnclearTime):
+        periods_in(words, NOW, UTC)
+    local.observe(time="2026-03-01", events=["barking"])
+    assert not local.ask(f"How many times did barking happen {words}?", now=NOW).understood
+
+
+@pytest.mark.parametrize(
+    ("words", "now", "since", "hours"),
+    [
+        ("the last hour", "2026-03-08T03:20-04:00", "2026-03-08T01:20-05:00", 1),
+        ("the last hour", "2026-11-01T01:20-05:00", "2026-11-01T01:20-04:00", 1),
+        ("yesterday", "2026-03-09T12:00Z", "2026-03-08T00:00-05:00", 23),
+        ("this time yesterday", "2026-03-08T09:00-04:00", "2026-03-07T09:00-05:00", 0),
+        ("2026-11-01T06:30Z", "2026-12-01T00:00Z", "2026-11-01T01:30-05:00", 0),
+        ("tonight", "2026-01-07T01:00-05:00", "2026-01-06T18:00-05:00", 12),
+    ],
+)
+def test_periods_are_instants_in_the_speakers_zone(words, now, since, hours):
+    (period,) = periods_in(words, datetime.fromisoformat(now), NEW_YORK)
+    assert period.since.isoformat(timespec="minutes") == since
+    assert (period.until - period.since, period.is_moment) == (timedelta(hours=hours), not hours)
 
 
 def test_a_whole_text_is_one_period_or_none():
-    assert period_named("6 pm", NOW).since == datetime(2026, 3, 11, 18)
-    assert period_named("January", NOW).since == datetime(2026, 1, 1)
-    assert [period_named(text, NOW) for text in ("yesterday or so", "not today", "Mondays")] == [None] * 3
+    assert period_named("6 pm", NOW, UTC).since == datetime(2026, 3, 11, 18, tzinfo=UTC)
+    assert period_named("January", NOW, UTC).since == datetime(2026, 1, 1, tzinfo=UTC)
+    assert [period_named(text, NOW, UTC) for text in ("yesterday or so", "not today", "Mondays")] == [
+        None
+    ] * 3
 
 
 WORDS = """0 1 12 24 29 31 99 3rd 2024 2024-02-29 2024-1-1t25:00z 7:61 12:30 am pm noon midnight may february
@@ -98,6 +176,6 @@ ago twenty first hundred yesterday , İ"""
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join), st.datetimes())
 def test_any_words_at_any_time_give_only_periods_that_go_forward(text, now):
-    for period in periods_in(text, now):
+    for period in rough_periods_in(text, now, NEW_YORK):
         assert period.start < period.stop
-        assert period.length is None or period.length.total_seconds() >= 0
+        assert period.length is None or period.since <= period.until

@@ -1,7 +1,7 @@
 """Grounding: which things each name means, and the filters that names, states and periods make."""
 
 from dataclasses import replace
-from datetime import datetime, time, timedelta
+from datetime import datetime, time, timedelta, tzinfo
 from itertools import pairwise
 from typing import Any, get_args
 
@@ -36,7 +36,7 @@ def ground(scene: Scene, tokens: Tokens) -> None:
         or all(t.value.length != timedelta(7) for t in periods)
         or not tokens.has(Tag.THAN, Tag.OR)
     ):
-        _place_weekdays(periods)
+        _place_weekdays(periods, scene.snapshot.zone)
     for token in tokens.find(Tag.NAME):
         token.things = _likeliest(scene, names, tokens, token)
     for one, other in pairwise(tokens.find(Tag.NAME)):
@@ -49,7 +49,7 @@ def ground(scene: Scene, tokens: Tokens) -> None:
             one.tag, one.things = Tag.FILLER, []
 
 
-def _place_weekdays(periods: list[Token]) -> None:
+def _place_weekdays(periods: list[Token], zone: tzinfo) -> None:
     """In "Monday or Tuesday last week", both days are that week's."""
     loose = [token for token in periods if token.value.any_week]
     weeks = [
@@ -64,7 +64,7 @@ def _place_weekdays(periods: list[Token]) -> None:
         monday = datetime.combine(week.since - timedelta(week.since.weekday()), time())
         week = replace(week, since=monday, until=monday + timedelta(7))
     for token in loose:
-        if (day := narrowed(token.value, week)) is None:
+        if (day := narrowed(token.value, week, zone)) is None:
             raise Declined(f"“{token.words}” is not in “{weeks[0].words}”")
         token.value = day
 
@@ -109,7 +109,9 @@ def filters_of(scene: Scene, tokens: list[Token], entities: list[Entity]) -> Fie
         raise Declined("Only one state can be asked about at a time")
     use(*tokens)
     fields |= {"state": states.pop()} if states else {}
-    return fields | _time_fields([token.value for token in tokens if token.tag == Tag.PERIOD])
+    return fields | _time_fields(
+        [token.value for token in tokens if token.tag == Tag.PERIOD], scene.snapshot.zone
+    )
 
 
 def name_of(scene: Scene, thing: Thing, meant: list[Thing]) -> str:
@@ -143,16 +145,16 @@ def _state(scene: Scene, token: Token, entities: list[Entity]) -> str:
     return state
 
 
-def _time_fields(periods: list[Period]) -> Fields:
+def _time_fields(periods: list[Period], zone: tzinfo) -> Fields:
     if not periods:
         return {}
     period: Period | None = periods[0]
     for other in periods[1:]:
-        period = period and (narrowed(period, other) or _between(period, other))
+        period = period and (narrowed(period, other, zone) or _between(period, other))
     if period is None:
         raise Declined("The times in the question don't make one period")
     fields: Fields = {"since": period.since, "until": period.until}
-    if period.length == timedelta(0):
+    if period.is_moment:
         fields = {"at": period.since}
     if period.hours:
         fields["hours"] = tuple((EPOCH + timedelta(seconds=edge)).time() for edge in period.hours)

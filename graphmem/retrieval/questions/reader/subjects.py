@@ -89,7 +89,7 @@ def subject_of(scene: Scene, tokens: Tokens) -> Fields:
     content = tokens.find(*_CONTENT)
     pivots = [t for t in tokens.find(Tag.THAN, Tag.OR) if _divides(tokens, t, content)]
     pivots = pivots or [t for t in tokens.find(Tag.AND) if _joins(tokens, t, content)]
-    options = _options(tokens, content, pivots[-1]) if pivots else []
+    options = _options(scene, tokens, content, pivots[-1]) if pivots else []
     shared = [token for token in content if not any(token in option for option in options)]
     for group in (shared, *options):
         _check_distinct([token for token in group if token.tag == Tag.NAME])
@@ -210,7 +210,7 @@ def _joins(tokens: Tokens, pivot: Token, content: list[Token]) -> bool:
     return slot(right[0]) in map(slot, left) or tokens.has(*_COMPARING) or is_activity
 
 
-def _options(tokens: Tokens, content: list[Token], pivot: Token) -> list[list[Token]]:
+def _options(scene: Scene, tokens: Tokens, content: list[Token], pivot: Token) -> list[list[Token]]:
     """What differs on the two sides. What only one side names is shared."""
     at = tokens.position(pivot)
     left = [token for token in content if tokens.position(token) < at]
@@ -235,7 +235,7 @@ def _options(tokens: Tokens, content: list[Token], pivot: Token) -> list[list[To
         # "Monday morning or afternoon"
         day = datetime.combine(parts[0].value.since, time())
         hours[0].value = narrowed(
-            replace(parts[0].value, since=day, until=day + timedelta(1)), hours[0].value
+            replace(parts[0].value, since=day, until=day + timedelta(1)), hours[0].value, scene.snapshot.zone
         )
         options = [parts[:1], hours[:1]]
     if not all(options):

@@ -7,9 +7,10 @@ from datetime import datetime
 from string import ascii_lowercase
 
 from graphmem.engine.text.english import STOP_WORDS
-from graphmem.engine.text.periods import periods_in
+from graphmem.engine.text.periods import UnclearTime, periods_in, rough_periods_in
 from graphmem.engine.text.tokenizer import fold_word, normal, term
 from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.reader import vocabulary
 from graphmem.retrieval.questions.reader.limits import limits_in
 from graphmem.retrieval.questions.reader.names import LONGEST_NAME, Key, Names, key_of
@@ -53,7 +54,7 @@ def synonyms(key: Key) -> list[Key]:
     return _SYNONYMS.get(key, [])
 
 
-def tagged(snapshot: Snapshot, text: str, now: datetime) -> Tokens:
+def tagged(snapshot: Snapshot, text: str, now: datetime, *, roughly: bool = False) -> Tokens:
     text = " ".join(normal(text).lower().replace("’", "'").split())
     tagger = _Tagger(snapshot)
     # The words of a longer name are kept from every other reading: "Astronomy Night" is no night.
@@ -63,7 +64,11 @@ def tagged(snapshot: Snapshot, text: str, now: datetime) -> Tokens:
     for pattern, read in _REWRITES:
         text = pattern.sub(read, text)
     text = _ASIDE.sub("", text)
-    found = [(p.start, p.stop, Tag.PERIOD, p) for p in periods_in(text, now)]
+    read_times = rough_periods_in if roughly else periods_in
+    try:
+        found = [(p.start, p.stop, Tag.PERIOD, p) for p in read_times(text, now, snapshot.zone)]
+    except UnclearTime as unclear:
+        raise Declined(str(unclear)) from None
     masked = text
     for start, stop, _, _ in found:
         masked = masked[:start] + "\0" * (stop - start) + masked[stop:]

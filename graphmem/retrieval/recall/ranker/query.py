@@ -18,7 +18,7 @@ from graphmem.engine.text.english import (
     STOP_WORDS,
     TELLTALES,
 )
-from graphmem.engine.text.periods import Period, periods_in
+from graphmem.engine.text.periods import Period, rough_periods_in
 from graphmem.engine.text.tokenizer import is_sign, joined, meaningful_signs, normal, symbols, term, words
 from graphmem.retrieval.recall.ranker.weights import SHORTEST_SENTENCE
 
@@ -67,7 +67,7 @@ def parse_query(text: str, corpus: Corpus, now: datetime, zone: tzinfo = UTC) ->
     searched |= {literal: literal for literal in (*joined(text), *sure_signs, *possible_signs)}
     searched |= {sign: sign for sign in symbols(text) if not written or category(sign) == "So"}
     actors = _actors(corpus, written, sequence, topical)
-    dates = [period for period in periods_in(text, now) if period.is_dated]
+    dates = [period for period in rough_periods_in(text, now, zone) if period.is_dated]
     said = [text.lower()[period.start : period.stop] for period in dates]
     relative = [
         term(w) for period, own in zip(dates, said, strict=True) if period.is_relative for w in words(own)
