@@ -89,7 +89,8 @@ class LocalBackend:
             for name in self.store.upgrading():
                 # An import that is unfinished shows its space when it ends.
                 with suppress(Conflict):
-                    self.space(Scope(name, settings)).run(show_the_rest, Nothing())
+                    if self.store.has_cypher:
+                        self.space(Scope(name, settings)).run(show_the_rest, Nothing())
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
         result: R = self.space(scope).run(_HANDLERS[operation], request)

@@ -1,6 +1,6 @@
 """A small simulated space with every kind of node, kept in each format that has been released.
 
-When the format's version rises, add its folder, and leave the older ones as they are:
+This makes the present format's folder anew. Run it only until that format is released:
 
     python -m tests.promises.formats
 """
@@ -8,6 +8,7 @@ When the format's version rises, add its folder, and leave the older ones as the
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from datetime import datetime
 from pathlib import Path
@@ -22,7 +23,7 @@ from graphmem.episodic.episodes import history_pages
 from graphmem.semantic.notes import text_pages
 from tests.households import at, wandering
 from tests.neo4j_server import neo4j_server
-from tests.promises import since_format_2
+from tests.promises import since_format_2, since_format_3
 from tests.semantic.extraction.fakes import Spelt
 
 FOLDER = Path(__file__).parent
@@ -98,6 +99,7 @@ def contents(mem, version):
             "timezone": mem.stats().timezone,
         }
         | (since_format_2.contents(mem) if version >= 2 else {})
+        | (since_format_3.contents(mem) if version >= 3 else {})
     )
 
 
@@ -159,6 +161,7 @@ def load_graph(cypher, text, space):
 
 def main():
     folder = FOLDER / f"format_{FORMAT}"
+    shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     # So that even this small space has saved indexes.
     history_pages.SEGMENT_STEPS = text_pages.SEGMENT_NOTES = 7
@@ -166,6 +169,7 @@ def main():
     with graphmem.open(store, SPACE, timezone="Europe/Lisbon", extractor=Spelt()) as mem:
         fill(mem)
         since_format_2.fill(mem, store)
+        since_format_3.fill(mem, store)
         mem.export(folder / "export")
         stored = json.dumps(contents(mem, FORMAT), ensure_ascii=False)
         (folder / "contents.json").write_text(stored, encoding="utf-8")

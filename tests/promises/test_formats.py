@@ -10,7 +10,7 @@ import pytest
 import graphmem
 from graphmem.core.records import FORMAT
 from tests.households import at
-from tests.promises import since_format_2
+from tests.promises import since_format_2, since_format_3
 from tests.promises.formats import FOLDER, RESENT, SPACE, contents, load_graph
 
 
@@ -45,6 +45,8 @@ def assert_whole_and_usable(mem, kept):
     mem.forget(note="o1")
     if version >= 2:
         since_format_2.assert_usable(mem)
+    if version >= 3:
+        since_format_3.assert_usable(mem)
     assert mem.check().problems == []
 
 

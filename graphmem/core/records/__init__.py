@@ -108,7 +108,7 @@ __all__ = [
     "refuse_newer",
 ]
 
-FORMAT = 2
+FORMAT = 3
 
 # Every kind that a store can hold, by its tag.
 RECORD_TYPES: dict[str, type[Record]] = {

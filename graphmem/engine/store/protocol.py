@@ -119,7 +119,7 @@ class Store(Protocol):
     has_cypher: bool
 
     def upgrading(self) -> Iterator[str]:
-        """The spaces of which an upgrade has more to show. One is done once the next is asked for."""
+        """The spaces that an upgrade has still to go through. One is done once the next is asked for."""
 
     def reader(self, space: str) -> Reader:
         """Each of its calls stands alone, and takes no lock."""

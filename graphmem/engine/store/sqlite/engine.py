@@ -94,7 +94,14 @@ class SqliteStore:
             self._scrub(db)
 
     def upgrading(self) -> Iterator[str]:
-        return iter(())
+        with self._connection() as db:
+            query = "SELECT space, name FROM upgrading JOIN spaces USING (space)"
+            marked = db.execute(query).fetchall() if self._format(db) == FORMAT else []
+        for number, name in marked:
+            yield name
+            with self._transaction(write=True) as db:
+                db.execute("DELETE FROM upgrading WHERE space = ?", (number,))
+                db.execute("COMMIT")
 
     def spaces(self) -> list[str]:
         with self._connection() as db:
@@ -196,7 +203,9 @@ class SqliteStore:
         try:
             return self._idle.pop()
         except IndexError:
-            db = sqlite3.connect(self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
         try:
             db.execute("PRAGMA synchronous = FULL")
             # Without this, macOS leaves a synced write in the drive's cache.

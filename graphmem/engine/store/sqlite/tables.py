@@ -17,7 +17,7 @@ from graphmem.engine.store.protocol import CENSUS_PERIOD, LOG_LENGTH, Changeset,
 
 T = TypeVar("T")
 
-TABLES = ("nodes", "edges", "records", "blobs", "log", "spaces")
+TABLES = ("nodes", "edges", "records", "blobs", "log", "upgrading", "spaces")
 _FORMAT_1 = (
     "CREATE TABLE spaces (space INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, header BLOB)",
     """CREATE TABLE nodes (space INTEGER, seq INTEGER, id TEXT, type INTEGER, start INTEGER, finish INTEGER,
@@ -31,8 +31,13 @@ _FORMAT_1 = (
 )
 # Large rows would slow every search of `records`, whose rows are its index.
 _FORMAT_2 = ("CREATE TABLE blobs (space INTEGER, kind TEXT, id TEXT, body BLOB, UNIQUE (space, kind, id))",)
+# The spaces whose records are still to be upgraded, which is done after the tables and can be interrupted.
+_FORMAT_3 = (
+    "CREATE TABLE upgrading (space INTEGER PRIMARY KEY)",
+    "INSERT INTO upgrading SELECT space FROM spaces",
+)
 # The statements that lead to each format from the one before.
-MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+MIGRATIONS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
 
 _SPACE = "space = (SELECT space FROM spaces WHERE name = ?)"
 _KEY = f"(source << {NODE_SHIFT}) | (type << {TYPE_SHIFT}) | (target << {NEIGHBOUR_SHIFT}) | lane"
