@@ -41,6 +41,8 @@ class Seen(Struct, omit_defaults=True, gc=False):
     thinned: list[Thinned] | None = None
     # When a text state was said again, in microseconds after the step, since a late report may fall between.
     repeats: list[int] | None = None
+    # By position in `repeats`, how many more came at an even pace before that one (`repeat_times`).
+    paced: dict[int, int] | None = None
     # The observer's pose at `until`.
     vantage: Pose | None = None
     # The map gave its place, which therefore follows the map.
@@ -85,6 +87,7 @@ class Step(Record, tag="step", kw_only=True):
     intervals: list[int] | None = None
     # When a step with a place was repeated, as in `Seen.repeats`.
     repeats: list[int] | None = None
+    paced: dict[int, int] | None = None
     # All its readings have been thinned to hourly figures.
     thin: bool = False
     # The pose at `time`, and whether the observation named its place too.

@@ -1,7 +1,8 @@
 """Debouncing: which of a detector's sightings to believe.
 
 A single report is believed at once. But a detector looks at one scene many times a second, and it
-flickers, so in its frames a change of presence or state needs several votes.
+flickers, so in its frames a change of presence or state needs several votes. A sensor doesn't guess, so a
+state that it reports is believed unless it is only the bounce of a contact.
 """
 
 from graphmem.core.records import Claim, Entity, Location, Stream
@@ -15,6 +16,8 @@ GAPS = frozenset({"unknown", "unavailable"})
 # How many quick looks at an unchanged scene mark a detector, and how many of them are remembered.
 SCANS_NEEDED = 3
 SCANS_KEPT = 20
+# A sensor's state that lasts less than this share of `debounce_seconds` is a bounce.
+BOUNCE = 0.25
 
 
 def known_state(sighting: Sighting) -> str | float | None:
@@ -49,7 +52,12 @@ def believed(
 def standing(draft: Draft, stream: Stream, time: int | None) -> list[Sighting]:
     """Takes the claims that have gone uncontradicted until `time`, or all such claims without a time."""
     window = draft.settings.debounce_seconds * SECOND
-    due = [k for k, c in stream.claims.items() if c.stands and (time is None or abs(time - c.time) >= window)]
+
+    def is_due(claim: Claim) -> bool:
+        wait = window * (BOUNCE if claim.sighting.get("present", True) else 1)
+        return claim.stands and (time is None or abs(time - claim.time) >= wait)
+
+    due = [key for key, claim in stream.claims.items() if is_due(claim)]
     return [Sighting(**stream.claims.pop(key).sighting) for key in due]
 
 
@@ -94,8 +102,10 @@ def _name(named: Sighting | Place) -> str:
 
 def _vote(draft: Draft, stream: Stream, looks: list[_Look], time: int) -> list[Sighting]:
     accepted, voted = [], set()
+    is_slow = time - (stream.last_time or 0) >= BOUNCE * draft.settings.debounce_seconds * SECOND
     for look in looks:
-        if look.same_presence and look.same_state:
+        is_own_word = look.same_presence and not _is_guess(look.sighting)
+        if (look.same_presence and look.same_state) or (is_own_word and is_slow):
             accepted.append(look.sighting)
             continue
         key = look.claim_key()
@@ -108,7 +118,8 @@ def _vote(draft: Draft, stream: Stream, looks: list[_Look], time: int) -> list[S
         stands = not _is_guess(look.sighting) and (look.same_presence or not look.sighting.present)
         kept = look.sighting.model_copy(update={"location": look.place}) if stands else None
         said = kept.model_dump(exclude_defaults=True) if kept else {}
-        stream.claims[key] = Claim(sighting=said, votes=votes, time=time, stands=stands)
+        since = stream.claims[key].time if is_own_word and key in stream.claims else time
+        stream.claims[key] = Claim(sighting=said, votes=votes, time=since, stands=stands)
         if look.same_presence:
             accepted.append(look.sighting.model_copy(update={"state": None}))
     _withdraw(stream, looks, voted)

@@ -6,13 +6,13 @@ from graphmem.core.records import NOWHERE, EpisodeRecord, OpenFrame, Seen, Step,
 from graphmem.core.times import SECOND
 from graphmem.engine.transactions.draft import Draft
 from graphmem.episodic.episodes.freezing import write_episode
+from graphmem.episodic.episodes.repeats import has_room, note_repeat
 from graphmem.episodic.episodes.series import holds_only_readings, readings_are_changes
 
 # A sighting continues an earlier one across a dropout this long.
 DROPOUT = 60 * SECOND
 # In a detector's frames, readings, positions and properties are kept no more often than this.
 RESOLUTION = 30 * SECOND
-KEPT_REPEATS = 256
 
 
 def number(draft: Draft, step: Step) -> int:
@@ -48,8 +48,7 @@ def extend(draft: Draft, stream: Stream, step: Step, scanning: bool) -> None:
             if not step.sightings and _absorbs(last, step, scanning):
                 last = draft.edit_step(last.number)
                 if last.place != NOWHERE:
-                    last.repeats = last.repeats or []
-                    _note_repeat(last.repeats, step.time - last.time, scanning)
+                    note_repeat(last, step.time - last.time, scanning)
                 last.count += step.count
                 last.end = max(last.end, step.end)
                 last.properties, last.vector = step.properties or last.properties, step.vector or last.vector
@@ -114,7 +113,7 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     if seen.entity in draft.described or seen.place in draft.described:
         return False
     holder, earlier = found
-    if holder.intervals:
+    if holder.intervals or not has_room(earlier):
         return False
     unbroken = earlier.until >= frame.last or step.time - earlier.until <= DROPOUT
     # Forgetting a note or an actor takes its step, which must not hold anyone else's word.
@@ -131,7 +130,7 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     if isinstance(earlier.state, str):
         earlier.repeats = earlier.repeats or []
         if seen.state is not None:
-            _note_repeat(earlier.repeats, step.time - holder.time, scanning)
+            note_repeat(earlier, step.time - holder.time, scanning)
     earlier.until = step.time
     earlier.count += 1
     earlier.anchor = earlier.anchor or earlier.position
@@ -145,11 +144,6 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
     return True
 
 
-def _note_repeat(repeats: list[int], after: int, scanning: bool) -> None:
-    """Of a detector's repeats, and of very many, the last stands for those that aren't kept."""
-    repeats[max(len(repeats) - 1, 0) if scanning else KEPT_REPEATS - 1 :] = [after]
-
-
 def _same_details(earlier: Seen, seen: Seen, tolerance: float) -> bool:
     if seen.properties and not seen.properties.items() <= (earlier.properties or {}).items():
         return False
@@ -161,4 +155,4 @@ def _absorbs(last: Step, step: Step, scanning: bool) -> bool:
     """An event's step absorbs nothing, since that would stretch the event."""
     same = step.properties in (None, last.properties) and step.vector in (None, last.vector)
     plain = not (last.deliberate or last.intervals or step.leg) and last.actor == step.actor
-    return plain and (same or (scanning and step.time - last.time < RESOLUTION))
+    return plain and has_room(last) and (same or (scanning and step.time - last.time < RESOLUTION))

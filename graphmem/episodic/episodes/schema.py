@@ -199,13 +199,18 @@ def state_text(value: Any) -> Any:
     value = plain(value)
     if isinstance(value, bool):
         return "true" if value else "false"
-    return value
+    return str(value) if isinstance(value, int) and 2**53 < abs(value) < 10**308 else value
+
+
+def is_long_integer(text: str) -> bool:
+    """Whether it is a number such as a card's, of which a float would change the last digits."""
+    return re.fullmatch(r"\s*[-+]?\d+\s*", text) is not None and abs(float(text)) >= 2**53
 
 
 def reading_of(state: str | float) -> str | float:
     """Logs write numbers as text."""
     if isinstance(state, str) and _NUMBER.fullmatch(state) and math.isfinite(float(state)):
-        return float(state)
+        return state if is_long_integer(state) else float(state)
     return state
 
 

@@ -14,6 +14,7 @@ from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NOWHERE, Entity, Seen, Step, Stream
 from graphmem.core.times import SECOND
 from graphmem.engine.transactions.draft import Draft
+from graphmem.episodic.episodes.repeats import drop_repeats
 
 # An open series is written whole by each commit that adds to it.
 LONGEST_SERIES = 256
@@ -168,16 +169,12 @@ def remnant(step: Step, time: int) -> Step | None:
         positions = [at for at, its_time in enumerate(times_of(step)) if its_time >= time]
         return keeping(step, positions) if positions else None
     late = time - step.time
-    sightings = [
-        replace(seen, repeats=_later(seen.repeats, late), anchor=None, moved=False)
-        for seen in step.sightings
-        if seen.until >= time
-    ]
+    sightings = [replace(seen, anchor=None, moved=False) for seen in step.sightings if seen.until >= time]
     repeated = step.end >= time and not step.timed
     if not (sightings or repeated):
         return None
     later = (step.count - 1) * (step.end - time) // (step.end - step.time) + 1 if repeated else 0
-    return Step(
+    rest = Step(
         id=step.id,
         time=time,
         end=step.end if repeated else time,
@@ -192,9 +189,10 @@ def remnant(step: Step, time: int) -> Step | None:
         pose=step.pose,
         told=step.told,
         leg=step.leg,
-        repeats=_later(step.repeats, late),
+        repeats=step.repeats,
+        paced=step.paced,
     )
-
-
-def _later(repeats: list[int] | None, late: int) -> list[int] | None:
-    return repeats and [after - late for after in repeats if after > late]
+    drop_repeats(rest, late)
+    for seen in sightings:
+        drop_repeats(seen, late)
+    return rest

@@ -13,6 +13,7 @@ from graphmem.core.times import LATEST, now
 from graphmem.core.values import fold
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.repeats import repeat_times
 from graphmem.episodic.episodes.step_index import Readings, StepIndex
 from graphmem.episodic.episodes.tracks import Sightings, Track
 from graphmem.episodic.history.states import reports_of
@@ -248,7 +249,7 @@ def _with_overlapped_repeats(history: StepIndex, steps: Track) -> tuple[Ints, In
     repeats = [
         (s.time + after, s.number)
         for s in history.steps(overlapped)
-        for after in s.repeats or [s.end - s.time]
+        for after in repeat_times(s).tolist() or [s.end - s.time]
     ]
     times, numbers = np.concatenate([np.stack([times, numbers]), pages.as_table(repeats, 2)], axis=1)
     order = np.lexsort((numbers, times, table[pages.STREAM][numbers]))

@@ -7,6 +7,7 @@ import numpy as np
 from graphmem.core.arrays import Ints
 from graphmem.core.records import Seen, Step
 from graphmem.episodic.episodes.history_pages import GAP, NO_STATE, READING
+from graphmem.episodic.episodes.repeats import repeat_times
 from graphmem.episodic.episodes.series import times_of
 from graphmem.episodic.episodes.step_index import StepIndex
 from graphmem.episodic.episodes.tracks import Sightings
@@ -65,5 +66,5 @@ def _times_told(step: Step, seen: Seen) -> list[int]:
     if step.intervals:
         return times_of(step)
     if seen.repeats is not None:
-        return [step.time, *(step.time + after for after in seen.repeats)]
+        return [step.time, *(step.time + repeat_times(seen)).tolist()]
     return [step.time, seen.until] if seen.until > step.time else [step.time]

@@ -94,3 +94,22 @@ def test_a_flickering_detector_yields_the_moves_that_happened():
         assert sorted(labels(mem.graph.get_nodes_by_type("entity"))) == sorted(simulation.homes)
         assert {c.label: c.after for c in mem.changes(since=simulation.surveyed)} == simulation.moves
         assert mem.check().ok
+
+
+@pytest.mark.parametrize(("hertz", "polls"), [(2, 3), (2, 1), (10, 3), (10, 15)])
+def test_a_polled_contact_that_opens_briefly_has_opened(local, hertz, polls):
+    states = ["closed"] * 20 + ["open"] * polls + ["closed"] * 20
+    local.observe_many(
+        {"time": at(seconds=n / hertz), "entities": [{"label": "Door", "state": state}]}
+        for n, state in enumerate(states)
+    )
+    (opened,) = local.spans("Door", state="open")
+    assert opened.seconds == pytest.approx(polls / hertz)
+    assert local.check().ok
+
+
+@pytest.mark.parametrize("state", ["12345678901234567891", 12345678901234567891])
+def test_a_long_integer_keeps_its_digits(local, state):
+    local.observe(entities=[{"label": "Card", "state": state}])
+    assert local.where("Card").state == "12345678901234567891"
+    assert len(local.timeline(state=str(state))) == 1

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from graphmem.core.normalisation import normalise
+from graphmem.episodic.episodes.schema import is_long_integer
 from graphmem.exchange.ingest.source import Undecided
 
 GAP = "unknown"
@@ -17,7 +18,7 @@ _BLANKS = frozenset(["", "-", "null", "NULL", "\\N", "NaN", "nan", "NaT", "N/A",
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,2}|\.[0-9]{4,20})?")
+_PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,2}|\.[0-9]{4,20})?")
 _LIKE_A_CODE = re.compile(r"0\d+|\d+E\d+|\d+[A-Z]")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_POINT = re.compile(r"[-+]?(([1-9]\d{0,2}([, '’]\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?")
@@ -104,7 +105,7 @@ class Numbers:
         text = label(cell)
         if is_blank(text) or _NOT_FINITE.fullmatch(text):
             return GAP if text else None
-        reading = self._number(_without_unit(text))
+        reading = None if is_long_integer(text) else self._number(_without_unit(text))
         if reading is not None and not self.doubtful and _LIKE_A_CODE.fullmatch(text):
             self.doubtful = text, reading
         return text if reading is None else reading
