@@ -27,14 +27,19 @@ class _Awaitable(Generic[S]):
         self.sync = sync
 
 
+def _blocking(value: Any) -> Any:
+    """Returns an argument with blocking handles in place of awaitable ones."""
+    if type(value) in (list, tuple) and value and any(isinstance(each, _Awaitable) for each in value):
+        return [_blocking(each) for each in value]
+    return value.sync if isinstance(value, _Awaitable) else value
+
+
 def _awaited(
     method: Callable[Concatenate[S, P], R],
 ) -> Callable[Concatenate[_Awaitable[S], P], Coroutine[Any, Any, R]]:
     @functools.wraps(method)
     async def call(self: _Awaitable[S], /, *args: Any, **kwargs: Any) -> R:
-        plain = {
-            name: value.sync if isinstance(value, _Awaitable) else value for name, value in kwargs.items()
-        }
+        plain = {name: _blocking(value) for name, value in kwargs.items()}
         return await asyncio.to_thread(functools.partial(method, self.sync, *args, **plain))
 
     return call
@@ -191,7 +196,7 @@ class AsyncMemory(_Awaitable[Memory]):
         """Get a handle on another space of the same store. This method is not awaited.
 
         Args:
-            name: 1 to 128 of letters, digits and `_ . : -`. The space needn't exist yet.
+            name: 1 to 128 of letters, digits and `_.:-@+|='`. The space needn't exist yet.
 
         Returns:
             A handle that shares this one's connections and settings, and closes with it.

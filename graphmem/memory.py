@@ -128,7 +128,7 @@ class Memory(
         """Get a handle on another space of the same store, without contacting the store.
 
         Args:
-            name: 1 to 128 of letters, digits and `_ . : -`. The space needn't exist yet.
+            name: 1 to 128 of letters, digits and `_.:-@+|='`. The space needn't exist yet.
 
         Returns:
             A handle that shares this one's connections and settings, and closes with it.
@@ -181,7 +181,7 @@ def open(
     Args:
         store: A SQLite file, ":memory:", Neo4j ("bolt://…", "neo4j://…") or a graphmem server ("http://…",
             "https://…"). By default GRAPHMEM_STORE, or "graphmem.db".
-        space: 1 to 128 of letters, digits and `_ . : -`. By default GRAPHMEM_SPACE, or "default".
+        space: 1 to 128 of letters, digits and `_.:-@+|='`. By default GRAPHMEM_SPACE, or "default".
         auth: Neo4j's (user, password). By default NEO4J_USERNAME and NEO4J_PASSWORD.
         api_key: A graphmem server's key. By default GRAPHMEM_API_KEY.
         timezone: A name such as "Europe/Madrid", or a `ZoneInfo`. The first write that has one stores it in

@@ -17,12 +17,11 @@ from starlette.requests import ClientDisconnect
 from graphmem.backends.local import OPERATIONS
 from graphmem.core import models
 from graphmem.core.errors import InvalidInput, NotFound
-from graphmem.core.handle import BackendWithEmbedder
+from graphmem.core.handle import BackendWithEmbedder, Connection
 from graphmem.core.operation import (
     SETTINGS_HEADER,
     TIMEZONE_HEADER,
     WARNING_HEADER,
-    Backend,
     Operation,
     Scope,
 )
@@ -36,6 +35,7 @@ from graphmem_api.lanes import Lanes
 from graphmem_api.limits import read_body
 from graphmem_api.mcp_route import add_mcp_route
 from graphmem_api.monitoring import CLIENT_LEFT
+from graphmem_api.sharing import SHARING, Sharing
 from graphmem_api.watchers import Watchers
 
 Authorize = Callable[[Request, str, str], None]
@@ -114,17 +114,23 @@ def router(
 
 def _endpoint(
     operation: Operation[Any, Any],
-    backend: Backend,
+    backend: BackendWithEmbedder,
     admitted: Callable[[Request, str, str], Scope],
     lanes: Lanes,
 ) -> Callable[..., Any]:
     model = _fields_model(operation)
 
-    def run(scope: Scope, fields: Any, id: str | None) -> Response:
+    def run(http: Request, scope: Scope, fields: Any, id: str | None) -> Response:
         if id is not None:
             fields = operation.request(id=id, **(fields.model_dump(exclude_unset=True) if fields else {}))
         request = operation.request() if fields is None else fields
-        result = backend.call(operation, scope := replace(scope), request)
+        scope = replace(scope)
+        if isinstance(request, Sharing) and request.shared:
+            names = [name for name in dict.fromkeys(request.shared) if name != scope.space]
+            others = [Connection(backend, replace(admitted(http, name, "read"))) for name in names]
+            result = SHARING[operation][1](Connection(backend, scope), others, request)
+        else:
+            result = backend.call(operation, scope, request)
         if result is None and operation.gets_one:
             raise NotFound(f"space {scope.space!r} has nothing at {operation.path.format(**dict(request))!r}")
         response = answer(operation, result)
@@ -136,20 +142,20 @@ def _endpoint(
         scope = admitted(http, space, operation.access)
         with lanes.place(space, operation.access) as place:
             if operation.verb == "GET":
-                return await place.run(lambda: run(scope, fields, id))
+                return await place.run(lambda: run(http, scope, fields, id))
             try:
                 body, kind = await read_body(http, place.hold), http.headers.get("content-type", "")
             except ClientDisconnect:
                 return Response(status_code=CLIENT_LEFT)
-            return await place.run(lambda: run(scope, parse_body(body, kind, model), id))
+            return await place.run(lambda: run(http, scope, parse_body(body, kind, model), id))
 
     endpoint.__signature__ = _signature(operation, model)  # type: ignore[attr-defined]
     return endpoint
 
 
 def _fields_model(operation: Operation[Any, Any]) -> type[BaseModel]:
-    """The request without what its path gives."""
-    model: type[BaseModel] = operation.request
+    """The request without what its path gives, and with the other spaces that it may name."""
+    model: type[BaseModel] = SHARING[operation][0] if operation in SHARING else operation.request
     if "{id}" not in operation.path:
         return model
     rest: dict[str, Any] = {n: (f.annotation, f) for n, f in model.model_fields.items() if n != "id"}

@@ -22,6 +22,7 @@ from graphmem.cli.common import (
     safe,
     say,
 )
+from graphmem.cli.recall import Shared
 from graphmem.core.errors import Error, InvalidInput
 from graphmem.procedural.lessons.schema import Lesson
 from graphmem.retrieval.context.schema import MIN_RELEVANCE, RELEVANT_LINES
@@ -83,6 +84,7 @@ def context(
     k: Annotated[int, typer.Option("-k", "--k", help="The most recalled lines.")] = RELEVANT_LINES,
     min_relevance: Annotated[float, typer.Option(help="From 0 to 1.")] = MIN_RELEVANCE,
     budget: Annotated[int | None, typer.Option(help="The most tokens.")] = None,
+    shared: Shared = None,
     lessons_from: Annotated[
         str | None, typer.Option(help="Add this space's lessons.", metavar="SPACE")
     ] = None,
@@ -93,7 +95,6 @@ def context(
     """Print the context for a prompt."""
     said = _read(messages)
     with asking(store, space) as mem, _plain_warnings():
-        shared = None if lessons_from is None else mem.space(lessons_from)
         built = mem.context(
             query,
             messages=said,
@@ -104,7 +105,8 @@ def context(
             k=k,
             min_relevance=min_relevance,
             budget=budget,
-            lessons_from=shared,
+            shared=[mem.space(name) for name in shared or ()],
+            lessons_from=None if lessons_from is None else mem.space(lessons_from),
         )
     if as_json:
         print_json(built)

@@ -1,6 +1,7 @@
 """`graphmem recall`."""
 
 import json
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -28,6 +29,7 @@ from graphmem.retrieval.recall.schema import Recollection
 commands = typer.Typer()
 
 Names = list[str] | None
+Shared = Annotated[Names, typer.Option(help="Another space to draw on; repeat for more.", metavar="SPACE")]
 
 
 @commands.command()
@@ -49,6 +51,7 @@ def recall(
         str | None, typer.Option(help="Only notes with these properties.", metavar="JSON")
     ] = None,
     asker: Annotated[str | None, typer.Option(help="The actor that 'I' means.")] = None,
+    shared: Shared = None,
     since: Since = None,
     until: Until = None,
     stream: Stream = None,
@@ -77,6 +80,7 @@ def recall(
             memory_type=memory_type,
             where=_properties(where),
             asker=asker,
+            shared=[mem.space(name) for name in shared or ()],
             now=now,
         )
     if cypher:
@@ -95,15 +99,24 @@ def _properties(text: str | None) -> Any:
 
 
 def print_recollection(found: Recollection) -> None:
-    sections: list[tuple[str, list[str], list[tuple[Any, ...]]]] = [
-        ("Notes", ["time", "text"], [(n.id, n.time, cell(n.text)) for n in found.notes]),
-        ("Facts", ["fact"], [(fact.id, found.why[fact.id].labels[-1]) for fact in found.facts]),
-        ("Episodes", ["start", "location"], [(e.id, e.start_time, e.location_label) for e in found.episodes]),
-        ("Nodes", ["type", "label"], [(n.id, n.node_type.value, n.label) for n in found.nodes]),
+    sections: list[tuple[str, Sequence[Any], list[str], Callable[[Any], tuple[Any, ...]]]] = [
+        ("Notes", found.notes, ["time", "text"], lambda note: (note.time, cell(note.text))),
+        ("Facts", found.facts, ["fact"], lambda fact: (found.why[fact.id].labels[-1],)),
+        ("Episodes", found.episodes, ["start", "location"], lambda e: (e.start_time, e.location_label)),
+        ("Nodes", found.nodes, ["type", "label"], lambda node: (node.node_type.value, node.label)),
     ]
-    for title, columns, rows in sections:
-        if rows:
-            scored = [(*row, found.scores[str(row[0])], found.why[str(row[0])].text) for row in rows]
-            print_table(title, ["id", *columns, "score", "why"], scored)
+    for title, results, columns, cells in sections:
+        if results:
+            keys = ["space", "id"] if results[0].space else ["id"]
+            rows = [
+                (
+                    *(getattr(each, key) for key in keys),
+                    *cells(each),
+                    found.scores[each.id],
+                    found.why[each.id].text,
+                )
+                for each in results
+            ]
+            print_table(title, [*keys, *columns, "score", "why"], rows)
     if not found.scores:
         say("Nothing matches the cue.")

@@ -28,7 +28,7 @@ DEFAULT_K = 10
 DEFAULT_STREAM = "default"
 # `ingest` gives a row that has no id one that is a digest of its content, after this.
 DERIVED_ID = "row-"
-SPACE_PATTERN = r"[A-Za-z0-9_.:-]{1,128}"
+SPACE_PATTERN = r"[A-Za-z0-9_.:@+|='-]{1,128}"
 
 # Pydantic checks a pattern without calling Python, which matters for a type that every result holds many of.
 _NOT_BLANK = r"[^\s\x1c-\x1f]"
@@ -60,7 +60,9 @@ def plain_marks(text: str) -> str:
 
 def space_name(name: object) -> str:
     if not isinstance(name, str) or not re.fullmatch(SPACE_PATTERN, name):
-        raise InvalidInput(f"a space's name is 1 to 128 of letters, digits and _ . : -, not {name!r:.140}")
+        raise InvalidInput(
+            f"a space's name is 1 to 128 of letters, digits and _ . : - @ + | = ', not {name!r:.140}"
+        )
     return name
 
 

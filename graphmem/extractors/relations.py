@@ -34,6 +34,10 @@ MULTI_VALUED = {
 }
 # What the object of each is.
 CANONICAL = SINGLE_VALUED | MULTI_VALUED
+# These hold for years, so a profile shows their guesses.
+DURABLE = CANONICAL.keys() - {"has", "plans_to", "wants_to", "wants_to_be", "wants"}
+# A guess with less confidence is in no profile, and retires none that has more.
+FIRM = 0.7
 # A claim of one ends the other.
 OPPOSITES = {"likes": "dislikes", "dislikes": "likes"}
 # Their objects are phrases, which name no entity.

@@ -112,6 +112,7 @@ class Episode(Model):
     note_ids: list[str] = Field(default_factory=list)
     surprise: Finite = Field(default=0.0, description="That of its most surprising observation")
     properties: Properties = Field(default_factory=dict)
+    space: str | None = Field(default=None, description="Where a recall from several spaces found it")
 
     @property
     def id(self) -> str | None:

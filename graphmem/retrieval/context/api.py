@@ -1,24 +1,16 @@
 """The public method that builds a prompt's context. A caller's token counter runs here."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.handle import Handle, connection_of
 from graphmem.core.times import TimeLike
 from graphmem.procedural.traces.trace import as_dicts, as_json
-from graphmem.retrieval.context.budget import estimate_tokens, fit
-from graphmem.retrieval.context.schema import (
-    CONTEXT,
-    MATCH_LESSONS,
-    MIN_RELEVANCE,
-    RELEVANT_LINES,
-    BuildContext,
-    Context,
-    ContextPart,
-)
-from graphmem.retrieval.context.situation import situation_of
+from graphmem.retrieval.context.schema import MIN_RELEVANCE, RELEVANT_LINES, BuildContext, Context
+from graphmem.retrieval.context.sharing import context_together
+from graphmem.retrieval.recall.sharing import other_spaces
 
 
 class ContextMethods(Handle):
@@ -36,6 +28,7 @@ class ContextMethods(Handle):
         k: int = RELEVANT_LINES,
         min_relevance: float = MIN_RELEVANCE,
         budget: int | None = None,
+        shared: Sequence[Handle] | None = None,
         lessons_from: "ContextMethods | None" = None,
         counter: Callable[[str], int] | None = None,
         now: TimeLike | None = None,
@@ -55,7 +48,8 @@ class ContextMethods(Handle):
             min_relevance: From 0 to 1. Memories that are less relevant are left out.
             budget: The most tokens; by default the setting `lessons.context_tokens`, 4,096. The parts with
                 the lowest scores are dropped first.
-            lessons_from: A handle on another space, whose lessons are added.
+            shared: Handles on up to 16 other spaces, whose lessons and memories are ranked with these.
+            lessons_from: A handle on another space, of which only the lessons are added.
             counter: Gives the number of tokens in a text; by default they are estimated.
             now: The present, for recency and relative dates; by default the clock.
 
@@ -63,8 +57,9 @@ class ContextMethods(Handle):
             The parts that fit. Use its `text`, `system_prompt`, `as_messages()` or `add_lessons(prompt)`.
 
         Raises:
-            InvalidInput: A message or `pending_call` can't be read, `lessons_from` is not a handle, or
-                `session` and `stream` differ.
+            InvalidInput: A message or `pending_call` can't be read, `shared` or `lessons_from` holds no
+                handles, or `session` and `stream` differ.
+            Forbidden: A server's key may not read one of the spaces.
         """
         if lessons_from is not None and not isinstance(lessons_from, ContextMethods):
             raise InvalidInput('lessons_from is a handle on a space, such as mem.space("shared")')
@@ -78,31 +73,10 @@ class ContextMethods(Handle):
             k=k,
             min_relevance=min_relevance,
             budget=budget,
-            fit=lessons_from is None and counter is None,
             now=now,
         )
-        context = self._connection.send(CONTEXT, request)
+        own, teachers = self._connection, [connection_of(lessons_from)] if lessons_from else []
+        context = context_together(own, other_spaces(own, shared), request, teachers, counter)
         if context.warning:
             warnings.warn(context.warning, stacklevel=2)
-        if request.fit:
-            return context
-        parts = self._with_shared(context, lessons_from, request) if lessons_from else context.parts
-        built = fit(
-            parts, request.budget, self._connection.scope.settings.lessons, counter or estimate_tokens
-        )
-        return built.model_copy(update={"warning": context.warning})
-
-    def _with_shared(self, own: Context, other: Handle, request: BuildContext) -> list[ContextPart]:
-        limit = self._connection.scope.settings.lessons.parts.max_lessons
-        shared = connection_of(other).call(
-            MATCH_LESSONS,
-            situation=situation_of(request),
-            limit=limit,
-            stream=request.stream,
-            now=request.now,
-        )
-        # The same failure has the same id in every space. Other ids are alike only by chance.
-        lessons: dict[str, ContextPart] = {}
-        for part in sorted([*own.lessons, *shared], key=lambda part: -part.score):
-            lessons.setdefault(part.id if part.id and part.id.startswith("lesson-") else part.text, part)
-        return [*(part for part in own.parts if part.section != "lessons"), *list(lessons.values())[:limit]]
+        return context

@@ -11,12 +11,11 @@ from graphmem.core.records import NOWHERE, NoteRecord
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.procedural.lessons.note_index import DREAMED, RUN, LessonEntry, NoteIndex, open_to
-from graphmem.procedural.lessons.word_checksums import fingerprints
 from graphmem.procedural.traces.trace import read_trace
 from graphmem.retrieval.context.budget import estimate_tokens, fit, message_parts
 from graphmem.retrieval.context.exact_answers import exact_parts
 from graphmem.retrieval.context.lesson_matching import is_about_call, similarity
-from graphmem.retrieval.context.profile import fact_parts
+from graphmem.retrieval.context.profile import Profile
 from graphmem.retrieval.context.relevant_memories import relevant_parts
 from graphmem.retrieval.context.schema import (
     BuildContext,
@@ -29,16 +28,14 @@ from graphmem.retrieval.context.schema import (
 )
 from graphmem.retrieval.context.situation import situation_of
 from graphmem.semantic.facts.triple_index import TripleIndex
+from graphmem.semantic.facts.visibility import seen_from
 from graphmem.semantic.notes.access_counts import count_access
 from graphmem.semantic.notes.keys import is_current
 from graphmem.semantic.notes.scoring import present, score_of
 
-MAX_PROFILE = 50
 MAX_STORED_MESSAGES = 10
 # This many more lessons than are wanted are chosen by relevance, and `memory_score` chooses among them.
 CANDIDATES = 30
-# A profile line matters whatever is asked, and more if it shares a word with the query.
-PROFILE_RELEVANCE = 0.7
 # What a lesson about the very command scores more than one about its program.
 SAME_OPERANDS = 0.5
 
@@ -46,14 +43,14 @@ SAME_OPERANDS = 0.5
 def context(space: Space, request: BuildContext) -> Context:
     trace = read_trace(request.messages or [], "messages")
     settings, situation = space.scope.settings.lessons, situation_of(request, trace)
-    with space.reading() as snapshot:
-        now = present(snapshot, request.now)
+    with space.reading() as whole:
+        snapshot, now = seen_from(whole, request.stream), present(whole, request.now)
+        profile = Profile(snapshot, request) if request.profile else None
         parts = [
-            *_profile(snapshot, request, situation, now),
-            *fact_parts(snapshot, request, situation),
+            *(profile.parts(situation, now) if profile else ()),
             *_lessons(snapshot, situation, settings.parts.max_lessons, request.stream, now),
             *(exact_parts(space, snapshot, request) if snapshot.index.things else ()),
-            *_relevant(snapshot, request, now),
+            *_relevant(snapshot, request, profile.notes if profile else [], now),
             *(
                 _stored_messages(snapshot, request, now)
                 if request.messages is None
@@ -84,22 +81,6 @@ def _visible(snapshot: Snapshot, stream: str | None) -> Mask:
 def _count_accesses(snapshot: Snapshot, parts: list[ContextPart]) -> None:
     records = snapshot.by_ids(part.id for part in parts if part.id).values()
     count_access(snapshot, (record.seq for record in records if isinstance(record, NoteRecord)))
-
-
-def _profile(snapshot: Snapshot, request: BuildContext, situation: Situation, now: int) -> list[ContextPart]:
-    visible, asked = _visible(snapshot, request.stream), set(situation.query)
-    parts = [
-        _part(
-            snapshot,
-            note,
-            "profile",
-            score_of(snapshot, note, 1 if asked & set(fingerprints(note.text)) else PROFILE_RELEVANCE, now),
-        )
-        for note in snapshot.scan(
-            seq for seq in snapshot.view(NoteIndex).seqs(MemoryType.PROFILE) if visible[seq]
-        )
-    ]
-    return _best(parts, MAX_PROFILE)
 
 
 def _lessons(
@@ -144,9 +125,12 @@ def _fitness(situation: Situation, entry: LessonEntry) -> tuple[float, float]:
     return 1 + SAME_OPERANDS * (len(entry.command) > 1 and entry.command[1] in situation.commands), alike
 
 
-def _relevant(snapshot: Snapshot, request: BuildContext, now: int) -> list[ContextPart]:
+def _relevant(
+    snapshot: Snapshot, request: BuildContext, shown: list[NoteRecord], now: int
+) -> list[ContextPart]:
     allowed = _visible(snapshot, request.stream)
-    allowed[snapshot.view(NoteIndex).seqs(RUN, Layer.RM, MemoryType.PROFILE)] = False
+    allowed[snapshot.view(NoteIndex).seqs(RUN, Layer.RM)] = False
+    allowed[[note.seq for note in shown]] = False
     # A guess only repeats its notes, which say more.
     allowed[list(snapshot.view(TripleIndex).guesses)] = False
     return relevant_parts(snapshot, request, allowed, now)
@@ -184,7 +168,3 @@ def _part(
     return ContextPart(
         id=note.id, section=section, text=note.text, label=label, score=score, time=time, actor=note.actor
     )
-
-
-def _best(parts: list[ContextPart], limit: int) -> list[ContextPart]:
-    return sorted(parts, key=lambda part: -part.score)[:limit]

@@ -50,10 +50,10 @@ def fit(
     dropped = len(parts) - len(kept)
     # What was said just now needn't be recalled as well.
     recent = [part for part in kept if part.section == "recent"]
-    said, said_ids = {part.text for part in recent}, {part.id for part in recent if part.id}
-    places = {part.id: place for place, part in enumerate(parts) if part.section == "relevant" and part.id}
-    relevant = [p for p in kept if p.section == "relevant" and p.text not in said and p.id not in said_ids]
-    relevant.sort(key=lambda part: places.get(part.id or "", -1))
+    said = {part.text for part in recent} | {(part.id, part.time) for part in recent if part.id}
+    places = {(p.space, p.id): place for place, p in enumerate(parts) if p.section == "relevant" and p.id}
+    relevant = [p for p in kept if p.section == "relevant" and said.isdisjoint((p.text, (p.id, p.time)))]
+    relevant.sort(key=lambda part: places.get((part.space, part.id or ""), -1))
     kept = _in_order([*relevant, *(part for part in kept if part.section != "relevant")])
     # A counter of the caller's may count another order differently.
     while relevant and _size_in_order(kept, count) > budget:

@@ -14,6 +14,7 @@ from graphmem.core.values import MAX_K
 from graphmem.engine.text.excerpts import excerpt
 from graphmem.engine.text.tokenizer import PART_CHARACTERS
 from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.retrieval.context.later_words import LaterWords
 from graphmem.retrieval.context.schema import BuildContext, ContextPart
 from graphmem.retrieval.recall.merge import Rankings
 from graphmem.retrieval.recall.pipeline import rank_memories
@@ -21,6 +22,7 @@ from graphmem.retrieval.recall.ranker.relevance import confidence, judge, subjec
 from graphmem.retrieval.recall.schema import Recall
 from graphmem.retrieval.recall.text_search import TextMatches
 from graphmem.semantic.facts.claims import EXTRACTED
+from graphmem.semantic.facts.triple_index import TripleIndex
 from graphmem.semantic.notes.scoring import score_of
 from graphmem.semantic.notes.text_index import ThingNames, note_texts
 from graphmem.upkeep.maintenance.summaries import describe
@@ -31,6 +33,8 @@ SPARE = 30
 PLAIN_IMPORTANCE = 0.5
 # A later note of the same actor may replace one of whose match it has this share. The latest few are kept.
 RESTATES, RESTATEMENTS = 0.75, 3
+# So many of the best lines are given their speaker's later word, and that its own, for so many steps.
+FOLLOWED, FOLLOWING_STEPS = 3, 2
 # Two notes are on one matter if they have this share of the better one's match in common.
 SAME_MATTER = 0.5
 # Notes share the budget, at about this many characters a token, as if there were at least so many.
@@ -46,6 +50,8 @@ class _Line:
     held: dict[str, float] = field(default_factory=dict)
     part: int = 0
     score: float = 0.0
+    # The line to which it is the speaker's later word.
+    follows: "_Line | None" = None
 
     def has_of(self, other: "_Line") -> float:
         """Returns the share of the query's words in `other` that this line holds too."""
@@ -70,7 +76,8 @@ def relevant_parts(snapshot: Snapshot, request: BuildContext, allowed: Mask, now
     for line in lines:
         line.score = _score(snapshot, line, now)
     lines = _with_restatements(lines, request.min_relevance)
-    lines = sorted(lines, key=lambda line: -line.score)[: request.k]
+    lines = _with_later_words(snapshot, sorted(lines, key=lambda line: -line.score), allowed, now)
+    lines = sorted(lines or _former_facts(snapshot, matches, now), key=lambda line: -line.score)[: request.k]
     budget = snapshot.settings.lessons.context_tokens if request.budget is None else request.budget
     best, others = (
         min(max(CHARACTERS_PER_TOKEN * budget // sharing, SHORTEST_EXCERPT), PART_CHARACTERS)
@@ -171,12 +178,44 @@ def _may_replace(new: _Line, old: _Line) -> bool:
     return bool(new.record.actor == old.record.actor and new.has_of(old) >= RESTATES)
 
 
+def _with_later_words(snapshot: Snapshot, ranked: list[_Line], allowed: Mask, now: int) -> list[_Line]:
+    """Adds the speaker's later word to the best statements, ranked just below each, since it is a guess."""
+    notes = [line for line in ranked if isinstance(line.record, NoteRecord)]
+    if not notes:
+        return ranked
+    later, lines = LaterWords(snapshot, allowed), {line.record.seq: line for line in ranked}
+    expired = expired_until(now, snapshot.settings.lessons)
+    waiting = [line for line in notes[:FOLLOWED] if later.is_statement(line.record)]
+    for _ in range(FOLLOWING_STEPS):
+        found = [(old, seq) for old in waiting for seq in later.after(old.record)]
+        for record in snapshot.nodes({seq for _, seq in found} - lines.keys()):
+            if _says_something(record, expired):
+                lines[record.seq] = _Line(record, 0)
+        waiting = []
+        for old, new in ((old, lines[seq]) for old, seq in found if seq in lines):
+            if new.score < old.score - _TIE:
+                new.score, new.follows = old.score - _TIE, old
+                waiting.append(new)
+    return list(lines.values())
+
+
+def _former_facts(snapshot: Snapshot, matches: TextMatches, now: int) -> list[_Line]:
+    """Returns the last retired fact stated of each named thing, for when nothing else tells of it."""
+    table, found = snapshot.view(TripleIndex), []
+    for thing in sorted(matches.things.keys() - matches.partly_named.keys()):
+        facts = (table.facts[seq] for seq in table.candidates((None, None, thing)))
+        ended = [fact for fact in facts if fact.retired and not fact.sources and (fact.until or now) <= now]
+        found += sorted(ended, key=lambda fact: fact.since)[-1:]
+    return [_Line(fact, 1, score=PLAIN_IMPORTANCE) for fact in found]
+
+
 def _by_matter(ranked: list[_Line]) -> list[_Line]:
     """Groups lines on the same matter at the rank of the best, each group in order of time."""
     matters: list[list[_Line]] = []
     for line in ranked:
         is_note = isinstance(line.record, NoteRecord)
-        own = next((one for one in matters if is_note and _same_matter(line, one[0])), None)
+        own = next((one for one in matters if any(line.follows is each for each in one)), None)
+        own = own or next((one for one in matters if is_note and _same_matter(line, one[0])), None)
         if own is None:
             matters.append(own := [])
         own.append(line)
@@ -206,7 +245,8 @@ def _part(snapshot: Snapshot, line: _Line, room: int) -> ContextPart:
     elif isinstance(record, EpisodeRecord):
         text, layer, time = f"{record.label}. {describe(snapshot, record)}", Layer.EM.value, record.end_time
     else:
-        text, layer, time = record.label, Layer.SM.value, record.updated_at
+        text, layer, time = record.label, Layer.SM.value, record.since
+        text += "" if record.until is None else f" (until {snapshot.when(record.until).date().isoformat()})"
     return ContextPart(
         id=record.id,
         section="relevant",

@@ -28,6 +28,8 @@ from graphmem.core.values import (
 )
 
 RELEVANT_LINES, MIN_RELEVANCE = 25, 0.25
+# The labels of the profile's facts.
+GUESS, STATED = "guess", "fact"
 
 Section = Literal["profile", "lessons", "relevant", "recent"]
 HEADINGS: dict[Section, str] = {
@@ -38,14 +40,17 @@ HEADINGS: dict[Section, str] = {
 }
 _HEADING = re.compile(rf"(?<!#)(?<!# )#[# ]*(?=(?:{'|'.join(HEADINGS.values())})\b)", re.IGNORECASE)
 
+# Control characters steer a terminal, and the marks of direction reorder what a reader sees.
+_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 def one_line(text: str) -> str:
-    """Text that can start neither a line nor a section of its own."""
-    return _HEADING.sub("", " ".join(text.split()))
+    """Text that can start neither a line nor a section of its own, nor steer a terminal."""
+    return _HEADING.sub("", " ".join(_STEERING.sub(" ", text).split()))
 
 
 class ContextPart(Model):
-    """One line. `label` is a lesson's tags, a memory's layer or a message's speaker."""
+    """One line. `label` is a lesson's tags, a memory's layer, a fact's kind or a speaker."""
 
     _brief = ("id", "section", "text")
 
@@ -57,6 +62,7 @@ class ContextPart(Model):
     time: datetime | None = None
     actor: str | None = None
     message: dict[str, Any] | None = None
+    space: str | None = Field(default=None, description="Where it comes from, if spaces were shared")
 
     @property
     def line(self) -> str:
@@ -64,7 +70,9 @@ class ContextPart(Model):
         label, text = one_line(re.sub(r"[\[\]#]", " ", self.label)), one_line(self.text)
         if self.section == "recent":
             return f"- {label}: {text}"
-        if self.section == "relevant" and self.time is not None:
+        label = f"{label} in {self.space}" if self.space else label
+        is_fact = self.section == "profile" and self.label in (GUESS, STATED)
+        if (self.section == "relevant" or is_fact) and self.time is not None:
             speaker = f" {one_line(re.sub('#', ' ', self.actor))}" if self.actor else ""
             text = f"{self.time.date().isoformat()}{speaker}: {text}"
         # A list item that starts with "#" is a heading in Markdown.
@@ -184,6 +192,7 @@ class BuildContext(Request):
     asker: Label | None = Field(default=None, description="The actor that 'I' means")
     k: int = Field(default=RELEVANT_LINES, ge=0, le=MAX_K, description="The most recalled lines")
     min_relevance: Share = Field(default=MIN_RELEVANCE, description="What is less relevant is left out")
+    profile: bool = Field(default=True, description="False recalls profile notes like any other")
 
     @model_validator(mode="after")
     def _sees_its_session(self) -> Self:

@@ -11,7 +11,8 @@ from graphmem.core.handle import Handle, connection_of
 from graphmem.core.times import TimeLike
 from graphmem.core.values import DEFAULT_K
 from graphmem.episodic.episodes.schema import Episode, Frame
-from graphmem.retrieval.recall.schema import DEFAULT_DECAY, DEFAULT_HOPS, RECALL, Recollection
+from graphmem.retrieval.recall.schema import DEFAULT_DECAY, DEFAULT_HOPS, Recall, Recollection
+from graphmem.retrieval.recall.sharing import other_spaces, recall_together
 
 Cue = str | Frame | Episode
 
@@ -63,7 +64,9 @@ class SpreadingActivationRetriever:
             if query.get(name) is not None:
                 raise InvalidInput("give one cue of each kind: text, a frame, a location, entities, events")
             query[name] = cue
-        return self._connection.call(RECALL, **(self._spread | query))
+        others = other_spaces(self._connection, query.pop("shared", None))
+        given = {name: value for name, value in (self._spread | query).items() if value is not None}
+        return recall_together(self._connection, others, Recall(**given))
 
 
 class RecallMethods(Handle):
@@ -90,6 +93,7 @@ class RecallMethods(Handle):
         memory_type: str | None = None,
         where: Mapping[str, Any] | None = None,
         asker: str | None = None,
+        shared: Sequence[Handle] | None = None,
         now: TimeLike | None = None,
         rank: Literal["relevance", "score"] = "relevance",
         hops: int = DEFAULT_HOPS,
@@ -117,6 +121,7 @@ class RecallMethods(Handle):
             memory_type: Only notes of this type, such as "profile".
             where: Only notes whose `properties` have each of these names with an equal value.
             asker: The actor that "I" and "my" mean; by default inferred from how the actors talk.
+            shared: Handles on up to 16 other spaces to recall from too. Each result then names its `space`.
             now: What "yesterday" is relative to; by default the clock.
             rank: "score" orders notes by `memory_score`, which adds importance and recency to relevance.
             hops: The most edges that activation crosses, from 0 (direct matches only) to 6.
@@ -130,6 +135,7 @@ class RecallMethods(Handle):
         Raises:
             InvalidInput: `cue` is of another type or is given again as `text` or `frame`, or `vector` differs
                 in size from the space's.
+            Forbidden: A server's key may not read one of the spaces.
         """
         retriever = SpreadingActivationRetriever(self, hops=hops, decay=decay, edge_weights=edge_weights)
         return retriever.retrieve(
@@ -151,6 +157,7 @@ class RecallMethods(Handle):
             memory_type=memory_type,
             where=where,
             asker=asker,
+            shared=shared,
             now=now,
             rank=rank,
         )

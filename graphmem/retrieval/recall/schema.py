@@ -31,6 +31,7 @@ from graphmem.semantic.notes.schema import Note
 
 DEFAULT_HOPS = 3
 DEFAULT_DECAY = 0.5
+MAX_SHARED = 16
 
 _COLUMNS = ("kind", "id", "label", "score", "why")
 
@@ -64,12 +65,16 @@ class Recollection(Model):
     why: dict[str, Path]
 
     def cypher(self) -> str:
-        """Write a Cypher query that draws the results and their paths in Neo4j Browser.
+        """Write a Cypher query that draws this space's results and their paths in Neo4j Browser.
 
         Returns:
             The query, without parameters, to run on the Neo4j that holds the space.
         """
-        return subgraph_cypher(self.space, [path.node_ids for path in self.why.values()])
+        results: list[Any] = [*self.episodes, *self.nodes, *self.notes, *self.facts]
+        shared = {result.id for result in results if result.space not in (None, self.space)}
+        return subgraph_cypher(
+            self.space, [path.node_ids for id_, path in self.why.items() if id_ not in shared]
+        )
 
     def to_pandas(self) -> Any:
         """Make a table of the results.

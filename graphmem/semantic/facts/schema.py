@@ -155,6 +155,7 @@ class Fact(Model):
     quotes: list[str] = Field(
         default_factory=list, description="Their words behind it, up to 500 characters each"
     )
+    space: str | None = Field(default=None, description="Where a recall from several spaces found it")
 
     @property
     def id(self) -> str:

@@ -26,6 +26,7 @@ class GraphNode(Model):
     created_at: Time | None = None
     updated_at: Time | None = None
     entity_id: int | None = Field(default=None, description="An entity's number, which graphmem gives it")
+    space: str | None = Field(default=None, description="Where a recall from several spaces found it")
 
     @property
     def id(self) -> str | None:

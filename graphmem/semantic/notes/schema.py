@@ -51,6 +51,7 @@ class Note(Model):
     properties: dict[str, Any]
     key: str | None = None
     replaced_at: datetime | None = Field(default=None, description="When a later note took its key")
+    space: str | None = Field(default=None, description="Where a recall from several spaces found it")
 
     @property
     def id(self) -> str:
