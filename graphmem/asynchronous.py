@@ -156,6 +156,7 @@ class AsyncMemory(_Awaitable[Memory]):
     define_state = _awaited(Memory.define_state)
     near = _awaited(Memory.near)
     instances = _awaited(Memory.instances)
+    search = _awaited(Memory.search)
     place_at = _awaited(Memory.place_at)
     route = _awaited(Memory.route)
     predict = _awaited(Memory.predict)

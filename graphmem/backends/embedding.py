@@ -6,11 +6,14 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from graphmem.core.errors import Error, Forbidden, NotFound
 from graphmem.core.operation import Backend, Embeds, Nothing, Operation, Q, R, Scope
 from graphmem.embedders.minilm import MiniLM
 from graphmem.embedders.protocol import Embedder, as_embedder, embed
 from graphmem.engine.text.tokenizer import PART_CHARACTERS
+from graphmem.episodic.spatial.schema import LIST_KINDS, Search
 from graphmem.semantic.facts.schema import (
     ADD_FACT_VECTORS,
     UNEMBEDDED_FACTS,
@@ -51,6 +54,7 @@ class EmbeddingBackend:
         self._inner, self._default, self._implied = inner, embedder, implied
         self._chosen: dict[str, Embedder | None] = {}
         self._caught_up: set[str] = set()
+        self._name_vectors: dict[tuple[str, str], Any] = {}
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
         embedder = self._embedder(scope) if operation.embeds else None
@@ -59,6 +63,8 @@ class EmbeddingBackend:
         lags = operation.embeds is Embeds.NEW_NOTES
         if operation.embeds is Embeds.FACT_QUERY:
             request = self._embedded_fact_query(scope, embedder, request)
+        elif operation.embeds is Embeds.NAME:
+            request = self._with_likeness(scope, embedder, request)
         elif operation.embeds is Embeds.REQUEST:
             request, texts = _embedded(request, embedder, operation.access == "write")
             if operation.access == "write" and texts:
@@ -120,6 +126,21 @@ class EmbeddingBackend:
         else:
             if len(pages) < _PAGES_ON_THE_SIDE:
                 self._caught_up.add(scope.space)
+
+    def _with_likeness(self, scope: Scope, embedder: Embedder, request: Q) -> Q:
+        """The request with the cosine of its name to each kind of thing. Its vectors serve the next."""
+        assert isinstance(request, Search)
+        if request.likeness is not None:
+            return request
+        kinds = self._inner.call(LIST_KINDS, scope, Nothing())
+        keys, known = [(embedder.name, text) for text in (request.name, *kinds)], self._name_vectors
+        if new := [key for key in dict.fromkeys(keys) if key not in known]:
+            vectors = np.array(embed(embedder, [_spoken(text) for _, text in new]), np.float32)
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+            known = known | dict(zip(new, vectors, strict=True))
+        self._name_vectors = {key: known[key] for key in keys}
+        cosines = (np.array([known[key] for key in keys]) @ known[keys[0]]).clip(0, 1)
+        return request.model_copy(update={"likeness": dict(zip(kinds, cosines[1:].tolist(), strict=True))})
 
     def _embedded_fact_query(self, scope: Scope, embedder: Embedder, request: Q) -> Q:
         assert isinstance(request, Soft)

@@ -60,6 +60,26 @@ def instances(
         print_located("Instances", mem.instances(category), as_json)
 
 
+@commands.command()
+def search(
+    name: Annotated[str, typer.Argument(help="An entity, a category, or something never seen.")],
+    start: Annotated[str | None, typer.Option(help="A location or X,Y to set out from.")] = None,
+    at: At = None,
+    limit: Annotated[int, typer.Option(help="Show at most this many.")] = 5,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the places in which to look for something."""
+    with asking(store, space) as mem:
+        leads = mem.search(name, start and _point_or_name(start), at, limit=limit)
+    if as_json:
+        print_json(leads)
+    else:
+        rows = ((lead.label, f"{lead.probability:.0%}", lead.reason) for lead in leads)
+        print_table(f"Where to look for {name}", ["place", "chance", "why"], rows)
+
+
 @commands.command("place-at", context_settings=_TAKES_POINTS)
 def place_at(point: Point, store: Store = STORE, space: Space = SPACE, as_json: AsJson = False) -> None:
     """Show the location at a point."""

@@ -33,6 +33,8 @@ class Embeds(Enum):
     NEW_FACTS = auto()
     # First embed the facts that lack a vector, and then the request's pattern or text.
     FACT_QUERY = auto()
+    # Compare the request's `name` with those of the space's things, and fill in `likeness`.
+    NAME = auto()
 
 
 @dataclass(frozen=True, eq=False)

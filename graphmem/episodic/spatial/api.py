@@ -1,4 +1,4 @@
-"""Public methods of spatial memory: near, instances, place_at, route and the places."""
+"""Public methods of spatial memory: near, instances, search, place_at, route and the places."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from graphmem.core.handle import Handle
 from graphmem.core.models import Rows
 from graphmem.core.times import TimeLike
 from graphmem.episodic.spatial import schema
-from graphmem.episodic.spatial.schema import Located, MappedPlace, Route
+from graphmem.episodic.spatial.schema import Lead, Located, MappedPlace, Route
 
 
 class SpatialMethods(Handle):
@@ -53,6 +53,30 @@ class SpatialMethods(Handle):
             The entities, oldest first, each with its `position`; none if the category is unknown.
         """
         return self._connection.rows(schema.INSTANCES, category=category)
+
+    def search(
+        self,
+        name: str,
+        start: str | PointLike | None = None,
+        at: TimeLike | None = None,
+        *,
+        limit: int | None = None,
+    ) -> Rows[Lead]:
+        """Rank the places in which to look for something.
+
+        Args:
+            name: An entity, a category, or something that was never seen.
+            start: A location or a point to set out from. A near place may then come before a likelier one.
+            at: The time of the search; by default that of the latest observation.
+            limit: The most to return; by default every place.
+
+        Returns:
+            The places, best first, each with its `probability` and a `reason`.
+
+        Raises:
+            NotFound: No location has the name `start`.
+        """
+        return self._connection.rows(schema.SEARCH, name=name, start=start, at=at, limit=limit)
 
     def place_at(self, point: PointLike) -> MappedPlace | None:
         """Find the location at a point.

@@ -1,17 +1,21 @@
 """Request and result types of spatial memory (places, routes and what is near), and their operations."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from graphmem.core.geometry import MAX_METRES, Metres, Point
 from graphmem.core.models import Model, Request
-from graphmem.core.operation import Nothing, Operation
+from graphmem.core.operation import Embeds, Nothing, Operation
 from graphmem.core.times import Time
-from graphmem.core.values import Count, Label
+from graphmem.core.values import Count, Label, Share
 
 MAX_CORNERS = 10_000
+# An embedder compares a name with those of this many kinds of thing.
+MAX_KINDS = 2_000
+
+Basis = Literal["last_seen", "usual", "alike", "missed", "none"]
 
 
 class Located(Model):
@@ -58,6 +62,24 @@ class Route(Model):
     places: list[str] = Field(description="The labels of the locations that it passes, in order")
     waypoints: list[list[float]] = Field(description="Positions at which an observer has stood")
     distance: float = Field(description="Its length in metres")
+
+
+class Lead(Model):
+    """A place in which to look for something."""
+
+    _brief = ("label", "probability", "reason")
+
+    label: str
+    node_id: str
+    probability: float = Field(description="That it is there, if it is in any known place")
+    basis: Basis = Field(description="The kind of evidence; 'none' if there is none")
+    reason: str
+    position: list[float] | None = Field(description="Where it last lay there, else the place's middle")
+
+    @property
+    def id(self) -> str:
+        """The place's `node_id`."""
+        return self.node_id
 
 
 def _corners(value: Any) -> Any:
@@ -127,6 +149,28 @@ class FindRoute(Request):
     end: Label | Point
 
 
+class Search(Request):
+    name: Label
+    start: Label | Point | None = Field(default=None, description="A location or a point to set out from")
+    at: Time | None = None
+    limit: Count | None = None
+    likeness: dict[Label, Share] | None = Field(
+        default=None, max_length=MAX_KINDS, description="An embedder's, of the name to each kind of thing"
+    )
+
+
+SEARCH: Operation[Search, list[Lead]] = Operation(
+    "search", "POST", "search", Search, list[Lead], "read", "Where to look for something", Embeds.NAME
+)
+LIST_KINDS: Operation[Nothing, list[str]] = Operation(
+    "list_kinds",
+    "POST",
+    "search/kinds",
+    Nothing,
+    list[str],
+    "read",
+    "The kinds of thing that have a place",
+)
 NEAR: Operation[Near, list[Located]] = Operation(
     "near", "GET", "near", Near, list[Located], "read", "What is near a point, nearest first"
 )
