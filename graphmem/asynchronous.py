@@ -102,6 +102,7 @@ class AsyncPlaces(_Awaitable[Places]):
     """The methods of `Memory.places`, awaitable."""
 
     define = _awaited(Places.define)
+    from_map = _awaited(Places.from_map)
     list_all = _awaited(Places.list_all)
     rename = _awaited(Places.rename)
     merge = _awaited(Places.merge)

@@ -1,6 +1,7 @@
 """Commands that ask by position, and that name places on the map."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -133,6 +134,23 @@ def define(
     polygon, heights = list(map(numbers, corners)), None if z is None else numbers(z)
     with graphmem.open(store, space) as mem:
         _show(mem.places.define(label, polygon=polygon, z=heights), as_json)
+
+
+@places.command("from-map")
+def from_map(
+    file: Annotated[Path, typer.Argument(help="The YAML file of a ROS occupancy grid.")],
+    z: Annotated[str | None, typer.Option(metavar="LOW,HIGH", help="The heights of this floor.")] = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Make a place of each room of a map, for the past too."""
+    with graphmem.open(store, space) as mem:
+        rooms = mem.places.from_map(file, z=None if z is None else numbers(z))
+    if as_json:
+        print_json(rooms)
+    else:
+        print_places(rooms)
 
 
 @places.command()

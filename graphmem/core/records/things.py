@@ -70,6 +70,8 @@ class Location(Thing, tag="location", kw_only=True):
     heights: tuple[float, float] | None = None
     # It was found on the path, and not named by an observation.
     discovered: bool = False
+    # Its area is a room of a floor plan, which a newer plan replaces.
+    from_plan: bool = False
 
 
 class StateRule(Struct, omit_defaults=True, frozen=True):

@@ -1,9 +1,12 @@
 """Public methods of spatial memory: near, instances, search, place_at, route and the places."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from graphmem.core.errors import InvalidInput
 from graphmem.core.geometry import PointLike
 from graphmem.core.handle import Handle
 from graphmem.core.models import Rows
@@ -129,6 +132,37 @@ class Places(Handle):
             Ambiguous: Several locations have that name.
         """
         return self._connection.call(schema.DEFINE_PLACE, label=label, polygon=polygon, z=z)
+
+    def from_map(
+        self, path: str | os.PathLike[str], *, z: Sequence[float] | None = None
+    ) -> Rows[MappedPlace]:
+        """Make a place of each room of a ROS occupancy grid, for the past too. Doors become LEADS_TO.
+
+        It needs the extra `maps`. A newer map of the same ground replaces the rooms, and keeps their names.
+
+        Args:
+            path: The map's YAML file.
+            z: The heights of this floor, as [lowest, highest]; by default all.
+
+        Returns:
+            The rooms, named "room 1" and so on, unless you had named the place that was there.
+
+        Raises:
+            InvalidInput: The file or its image can't be read, or shows no room.
+        """
+        try:
+            from graphmem.episodic.spatial.floor_plan import rooms_and_doors
+            from graphmem.episodic.spatial.occupancy import read_grid
+        except ImportError:
+            raise InvalidInput(
+                "reading a map needs the extra `maps`; in the checkout, run: pip install '.[maps]'"
+            ) from None
+        if not isinstance(path, str | os.PathLike):
+            raise InvalidInput(f"a map is the path of its YAML file, not a {type(path).__name__}")
+        rooms, doors = rooms_and_doors(read_grid(Path(path).expanduser()))
+        if not rooms:
+            raise InvalidInput(f"{path} shows no room; check its `negate`, `free_thresh` and `resolution`")
+        return self._connection.rows(schema.DEFINE_ROOMS, rooms=rooms, doors=doors, z=z)
 
     def list_all(self) -> Rows[MappedPlace]:
         """List the locations that cover ground.

@@ -52,10 +52,10 @@ class Ground:
                 return int(areas[at].seq)
         return NOWHERE
 
-    def waypoints_in(self, area: Location) -> Ints:
+    def waypoints_in(self, shape: shapely.Polygon, heights: tuple[float, float] | None) -> Ints:
         x, y, z = self.points.xyz
-        lowest, highest = area.heights or (-np.inf, np.inf)
-        inside = shapely.intersects_xy(shapely.Polygon(area.polygon), x, y)
+        lowest, highest = heights or (-np.inf, np.inf)
+        inside = shapely.intersects_xy(shape, x, y)
         return np.flatnonzero(inside & ~((z < lowest) | (z >= highest)))
 
     def nearest(self, point: Sequence[float], radius: float, *, placed: bool = False) -> int:

@@ -4,6 +4,7 @@ from itertools import groupby, pairwise
 
 import networkx as nx
 import numpy as np
+import shapely
 from msgspec.structs import replace
 
 from graphmem.core.errors import Conflict, NotFound
@@ -132,6 +133,6 @@ def _middle_of(ground: Ground, place: Location) -> int:
         return NOWHERE
     if place.polygon is None:
         return ground.nearest(place.position, 0)
-    rows = ground.waypoints_in(place)
+    rows = ground.waypoints_in(shapely.Polygon(place.polygon), place.heights)
     offsets = np.hypot(*(ground.points.xyz[:2, rows] - np.array(place.position[:2])[:, None]))
     return rows.item(offsets.argmin()) if len(rows) else NOWHERE

@@ -1,9 +1,9 @@
 """Request and result types of spatial memory (places, routes and what is near), and their operations."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from graphmem.core.geometry import MAX_METRES, Metres, Point
 from graphmem.core.models import Model, Request
@@ -11,7 +11,7 @@ from graphmem.core.operation import Embeds, Nothing, Operation
 from graphmem.core.times import Time
 from graphmem.core.values import Count, Label, Share
 
-MAX_CORNERS = 10_000
+MAX_CORNERS, MAX_ROOMS = 10_000, 2_000
 # An embedder compares a name with those of this many kinds of thing.
 MAX_KINDS = 2_000
 
@@ -100,23 +100,32 @@ def _rising(heights: list[float]) -> list[float]:
     return heights
 
 
+Corners = Annotated[
+    list[Point], Field(min_length=3, max_length=MAX_CORNERS), BeforeValidator(_corners), AfterValidator(_flat)
+]
+Heights = Annotated[
+    list[Metres], Field(min_length=2, max_length=2), BeforeValidator(_corners), AfterValidator(_rising)
+]
+
+
 class DefinePlace(Request):
     label: Label
-    polygon: Annotated[
-        list[Point],
-        Field(min_length=3, max_length=MAX_CORNERS),
-        BeforeValidator(_corners),
-        AfterValidator(_flat),
-    ]
-    z: (
-        Annotated[
-            list[Metres],
-            Field(min_length=2, max_length=2),
-            BeforeValidator(_corners),
-            AfterValidator(_rising),
-        ]
-        | None
-    ) = None
+    polygon: Corners
+    z: Heights | None = None
+
+
+class DefineRooms(Request):
+    rooms: list[Corners] = Field(min_length=1, max_length=MAX_ROOMS, description="Their outlines")
+    doors: list[tuple[Count, Count]] = Field(
+        default_factory=list, max_length=10 * MAX_ROOMS, description="Pairs of indices of `rooms`"
+    )
+    z: Heights | None = None
+
+    @model_validator(mode="after")
+    def _doors_join_rooms(self) -> Self:
+        if any(a == b or max(a, b) >= len(self.rooms) for a, b in self.doors):
+            raise ValueError("a door must join two of the rooms, by their indices")
+        return self
 
 
 class RenamePlace(Request):
@@ -188,6 +197,9 @@ LIST_PLACES: Operation[Nothing, list[MappedPlace]] = Operation(
 )
 DEFINE_PLACE: Operation[DefinePlace, MappedPlace] = Operation(
     "define_place", "POST", "places", DefinePlace, MappedPlace, "write", "Name an area, for the past too"
+)
+DEFINE_ROOMS: Operation[DefineRooms, list[MappedPlace]] = Operation(
+    "define_rooms", "POST", "places/rooms", DefineRooms, list[MappedPlace], "write", "Take rooms from a plan"
 )
 RENAME_PLACE: Operation[RenamePlace, MappedPlace] = Operation(
     "rename_place", "POST", "places/rename", RenamePlace, MappedPlace, "write", "Rename a place"

@@ -34,10 +34,10 @@ ANY_HOUR, HOUR_SHARPNESS = 0.1, 16
 SAME_ORIGIN = 3
 # What things like it say weighs as much as this many sightings, and goes with this power of their likeness.
 LIKENESS_WEIGHT, LIKENESS_POWER = 0.05, 4
-# Any place is taken to have this likeness, so that none is ruled out.
-LEAST_LIKENESS = 0.1
-# The chance that a look overlooks what is there.
-OVERLOOKED = 0.001
+# The share of that which goes to all places alike, so that none is ruled out.
+ANYWHERE = 0.2
+# What a place keeps of its chance just after a look in vain.
+OVERLOOKED = 1e-6
 # In metres: what looking through a place costs, and the way between two places that have no positions.
 LOOK, HOP = 10.0, 5.0
 # A category stands for this many of its things, the most recently seen.
@@ -83,7 +83,8 @@ def likely_places(
     own = _meant(snapshot, name)
     alike = affinities(snapshot, name, own, at, embedded or {})
     fits = np.array([alike[place.seq].fit if place.seq in alike else 0.0 for place in places])
-    prior = (fits + LEAST_LIKENESS) ** LIKENESS_POWER
+    prior = fits**LIKENESS_POWER
+    prior += ANYWHERE / (1 - ANYWHERE) * (prior.mean() or 1.0)
     prior /= prior.sum()
     beliefs = [_belief(snapshot, entity, places, prior, at) for entity in own]
     # Where one of a category is believed to be, those that are lost don't matter.
@@ -133,7 +134,9 @@ def _belief(snapshot: Snapshot, entity: Entity, places: list[Location], prior: F
         chances = still_there * (seqs == stays.place) + (1 - still_there) * chances
     missed = _misses(snapshot, stays)
     for place, time in missed.items():
-        chances[seqs == place] *= 1 - (1 - OVERLOOKED) * np.exp(-(at - time) / max(typical_stay, HOUR))
+        chances[seqs == place] *= 1 - (1 - OVERLOOKED) * np.exp(
+            -(((at - time) / max(typical_stay, HOUR)) ** 2)
+        )
     return _Belief(chances / chances.sum(), stays, missed)
 
 

@@ -1,5 +1,7 @@
 """Defines and merges places on the map, and moves past steps into them."""
 
+from collections.abc import Sequence
+
 import shapely
 from msgspec.structs import replace
 
@@ -21,14 +23,19 @@ from graphmem.upkeep.merging.relocating import Relocation
 TOUCH = 0.01
 
 
-def define_place(space: Space, request: DefinePlace) -> MappedPlace:
-    shape = shapely.Polygon(request.polygon)
+def polygon_of(corners: list[list[float]]) -> shapely.Polygon:
+    shape = shapely.Polygon(corners)
     if not shape.convex_hull.area:
         raise InvalidInput("the polygon has no area: its corners lie on one line")
     if not shape.is_valid:
         raise InvalidInput(
             f"the polygon crosses itself ({shapely.is_valid_reason(shape)}); give its corners in order"
         )
+    return shape
+
+
+def define_place(space: Space, request: DefinePlace) -> MappedPlace:
+    polygon_of(request.polygon)
     with space.writing() as draft:
         is_known = draft.named(request.label, Location)
         place = (
@@ -40,7 +47,7 @@ def define_place(space: Space, request: DefinePlace) -> MappedPlace:
         if (place.polygon, place.heights) != (request.polygon, heights):
             mapper = Mapper(draft)
             loose = _give_area(mapper, draft.edit(place, draft.now), request.polygon, heights)
-            _drop_unused(draft, loose | Relocation(mapper, area=place.seq).run())
+            drop_unused(draft, loose | Relocation(mapper, areas={place.seq}).run())
         return place_result(draft.thing(place.seq))
 
 
@@ -52,6 +59,35 @@ def merge_places(space: Space, request: MergePlaces) -> MappedPlace:
         return place_result(draft.thing(keep.seq))
 
 
+def give_areas(
+    mapper: Mapper,
+    areas: Sequence[tuple[Location, list[list[float]] | None]],
+    heights: tuple[float, float] | None,
+    *,
+    keeps_path: bool = False,
+) -> set[int]:
+    """Gives each place its polygon, or takes its area away. Returns the places that lost waypoints."""
+    draft, ground, taken = mapper.draft, mapper.own_ground, set[int]()
+    for place, polygon in areas:
+        place = draft.edit(place, draft.now)
+        place.polygon, place.heights, place.position, place.from_plan = polygon, heights, None, False
+        if polygon is not None:
+            shape = shapely.Polygon(polygon)
+            middle = shape.centroid if shape.contains(shape.centroid) else shape.representative_point()
+            place.position, place.stated = [middle.x, middle.y, *(heights or ())[:1]], True
+            taken.update(ground.waypoints_in(shape, heights).tolist())
+        draft.next_number(AREAS)
+        ground.put([place.clone()])
+        if not keeps_path:
+            taken.update((ground.places == place.seq).nonzero()[0].tolist())
+    waypoints = [waypoint for waypoint in waypoints_of(draft, sorted(taken)) if waypoint.place != NOWHERE]
+    for waypoint in waypoints:
+        mapper.put(replace(waypoint, place=NOWHERE, pinned=False))
+    mapper.settle_all()
+    mapper.centre(losers := {waypoint.place for waypoint in waypoints})
+    return losers
+
+
 def _give_area(
     mapper: Mapper,
     place: Location,
@@ -60,27 +96,12 @@ def _give_area(
     *,
     keeps_path: bool = False,
 ) -> set[int]:
-    """Returns the places that lost waypoints to it."""
-    draft, shape = mapper.draft, shapely.Polygon(polygon)
-    middle = shape.centroid if shape.contains(shape.centroid) else shape.representative_point()
-    place.polygon, place.heights, place.stated = polygon, heights, True
-    place.position = [middle.x, middle.y] if heights is None else [middle.x, middle.y, heights[0]]
-    draft.next_number(AREAS)
-    ground = mapper.own_ground
-    ground.put([place.clone()])
-    taken = set(ground.waypoints_in(place).tolist())
-    if not keeps_path:
-        taken.update((ground.places == place.seq).nonzero()[0].tolist())
-    waypoints = [waypoint for waypoint in waypoints_of(draft, sorted(taken)) if waypoint.place != NOWHERE]
-    for waypoint in waypoints:
-        mapper.put(replace(waypoint, place=NOWHERE, pinned=False))
-    mapper.settle_all()
-    mapper.centre(losers := {waypoint.place for waypoint in waypoints})
-    _nest(draft, place, [draft.thing(seq) for seq in ground.areas if seq != place.seq])
+    losers = give_areas(mapper, [(place, polygon)], heights, keeps_path=keeps_path)
+    nest(mapper.draft, place, [mapper.draft.thing(seq) for seq in mapper.ground.areas if seq != place.seq])
     return losers
 
 
-def _nest(draft: Draft, place: Location, others: list[Location]) -> None:
+def nest(draft: Draft, place: Location, others: list[Location]) -> None:
     """An area that lies within another is PART_OF it."""
 
     def holds(whole: Location, part: Location) -> bool:
@@ -118,7 +139,7 @@ def _take_over(mapper: Mapper, keep: Location, other: Location) -> None:
     keep.searched |= other.searched
     take_names(draft, keep, other)
     relabel_episodes(draft, keep)
-    _drop_unused(draft, loose - {keep.seq})
+    drop_unused(draft, loose - {keep.seq})
 
 
 def _union(keep: Location, other: Location) -> list[list[float]] | None:
@@ -136,7 +157,7 @@ def _union(keep: Location, other: Location) -> list[list[float]] | None:
     return corners[:-1].round(9).tolist()  # type: ignore[no-any-return]
 
 
-def _drop_unused(draft: Draft, loose: set[int]) -> None:
+def drop_unused(draft: Draft, loose: set[int]) -> None:
     """The changes that no step holds any more, and then the places that nothing names."""
     remove_unused(draft, [seq for seq in loose if isinstance(draft.thing(seq), Event)])
     events = [thing for thing in draft.nodes(sorted(draft.index.things)) if isinstance(thing, Event)]

@@ -1,6 +1,6 @@
 """Relocating: putting past steps and sightings in the places that a changed map gives them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -31,10 +31,10 @@ class _Walk:
 
 @dataclass
 class Relocation:
-    """`area` has a new polygon, or the keys of `successors` are merged into their values."""
+    """`areas` have new polygons, or the keys of `successors` are merged into their values."""
 
     mapper: Mapper
-    area: int = NOWHERE
+    areas: Set[int] = frozenset()
     successors: Mapping[int, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -71,7 +71,7 @@ class Relocation:
         for event in self._draft.index.things.values():
             if isinstance(event, Event) and event.before in self.successors:
                 found.append(history.event(event.seq).steps)
-        if self.area != NOWHERE:
+        if self.areas:
             found.append(np.flatnonzero(table.has(pages.ON_PATH)))
             for track in map(history.entity, history.keys(pages.SIGHTINGS)):
                 found.append(track.steps[track.details & pages.POSITIONED > 0])
@@ -88,7 +88,7 @@ class Relocation:
     def _place(self, old: int, point: list[float]) -> int:
         """Only what is in the area, or was, changes its place."""
         ground = self.mapper.ground
-        if self.area != NOWHERE and self.area in (old, ground.area_at(point)):
+        if self.areas and (old in self.areas or ground.area_at(point) in self.areas):
             return ground.place_at(point)
         return old
 

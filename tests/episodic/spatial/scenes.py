@@ -32,3 +32,9 @@ def spots(found):
 
 def story(changes):
     return [(change.label, change.kind) for change in changes]
+
+
+def leads_to(mem):
+    graph = mem.graph.to_networkx()
+    pairs = [(a, b) for a, b, edge in graph.edges(data=True) if str(edge["edge_type"]).lower() == "leads_to"]
+    return {(graph.nodes[a]["label"], graph.nodes[b]["label"]) for a, b in pairs}

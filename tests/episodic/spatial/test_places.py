@@ -12,17 +12,12 @@ from tests.episodic.spatial.scenes import (
     START,
     chair,
     driving,
+    leads_to,
     looks,
     spots,
     story,
     two_patrols,
 )
-
-
-def leads_to(mem):
-    graph = mem.graph.to_networkx()
-    pairs = [(a, b) for a, b, edge in graph.edges(data=True) if str(edge["edge_type"]).lower() == "leads_to"]
-    return {(graph.nodes[a]["label"], graph.nodes[b]["label"]) for a, b in pairs}
 
 
 def test_a_corridor_and_its_rooms_are_discovered_and_keep_their_ids(mem):
