@@ -315,11 +315,13 @@ class Tools:
         gone = self._mem.forget(
             note=note, episode=episode, fact=fact, entity=entity, text=text, key=key, dry_run=dry_run
         )
-        counts = [f"{name}: {count}" for name, count in gone if name not in ("dry_run", "note_ids") and count]
+        counts = [f"{name}: {count}" for name, count in gone if type(count) is int and count]
         doomed = map(self._mem.notes.get, gone.note_ids[:LISTED] if dry_run else ())
+        nearby = map(self._mem.notes.get, gone.nearby_note_ids[:LISTED])
         return as_lines(
             f"{'Would remove' if dry_run else 'Removed'} {', '.join(counts) or 'nothing'}.",
             *(f"note {each.id} {short(each.text)}" for each in doomed if each),
+            *(f"stays, and may tell of it: note {each.id} {short(each.text)}" for each in nearby if each),
         )
 
 

@@ -35,6 +35,7 @@ from graphmem.semantic.notes.access_counts import AccessCounts, store_access_cou
 from graphmem.semantic.notes.handlers import HANDLERS as NOTES
 from graphmem.semantic.notes.mentions import link_written_notes
 from graphmem.semantic.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
+from graphmem.upkeep.forgetting.old_receipts import upgrade_receipts
 from graphmem.upkeep.handlers import HANDLERS as UPKEEP
 from graphmem.upkeep.maintenance.handlers import HANDLERS as MAINTENANCE
 from graphmem.upkeep.projection.properties import show, show_the_rest
@@ -87,21 +88,28 @@ class LocalBackend:
         # If it is cut short, the next to open the store goes on.
         with suppress(Error):
             for name in self.store.upgrading():
-                # An import that is unfinished shows its space when it ends.
+                # An import that is unfinished upgrades its space when it ends.
                 with suppress(Conflict):
-                    if self.store.has_cypher:
-                        self.space(Scope(name, settings)).run(show_the_rest, Nothing())
+                    self._upgrade(Scope(name, settings))
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
         result: R = self.space(scope).run(_HANDLERS[operation], request)
-        if self.store.has_cypher:
-            header = self.indexes.header(scope.space)
-            ends_import = operation is RESTORE and getattr(request, "space", None) is not None
-            if ends_import or (header is not None and header.shown_below is not None):
-                # The call has succeeded, and the next one tries again.
-                with suppress(Error):
-                    self.space(replace(scope, timezone=None)).run(show_the_rest, Nothing())
+        header = self.indexes.header(scope.space)
+        ends_import = operation is RESTORE and getattr(request, "space", None) is not None
+        is_unshown = self.store.has_cypher and header is not None and header.shown_below is not None
+        if ends_import or is_unshown or (header is not None and header.old_receipts):
+            # The call has succeeded, and the next one tries again.
+            with suppress(Error):
+                self._upgrade(replace(scope, timezone=None))
         return result
+
+    def _upgrade(self, scope: Scope) -> None:
+        """Does what is left after an upgrade, an import or a refresh, in commits that each stand alone."""
+        head = self.store.reader(scope.space).head()
+        if head is not None and head.old_receipts:
+            self.space(scope).run(upgrade_receipts, Nothing())
+        if self.store.has_cypher:
+            self.space(scope).run(show_the_rest, Nothing())
 
     def ping(self) -> None:
         """Raises unless the store answers."""

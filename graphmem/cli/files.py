@@ -191,6 +191,9 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
         ingested = write(connection_of(mem).send, batch.spool, on_progress, skip_bad=skip_bad)
     skipped = _judge_bad_rows(batch, skip_bad)
     _warn_of_known(ingested.read_otherwise)
+    if ingested.forgotten:
+        cause = "have the time and name of rows that were forgotten, and were left out"
+        _warn([f"{ingested.forgotten:,} rows {cause}. To load them, first run: graphmem forget --purge"])
     if as_json:
         counts = {"observed": ingested.observed, "duplicates": ingested.duplicates, "frozen": ingested.frozen}
         print_json(counts | _findings(batch))

@@ -78,11 +78,13 @@ def forget(
     stream: Annotated[str | None, typer.Option(help="A whole stream.")] = None,
     actor: Annotated[str | None, typer.Option(help="All that this actor said or did.")] = None,
     before: Annotated[str | None, typer.Option(help="All from before this time.", metavar="TIME")] = None,
-    text: Annotated[str | None, typer.Option(help="The notes that hold all of these words.")] = None,
+    text: Annotated[
+        str | None, typer.Option(help="The notes and facts that hold all of these words.")
+    ] = None,
     key: Annotated[str | None, typer.Option(help="The note that has this key, with its history.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would go.")] = False,
     purge: Annotated[
-        bool, typer.Option("--purge", help="Also remove digests that could confirm a guess.")
+        bool, typer.Option("--purge", help="Also remove its ids, so that it can be sent again.")
     ] = False,
     store: Store = STORE,
     space: Space = SPACE,
@@ -104,13 +106,19 @@ def forget(
             purge=purge,
         )
         doomed = [mem.notes.get(id_) for id_ in gone.note_ids if dry_run and not as_json]
+        nearby = [mem.notes.get(id_) for id_ in gone.nearby_note_ids if not as_json]
     if as_json:
         print_json(gone)
     else:
-        counts = (row for row in gone.model_dump(exclude={"dry_run", "note_ids"}).items() if row[1])
+        counts = (
+            row
+            for row in gone.model_dump(exclude={"dry_run", "note_ids", "nearby_note_ids"}).items()
+            if row[1]
+        )
         print_table("Would forget" if dry_run else "Forgot", ["kind", "count"], counts)
-        if doomed:
-            print_table("Notes", ["id", "text"], [(one.id, cell(one.text)) for one in doomed if one])
+        for title, notes in (("Notes", doomed), ("These stay, and may still tell of it", nearby)):
+            if notes:
+                print_table(title, ["id", "text"], [(one.id, cell(one.text)) for one in notes if one])
 
 
 @commands.command()

@@ -28,6 +28,8 @@ DEFAULT_K = 10
 DEFAULT_STREAM = "default"
 # `ingest` gives a row that has no id one that is a digest of its content, after this.
 DERIVED_ID = "row-"
+# And so it does a note that it brings from another memory.
+MOVED_ID = "moved-"
 SPACE_PATTERN = r"[A-Za-z0-9_.:@+|='-]{1,128}"
 
 # Pydantic checks a pattern without calling Python, which matters for a type that every result holds many of.

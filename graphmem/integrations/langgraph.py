@@ -12,6 +12,7 @@ from graphmem.asynchronous import AsyncMemory
 from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, MAX_K, MAX_LABEL, MAX_TEXT, plain
 from graphmem.memory import Memory
+from graphmem.semantic.notes.originals import LANGGRAPH_KEY
 from graphmem.semantic.notes.schema import Note
 
 try:
@@ -35,7 +36,6 @@ except ModuleNotFoundError as error:
 
 __all__ = ["GraphmemStore"]
 
-_ROOT = "langgraph/"
 # A longer label or key goes into a note's key as a digest, after this mark.
 _LONGEST_PART, _DIGESTED = 40, "#"
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
@@ -146,7 +146,7 @@ class GraphmemStore(BaseStore):
 
 
 def _path_of(namespace: Sequence[str]) -> str:
-    return _ROOT + "".join(f"{_part(label)}/" for label in namespace)
+    return LANGGRAPH_KEY + "".join(f"{_part(label)}/" for label in namespace)
 
 
 def _key_of(namespace: Sequence[str], key: str) -> str:

@@ -13,6 +13,7 @@ from graphmem.asynchronous import AsyncMemory
 from graphmem.core.errors import InvalidInput, NotFound
 from graphmem.core.values import MAX_ID, MAX_TEXT
 from graphmem.memory import Memory
+from graphmem.semantic.notes.originals import SESSION_ITEM
 from graphmem.semantic.notes.schema import Note
 
 try:
@@ -24,7 +25,7 @@ except ModuleNotFoundError as error:
 
 __all__ = ["GraphmemSession"]
 
-_STREAM, _ITEM = "session:", "session_item"
+_STREAM = "session:"
 # The fields of an item that nobody said, and what an encoded picture or sound looks like.
 _MACHINERY = re.compile(r"(.*_)?id|type|role|status|phase|detail|encrypted_content|provider_data|logprobs")
 _ENCODED = re.compile(r"data:\S{1,100};base64,\S*|[A-Za-z0-9+/=_-]{200,}")
@@ -99,7 +100,7 @@ class GraphmemSession:
         count = limit
         while True:
             notes = self._mem.notes.list_all(stream=self.stream, order="newest", limit=count)
-            own = [note for note in notes if _ITEM in note.properties]
+            own = [note for note in notes if SESSION_ITEM in note.properties]
             if count is None or limit is None or len(notes) < count or len(own) >= limit:
                 return own[:limit]
             count *= 2
@@ -131,7 +132,7 @@ def _note(item: Any) -> dict[str, Any]:
     return said | {
         "text": text if text.strip() else "…",
         "memory_type": "episodic",
-        "properties": {_ITEM: stored},
+        "properties": {SESSION_ITEM: stored},
     }
 
 
@@ -146,5 +147,5 @@ def _words(value: Any) -> Iterator[str]:
 
 
 def _item(note: Note) -> TResponseInputItem:
-    item: TResponseInputItem = json.loads(note.properties[_ITEM])
+    item: TResponseInputItem = json.loads(note.properties[SESSION_ITEM])
     return item

@@ -37,12 +37,13 @@ class UpkeepMethods(Handle):
             actor: An actor's name. That actor's observations and notes go.
             before: Observations and notes from before this time go, and facts and experiences stored before
                 it.
-            text: Words. The notes that hold every one of them go, whoever said them. A word counts whole,
-                in any case and order. The result lists the notes in `note_ids`.
+            text: Words. The notes and facts that hold every one of them go, whoever said them. A word counts
+                whole, in any case, order and number, and with any accents. The result lists the notes in
+                `note_ids`, and the turns beside them, which stay, in `nearby_note_ids`.
             key: A key. Its note goes, with those that it replaced, and the key can be used again.
             dry_run: Count what would go, but remove nothing.
-            purge: Also remove the receipts, whose digests could confirm a guess at a short secret. A resend
-                can then bring it back. Without a target, it purges whatever was forgotten before.
+            purge: Also remove the notes' ids and the rows' tombstones, so that they can be sent again.
+                Without a target, it removes the tombstones of whatever was forgotten before.
 
         Returns:
             How many of each kind went, or would go. An unknown stream, actor or key is not an error.

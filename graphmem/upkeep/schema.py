@@ -21,10 +21,10 @@ class Forget(Request):
     stream: Id | None = None
     actor: Label | None = None
     before: Time | None = None
-    text: Label | None = Field(default=None, description="The notes that hold all of these words")
+    text: Label | None = Field(default=None, description="The notes and facts that hold all of these words")
     key: Label | None = Field(default=None, description="The note that has this key, and those that had it")
     dry_run: bool = False
-    purge: bool = Field(default=False, description="Also remove the digests that could confirm a guess")
+    purge: bool = Field(default=False, description="Also remove the ids, so that it can be sent again")
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
@@ -45,6 +45,10 @@ class Forgotten(Model):
     edges: int = 0
     dry_run: bool = False
     note_ids: list[str] = Field(default_factory=list, description="For `text`, the first 1,000 of the notes")
+    nearby_note_ids: list[str] = Field(
+        default_factory=list,
+        description="For `text`, the turns beside those, which stay and may still tell of it",
+    )
 
 
 class Checked(Model):

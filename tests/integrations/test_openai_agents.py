@@ -79,7 +79,7 @@ def test_what_was_said_is_recalled_across_sessions_and_follows_forget_and_export
         assert not any("iVBOR" in note.text or "gAAAA" in note.text for note in mem.notes.list_all())
 
         mem.forget(text="4111")
-        kept = [said("My cat is called Miso"), *(item for item in ITEMS if "output" not in item)]
+        kept = [said("My cat is called Miso"), *(item for item in ITEMS if "call_id" not in item)]
         assert await first.get_items() == kept
         mem.export(tmp_path / "export")
         with graphmem.open(":memory:") as copy:

@@ -47,6 +47,8 @@ class Header(Struct, kw_only=True):
     saved: dict[str, Saved] = field(default_factory=dict)
     # Whether a row of a log may have a `Receipt` of its own, as each had in format 1.
     single_row_receipts: bool = True
+    # Whether it may hold digests of what was forgotten, as formats 1 and 2 did.
+    old_receipts: bool = True
     # Cypher sees what follows from the steps for the nodes below this seq, or for all (`upkeep/projection`).
     shown_below: int | None = 0
 

@@ -6,10 +6,12 @@ from graphmem.core.records.base import Record
 class Receipt(Record, tag="receipt", kw_only=True):
     """Proof that the input with this id was applied."""
 
-    # Of the input's content. Empty once it has been purged.
+    # Of the input's content. Empty once some of that may have been forgotten or corrected.
     digest: str
-    # The time that an observation without text gave, by which a purge finds its receipt.
+    # That of an observation without text, by which `forget` finds its receipt, or of a log's row with text.
     time: int | None = None
+    # Nothing is left of the input.
+    forgotten: bool = False
 
 
 class RowReceipts(Record, tag="row_receipts", kw_only=True):
@@ -19,6 +21,11 @@ class RowReceipts(Record, tag="row_receipts", kw_only=True):
 
     # For each row, eight bytes of its id, and then for each one byte of the names that it was given.
     data: bytes
+    # Where the rows went, and what is kept of forgotten ones (`engine/transactions/row_receipts.py`).
+    origins: bytes = b""
+    tombstones: bytes = b""
+    # Rows without an origin have lost their digests, so every row up to this time counts as known.
+    closed_until: int | None = None
 
 
 class EdgeName(Record, tag="edge_name", kw_only=True):

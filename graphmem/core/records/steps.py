@@ -93,6 +93,8 @@ class Step(Record, tag="step", kw_only=True):
     # The pose at `time`, and whether the observation named its place too.
     pose: Pose | None = None
     told: bool = False
+    # It named no place, and took that of its stream.
+    inherited: bool = False
     # The poses that make its stream's path are numbered from 1. A way joins consecutive numbers.
     leg: int = 0
 

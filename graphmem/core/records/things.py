@@ -46,7 +46,7 @@ class Thing(Node, kw_only=True):
     aliases: list[str] = field(default_factory=list)
     # By `name_digest`, the time of the observation that first gave an alias, so that they go together.
     named_at: dict[str, int] = field(default_factory=dict)
-    # For a guid or an event type that only observations gave: the times of the first and the last that did.
+    # For a guid, label or event type that only observations gave: the times of the first and last that did.
     given_during: dict[str, tuple[int, int]] = field(default_factory=dict)
     # Made by the caller directly, so it stays when no memory refers to it any more.
     stated: bool = False

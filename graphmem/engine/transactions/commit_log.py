@@ -89,7 +89,7 @@ def missed(index: Index, store: Reader, head: Header | None) -> Update | None:
 def load(store: Reader, head: Header | None) -> Index:
     if head is None:
         return Index(
-            Header(epoch="", single_row_receipts=False, shown_below=None),
+            Header(epoch="", single_row_receipts=False, old_receipts=False, shown_below=None),
             np.empty((0, 5), np.int64),
             np.empty(0, np.int64),
             np.empty(0),

@@ -1,17 +1,19 @@
-"""Idempotency: an input with an id is applied once. Its receipt outlives `forget`, so it stays forgotten."""
+"""Idempotency: an input with an id is applied once. Its id outlives `forget`, so it stays forgotten."""
 
 import hashlib
 import json
 from collections.abc import Iterable
 from datetime import tzinfo
 
+import numpy as np
 from pydantic import BaseModel
 
 from graphmem.core.errors import Conflict
-from graphmem.core.records import Receipt
-from graphmem.core.times import to_micros
-from graphmem.core.values import DERIVED_ID
+from graphmem.core.records import NoteRecord, Receipt
+from graphmem.core.times import HOUR, to_micros
+from graphmem.core.values import DERIVED_ID, MOVED_ID
 from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.row_receipts import GONE, hours_of, row_tag
 
 # How an input is handled, or what was computed from it, is no part of what it says.
 _NOT_CONTENT = {"id", "auto_freeze", "embedder"}
@@ -23,18 +25,50 @@ class Receipts:
         self._draft = draft
         self._known = draft.records(Receipt, {id_ for id_ in ids if id_ is not None})
 
+    def has(self, id_: str) -> bool:
+        return id_ in self._known
+
     def is_new(self, id_: str | None, content: BaseModel, time: int | None = None) -> bool:
-        """Issues the receipt if so. `time` is that of an input which leaves no note with its id."""
+        """Issues the receipt if so. `time` is as in `Receipt`."""
         if id_ is None:
             return True
         digest = _digest(content, self._draft.zone)
         if id_ not in self._known:
-            self._draft.header.single_row_receipts |= time is not None and id_.startswith(DERIVED_ID)
+            is_row = time is not None and id_.startswith(DERIVED_ID) and not getattr(content, "text", None)
+            self._draft.header.single_row_receipts |= is_row
             self._known[id_] = self._draft.put(Receipt(id=id_, digest=digest, time=time))
             return True
         if self._known[id_].digest not in (digest, ""):
             raise Conflict(f"id {id_!r} was already used for other content; give this one a new id")
         return False
+
+
+def is_digest(id_: str) -> bool:
+    """Whether graphmem made the id from the content, so that the id alone could confirm a guess."""
+    return id_.startswith((DERIVED_ID, MOVED_ID))
+
+
+def blank_receipt(draft: Draft, id_: str) -> None:
+    """For a note that is corrected, since the digest is that of its first words."""
+    for receipt in draft.records(Receipt, [id_]).values():
+        draft.put(Receipt(id=id_, digest="", time=receipt.time))
+
+
+def retire_receipts(draft: Draft, notes: list[NoteRecord]) -> None:
+    """A removed note leaves only its id or, if it was a log's row with a time, a tombstone."""
+    streams = {note.id: note.stream or "" for note in notes}
+    rows: dict[int, list[tuple[int, int, int]]] = {}
+    for receipt in draft.records(Receipt, streams).values():
+        if receipt.time is None:
+            draft.put(Receipt(id=receipt.id, digest="", forgotten=True))
+        else:
+            rows.setdefault(receipt.time // HOUR, []).append(
+                (receipt.time, row_tag(streams[receipt.id]), GONE)
+            )
+            draft.discard(receipt)
+    for number, hour in hours_of(draft, set(rows)).items() if rows else ():
+        hour.tombstones = np.concatenate([hour.tombstones, rows[number]])
+        hour.store(draft)
 
 
 def _digest(content: BaseModel, zone: tzinfo) -> str:

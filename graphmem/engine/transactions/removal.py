@@ -16,6 +16,7 @@ from graphmem.core.records import (
     Thing,
 )
 from graphmem.engine.transactions.draft import Draft
+from graphmem.engine.transactions.receipts import retire_receipts
 
 
 def remove_notes(draft: Draft, seqs: Iterable[int], *, cascade: bool = True) -> None:
@@ -24,6 +25,7 @@ def remove_notes(draft: Draft, seqs: Iterable[int], *, cascade: bool = True) -> 
     loose: set[int] = set()
     while doomed:
         derived = derived_from(draft, [note.seq for note in doomed]) if cascade else set()
+        retire_receipts(draft, doomed)
         for note in doomed:
             _leave_step(draft, note)
             loose |= remove_node(draft, note.seq)

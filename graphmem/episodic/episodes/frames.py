@@ -50,6 +50,7 @@ def extend(draft: Draft, stream: Stream, step: Step, scanning: bool) -> None:
                 if last.place != NOWHERE:
                     note_repeat(last, step.time - last.time, scanning)
                 last.count += step.count
+                last.inherited &= step.inherited
                 last.end = max(last.end, step.end)
                 last.properties, last.vector = step.properties or last.properties, step.vector or last.vector
                 frame.last, frame.end = step.time, max(frame.end, step.end)

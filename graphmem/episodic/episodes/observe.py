@@ -6,6 +6,7 @@ from typing import Protocol, cast
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Event, Location, Seen, Step, Stream
+from graphmem.core.values import fold_name
 from graphmem.engine.index.name_index import by_guid
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
@@ -88,11 +89,13 @@ def freeze(space: Space, request: OfStream) -> Episode | None:
         return episode_result(draft, frames.freeze(draft, stream, "manual"))
 
 
-def is_new_observation(draft: Draft, receipts: Receipts, observation: Observation) -> bool:
+def is_new_observation(
+    draft: Draft, receipts: Receipts, observation: Observation, note_time: int | None = None
+) -> bool:
     if observation.id is None:
         return True
     time = draft.now if observation.time is None else draft.micros(observation.time)
-    return receipts.is_new(observation.id, observation, None if observation.text else time)
+    return receipts.is_new(observation.id, observation, note_time if observation.text else time)
 
 
 def observe_one(draft: Draft, observation: Observation, locator: Locator) -> Observed:
@@ -197,16 +200,20 @@ def _step(
         step.place = _observed(draft, Location, observation.location, time).seq
     elif not (sightings and all(sighting.state is not None for sighting in sightings)):
         step.place = stream.place
+        step.inherited = step.place != NOWHERE and observation.pose is None
     if locator:
         locator.place_observer(stream, step)
     seen: dict[int, Seen] = {}
     if observation.actor is not None:
-        step.actor = obtain(draft, Entity, observation.actor, time).seq
+        step.actor = _labelled(
+            draft, obtain(draft, Entity, observation.actor, time), observation.actor, time
+        ).seq
         seen[step.actor] = Seen(step.actor, time, step.place)
     for sighting in sightings:
         # A sensor's report of its state says nothing of where the sensor is.
         here = step.place if told or (sighting.state is None and sighting.present) else NOWHERE
         believed = _seen(draft, sighting, here, time)
+        step.inherited &= sighting.location is None or believed.place != step.place
         # Naming an entity again, and no more, takes nothing from what was said of it.
         if believed.entity not in seen or believed != Seen(believed.entity, time, here):
             seen[believed.entity] = believed
@@ -220,11 +227,20 @@ def _step(
 
 
 def _observed(draft: Draft, kind: type[T], named: Place | Sighting, time: int) -> T:
-    """As `obtain`, and notes when observations gave the guid, so that it can be forgotten with them."""
+    """As `obtain`, and notes when observations gave the names, so that they can be forgotten with them."""
     if named.guid is None:
-        return obtain(draft, kind, named.label, time)
-    is_new = not draft.lookup(by_guid(named.guid), kind)
-    return _given(draft, obtain(draft, kind, named.label, time, named.guid), "guid", time, is_new)
+        return _labelled(draft, obtain(draft, kind, named.label, time), named.label, time)
+    known, newest = draft.lookup(by_guid(named.guid), kind), draft.header.next_seq
+    is_nameless = bool(known) and known[0].label == known[0].guid
+    thing = _given(draft, obtain(draft, kind, named.label, time, named.guid), "guid", time, not known)
+    if (is_nameless or thing.seq == newest) and thing.label != thing.guid:
+        return _given(draft, thing, "label", time, is_new=True)
+    return _labelled(draft, thing, named.label, time)
+
+
+def _labelled(draft: Draft, thing: T, label: str | None, time: int) -> T:
+    is_again = "label" in thing.given_during and fold_name(label or "") == fold_name(thing.label)
+    return _given(draft, thing, "label", time, is_new=False) if is_again else thing
 
 
 def _event(draft: Draft, happening: Happening, time: int) -> Event:

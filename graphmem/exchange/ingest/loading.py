@@ -4,6 +4,7 @@ from itertools import islice
 
 from graphmem.core.records import Stream
 from graphmem.core.times import to_datetime
+from graphmem.core.values import DERIVED_ID
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.receipts import Receipts
@@ -20,9 +21,9 @@ def log_rows(space: Space, rows: LogRows) -> Logged:
     with space.writing() as draft:
         if rows.settled:
             draft.settings = draft.settings.model_copy(update={"debounce_seconds": 0})
-        ledger = RowLedger(
-            draft, rows.ids, (time for time, id_ in zip(rows.times, rows.ids, strict=True) if id_)
-        )
+        times = [time for time, id_ in zip(rows.times, rows.ids, strict=True) if id_]
+        times += [time for row in rows.observations if (time := _time_of_note(draft, row)) is not None]
+        ledger = RowLedger(draft, rows.ids, times)
         receipts = Receipts(draft, (observation.id for observation in rows.observations))
         draft.look_up_ids(o.id for o in rows.observations if o.id is not None and o.text is not None)
         locator = SpatialLocator(draft)
@@ -38,12 +39,24 @@ def log_rows(space: Space, rows: LogRows) -> Logged:
                 done.duplicates += 1
                 done.read_otherwise += stored != naming
                 continue
+            row = observation or rows.templates[form]
+            note_time = None if id_ else _time_of_note(draft, row)
+            if (
+                ledger.has_forgotten
+                and (id_ or (note_time is not None and not receipts.has(row.id or "")))
+                and ledger.is_forgotten(time if note_time is None else note_time, row)
+            ):
+                done.duplicates += 1
+                done.forgotten += 1
+                continue
+            if id_:
+                ledger.add(id_, time, naming, row)
             if observation is None:
                 found = known.get(form) or _resolved(draft, rows.templates[form], form, known)
                 if found and extend_series(draft, found[0], time, found[1], readings):
                     continue
                 observation = _filled(rows.templates[form], time, readings)
-            elif not is_new_observation(draft, receipts, observation):
+            elif not is_new_observation(draft, receipts, observation, note_time):
                 done.duplicates += 1
                 continue
             done.frozen += len(observe_one(draft, observation, locator).frozen)
@@ -52,6 +65,12 @@ def log_rows(space: Space, rows: LogRows) -> Logged:
         ledger.store()
     done.observed = len(rows.forms) - done.duplicates
     return done
+
+
+def _time_of_note(draft: Draft, row: Observation) -> int | None:
+    """The time of a row with text whose id is a digest. By that it is known once it has been forgotten."""
+    is_digest = row.text is not None and (row.id or "").startswith(DERIVED_ID)
+    return draft.micros(row.time) if is_digest and row.time is not None else None
 
 
 def _resolved(

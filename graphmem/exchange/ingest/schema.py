@@ -65,6 +65,7 @@ class Logged(Model):
     duplicates: int
     frozen: int
     read_otherwise: int = Field(description="Duplicates that were stored under other names")
+    forgotten: int = Field(default=0, description="Duplicates that have the time and name of a forgotten row")
 
 
 class Applied(Model):

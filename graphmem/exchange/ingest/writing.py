@@ -24,6 +24,8 @@ class Ingested:
     frozen: int = 0
     # Duplicates that an earlier ingest stored otherwise, as with another lookup file.
     read_otherwise: int = 0
+    # Duplicates that have the time and the name of a forgotten row.
+    forgotten: int = 0
 
 
 def reject_taken_ids(send: Send, spool: Spool) -> None:
@@ -78,6 +80,7 @@ def _write(
         ingested.duplicates += result.duplicates
         ingested.frozen += result.frozen
         ingested.read_otherwise += result.read_otherwise
+        ingested.forgotten += result.forgotten
 
 
 def _retries(

@@ -13,9 +13,10 @@ from graphmem.core.arrays import Ints
 from graphmem.core.errors import Conflict, InvalidInput, StoreUnavailable
 from graphmem.core.kinds import LAST_THING_CODE
 from graphmem.core.operation import Nothing
-from graphmem.core.records import FORMAT, IMPORTING, EpisodeRecord, Header, encode
+from graphmem.core.records import FORMAT, IMPORTING, EpisodeRecord, Header, Receipt, encode
 from graphmem.engine.store.protocol import Reader
 from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.receipts import is_digest
 from graphmem.engine.transactions.snapshot import PAGE
 from graphmem.exchange.transfer import export_format
 from graphmem.exchange.transfer.schema import (
@@ -162,7 +163,8 @@ def _lines(store: Reader, header: Header) -> Iterator[tuple[str, bytes]]:
             yield EDGES, export_format.edge_line(edge, ids)
     for kind in export_format.bookkeeping_kinds():
         for record in store.scan(kind):
-            yield RECORDS, encode(record)
+            if not (isinstance(record, Receipt) and record.forgotten and is_digest(record.id)):
+                yield RECORDS, encode(record)
 
 
 def _pages(numbers: Ints) -> Iterator[list[int]]:

@@ -117,6 +117,7 @@ def update_node(space: Space, request: UpdateNode) -> GraphNode:
             if not _is_name(label, MAX_LABEL):
                 raise InvalidInput(f"label must be text of 1 to {MAX_LABEL} characters")
             node.label = label
+            node.given_during.pop("label", None)
         if "aliases" in node.shown and properties.get("aliases") == []:
             set_aliases(node, properties.pop("aliases"))
         _set(draft, node, properties, draft.now)

@@ -1,10 +1,12 @@
 """Entity linking: MENTIONS edges from a note to the things that it names, whichever came first."""
 
+from graphmem.core.edge_keys import edge_key
 from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.records import NoteRecord, Thing
 from graphmem.engine.text.analysis import Analyzer
-from graphmem.engine.text.gazetteer import Gazetteer, Name
+from graphmem.engine.text.gazetteer import Gazetteer, Name, holds
 from graphmem.engine.transactions.draft import Draft
+from graphmem.semantic.notes.longest_name import Naming
 from graphmem.semantic.notes.text_index import MENTIONABLE, ThingNames, names_of, note_texts
 
 
@@ -23,6 +25,7 @@ def link_written_notes(draft: Draft) -> None:
     if notes:
         _link_notes(draft, notes, new_names)
     if reaches_back:
+        _unlink_lookalikes(draft, renamed)
         _link_earlier_notes(draft, new_names)
 
 
@@ -33,6 +36,22 @@ def _has_new_names(draft: Draft, node: object) -> bool:
     return (
         old is None or old.label != node.label or old.aliases != node.aliases
     ) and node.kind in MENTIONABLE
+
+
+def _unlink_lookalikes(draft: Draft, renamed: list[Thing]) -> None:
+    """When a name is dropped, only the notes that really used it stay linked: "billing" never named Bill."""
+    analyzer = Analyzer()
+    for thing in renamed:
+        old = draft.index.things.get(thing.seq)
+        if old is None or not (dropped := names_of(old) - names_of(thing)):
+            continue
+        naming = Naming(draft, [old.label, *old.aliases], type(thing))
+        for note in draft.scan(sorted(draft.neighbours(thing.seq, EdgeType.MENTIONS, incoming=True))):
+            if isinstance(note, NoteRecord) and thing.seq not in note.about and not naming.is_in(note.text):
+                terms = tuple(analyzer.terms(note.text))
+                found = {name for name in dropped | names_of(thing) if holds(terms, name)}
+                if found and found <= dropped:
+                    draft.cut(edge_key(note.seq, EdgeType.MENTIONS, thing.seq))
 
 
 def _link_notes(draft: Draft, notes: list[NoteRecord], new_names: list[tuple[Name, Thing]]) -> None:

@@ -10,9 +10,10 @@ from graphmem.core.records import NOWHERE, Concept, Entity, NoteRecord, Stream, 
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import create, obtain
-from graphmem.engine.transactions.receipts import Receipts
+from graphmem.engine.transactions.receipts import Receipts, blank_receipt
 from graphmem.engine.transactions.removal import derived_from, remove_notes, remove_unused
 from graphmem.semantic.notes.keys import replace_keyed
+from graphmem.semantic.notes.originals import corrected_properties
 from graphmem.semantic.notes.rendering import note_result
 from graphmem.semantic.notes.schema import Correction, NewNote, NewNotes, Note, Remembered
 from graphmem.semantic.notes.text_index import MENTIONABLE
@@ -39,7 +40,11 @@ def correct(space: Space, request: Correction) -> Note:
     with space.writing() as draft:
         old = draft.require(request.id, NoteRecord)
         subjects = set(old.about)
-        if request.text not in (None, old.text):
+        properties = old.properties
+        if (request.text, request.about, request.tags, request.properties) != (None,) * 4:
+            blank_receipt(draft, old.id)
+        if request.text is not None and request.text != old.text:
+            properties = corrected_properties(old, request.text)
             draft.forgets = True
             # They quote the old text. Maintenance summarises anew.
             derived = draft.nodes(sorted(derived_from(draft, [old.seq])))
@@ -56,8 +61,7 @@ def correct(space: Space, request: Correction) -> Note:
             note.memory_type = request.memory_type.value
         if request.importance is not None:
             note.importance = request.importance
-        if request.properties is not None:
-            note.properties = request.properties
+        note.properties = properties if request.properties is None else request.properties
         if vector := packed_vector(draft, request.vector, request.embedder):
             note.vector, note.embedding = vector, embedding_of(draft.header)
         return note_result(draft, note)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -25,8 +26,9 @@ from graphmem.episodic.episodes.step_index import StepIndex, history_of
 from graphmem.episodic.episodes.tracks import Track
 from graphmem.semantic.facts.claims import follow_claims
 from graphmem.semantic.facts.repair import remove_facts
-from graphmem.upkeep.forgetting.given_names import take_back_fields, uncategorise, unname
-from graphmem.upkeep.forgetting.purging import purge_digests
+from graphmem.upkeep.forgetting.companions import neighbouring_turns
+from graphmem.upkeep.forgetting.given_names import disinherit, take_back_fields, uncategorise, unname
+from graphmem.upkeep.forgetting.receipts import blank_receipts, purge_earlier, purge_removed
 from graphmem.upkeep.forgetting.targets import Targets, targets_of
 from graphmem.upkeep.rewriting.entity_state import sightings_after
 from graphmem.upkeep.rewriting.remapping import remap
@@ -57,25 +59,30 @@ def forget_targets(
         with space.rehearsing() as draft:
             targets = aim(draft)
             gone = _forget(draft, targets, purge=False)
-            return Forgotten(**gone, dry_run=True, note_ids=_listed(draft, targets))
+            return Forgotten(**gone, dry_run=True, **_listed(draft, targets))
     counts: Counter[str] = Counter()
-    more, note_ids = True, []
+    more, note_ids, nearby = True, list[str](), list[str]()
     while more:
         with space.writing() as draft:
             targets = aim(draft)
             more = in_batches and _take_batch(targets)
             counts.update(_forget(draft, targets, purge=purge))
-            note_ids += _listed(draft, targets)
-    return Forgotten(**counts, note_ids=note_ids[:MAX_ITEMS])
+            listed = _listed(draft, targets)
+            note_ids += listed["note_ids"]
+            nearby += listed["nearby_note_ids"]
+    nearby = sorted(set(nearby).difference(note_ids), key=nearby.index)
+    return Forgotten(**counts, note_ids=note_ids[:MAX_ITEMS], nearby_note_ids=nearby[:MAX_ITEMS])
 
 
-def _listed(draft: Draft, targets: Targets) -> list[str]:
-    """The ids of the first notes that go for their words, and of those that derive from them."""
+def _listed(draft: Draft, targets: Targets) -> dict[str, Any]:
+    """The ids of the first notes that go for their words or derive from those, and of their neighbours."""
     removed = sorted(draft.removed) if targets.by_words else []
     notes = [
         seq for seq in removed if seq < draft.index.size and draft.index.types[seq] == NODE_CODES["note"]
     ]
-    return [note.id for note in draft.committed().nodes(notes[:MAX_ITEMS])]
+    before = draft.committed()
+    found = {"note_ids": notes, "nearby_note_ids": neighbouring_turns(before, notes)}
+    return {name: [note.id for note in before.nodes(seqs[:MAX_ITEMS])] for name, seqs in found.items()}
 
 
 def _take_batch(targets: Targets) -> bool:
@@ -103,6 +110,7 @@ class _Aftermath:
     loose: set[int] = field(default_factory=set)
     # The steps that went or changed, as they were.
     steps: list[Step] = field(default_factory=list)
+    edits: dict[int, Step | None] = field(default_factory=dict)
 
 
 def _forget(draft: Draft, targets: Targets, *, purge: bool) -> dict[str, int]:
@@ -112,8 +120,9 @@ def _forget(draft: Draft, targets: Targets, *, purge: bool) -> dict[str, int]:
     follow_claims(draft)
     remove_unused(draft, loose)
     _tidy(draft, targets, loose, after.steps)
+    blank_receipts(draft, after.edits, purge=purge)
     if purge:
-        purge_digests(draft, None if targets.is_absent else after.steps)
+        purge_earlier(draft) if targets.is_absent else purge_removed(draft)
     return _counts(draft) | {"observations": after.observations}
 
 
@@ -125,7 +134,8 @@ def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
     gone = list(history.steps(named[history.table.has(pages.EXISTS, named)]))
     edits: dict[int, Step | None] = {**dict.fromkeys(step.number for step in gone), **targets.remnants}
     strip(history, edits, {seq: history.track_of(draft.thing(seq)) for seq in targets.things})
-    unfounded = _unfounded_changes(draft, history, gone, edits)
+    heirs = [] if targets.by_age else disinherit(history, gone, edits)
+    unfounded = _unfounded_changes(draft, history, gone + heirs, edits)
     strip(history, edits, {seq: history.event(seq) for seq in unfounded})
     targets.things |= unfounded
     episodes = set(map(history.episode, edits)) - {NOWHERE}
@@ -145,7 +155,7 @@ def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
     )
     notes = {step.note for step in gone} - {NOWHERE}
     return _Aftermath(
-        sum(step.count for step in gone) + trimmed, notes, derived, loose, list(history.steps(edits))
+        sum(step.count for step in gone) + trimmed, notes, derived, loose, list(history.steps(edits)), edits
     )
 
 
@@ -200,7 +210,11 @@ def _unfounded_changes(
             *places.tolist(),
             *map(history.state_name, np.unique(track.states[track.states >= 0]).tolist()),
         }
-        unfounded |= {event.seq for event in changes if event.before not in known}
+        unfounded |= {
+            event.seq
+            for event in changes
+            if event.before not in known or (isinstance(event.after, int) and event.after not in known)
+        }
     return unfounded
 
 

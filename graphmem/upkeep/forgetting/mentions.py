@@ -1,15 +1,22 @@
-"""Finds the notes and events that name a forgotten entity or hold forgotten words."""
+"""Finds the notes, facts and events that name a forgotten entity or hold forgotten words."""
 
 from collections.abc import Iterator
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.kinds import EdgeType, NodeType
-from graphmem.core.records import NOWHERE, Entity, Event, NoteRecord
-from graphmem.engine.text.gazetteer import is_distinct
+from graphmem.core.records import NOWHERE, Entity, Event, FactRecord, NoteRecord
+from graphmem.engine.text.analysis import Analyzer
+from graphmem.engine.text.gazetteer import holds, is_distinct
+from graphmem.engine.text.tokenizer import fold_word, term
 from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.semantic.facts.validity import label_of
+from graphmem.semantic.notes.keys import keys_from, with_key
 from graphmem.semantic.notes.longest_name import Naming, as_written
+from graphmem.semantic.notes.originals import LANGGRAPH_KEY, searched_text
+from graphmem.semantic.notes.text_index import names_of
 
 _AROUND_A_WORD = ".,;:!?()\"'“”‘’"
+_ENDINGS = (("", "s"), ("", "es"), ("y", "ies"), ("s", "ses"))
 
 
 def events_naming(snapshot: Snapshot, entity: Entity) -> Iterator[int]:
@@ -33,23 +40,59 @@ def notes_naming(snapshot: Snapshot, entity: Entity) -> list[NoteRecord]:
     common = [name for name in names if not is_distinct(name)]
     folded, written = Naming(snapshot, names), Naming(snapshot, common, folding=as_written)
     linked = snapshot.neighbours(entity.seq, EdgeType.MENTIONS, incoming=True)
-    return [
-        note
-        for note in snapshot.scan(snapshot.index.of_type(NodeType.NOTE) if common else linked)
-        if isinstance(note, NoteRecord)
-        and (
-            entity.seq in note.about
-            or (note.seq in linked and folded.is_in(note.text))
-            or (common and written.is_in(note.text))
-        )
-    ]
+    stems, analyzer, every = names_of(entity), Analyzer(), snapshot.index.of_type(NodeType.NOTE)
+    # No edge tells of the fields that a LangGraph item doesn't index.
+    keys = keys_from(snapshot, LANGGRAPH_KEY) if len(every) else []
+    items = {seq for key in keys for seq in with_key(snapshot, key).tolist()}
+
+    def names_it(note: NoteRecord) -> bool:
+        text = searched_text(note)
+        if entity.seq in note.about or (common and written.is_in(text)):
+            return True
+        if (note.seq in linked or note.seq in items) and len(common) < len(names) and folded.is_in(text):
+            return True
+        # An edge that no present name explains was made by a former one.
+        return note.seq in linked and not any(holds(tuple(analyzer.terms(note.text)), stem) for stem in stems)
+
+    notes = snapshot.scan(every if common else sorted(linked.keys() | items))
+    return [note for note in notes if isinstance(note, NoteRecord) and names_it(note)]
 
 
-def notes_holding(snapshot: Snapshot, text: str) -> list[NoteRecord]:
-    """Those with every word of `text`, whole and unstemmed, so that "Bill" spares "billing"."""
-    words = dict.fromkeys(filter(None, (word.strip(_AROUND_A_WORD) for word in text.split())))
+def holding(snapshot: Snapshot, text: str) -> tuple[list[NoteRecord], list[FactRecord]]:
+    """The notes and facts with every word of `text`, in either number and with any accents.
+
+    The words aren't stemmed, so that "Bill" spares "billing".
+    """
+    words = dict.fromkeys(filter(None, (word.strip(_AROUND_A_WORD) for word in _bare(text).split())))
     if not words:
         raise InvalidInput("text has no word; give the words that the notes to forget hold")
-    namings = [Naming(snapshot, [word]) for word in words]
-    notes = snapshot.scan(snapshot.index.of_type(NodeType.NOTE))
-    return [note for note in notes if all(naming.holds(note.text) for naming in namings)]
+    namings = [Naming(snapshot, _numbers(word), folding=str) for word in words]
+
+    def holds_all(held: str) -> bool:
+        held = _bare(held)
+        return all(naming.holds(held) for naming in namings)
+
+    notes, facts = (snapshot.scan(snapshot.index.of_type(kind)) for kind in (NodeType.NOTE, NodeType.FACT))
+    return (
+        [note for note in notes if holds_all(searched_text(note))],
+        [
+            fact
+            for fact in facts
+            if holds_all(f"{label_of(snapshot, fact)} {fact.relation} {fact.value or ''}")
+        ],
+    )
+
+
+def _bare(text: str) -> str:
+    return fold_word(as_written(text))
+
+
+def _numbers(word: str) -> list[str]:
+    """The word in the singular and the plural. The stemmer tells "cats" from "news"."""
+    forms = {word}
+    for singular, plural in _ENDINGS:
+        for old, new in ((singular, plural), (plural, singular)):
+            form = word.removesuffix(old) + new
+            if word.endswith(old) and min(len(form), len(word)) > 2 and word[-3:].isalpha():
+                forms |= {form} if singular == "s" or term(form) == term(word) else set()
+    return sorted(forms)

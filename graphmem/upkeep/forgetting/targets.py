@@ -14,7 +14,8 @@ from graphmem.episodic.episodes.step_index import StepIndex, history_of
 from graphmem.semantic.graph.entities import entity_of
 from graphmem.semantic.notes.keys import with_key
 from graphmem.semantic.notes.longest_name import Naming
-from graphmem.upkeep.forgetting.mentions import events_naming, notes_holding, notes_naming
+from graphmem.upkeep.forgetting.companions import bound_items, replaced_by
+from graphmem.upkeep.forgetting.mentions import events_naming, holding, notes_naming
 from graphmem.upkeep.schema import Forget
 
 
@@ -38,7 +39,9 @@ class Targets:
 
 def targets_of(snapshot: Snapshot, request: Forget) -> Targets:
     if request.note is not None:
-        return _with_notes(Targets(), [snapshot.require(request.note, NoteRecord)])
+        notes = [snapshot.require(request.note, NoteRecord)]
+        going = replaced_by(snapshot, notes) | bound_items(snapshot, notes, spare_last=True)
+        return _with_notes(Targets(memories=going), notes)
     if request.fact is not None:
         return Targets(memories={snapshot.require(request.fact, FactRecord).seq})
     if request.episode is not None:
@@ -52,7 +55,9 @@ def targets_of(snapshot: Snapshot, request: Forget) -> Targets:
     if request.actor is not None:
         return _of_actor(snapshot, request.actor)
     if request.text is not None:
-        return _with_notes(Targets(by_words=True), notes_holding(snapshot, request.text))
+        notes, facts = holding(snapshot, request.text)
+        going = replaced_by(snapshot, notes) | bound_items(snapshot, notes) | {fact.seq for fact in facts}
+        return _with_notes(Targets(memories=going, by_words=True), notes)
     if request.key is not None:
         return Targets(memories=set(with_key(snapshot, request.key).tolist()))
     if request.stream is not None:
@@ -83,7 +88,9 @@ def _of_entity(snapshot: Snapshot, entity: Entity) -> Targets:
     for twin in snapshot.index.things.values() if entity.detected else ():
         if isinstance(twin, Entity) and twin.became == entity.seq:
             targets.things |= {twin.seq, *events_naming(snapshot, twin)}
-    return _with_notes(targets, notes_naming(snapshot, entity))
+    notes = notes_naming(snapshot, entity)
+    targets.memories |= replaced_by(snapshot, notes) | bound_items(snapshot, notes)
+    return _with_notes(targets, notes)
 
 
 def _of_actor(snapshot: Snapshot, actor: str) -> Targets:
@@ -98,9 +105,8 @@ def _of_actor(snapshot: Snapshot, actor: str) -> Targets:
         quotes = note.memory_type == MemoryType.SUMMARY and naming.is_in(note.text)
         return bool(quotes or (note.actor and naming.fold(note.actor) in naming.names))
 
-    return _with_notes(
-        Targets(steps), list(filter(is_theirs, snapshot.scan(snapshot.index.of_type(NodeType.NOTE))))
-    )
+    notes = list(filter(is_theirs, snapshot.scan(snapshot.index.of_type(NodeType.NOTE))))
+    return _with_notes(Targets(steps, bound_items(snapshot, notes)), notes)
 
 
 def _of_stream(snapshot: Snapshot, stream: Stream | None) -> Targets:
@@ -125,6 +131,9 @@ def _before(snapshot: Snapshot, time: int) -> Targets:
     index, history = snapshot.index, history_of(snapshot)
     notes = index.of_type(NodeType.NOTE)
     memories = set(np.extract(index.starts[notes] < time, notes).tolist())
+    sessions = [stream.number for name, stream in index.streams.items() if name.startswith("session")]
+    items = notes[(index.starts[notes] < time) & np.isin(index.stream_numbers[notes], sessions)]
+    memories |= bound_items(snapshot, list(snapshot.scan(items)))
     others = snapshot.scan(index.of_type(NodeType.FACT, NodeType.EXPERIENCE))
     memories.update(node.seq for node in others if node.created_at < time)
     return observed_before(history, time, memories)

@@ -101,8 +101,7 @@ def test_a_restored_space_goes_on_exactly_as_the_original(open_space, exported, 
         first.recall(entities=["Kettle"]).scores
     )
     assert second.graph.get_edge("e2").properties == AWKWARD
-    with pytest.raises(graphmem.Conflict):
-        second.observe(id="o4", text="what was forgotten keeps its receipt")
+    assert second.observe(id="o4", text="what was forgotten keeps its id").duplicate
 
 
 def test_erasing_one_space_leaves_the_export_of_another_identical(open_space, exported):

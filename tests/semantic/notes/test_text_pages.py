@@ -134,4 +134,4 @@ def test_a_change_of_the_analysis_comes_with_a_new_version():
     page = pages.encode_rows(
         [Document(seq, text, 0, day, "Ana", 0, ("Mercury (planet)",)) for seq, text in enumerate(texts)]
     )
-    assert (pages.VERSION.partition("-")[0], hashlib.sha256(page).hexdigest()[:12]) == ("3", "9e30c64cb127")
+    assert (pages.VERSION.partition("-")[0], hashlib.sha256(page).hexdigest()[:12]) == ("4", "ecf57690f0fb")

@@ -1,4 +1,4 @@
-"""What must not outlast `forget`: names that only the forgotten gave, and with `purge`, any digest."""
+"""What must not outlast `forget`: names that only the forgotten gave, and any digest."""
 
 import json
 import sqlite3
@@ -70,12 +70,113 @@ def test_a_purge_keeps_nothing_that_confirms_a_guess(mem, held):
     assert mem.check().problems == []
 
 
-def test_what_was_forgotten_earlier_can_be_purged_later(mem, held):
-    mem.remember_many([{"id": "code", "text": "The code is 4711"}, {"id": "tea", "text": "Tea is at four"}])
+def test_a_plain_forget_or_a_correction_keeps_nothing_that_confirms_a_guess(mem, held):
+    mem.remember_many({"id": name, "text": f"The {name} is 4711"} for name in ("code", "typo", "tea"))
+    pin = {"id": "pin", "time": at(0), "entities": [{"label": "Keypad", "state": "pin 4711"}]}
+    mem.observe(**pin)
     mem.forget(note="code")
-    assert receipts(held(mem))["code"]
-    mem.forget(purge=True)
-    assert [bool(digest) for digest in receipts(held(mem)).values()] == [False, True]
+    mem.forget(entity="Keypad")
+    mem.notes.correct("typo", "The typo is withheld")
+    assert [name for name, digest in receipts(held(mem)).items() if digest] == ["tea"]
+    assert mem.remember("The code is 4711", id="code") is None
+    assert mem.observe(**pin).duplicate
+
+
+def label(mem):
+    mem.observe(id="a", time=at(0), text="Hush", entities=[{"guid": "p1", "label": f"Jane {MARKER}"}])
+    mem.observe(time=at(1), location="Hall", entities=[{"guid": "p1", "label": "Guest"}])
+    return {"note": "a"}
+
+
+def label_of_a_place(mem):
+    mem.observe(id="a", time=at(0), text="Hush", location={"guid": "r1", "label": MARKER})
+    mem.observe(time=at(1), location={"guid": "r1"}, entities=["Mug"])
+    mem.freeze()
+    return {"note": "a"}
+
+
+def inherited_place(mem):
+    mem.observe(time=at(-5), location="Hall", entities=["Mug"])
+    mem.observe(id="a", time=at(0), location=f"{MARKER} clinic", text="Hush")
+    mem.observe(time=at(5), text="Other", entities=["Mug"])
+    mem.observe(time=at(6), events=["wait"])
+    mem.observe(time=at(9), location="Hall", entities=["Mug"])
+    return {"note": "a"}
+
+
+def former_label(mem):
+    mem.observe(time=at(0), entities=[MARKER])
+    mem.remember(f"{MARKER} is ill")
+    mem.graph.update_node(mem.graph.find(MARKER)[0].id, label="Ana")
+    return {"entity": "Ana"}
+
+
+def history_of_a_key(mem):
+    mem.remember(f"Ana has {MARKER}", key="health")
+    return {"note": mem.remember("Ana has that and asthma", key="health").id}
+
+
+def heading(mem):
+    (section,) = mem.remember_document(f"# {MARKER}\n\nSecret", name="a.md").note_ids
+    mem.notes.correct(section, "Withheld")
+    return {"text": MARKER}
+
+
+def fact(mem):
+    mem.facts.add("Ana", "takes", f"{MARKER} daily")
+    mem.remember(f"Ana likes {MARKER}s")
+    return {"text": MARKER}
+
+
+@pytest.mark.parametrize(
+    "store_it", [label, label_of_a_place, inherited_place, former_label, history_of_a_key, heading, fact]
+)
+def test_a_second_copy_of_the_words_goes_too(local, held, store_it):
+    local.forget(**store_it(local))
+    assert MARKER not in held(local)
+    assert local.check().problems == []
+
+
+def test_a_label_or_a_place_that_a_remaining_observation_gave_stays(local):
+    jane = [{"guid": "p1", "label": "Jane"}]
+    local.observe(id="a", time=at(0), location="Clinic", text="Hush", entities=jane)
+    local.observe(time=at(1), entities=["Mug"])
+    local.observe(time=at(2), location="Clinic", entities=["Mug"])
+    local.observe(time=at(3), entities=["Jane"])
+    local.forget(note="a")
+    assert (local.where("Jane").label, local.where("Mug").last.location) == ("Jane", "Clinic")
+
+
+def test_a_former_label_takes_no_note_that_only_looked_like_it(local):
+    local.observe(entities=["Bill"])
+    local.remember_many([{"text": "Bill is ill"}, {"text": "The billing is late"}])
+    local.graph.update_node(local.graph.find("Bill")[0].id, label="William")
+    local.forget(entity="William")
+    assert [note.text for note in local.notes.list_all()] == ["The billing is late"]
+
+
+@pytest.mark.parametrize(
+    ("said", "words", "goes"),
+    [
+        ("Tengo depresión", "depresion", True),
+        ("I take an antidepressant", "Antidepressants", True),
+        ("Two allergies", "allergy", True),
+        ("Both viruses", "virus", True),
+        ("Good news", "new", False),
+        ("Paper planes", "plan", False),
+    ],
+)
+def test_words_count_in_either_number_and_with_any_accents(local, said, words, goes):
+    local.remember(said)
+    assert local.forget(text=words).notes == goes
+
+
+def test_the_turns_beside_a_forgotten_one_are_listed(mem):
+    for n, text in enumerate(["Hello", "Hi", "I was put on sertraline", "That takes weeks to work", "Bye"]):
+        mem.observe(id=f"t{n}", text=text)
+    for dry_run in (True, False):
+        gone = mem.forget(text="sertraline", dry_run=dry_run)
+        assert (gone.note_ids, gone.nearby_note_ids) == (["t2"], ["t1", "t3"])
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)

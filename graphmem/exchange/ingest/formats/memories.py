@@ -9,6 +9,7 @@ from typing import Any
 from graphmem.core.batches import in_chunks
 from graphmem.core.errors import InvalidInput
 from graphmem.core.handle import Send
+from graphmem.core.values import MOVED_ID
 from graphmem.exchange.ingest.fingerprints import digest_of
 from graphmem.exchange.ingest.formats.logs.columns import SUBJECTS, usual_field
 from graphmem.exchange.ingest.formats.logs.json_rows import is_json, json_rows
@@ -143,7 +144,7 @@ def _time(record: dict[str, Any]) -> Any:
 
 def _note(**fields: Any) -> NewNote:
     """Its id follows from its content, so it is stored once, and stays forgotten."""
-    return NewNote(id=f"moved-{digest_of(json.dumps(fields, sort_keys=True).encode()).hex()}", **fields)
+    return NewNote(id=f"{MOVED_ID}{digest_of(json.dumps(fields, sort_keys=True).encode()).hex()}", **fields)
 
 
 def _text(record: dict[str, Any], *names: str) -> str:
