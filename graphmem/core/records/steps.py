@@ -188,6 +188,8 @@ class Waypoint(Record, tag="waypoint", kw_only=True):
     # NOWHERE inside a defined area. A pinned one was put in its place by the caller.
     place: int = NOWHERE
     pinned: bool = False
+    # It is on the straight stretch that makes its place a corridor.
+    spine: bool = False
 
 
 class Stream(Record, tag="stream", kw_only=True):

@@ -22,13 +22,18 @@ class Ground:
 
     def __init__(self, index: Index) -> None:
         # A waypoint's row is its number.
-        self.points = Points(1)
+        self.points = Points(2)
         self._areas: dict[int, Location] = {}
         self._tree: tuple[list[Location], shapely.STRtree] | None = None
 
     @property
     def places(self) -> Ints:
         return self.points.tags[0]  # type: ignore[no-any-return]
+
+    @property
+    def spines(self) -> Ints:
+        """1 for each waypoint on the straight stretch of a corridor."""
+        return self.points.tags[1]  # type: ignore[no-any-return]
 
     @property
     def areas(self) -> list[int]:
@@ -58,6 +63,11 @@ class Ground:
         inside = shapely.intersects_xy(shape, x, y)
         return np.flatnonzero(inside & ~((z < lowest) | (z >= highest)))
 
+    def around(self, point: Sequence[float], radius: float) -> Ints:
+        """The numbers of the waypoints within `radius` on the point's floor."""
+        rows, _ = self.points.around(point, radius)
+        return rows[on_floor(point[2] - self.points.xyz[2, rows])] if len(point) == 3 else rows
+
     def nearest(self, point: Sequence[float], radius: float, *, placed: bool = False) -> int:
         """The number of the nearest waypoint on the point's floor, or NOWHERE. `placed` skips areas."""
         rows, distances = self.points.around(point, radius)
@@ -77,7 +87,9 @@ class Ground:
     def put(self, records: Sequence[Location | Waypoint]) -> None:
         for record in records:
             if isinstance(record, Waypoint):
-                self.points.put(int(record.id), record.position, record.place)
+                self.points.put(
+                    int(record.id), record.position, record.place, record.spine and record.place != NOWHERE
+                )
             elif _shape(record) != _shape(self._areas.get(record.seq)):
                 self._areas[record.seq], self._tree = record, None
                 if record.polygon is None:

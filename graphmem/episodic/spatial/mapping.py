@@ -15,8 +15,15 @@ from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import create
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.spatial.map import Ground
-from graphmem.episodic.spatial.point_table import Points, on_floor
-from graphmem.episodic.spatial.segmentation import CORRIDOR_LENGTH, LANE, segments
+from graphmem.episodic.spatial.point_table import Points
+from graphmem.episodic.spatial.segmentation import (
+    BESIDE,
+    CORRIDOR_LENGTH,
+    LANE,
+    LEAST_WAYPOINTS,
+    fits_room,
+    straight_stretch,
+)
 
 # In metres: the least distance between waypoints, and the most between kept poses on known, straight ways.
 SPACING, STRIDE = 0.5, 2.0
@@ -24,8 +31,10 @@ SPACING, STRIDE = 0.5, 2.0
 BENT = 1.05
 # Between poses that are further apart, the way is unknown.
 JUMP = 5.0
-# Places are reconsidered after so many new ways. One that has the most waypoints is left as it is.
-REVIEW_EVERY, MOST_WAYPOINTS = 4, 400
+# A corridor that has this many waypoints goes on as a new place.
+MOST_WAYPOINTS = 400
+# Two stretches are one corridor if they share this many waypoints.
+SHARED = 2
 
 
 def waypoints_of(snapshot: Snapshot, numbers: Iterable[int]) -> list[Waypoint]:
@@ -86,7 +95,7 @@ class Mapper:
             self.draft.discard_id(Waypoint, str(number))
         old = waypoints_of(self.draft, range(min(len(waypoints), self.ground.points.size)))
         self.draft.header.counters[WAYPOINTS] = len(waypoints)
-        self.own_ground.points = Points(1)
+        self.own_ground.points = Points(2)
         self.own_ground.put(waypoints)
         for waypoint, was in zip_longest(waypoints, old):
             if waypoint != was:
@@ -95,11 +104,9 @@ class Mapper:
     def settle_all(self) -> None:
         """Gives a place to each waypoint that has none, and is in no area."""
         unplaced = waypoints_of(self.draft, np.flatnonzero(self.ground.places == NOWHERE).tolist())
-        outside = [waypoint for waypoint in unplaced if self.ground.area_at(waypoint.position) == NOWHERE]
-        for count, waypoint in enumerate(outside, 1):
-            self._settle(waypoint, waypoint.ways[0] if waypoint.ways else NOWHERE)
-            if count % REVIEW_EVERY == 0:
-                self._review(waypoint.position, waypoint.time)
+        for waypoint in unplaced:
+            if self.ground.area_at(waypoint.position) == NOWHERE:
+                self._settle(waypoint)
 
     def follow(self, stream: Stream, step: Step, pose: Pose) -> None:
         """Gives the step its leg, if the path needs its pose, and its place, unless it was told."""
@@ -145,81 +152,116 @@ class Mapper:
         if is_new := number == NOWHERE:
             number = self.draft.next_number(WAYPOINTS)
             self.put(Waypoint(id=str(number), position=point, time=step.time))
-        is_due = False
         if previous not in (NOWHERE, number):
             older, newer = min(previous, number), self.waypoint(max(previous, number))
             if older not in newer.ways:
                 self.put(replace(newer, ways=[*newer.ways, older]))
-                is_due = (self.draft.next_number("way") + 1) % REVIEW_EVERY == 0
         waypoint = self.waypoint(number)
         if step.told and not waypoint.pinned and self.ground.area_at(waypoint.position) == NOWHERE:
             self.put(replace(waypoint, place=step.place, pinned=True))
             self.centre({step.place, waypoint.place})
         elif is_new and self.ground.area_at(point) == NOWHERE:
-            self._settle(waypoint, previous)
-        if is_due and not step.told:
-            self._review(point, step.time)
+            self._settle(waypoint)
         return number
 
-    def _settle(self, waypoint: Waypoint, previous: int) -> None:
-        """Puts a waypoint in the place that it was reached from, or in one beside it, or in a new one."""
-        places = self.ground.places
-        if previous == NOWHERE or places[previous] == NOWHERE:
-            previous = self.ground.nearest(waypoint.position, LANE, placed=True)
-        place = NOWHERE if previous == NOWHERE else places.item(previous)
-        if place == NOWHERE or self.draft.thing(place).polygon or (places == place).sum() >= MOST_WAYPOINTS:
+    def _settle(self, waypoint: Waypoint) -> None:
+        """Puts a waypoint in the corridor that it lies in, else the place that it was reached from."""
+        ground, number = self.ground, int(waypoint.id)
+        plan, near = ground.points.xyz[:2].T, ground.around(waypoint.position, LANE)
+        spines = near[ground.spines[near] > 0]
+        origin = spines.item(0) if len(spines) else min(waypoint.ways, default=NOWHERE)
+        if origin == NOWHERE or ground.places[origin] == NOWHERE:
+            origin = ground.nearest(waypoint.position, LANE, placed=True)
+        place = NOWHERE if origin == NOWHERE else ground.places.item(origin)
+        members = np.flatnonzero(ground.places == place)
+        if (
+            place == NOWHERE
+            or self.draft.thing(place).polygon
+            or (not len(spines) and not fits_room(plan[number], plan[members]))
+        ):
             place = self._new_place(waypoint.time)
         self.put(replace(waypoint, place=place))
-        self.centre([place])
+        changed = {place}
+        if stretch := self._stretch_through(waypoint):
+            changed |= self._lay_corridor(stretch, waypoint.time)
+        self.centre(changed)
+
+    def _stretch_through(self, waypoint: Waypoint) -> list[int]:
+        """The waypoints of a straight stretch that is long enough for a corridor, or none."""
+        ground = self.ground
+        rows = ground.around(waypoint.position, 1.5 * CORRIDOR_LENGTH)
+        rows = rows[(ground.places[rows] != NOWHERE) & (rows <= int(waypoint.id))]
+        rows = rows[straight_stretch(ground.points.xyz[:2, rows].T - waypoint.position[:2])]
+        if not len(rows):
+            return []
+        # Rooms in a row are in line too, but no way leads straight through their walls.
+        joined = sorted(nx.node_connected_component(self._graph(rows.tolist()), int(waypoint.id)))
+        return joined if np.hypot(*np.ptp(ground.points.xyz[:2, joined], axis=1)) >= CORRIDOR_LENGTH else []
+
+    def _graph(self, numbers: list[int]) -> "nx.Graph[int]":
+        """The ways among these waypoints, and edges between those that are beside each other."""
+        graph, (xs, ys) = graph_of(waypoints_of(self.draft, numbers)), self.ground.points.xyz[:2, numbers]
+        beside = np.argwhere(np.tril(np.hypot(xs - xs[:, None], ys - ys[:, None]) <= BESIDE, -1))
+        graph.add_edges_from((numbers[a], numbers[b]) for a, b in beside.tolist())
+        return graph
 
     def _new_place(self, time: int) -> int:
         while self.draft.labelled(label := f"place {self.draft.next_number('place') + 1}", Location):
             pass
         return create(self.draft, Location, label, time, discovered=True).seq
 
-    def _review(self, point: list[float], time: int) -> None:
-        """Segments the places around the point anew. Each segment keeps the place that it overlaps most."""
-        points, places = self.ground.points, self.ground.places
-        rows, _ = points.around(point, 2 * CORRIDOR_LENGTH)
-        if len(point) == 3:
-            rows = rows[on_floor(point[2] - points.xyz[2, rows])]
-        near = [
-            p
-            for p in np.unique(places[rows]).tolist()
-            if p != NOWHERE and (places == p).sum() < MOST_WAYPOINTS
+    def _lay_corridor(self, stretch: list[int], time: int) -> set[int]:
+        """Makes one place of a straight stretch and what is beside it. Returns the places that changed."""
+        ground = self.ground
+        new = [
+            w for w in waypoints_of(self.draft, stretch) if not (w.spine or w.pinned or w.place == NOWHERE)
         ]
-        waypoints = {
-            int(w.id): w for w in waypoints_of(self.draft, np.flatnonzero(np.isin(places, near)).tolist())
-        }
-        graph = graph_of(list(waypoints.values()))
-        groups = segments(graph, points.xyz[:2].T, {number: w.place for number, w in waypoints.items()})
-        groups = [group for group in groups if not all(waypoints[number].pinned for number in group)]
-        heirs = self._heirs([[waypoints[number] for number in group] for group in groups], time)
-        new = {number: w.place for number, w in waypoints.items() if w.pinned}
-        new = {number: place for group, place in zip(groups, heirs, strict=True) for number in group} | new
-        # Scraps go with the segment that the shortest way leads to.
-        paths = nx.multi_source_dijkstra_path(graph, sorted(new)) if new else {}
-        changed = set()
-        for number, path in sorted(paths.items()):
-            if (waypoint := waypoints[number]).place != new[path[0]]:
-                changed |= {waypoint.place, new[path[0]]}
-                self.put(replace(waypoint, place=new[path[0]]))
-        self.centre(changed)
-
-    def _heirs(self, groups: list[list[Waypoint]], time: int) -> list[int]:
-        overlaps = Counter((at, waypoint.place) for at, group in enumerate(groups) for waypoint in group)
-        pins = Counter((at, w.place) for at, group in enumerate(groups) for w in group if w.pinned)
-        heirs: dict[int, int] = {}
-        for (at, place), _ in overlaps.most_common():
-            # A place that the caller has settled goes to the segments that it is pinned in.
-            is_free = (
-                place not in heirs.values()
-                and self.draft.thing(place).discovered
-                and not self.draft.thing(place).stated
+        if not new:
+            return set()
+        laid = Counter(ground.places.item(number) for number in stretch if ground.spines[number])
+        corridor, count = max(laid.items(), key=lambda pair: pair[1], default=(NOWHERE, 0))
+        rows = {row for waypoint in new for row in ground.around(waypoint.position, LANE).tolist()}
+        taken = [w for w in waypoints_of(self.draft, sorted(rows)) if not (w.spine or w.pinned)]
+        joined = [
+            p for p, n in laid.items() if n >= SHARED and p != corridor and not self.draft.thing(p).stated
+        ]
+        if joined and np.isin(ground.places, [corridor, *joined]).sum() < MOST_WAYPOINTS:
+            for waypoint in waypoints_of(self.draft, np.flatnonzero(np.isin(ground.places, joined)).tolist()):
+                self.put(waypoint if waypoint.pinned else replace(waypoint, place=corridor))
+        taken = [waypoint for waypoint in taken if waypoint.place != NOWHERE]
+        losers = Counter(waypoint.place for waypoint in taken)
+        if count < SHARED or (ground.places == corridor).sum() >= MOST_WAYPOINTS:
+            # It goes on under the name of a place that it takes most of.
+            heirs = (
+                p for p, n in losers.most_common() if 2 * n > (ground.places == p).sum() and self._is_free(p)
             )
-            if at not in heirs and (is_free or pins[at, place]):
-                heirs[at] = place
-        return [heirs[at] if at in heirs else self._new_place(time) for at in range(len(groups))]
+            corridor = next(heirs, NOWHERE)
+            corridor = self._new_place(time) if corridor == NOWHERE else corridor
+        rest = (
+            set(np.flatnonzero(np.isin(ground.places, list(filter(self._is_free, losers)))).tolist()) - rows
+        )
+        for waypoint in taken:
+            self.put(replace(waypoint, place=corridor, spine=waypoint in new))
+        return {corridor, *losers, *joined, *self._split(sorted(rest), corridor, time)}
+
+    def _is_free(self, place: int) -> bool:
+        """Whether it is a discovered room that the caller hasn't named."""
+        is_room = not self.ground.spines[self.ground.places == place].any()
+        return bool(is_room and self.draft.thing(place).discovered and not self.draft.thing(place).stated)
+
+    def _split(self, numbers: list[int], corridor: int, time: int) -> set[int]:
+        """A corridor can cut a place into the rooms on either side of it. Returns their places."""
+        waypoints = {int(w.id): w for w in waypoints_of(self.draft, numbers) if not w.pinned}
+        graph, kept = self._graph(list(waypoints)), {corridor}
+        graph.remove_edges_from([(a, b) for a, b in graph.edges if waypoints[a].place != waypoints[b].place])
+        for piece in sorted(map(sorted, nx.connected_components(graph)), key=lambda p: (-len(p), p)):
+            place = old = waypoints[piece[0]].place
+            if old in kept:
+                place = corridor if len(piece) < LEAST_WAYPOINTS else self._new_place(time)
+            kept.add(place)
+            for number in piece if place != old else ():
+                self.put(replace(waypoints[number], place=place))
+        return kept
 
     def centre(self, places: Iterable[int]) -> None:
         """A place's position is the waypoint nearest to its middle, so that it can be driven to."""

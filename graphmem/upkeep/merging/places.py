@@ -82,7 +82,7 @@ def give_areas(
             taken.update((ground.places == place.seq).nonzero()[0].tolist())
     waypoints = [waypoint for waypoint in waypoints_of(draft, sorted(taken)) if waypoint.place != NOWHERE]
     for waypoint in waypoints:
-        mapper.put(replace(waypoint, place=NOWHERE, pinned=False))
+        mapper.put(replace(waypoint, place=NOWHERE, pinned=False, spine=False))
     mapper.settle_all()
     mapper.centre(losers := {waypoint.place for waypoint in waypoints})
     return losers

@@ -34,7 +34,7 @@ def remap(draft: Draft, gone: Sequence[Step], edits: Edits) -> set[int]:
             place = draft.thing(old.place)
             # A name that only the forgotten observations gave goes with them.
             if place and (place.discovered or place.stated or place.visit_count):
-                waypoint.place, waypoint.pinned = old.place, old.pinned
+                waypoint.place, waypoint.pinned, waypoint.spine = old.place, old.pinned, old.spine
     places = set(mapper.ground.places.tolist()) - {NOWHERE}
     mapper.begin_anew(waypoints)
     for known in draft.index.streams.values():
@@ -54,7 +54,7 @@ def mend_map(draft: Draft) -> None:
         mapper = Mapper(draft)
         for waypoint in waypoints_of(draft, range(mapper.ground.points.size)):
             if waypoint.place != NOWHERE and draft.thing(waypoint.place) is None:
-                mapper.put(replace(waypoint, place=NOWHERE, pinned=False))
+                mapper.put(replace(waypoint, place=NOWHERE, pinned=False, spine=False))
         mapper.settle_all()
 
 
