@@ -1,7 +1,7 @@
 # Build from the repository's root: docker build -f docker/Dockerfile -t graphmem .
 FROM python:3.12-slim AS build
-# Extras of the package, such as "fast,embed".
-ARG EXTRAS=fast
+# Extras of the package, such as "fast,mcp,embed". The server's MCP route needs `mcp`.
+ARG EXTRAS=fast,mcp
 WORKDIR /src
 COPY pyproject.toml README.md LICENSE ./
 COPY graphmem graphmem

@@ -63,7 +63,8 @@ STORE, SPACE = DEFAULT_STORE, DEFAULT_SPACE
 # A pipe has no width, and a wrapped row is hard to grep.
 _PIPE_WIDTH = 240
 _SHOWN_SPACES = 5
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+# Control characters, line separators, and the marks that reorder the text around them.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 
 
 @contextmanager

@@ -17,7 +17,8 @@ class DocumentMethods(Handle):
             source: The path of a file. With `name`, a string is the document's text, of up to 5,000,000
                 characters.
             name: Up to 240 characters, by which it is updated and linked to. By default the names of the file
-                and its folder, as in "docs/setup.md". A name that ends in ".txt" is not read as Markdown.
+                and its folder, as in "docs/setup.md", or from higher up if another folder has that name.
+                A name that ends in ".txt" is not read as Markdown.
 
         Returns:
             The ids of its sections, and how many were added and removed.
@@ -25,7 +26,7 @@ class DocumentMethods(Handle):
         Raises:
             InvalidInput: There is no such file, it is not text, or it is too long.
         """
-        from graphmem.exchange.ingest.formats.documents import document_of, read_documents
+        from graphmem.exchange.ingest.formats.documents import document_of, named_apart, read_documents
 
         if not (isinstance(source, str | os.PathLike) and isinstance(name, str | None)):
             raise InvalidInput("a document is a path, or a text with a name")
@@ -36,6 +37,9 @@ class DocumentMethods(Handle):
                 f"there is no file {os.fspath(source)!r:.100}; to store a text, give it a name="
             )
         shelf = read_documents([Path(source)], name=name)
+        documents = (
+            shelf.documents if name else named_apart(self._connection.send, shelf.folders[0], shelf.warnings)
+        )
         for warning in shelf.warnings:
             warnings.warn(warning, stacklevel=2)
-        return self._connection.send(STORE_DOCUMENT, shelf.documents[0])
+        return self._connection.send(STORE_DOCUMENT, documents[0])

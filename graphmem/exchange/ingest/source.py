@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import math
 import re
 import shutil
 import sys
@@ -16,12 +15,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from charset_normalizer import CharsetMatch, from_bytes
+import chardet
 
 from graphmem.core.errors import InvalidInput
 
 STANDARD_INPUT = "-"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030"),
+]
+# A sign such as ³ or £ says nothing of a language. Below this confidence, the commonest code page is taken.
+LEAST_CONFIDENCE = 0.02
 BLOCK_BYTES = 1 << 16
 PIECE_CHARACTERS = 1 << 16
 MAX_ROW_CHARACTERS = 1 << 24
@@ -36,10 +40,6 @@ _NOT_TEXT = {
     b"BZh91AY": "compressed with bzip2. Unpack it first",
     b"PAR1\x15": "a Parquet file. Save it as CSV or JSON Lines",
 }
-# Ends between two characters in each of ENCODINGS: not before a continuation byte or a low surrogate.
-_WHOLE_CHARACTERS = re.compile(rb"(?:.{4})*(?=[^\x80-\xbf\xdc-\xdf][^\xdc-\xdf])", re.DOTALL)
-_ASCII = re.compile(r"[\x00-\x7f]")
-_FIELD_END = re.compile(r'[0-9A-Za-z]{2}[\r\n\t ,;:|"]')
 _WORD_BEYOND_ASCII = re.compile(r'[^\s,;|"]{0,30}[^\x00-\x7f][^\s,;|"]{0,30}', re.ASCII)
 
 
@@ -160,17 +160,17 @@ class Source:
         for magic, what in _NOT_TEXT.items():
             if sample.startswith(magic):
                 raise self.error(f"this is {what}")
-        # The library's measure of mess is made for prose: a limit on it rejects columns of numbers.
-        matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-        candidates = (each for match in matches for each in (match, *match.submatch))
-        best = max(candidates, key=_delimited, default=None)
-        # Almost any bytes are valid UTF-16, but no table or JSON is without ASCII.
-        if best is None or (str(best) and not _ASCII.search(str(best))):
-            raise self.error(f"it isn't UTF-8, UTF-16, UTF-32 or Windows-1252; {self.remedy}")
-        return codecs.lookup(best.encoding).name
+        found = chardet.detect(_telling(sample), include_encodings=ENCODINGS, no_match_encoding=None)
+        if found["encoding"] is None:
+            raise self.error(f"it is in no encoding that is read unasked; {self.remedy}")
+        name = codecs.lookup(found["encoding"]).name
+        is_open = found["confidence"] < LEAST_CONFIDENCE or sample.decode(name, "replace") == sample.decode(
+            "cp1252", "replace"
+        )
+        return "cp1252" if is_open and not name.startswith("utf") else name
 
     def _show_word(self, piece: str, encoding: str) -> None:
-        """No detector can tell a Windows-1250 "Łazienka" from "£azienka", but the file's owner can."""
+        """A detector can mistake one code page for another, which the file's owner sees at a glance."""
         self._word_shown = True
         if not encoding.startswith("utf") and (word := _WORD_BEYOND_ASCII.search(piece)):
             name = encoding.replace("cp125", "Windows-125")
@@ -183,18 +183,15 @@ def _sample(data: IO[bytes]) -> bytes:
     if sample.isascii():
         blocks = iter(lambda: data.read(BLOCK_BYTES), b"")
         sample += next((block for block in blocks if not block.isascii()), b"")
-    sample += data.read(BLOCK_BYTES)
-    whole = _WHOLE_CHARACTERS.match(sample)
-    return whole[0] if whole and not whole[0].isascii() else sample
+    return sample + data.read(BLOCK_BYTES)
 
 
-def _delimited(match: CharsetMatch) -> tuple[float, bool]:
-    """Ranks the library's candidates by how much they look like fields, and UTF-8 first among equals.
-
-    Its own order, also made for prose, reads UTF-8 "21 °C" as "21 Â°C" and a short "Küche" as Chinese.
-    """
-    text = str(match)
-    return len(_FIELD_END.findall(text)) / max(len(text), 1), match.encoding == "utf_8"
+def _telling(sample: bytes) -> bytes:
+    """The words beyond ASCII, which a log's numbers would drown. UTF-16 and -32 can't be cut into words."""
+    if b"\0" in sample:
+        return sample[: len(sample) // 4 * 4]
+    words = sample.translate(bytes.maketrans(b',;"', b"   ")).split()
+    return b"".join(b" " + word for word in dict.fromkeys(words) if not word.isascii())
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Request and result types of notes and their vectors, and their operations."""
 
+import hashlib
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -96,6 +98,7 @@ class Section(Request):
     links: list[DocumentName] = Field(
         default_factory=list, max_length=MAX_ITEMS, description="The names of the documents that it links to"
     )
+    tags: Labels = Field(default_factory=list)
 
 
 class Document(Request):
@@ -118,6 +121,23 @@ class StoredDocument(Model):
 
 class OfFolder(Request):
     folder: Id
+
+
+class FolderNames(OfFolder):
+    """The names that a folder of documents could have: its own, after any of the `leads`."""
+
+    name: str = Field(max_length=MAX_DOCUMENT_NAME)
+    leads: list[Annotated[str, Field(max_length=MAX_DOCUMENT_NAME)]] = Field(
+        min_length=1, max_length=MAX_ITEMS
+    )
+    digests: dict[DocumentName, Id] = Field(
+        description="Of each document's sections, by its name without a lead"
+    )
+
+
+def digest_of_texts(texts: Iterable[str]) -> str:
+    """The same for any order of them."""
+    return hashlib.blake2b("\0".join(sorted(texts)).encode(), digest_size=12).hexdigest()
 
 
 class Correction(Request):
@@ -170,6 +190,15 @@ STORE_DOCUMENT: Operation[Document, StoredDocument] = Operation(
 )
 LIST_DOCUMENTS: Operation[OfFolder, list[str]] = Operation(
     "list_documents", "GET", "documents", OfFolder, list[str], "read", "The names of a folder's documents"
+)
+NAME_FOLDER: Operation[FolderNames, str] = Operation(
+    "name_folder",
+    "POST",
+    "documents/name",
+    FolderNames,
+    str,
+    "write",
+    "The lead that tells a folder from its namesakes",
 )
 LIST_NOTES: Operation[ListNotes, list[Note]] = Operation(
     "list_notes", "GET", "notes", ListNotes, list[Note], "read", "Notes by time"

@@ -1,9 +1,15 @@
+import re
 from contextlib import nullcontext
+from itertools import count
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import graphmem
-from graphmem.exchange.ingest.formats.markdown import SECTION_CHARACTERS
+from graphmem.core.handle import connection_of
+from graphmem.exchange.ingest.formats.documents import read_documents, store_documents
+from graphmem.exchange.ingest.formats.markdown import SECTION_CHARACTERS, sections_of
 
 SETUP = """---
 title: Setting up
@@ -97,3 +103,66 @@ def test_a_markdown_table_of_observations_is_still_a_log(mem, cli, folder):
 def test_a_text_without_a_name_is_refused(local):
     with pytest.raises(graphmem.InvalidInput, match="give it a name"):
         local.remember_document("# Title\n\nSome text")
+
+
+def test_folders_of_one_name_keep_their_own_documents_and_a_moved_one_its_name(mem, tmp_path):
+    def store(project, text):
+        (path := tmp_path / project / "docs/index.md").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return mem.remember_document(path).name
+
+    assert [store("old", "About alpha"), store("alpha", "About alpha")] == ["docs/index.md"] * 2
+    with pytest.warns(UserWarning, match="another folder"):
+        assert [store("beta", "About beta"), store("beta", "Beta anew")] == ["beta/docs/index.md"] * 2
+    assert store("alpha", "Alpha anew") == "docs/index.md"
+    assert sorted(note.text for note in mem.notes.list_all()) == ["Alpha anew", "Beta anew"]
+
+
+def test_a_note_about_a_document_outlasts_its_next_version(local):
+    local.remember_document("alpha", name="a.md")
+    local.remember("My own comment", about=["a.md"], properties={"document": "a.md"})
+    local.remember_document("beta", name="a.md")
+    assert [note.text for note in local.notes.list_all()] == ["My own comment", "beta"]
+
+
+def test_a_vaults_wikilinks_are_edges_and_its_tags_are_tags(local, tmp_path):
+    (tmp_path / "vault/people").mkdir(parents=True)
+    (tmp_path / "vault/people/Plumber.md").write_text("Comes on weekdays.")
+    text = "---\ntags:\n  - heating\n---\nCall [[plumber|Joe]] ![[valve.png]] `[[code]]`"
+    (tmp_path / "vault/Boiler.md").write_text(text)
+    store_documents(connection_of(local).send, read_documents([tmp_path / "vault"]), lambda *_: None)
+    (note,) = local.recall("call", tags=["heating"]).notes
+    links = [edge.target_id for edge in local.graph.get_edges_from(note.id) if edge.edge_type == "related_to"]
+    assert [local.graph.get_node(id_).label for id_ in links] == ["vault/people/Plumber.md"]
+
+
+def test_each_piece_of_a_long_list_has_only_its_own_links():
+    sections = sections_of("".join(f"- [Page {n}](p{n}.md) is about something\n" for n in range(300)), "a.md")
+    assert [link for section in sections for link in section.links] == [f"p{n}.md" for n in range(300)]
+
+
+LINES = [
+    "",
+    "",
+    "---",
+    "===",
+    "# W",
+    "### W [W](W)",
+    "W",
+    "W " * 90,
+    "- W",
+    "> W",
+    "[W]: W",
+    "```",
+    "W: W",
+    "W|W",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(LINES), max_size=12))
+def test_no_word_of_a_document_is_lost(lines):
+    numbers = count()
+    text = re.sub("W", lambda _: f"w{next(numbers)}", "\n".join(lines))
+    kept = " ".join(section.text for section in sections_of(text, "a.md"))
+    assert set(re.findall(r"w\d+", text)) == set(re.findall(r"w\d+", kept))

@@ -32,6 +32,11 @@ def decoded(path):
 def test_short_and_noisy_files_decode_as_they_were_written(write, encoding):
     for word in WESTERN if encoding == "cp1252" else WESTERN + OTHERS:
         for text in texts(word):
+            if text.count("🔑") > 100 and encoding.startswith("utf-32-"):
+                # With no mark and hardly a letter, it is refused, and not misread.
+                with pytest.raises(InvalidInput, match="--encoding"):
+                    decoded(write(text.encode(encoding)))
+                continue
             found, warning = decoded(write(text.encode(encoding)))
             assert found == text
             assert bool(warning) == (encoding == "cp1252" and not word.isascii())
@@ -66,28 +71,30 @@ def test_looking_for_the_first_accent_takes_bounded_memory(write):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding", "misread"), [("Łazienka", "cp1250", "£azienka"), ("Кухня", "cp1251", "Êóõíÿ")]
+    ("word", "encoding"),
+    [
+        ("Łazienka", "cp1250"),
+        ("Кухня", "cp1251"),
+        ("Baño", "cp1252"),
+        ("台所、居間", "cp932"),
+    ],
 )
-def test_a_warning_shows_the_first_word_that_depends_on_the_encoding(read, word, encoding, misread):
-    content = f"time,room\n1,Hall\n2,{word}\n3,{word} 2\n".encode(encoding)
-    assert read(content).warnings == (
-        f"it was read as Windows-1252, which gives '{misread}'. "
-        "If that is wrong, name its encoding with --encoding"
+def test_a_common_code_page_is_found_and_a_warning_shows_its_first_word(read, word, encoding):
+    result = read(
+        (f"time,room\n1,Hall\n2,{word}\n" + "".join(f"{n},Hall\n" for n in range(3, 300))).encode(encoding)
     )
-    named = read(content, encoding=encoding)
-    assert named.observations[1]["location"] == word
-    assert f"Windows-{encoding[2:]}, which gives '{word}'" in named.warnings
+    assert result.observations[1]["location"] == word
+    assert f"which gives '{word}'. If that is wrong, name its encoding with --encoding" in result.warnings
 
 
 def test_a_lookup_file_has_the_warning_too(write):
-    (warning,) = read_lookup(write("sensor,room\nd1,Łazienka\n".encode("cp1250"))).warnings
-    assert warning.endswith("'£azienka'. If that is wrong, save it as UTF-8")
+    (warning,) = read_lookup(write("sensor,room\nd1,Кухня\n".encode("cp1251"))).warnings
+    assert warning.endswith("'Кухня'. If that is wrong, save it as UTF-8")
 
 
-@pytest.mark.parametrize("padding", ["", " "])
-def test_bytes_that_fit_no_encoding_are_refused(read, padding):
+def test_bytes_that_are_no_text_are_refused(read):
     with pytest.raises(InvalidInput, match="--encoding"):
-        read(f"time,room\n1,台所、居間{padding}\n".encode("shift_jis"))
+        read(bytes(range(256)) * 4)
 
 
 def test_utf_8_that_turns_into_something_else_is_refused(write):

@@ -178,7 +178,9 @@ def test_two_columns_that_could_be_the_location_stop_and_ask(read):
         ("time,b\n1,x\n", [], "says what was observed"),
         (b"PK\x03\x04rest", [], "save the sheet as CSV"),
         (gzip.compress(CLEAN.encode())[:-12], [], "cut short"),
-        ("time,room\n1,台所、居間\n".encode("shift_jis"), [], "--encoding"),
+        ('<?xml version="1.0"?>\n<gpx version="1.1">\n<trk></trk></gpx>\n', [], "GPX"),
+        ("<rows>\n<row><time>1</time></row></rows>\n", [], "XML"),
+        ("BEGIN:VCALENDAR\nVERSION:2.0\n", [], "ICS"),
         ('[{"location": "Hall"},\n{"location": }]', [], "line 2: not valid JSON"),
     ],
 )
@@ -306,3 +308,15 @@ def test_a_lookup_file_names_and_places_sensors_and_their_states(read, lookup):
 def test_a_faulty_lookup_file_says_why(read, lookup, message):
     with pytest.raises(InvalidInput, match=message):
         read(CLEAN, lookup=lookup)
+
+
+def test_a_minus_after_the_number_or_brackets_make_it_negative(read):
+    rows = read("time,sensor,value\n1,Attic,2.5\n2,Attic,3.5-\n3,Attic,(850)\n4,Attic,4.5- °C\n").observations
+    assert [row["entities"][0]["state"] for row in rows] == [2.5, -3.5, -850, -4.5]
+
+
+@pytest.mark.parametrize(
+    "text", ["# a run\n# time room\n1 Hall\n", "#time,room\n1,Hall\n", "#,time,room\n7,1,Hall\n"]
+)
+def test_a_header_may_be_a_comment(read, text):
+    assert [row["location"] for row in read(text).observations] == ["Hall"]

@@ -26,8 +26,10 @@ _WITH_POINT = re.compile(r"[-+]?(([1-9]\d{0,2}([, '’]\d{3})+|\d+)(\.\d*)?|\.\d
 _WITH_COMMA = re.compile(
     r"[-+]?([1-9]\d{0,2}(([. '’]\d{3})+,\d+|([ '’]\d{3})+|\.\d{3})|\d+(,\d+)?)([eE][-+]?\d\d?)?"
 )
+# As accountants and SAP write it: (850), 3.5-
+_NEGATIVE = re.compile(r"\((\d[\d.,'’]*)\)|(\d[\d.,'’]*)-")
 _WITH_UNIT = re.compile(
-    r"(.*\d) ?(%|°[CF]?|[kM]?Wh?|m?[AV]|[hk]?Pa|m?bar|lx|lux|pp[mb]|dB[mA]?|[kcm]?m|m3|k?g|m?[lL]|Hz)"
+    r"(.*\d[-)]?) ?(%|°[CF]?|[kM]?Wh?|m?[AV]|[hk]?Pa|m?bar|lx|lux|pp[mb]|dB[mA]?|[kcm]?m|m3|k?g|m?[lL]|Hz)"
 )
 
 
@@ -146,4 +148,5 @@ class Numbers:
 
 def _without_unit(text: str) -> str:
     text = normalise("NFKC", text).replace("−", "-")
-    return measured[1] if (measured := _WITH_UNIT.fullmatch(text)) else text
+    text = measured[1] if (measured := _WITH_UNIT.fullmatch(text)) else text
+    return f"-{negative[1] or negative[2]}" if (negative := _NEGATIVE.fullmatch(text)) else text

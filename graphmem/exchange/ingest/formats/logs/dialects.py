@@ -31,6 +31,16 @@ _CHAT = re.compile(rf"\u200e?(\[{cell_types.DATED_CLOCK}\]|{cell_types.DATED_CLO
 _LEVEL = "(?i:trace|debug|info|notice|warn|warning|error|fatal|critical)"
 _LOGGED = re.compile(rf"\[?{cell_types.DATED_CLOCK}\]? [- \[]{{0,4}}{_LEVEL}\b")
 
+_OTHER_FORMATS = [
+    (re.compile(pattern, re.IGNORECASE | re.DOTALL), name)
+    for pattern, name in (
+        (r"(?=<).*<gpx\b", "a GPX track"),
+        (r"<!doctype html|<html\b", "an HTML page"),
+        (r"<\?xml\b|<([\w:]+)(\s[^<>]*)?>\s*<", "XML"),
+        (r"BEGIN:VCALENDAR", "an iCalendar (ICS) file"),
+    )
+]
+
 Recognise = Callable[[list[str]], int]
 
 
@@ -59,6 +69,8 @@ def find_table(
     content = [line for line in head if not DECORATION.match(line[1])]
     if not content:
         return None
+    _refuse_other_formats(source, content)
+    content = [_uncommented(line, below) for line, below in pairwise([*content, content[-1]])]
     found = _header(content, list(LAYOUTS), recognise, bool(numbered))
     if not found or len(found.names) == 1:
         found = _header(content, [SPACE], _mostly(recognise), bool(numbered)) or found
@@ -75,6 +87,25 @@ def find_table(
     if _is_data(names := split(text, separator)) or not any(names):
         raise NoHeader(_headless(source, text, {}))
     raise NoHeader(_table(source, head, _Header(number, separator, names)))
+
+
+def _refuse_other_formats(source: Source, lines: list[Line]) -> None:
+    opening = "".join(text[:200] for _, text in lines[:5]).lstrip()
+    for pattern, name in _OTHER_FORMATS:
+        if pattern.match(opening):
+            raise source.error(f"this is {name}, which isn't read. Convert it to CSV or JSON Lines first")
+
+
+def _uncommented(line: Line, below: Line) -> Line:
+    """The last comment above the data may be its header. There the "#" has no cell under it."""
+    number, text = line
+    bare = text.lstrip("#").lstrip(" ")
+    if not text.startswith("#") or below[1].startswith("#") or not bare.strip():
+        return line
+    separator = _separator(below[1])
+    widths = {len(split(below[1], separator)), len(words_and_moments(below[1])) * (separator == SPACE)}
+    is_column = len(split(text, separator)) == max(widths) and split(text, separator)[0] == "#"
+    return (number, bare) if len(split(bare, separator)) in widths and not is_column else line
 
 
 def _mostly(recognise: Recognise) -> Recognise:
