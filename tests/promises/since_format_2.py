@@ -14,9 +14,9 @@ LOG = "time,sensor,value\n" + "".join(
 MANUAL = "# Boiler\n\nBleed it with the brass key.\n\n## Pressure\n\nKeep it at 1.5 bar."
 
 
-def ingest_log(store, space):
+def ingest_log(store, space, text=LOG):
     with TemporaryDirectory() as folder:
-        (log := Path(folder, "washer.csv")).write_text(LOG)
+        (log := Path(folder, "washer.csv")).write_text(text)
         words = ["ingest", str(log), "--store", str(store), "--space", space]
         assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
 

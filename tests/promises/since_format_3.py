@@ -1,13 +1,24 @@
 """What a kept space holds from format 3 on. Whatever is newly stored gets a few lines in each function."""
 
 from tests.households import at
+from tests.promises.since_format_2 import ingest_log
 
+SAFE_LOG = f"time,sensor,value\n{at(days=50):%FT%T},Keypad,4711\n"
 FORGOTTEN = {"id": "code", "time": at(days=50), "stream": "safe", "text": "The code is 4711"}
 
 
 def fill(mem, store):
     mem.observe(**FORGOTTEN)
     mem.forget(note="code")
+    # A row's tombstone, paced repeats, an inherited place and a section with tags.
+    ingest_log(store, mem.name, SAFE_LOG)
+    mem.forget(entity="Keypad")
+    mem.observe(time=at(days=51), stream="shed", location="Shed")
+    pump = {"label": "Pump", "state": "on"}
+    mem.observe_many(
+        {"time": at(n, days=51), "stream": "shed", "entities": ["Rake", pump]} for n in range(1, 9)
+    )
+    mem.remember_document("---\ntags: [garden]\n---\nOil the rake.", name="shed.md")
 
 
 def contents(mem):

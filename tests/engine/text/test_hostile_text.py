@@ -110,3 +110,33 @@ assert mem.reflect("Pay", steps).lessons[0].times == 10_000
 def test_huge_input_is_handled_under_a_cap_on_processor_time():
     pytest.importorskip("resource")
     subprocess.run([sys.executable, "-c", HUGE], check=True)
+
+
+FUZZ = """
+import contextlib, datetime, random, resource
+from graphmem import InvalidInput
+from graphmem.engine.text.periods import periods_in
+from graphmem.exchange.ingest.formats.markdown import sections_of
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+MARKDOWN = "---\\n,--a: x\\n,tags: ,&a ,*a ,[,],[[,]],(,![,[a]: b\\n,|a,|-,\\n,> ,- ,# ,`,<a ,*, ,a"
+TIMES = "1 ,1.5 ,3 may ,twenty ,and ,a half ,hours ,ago ,last ,to ,3 pm ,monday ,2026-01-06t14:00,+02"
+rng, now = random.Random(1), datetime.datetime(2026, 3, 11, tzinfo=datetime.UTC)
+
+def texts(pieces):
+    for _ in range(25):
+        runs = ("".join(rng.choices(pieces.split(","), k=3)) * rng.choice([1, 40, 200]) for _ in range(3))
+        yield "".join(runs)
+
+wide = ("|a" * 250 + "|\\n" + "|-" * 250 + "|\\n" + "a\\n" * 250 + "\\n") * 60
+for text in (wide, "--a: x\\n" * 200, *texts(MARKDOWN)):
+    sections_of("---\\na: b\\n" + text, "a.md")
+for text in texts(TIMES):
+    with contextlib.suppress(InvalidInput):
+        periods_in(text, now, datetime.UTC)
+"""
+
+
+def test_runs_of_markup_and_of_time_words_are_read_under_a_cap_on_time_and_memory():
+    pytest.importorskip("resource")
+    subprocess.run([sys.executable, "-c", FUZZ], check=True)

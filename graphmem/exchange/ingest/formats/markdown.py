@@ -22,14 +22,15 @@ SECTION_CHARACTERS = 1_500
 HEADING_CHARACTERS = 300
 MOST_TAGS = 50
 # Longer front matter is kept as text, but isn't searched for tags.
-PARSED_MATTER_CHARACTERS = 20_000
+PARSED_MATTER_CHARACTERS = 8_000
 
 _MATTER_OPENS = re.compile(r"---[ \t]*\n(?=[\w-][\w -]{0,80}:\s)")
 _MATTER_ENDS = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _WIKILINK = re.compile(r"\[\[([^\[\]|#^\n]{1,240})(?:[|#^][^\[\]\n]{0,500})?\]\]")
 _ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|pdf|mp[34]|wav|m4a|ogg|webm|mov|canvas)$")
 _WRAPPED = re.compile(rf"\S.{{0,{SECTION_CHARACTERS - 1}}}(?<=\S)(?!\S)|\S{{1,{SECTION_CHARACTERS}}}")
-_PARSER = MarkdownIt("commonmark").enable("table")
+# A table is read as a paragraph. The rule for tables makes a token of each cell, even of those left out.
+_PARSER = MarkdownIt("commonmark")
 
 
 @dataclass
@@ -171,7 +172,7 @@ class _Reader:
 
     def _links(self, tokens: list[Token]) -> list[str]:
         """The names of the documents that relative links and wikilinks lead to."""
-        targets = (str(token.attrs["href"]) for token in tokens if token.type == "link_open")
+        targets = dict.fromkeys(str(token.attrs["href"]) for token in tokens if token.type == "link_open")
         paths = (unquote(re.split("[#?]", target)[0]) for target in targets if ":" not in target)
         names = [
             posixpath.normpath(posixpath.join(posixpath.dirname(self._name), normalise("NFC", path)))
