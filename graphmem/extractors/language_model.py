@@ -26,7 +26,7 @@ Answer with JSON alone, in this form:
 
 - "I" is the speaker, so give the speaker's name as the subject. Spell known names as they are listed.
 - Copy each object from the message, in as few words as name it.
-- A question, a condition, a denial or a suggestion states no fact.
+- A question, a condition, a denial, a suggestion, a quotation, fiction or a text to work on states no fact.
 - If the message says that something holds no longer, set "ended" to true.
 - If it says when something began or ended, set "date" to that day, as YYYY-MM-DD.
 - Use only these relations: {relations}
@@ -97,7 +97,9 @@ class LanguageModelExtractor:
         answer = _parsed(self._llm.generate(prompt))
         facts = [fact for found in _valid(_Fact, answer.facts) if (fact := self._checked(found, said, text))]
         entities = [found for found in _valid(FoundEntity, answer.entities) if _find(found.name, text)]
-        objects = [FoundEntity(name=fact.object) for fact in facts if fact.relation not in ACTIONS]
+        objects = [
+            FoundEntity(name=fact.object) for fact in facts if fact.object and fact.relation not in ACTIONS
+        ]
         return Extraction(entities=[*entities, *objects][:MAX_ITEMS], facts=facts)
 
     def _checked(self, found: _Fact, said: Utterance, text: str) -> FoundFact | None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Annotated, Protocol
+from typing import Annotated, Protocol, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from graphmem.core.models import Model, Request
 from graphmem.core.times import Time
@@ -36,12 +36,19 @@ class FoundFact(Request):
 
     subject: Label
     relation: Label
-    object: Label
+    object: Label | None = Field(description="Null, with `ended`, ends whichever single value holds")
     start: Count
     end: Count
     confidence: Annotated[Share, Field(gt=0)] = 0.8
     time: Time | None = Field(default=None, description="When it began or ended; by default, the text's time")
     ended: bool = Field(default=False, description="The text says that it holds no longer")
+    denied: bool = Field(default=False, description="The text says that it isn't so, nor that it ever was")
+
+    @model_validator(mode="after")
+    def _names_what_it_claims(self) -> Self:
+        if self.object is None and not self.ended:
+            raise ValueError("only a fact that has ended can do without an object")
+        return self
 
 
 class Extraction(Request):

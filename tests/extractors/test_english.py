@@ -78,6 +78,15 @@ def told(mem, text, actor="Ana", time="2026-12-01"):
             "i just sit in my parents basement",
             {"Ana sits_in basement", "Ana does sit", "Ana has_family parents"},
         ),
+        ("I moved to Linux.", {"Ana moved_to Linux"}),
+        ("i moved to bristol", {"Ana lives_in bristol"}),
+        ("I work at the kitchen table.", {"Ana works_in kitchen table"}),
+        ("I'm a terrible cook.", {"Ana is terrible cook"}),
+        ("I loved the film.", {"Ana loved film"}),
+        ("Correction: I'm allergic to walnuts, not cashews.", {"Ana allergic_to walnuts"}),
+        ("Sorry, it's actually walnuts I'm allergic to.", {"Ana allergic_to walnuts"}),
+        ("Remember that I'm allergic to nuts.", {"Ana allergic_to nuts"}),
+        ("Write a menu, since I'm allergic to nuts.", {"Ana allergic_to nuts"}),
         ("My car is red.", {"Ana has car", "Ana car_is red"}),
         ("Bob moved to Madrid. He works for Google.", {"Bob lives_in Madrid", "Bob works_at Google"}),
     ],
@@ -102,6 +111,15 @@ def test_what_people_say_of_themselves_and_others(mem, text, facts):
         "Tom thinks I live in Paris.",
         'Tom said "I live in Paris" at the party.',
         "You should move to Paris.",
+        "I'm no nurse.",
+        "Translate into French: I live in Paris.",
+        "Tom texted me this:\nI moved to Spain.\n\nI love tapas.",
+        "> I live in Paris.\n\nReally?",
+        "Is this right? 'I live in Paris'",
+        "I live in Paris, she said.",
+        "Write a story where I live in Paris.",
+        "Pretend I'm a doctor. I work at Mercy Hospital.",
+        "In the game I have a dog.",
     ],
 )
 def test_a_question_a_condition_or_a_denial_states_nothing(mem, text):
@@ -121,11 +139,34 @@ def test_an_assistant_states_nothing(mem):
         ("I eat meat.", "I don't eat meat anymore."),
         ("I live in Lyon.", "I used to live in Lyon."),
         ("I have a car.", "I sold my car."),
+        ("I work at Acme.", "I got laid off."),
+        ("I'm allergic to cats.", "I'm not allergic to cats."),
     ],
 )
 def test_a_fact_can_be_ended(mem, first, then):
     assert told(mem, first, time="2026-01-01")
     assert told(mem, then) == set()
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        "I moved to Gmail.",
+        "I live in Slack.",
+        "When I was ten, we moved to Paris.",
+        "I work at home on Fridays.",
+        "I work at Starbucks sometimes.",
+        "I don't work at Acme on Fridays.",
+        "I'm so fired up.",
+        "I'm a painter.",
+    ],
+)
+def test_only_firm_evidence_retires_a_guess(mem, then):
+    before = told(mem, "I live in Leeds. I work at Acme. I'm a nurse.", time="2026-01-01")
+    assert len(before) == 3 and before <= told(mem, then)
+    assert {part.text.replace(" ", "_") for part in mem.context().profile} == {
+        f.replace(" ", "_") for f in before
+    }
 
 
 def test_a_move_is_dated_by_its_words(mem):

@@ -100,6 +100,7 @@ class FactClaim(Struct, array_like=True, frozen=True):
     note: int
     start: int
     end: int
+    # With neither, it ends whichever value holds.
     object: int
     value: str | None
     time: int
@@ -108,17 +109,22 @@ class FactClaim(Struct, array_like=True, frozen=True):
 
 
 class Claims(Record, tag="claims", kw_only=True):
-    """All that notes claim of one subject and relation, whether or not it holds."""
+    """All that notes claim of one subject and relation, or of one `value` of it, whether or not it holds."""
 
     subject: int
     relation: str
     claims: list[FactClaim]
+    # An entity's seq, or a folded text.
+    value: int | str | None = None
 
 
 class SingleValued(Record, tag="single_valued", kw_only=True):
     """A declaration. Its id is a digest of the relation, whose name lives only in facts."""
 
     resident = True
+
+    # False where a relation that is single-valued by default has been declared not to be.
+    holds: bool = True
 
 
 class ExperienceRecord(Node, tag="experience", kw_only=True):

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
+from typing import Any
 
 import spacy
 from spacy.tokens import Doc, Span, Token
@@ -11,6 +12,7 @@ from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_ITEMS, fold_name
 from graphmem.engine.text.dates import dates_in
 from graphmem.extractors.english import lexicon as words
+from graphmem.extractors.english.endings import denials, ended_relations
 from graphmem.extractors.english.mood import (
     auxiliaries,
     children,
@@ -21,19 +23,19 @@ from graphmem.extractors.english.mood import (
     subjects,
     told_part,
 )
+from graphmem.extractors.english.object_types import typed
 from graphmem.extractors.english.open_relations import asides_of, details_of
 from graphmem.extractors.english.parsing import parse
 from graphmem.extractors.english.phrases import following, is_name, joined, names_in, phrase
 from graphmem.extractors.english.possessives import equals, of_mine, opinions
 from graphmem.extractors.english.rules import Said, possession, said_by
+from graphmem.extractors.english.voice import in_other_voices
 from graphmem.extractors.protocol import Extraction, FoundEntity, FoundFact, Utterance, is_program
 from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED
 
 MODEL = "en_core_web_sm"
 READ_CHARACTERS = 20_000
 LONGEST_NAME = 100
-# Not probabilities: the rules of canonical relations are merely right more often than the others.
-CANONICAL_CONFIDENCE, OTHER_CONFIDENCE = 0.8, 0.6
 _BETWEEN = ("really", "also", "just", "no", "longer", "do", "not", "n't", "n’t")
 _NO_ENTITIES = ACTIONS | {"is", "has", "has_family", "has_home", "is_called", "wants"}
 
@@ -67,7 +69,7 @@ class _Reading:
         self._facts: dict[tuple[str, str, str, bool], FoundFact] = {}
 
     def extraction(self) -> Extraction:
-        quoted = _quoted(self._doc)
+        quoted = in_other_voices(self._doc)
         for sentence in self._doc.sents:
             for at in told_part(sentence):
                 if at not in quoted:
@@ -87,18 +89,22 @@ class _Reading:
                 for said in [*told, *((*details_of(word, told), *asides_of(word)) if is_speaker else ())]:
                     # A name before any verb may be a product's or a team's, so less is believed of it.
                     if is_speaker or (said.relation in CANONICAL and said.relation != "is"):
-                        self._add(subject, said, sentence, self._date(word))
+                        self._add(subject, said, sentence, word)
+                for said in denials(word, told):
+                    self._add(subject, said, sentence, word, denied=True)
+                for relation in ended_relations(word):
+                    self._keep(subject, relation, None, sentence, time=self._date(word), ended=True)
             for said in opinions(word) if self._said.speaker else ():
-                self._add(str(self._said.speaker), said, sentence, None)
+                self._add(str(self._said.speaker), said, sentence)
         elif word.lower_ in ("mine", "mines") and self._said.speaker and self._follows_a_favourite(sentence):
             for thing in filter(None, equals(word) if word.lower_ == "mine" else [following(word)]):
-                self._add(self._said.speaker, Said("likes", thing), sentence, None)
+                self._add(self._said.speaker, Said("likes", thing), sentence)
         elif word.lower_ == "in" and word.i and word.nbor(-1).lower_ == "here" and self._said.speaker:
             for place in (noun for noun in children(word, "pobj") if is_name(noun)):
-                self._add(self._said.speaker, Said("is_in", phrase(place)), sentence, None)
+                self._add(self._said.speaker, Said("is_in", phrase(place)), sentence)
         elif word.dep_ == "poss" and word.lower_ in ("my", "our") and self._said.speaker:
             for said in of_mine(word.head):
-                self._add(self._said.speaker, said, sentence, None)
+                self._add(self._said.speaker, said, sentence)
 
     def _follows_a_favourite(self, sentence: Span) -> bool:
         """As in "What is your favourite film? Mine is Alien"."""
@@ -152,15 +158,18 @@ class _Reading:
             datetime.combine(dates[0].first, time()) if len(dates) == 1 and dates[0].first < today else None
         )
 
-    def _add(self, subject: str, said: Said, sentence: Span, when: datetime | None) -> None:
-        if (
-            not _is_usable(said.object)
-            or len(said.relation) > LONGEST_NAME
-            or len(subject) > 2 * LONGEST_NAME
-        ):
+    def _add(
+        self, subject: str, said: Said, sentence: Span, verb: Token | None = None, *, denied: bool = False
+    ) -> None:
+        if not _is_usable(said.object):
             return
-        target, is_canonical = _text(said.object), said.relation in CANONICAL
-        if is_canonical and said.relation not in _NO_ENTITIES:
+        when, target = None if verb is None else self._date(verb), _text(said.object)
+        relation, confidence = typed(said, verb, is_dated=when is not None)
+        if denied:
+            self._keep(subject, relation, target, sentence, denied=True)
+            return
+        said = said._replace(relation=relation)
+        if relation in CANONICAL and relation not in _NO_ENTITIES:
             self._entities.setdefault(target, None)
         if said.relation in ("lives_in", "works_at") and target[0].isupper():
             self._entities[target] = "place" if said.relation == "lives_in" else "organisation"
@@ -170,17 +179,18 @@ class _Reading:
             and said.relation in SINGLE_VALUED
             and lemma(said.object.root.head.head) in ("live", "work")
         )
-        fact = FoundFact(
-            subject=subject,
-            relation=said.relation,
-            object=target,
-            start=sentence.start_char,
-            end=sentence.end_char,
-            confidence=CANONICAL_CONFIDENCE if is_canonical else OTHER_CONFIDENCE,
-            time=when if is_dated else None,
-            ended=said.ended,
-        )
-        self._facts.setdefault((subject, said.relation, fold_name(target), said.ended), fact)
+        when = when if is_dated else None
+        self._keep(subject, relation, target, sentence, confidence=confidence, time=when, ended=said.ended)
+
+    def _keep(self, subject: str, relation: str, target: str | None, sentence: Span, **fields: Any) -> None:
+        if len(relation) <= LONGEST_NAME and len(subject) <= 2 * LONGEST_NAME:
+            start, end = sentence.start_char, sentence.end_char
+            fact = FoundFact(
+                subject=subject, relation=relation, object=target, start=start, end=end, **fields
+            )
+            self._facts.setdefault(
+                (subject, relation, fold_name(target or ""), fact.ended or fact.denied), fact
+            )
 
 
 def _is_mistagged(word: Token) -> bool:
@@ -200,12 +210,6 @@ def _drops_its_subject(verb: Token) -> bool:
     is_under_way = verb.tag_ == "VBG" and bool(children(verb, "dobj", "xcomp"))
     has_been = any(word.lower_ == "been" for word in verb.lefts)
     return opens and (verb.tag_ == "VBD" or is_under_way or has_been or lemma(verb) in ("love", "hate"))
-
-
-def _quoted(doc: Doc) -> set[int]:
-    """Inside quotation marks, "I" is someone else."""
-    marks = [word.i for word in doc if word.text in ('"', "“", "”")]
-    return {at for start, end in zip(marks[::2], marks[1::2], strict=False) for at in range(start, end)}
 
 
 def _text(span: Span) -> str:

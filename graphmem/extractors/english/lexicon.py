@@ -60,8 +60,9 @@ AFFIRMING = _words(
 # What follows one of these is not asserted.
 DOUBTING = _words(
     """hope wish imagine pretend dream doubt wonder assume suppose claim ask bet fear worry deny want need
-    expect lie joke suggest recommend seem look sound decide promise swear insist"""
+    expect lie joke write text suggest recommend seem look sound decide promise swear insist"""
 )
+REPORTING = _words("say write text reply shout whisper post tweet")
 CONDITIONS = _words("""if unless whether suppose supposing provided assuming until till case whenever once""")
 UNREAL = _words("would 'd ’d could might may should must shall ought")
 QUESTIONING = _words(
@@ -116,3 +117,43 @@ QUESTION_OPENINGS = frozenset(
 LIKE_PLURALS = {"lives": "live", "works": "work", "likes": "like", "loves": "love", "studies": "study"}
 # Someone who moves to one of these hasn't moved house.
 ROOMS = _words("kitchen bedroom bathroom room hall hallway garden garage couch sofa desk table window side")
+DWELLINGS = _words(
+    """house home flat apartment condo studio loft cottage cabin bungalow villa mansion farm ranch dorm
+    basement trailer van caravan boat houseboat townhouse city town village suburb country countryside"""
+)
+# Who is "a terrible cook" or "a nervous driver" doesn't name a job.
+JUDGEMENTS = _words(
+    """terrible awful bad poor lousy hopeless horrible decent good great nervous careful slow fast keen avid
+    amateur aspiring wannabe retired former ex future worst best home armchair backseat"""
+)
+# Jobs that people also do for pleasure.
+PASTIMES = _words("actor actress artist baker coach cook dancer driver musician painter photographer writer")
+# Before an animal, these make it none.
+ARTIFICIAL = _words("hot toy stuffed plush robot virtual imaginary rubber inner spirit")
+# What people say in jest that they are allergic to.
+CHORES = _words(
+    """morning monday meeting work exercise housework paperwork commitment drama nonsense stupidity people
+    talk email deadline spreadsheet jargon bullshit"""
+)
+# What someone who "is" it stays for years.
+LASTING = _words(
+    """vegan vegetarian pescatarian intolerant coeliac celiac diabetic asthmatic epileptic dyslexic autistic
+    deaf blind colorblind colourblind disabled sober teetotal married single divorced widowed widow widower
+    retired student mother mom mum father dad parent muslim jewish christian catholic hindu buddhist"""
+)
+JOBLESS = _words("fired sacked redundant unemployed jobless")
+# Before a colon, these announce the speaker's own words, unless one of RELAYING hands over somebody else's.
+ANNOUNCEMENTS = _words(
+    """correction update news fyi btw ps p.s. note fact context background reminder remember edit confession
+    myself thing mind record reference warning important intro sorry actually honestly"""
+)
+WRITING = _words(
+    """write translate rewrite proofread paraphrase rephrase draft compose summarise summarize correct fix say
+    repeat spell type"""
+)
+RELAYING = WRITING | _words("text send read tell reply post quote ask message email hear see get receive")
+PRETENDING = _words("pretend imagine suppose assume roleplay")
+FICTIONS = _words(
+    "story novel game dream film movie script roleplay campaign scenario fantasy minecraft sims"
+)
+OCCASIONS = _words("today tonight tomorrow sometimes occasionally often when whenever weekends also too")

@@ -1,12 +1,25 @@
 """Whether a clause asserts what it says: questions, conditions, wishes, quotations and denials don't."""
 
+import re
+
 from spacy.tokens import Span, Token
 
-from graphmem.extractors.english.lexicon import AFFIRMING, CONDITIONS, DOUBTING, QUESTIONING, UNREAL
+from graphmem.extractors.english.lexicon import (
+    AFFIRMING,
+    CONDITIONS,
+    DOUBTING,
+    QUESTIONING,
+    REPORTING,
+    UNREAL,
+)
 
 _BREAKS = frozenset({",", ";", "-", "–", "—", ".", "...", "!", ":"})
 _DENIALS = frozenset({"not", "n't", "n’t", "nt", "never", "neither", "nor", "hardly", "barely", "rarely"})
 _SUBJECTS = ("nsubj", "nsubjpass")
+_LONG_AGO = re.compile(
+    r"\b(?:as an? (?:child|kid|baby|teen\w*|student|boy|girl)|(?:years|long|ages) ago|back then|once"
+    r"|childhood|at (?:the )?age)\b"
+)
 _EMBEDDED = ("ccomp", "xcomp", "acl", "pcomp", "csubj")
 
 
@@ -60,13 +73,27 @@ def is_real(verb: Token) -> bool:
     head = verb.head
     if verb.dep_ == "conj" and not own:
         return is_real(head) and not any(word.lower_ == "or" for word in children(head, "cc"))
+    if verb.dep_ == "ccomp" and verb.i < head.i and _reports(head):
+        return False
+    if any(_reports(tag) for tag in children(verb, "parataxis")):
+        return False
+    if verb.dep_ in _EMBEDDED and head.i < verb.i and _reports(head):
+        return False
     if verb.dep_ in _EMBEDDED and head.i < verb.i and not _is_apart(head, verb):
         tellers = {each.lower_ for each in subjects(head)} or {"i" if head.tag_ == "VBD" else ""}
+        if tellers == {""} and lemma(head) in ("remember", "forget"):
+            return is_denied(head) == (lemma(head) == "forget")
         if lemma(head) in AFFIRMING and tellers.isdisjoint(("i", "you")):
             return False
         return lemma(head) not in DOUBTING and is_real(head) and not is_denied(head)
     above = (each for each in verb.ancestors if each.i < verb.i)
     return not any(is_condition(each) or lemma(each) in ("wish", "imagine") for each in above)
+
+
+def _reports(verb: Token) -> bool:
+    """True for another person's "said", whose "I" is theirs."""
+    tellers = {each.lower_ for each in subjects(verb)}
+    return lemma(verb) in REPORTING and bool(tellers) and tellers.isdisjoint(("i", "you"))
 
 
 def is_condition(verb: Token) -> bool:
@@ -118,6 +145,15 @@ def is_past(verb: Token) -> bool:
     """The simple past, as against "I have lived here for years"."""
     finite = next(iter(auxiliaries(verb)), verb)
     return finite.tag_ == "VBD"
+
+
+def is_long_ago(verb: Token) -> bool:
+    """True for a past event that is set in another time of life: "when I was ten", "as a child", "once"."""
+    if not is_past(verb):
+        return False
+    settings = [each for each in children(verb, "advcl") if lemma(each) in ("be", "grow")]
+    is_then = any(word.lower_ in ("when", "while", "up") for each in settings for word in each.children)
+    return is_then or _LONG_AGO.search(" ".join(word.lower_ for word in clause_of(verb))) is not None
 
 
 def clause_of(verb: Token) -> list[Token]:

@@ -85,10 +85,14 @@ def things(token: Token) -> list[Span]:
             found += [
                 thing
                 for each in examples
-                if not is_name(noun) and lemma(noun) not in BEINGS
+                if not is_name(noun) and lemma(noun) not in BEINGS and not _is_rejected(noun, each)
                 for thing in things(each)
             ]
     return found
+
+
+def _is_rejected(noun: Token, other: Token) -> bool:
+    return any(word.lower_ == "not" for word in noun.doc[noun.i : other.i])
 
 
 def phrase(noun: Token) -> Span:

@@ -74,6 +74,8 @@ def of_mine(noun: Token) -> Iterator[Said]:
             not found and lemma(noun) not in words.FAVOURITE | {"name"} and noun.dep_ in ("dobj", "pobj")
         )
         yield from (Said(relation, thing) for thing in (things(noun) if is_itself else found))
+    elif lemma(noun) == "employer" and noun.dep_ == "nsubj" and not is_past(noun.head):
+        yield from (Said("works_at", thing) for thing in equals(noun) if thing)
     elif lemma(noun) in ("goal", "dream", "plan", "aim", "ambition") and lemma(noun.head) == "be":
         yield from intended(noun.head, "plans_to" if lemma(noun) == "plan" else "wants_to")
     elif (

@@ -27,8 +27,8 @@ from graphmem.extractors.english.phrases import (
     phrase,
     things,
 )
+from graphmem.extractors.english.places import is_place
 
-_PLACES = ("GPE", "LOC")
 # After an object, only these say more of what was done.
 _ADDING = ("at", "in", "to", "with", "from")
 
@@ -48,7 +48,7 @@ def said_by(verb: Token) -> Iterator[Said]:
             and not is_past(verb)
             and (name == "stand" or not is_unreal(verb))
         ):
-            yield from _each("dislikes", _complements(verb))
+            yield from _each("dislikes", _complements(verb) or [following(verb)] * (name == "stand"))
         elif name in ("eat", "drink") and not (is_past(verb) or is_unreal(verb)) and verb.tag_ != "VBG":
             yield from _each("avoids", _complements(verb))
     elif is_unreal(verb):
@@ -102,7 +102,7 @@ def stated_by(verb: Token) -> Iterator[Said]:
         )
     elif name == "be":
         yield from (said._replace(ended=past) for said in _being(verb))
-    elif name in ("live", "reside"):
+    elif name in ("live", "reside") or verb.lower_ == "based":
         yield from _homes(objects_of(verb, "in", "on", "at"), past)
         yield from _each("lives_with", _after(verb, "with"), past)
     elif name in ("move", "relocate"):
@@ -210,10 +210,13 @@ def _being(verb: Token) -> Iterator[Said]:
     qualities = [each for first in children(verb, "attr", "acomp") for each in joined(first)]
     for quality in qualities:
         kind = lemma(quality)
+        if any(word.lower_ in ("no", "not") for word in children(quality, "det", "neg")):
+            continue
         if kind == "allergic":
             yield from _each(
                 "allergic_to", [narrowed(each) for each in _after(quality, "to") + _after(verb, "to")]
             )
+            yield from _each("allergic_to", _fronted(verb, quality))
             # What follows "and" is hung on the adjective as often as on the noun.
             later = [
                 each
@@ -252,6 +255,8 @@ def _being(verb: Token) -> Iterator[Said]:
         elif quality.pos_ in ("ADJ", "VERB") and quality.lower_ not in words.MOODS:
             if kind == "old" and quality.i - quality.left_edge.i == 2:
                 yield Said("is", verb.doc[quality.left_edge.i : quality.i + 1])
+            elif kind in ("married", "marry") and any(map(_is_no_spouse, objects_of(quality, "to"))):
+                continue
             elif kind in ("married", "marry") or not (
                 children(quality, "xcomp", "ccomp")
                 or objects_of(quality, "to", "of", "about", "with", "at", "by", "in", "on")
@@ -276,10 +281,24 @@ def _being(verb: Token) -> Iterator[Said]:
     )
 
 
+def _is_no_spouse(noun: Token) -> bool:
+    return lemma(noun) in words.POSTS | words.CHORES | {"idea"}
+
+
+def _fronted(verb: Token, quality: Token) -> list[Span]:
+    """Returns the object that stands before its clause, as in "it's walnuts I'm allergic to"."""
+    doc, start = verb.doc, min(each.i for each in [verb, *subjects(verb)])
+    is_stranded = any(word.lower_ == "to" and not list(word.rights) for word in quality.rights)
+    before = [word for word in doc[max(start - 6, 0) : start] if word.lower_ != "that"]
+    is_cleft = is_stranded and before and before[-1].dep_ == "attr" and not is_denied(before[-1].head)
+    return things(before[-1]) if is_cleft else []
+
+
 def _homes(nouns: list[Token], ended: bool) -> Iterator[Said]:
     """Only a named place is a value of `lives_in`, so that "I live in a flat" doesn't retire Berlin."""
     for noun in nouns:
-        is_named = is_name(noun) or noun.ent_type_ in _PLACES or noun.text[0].isupper()
+        is_named = is_name(noun) or noun.text[0].isupper()
+        is_named = is_named or (not children(noun, "det", "poss") and is_place(phrase(noun).text))
         if lemma(noun) not in words.BEINGS:
             yield from _each("lives_in" if is_named else "has_home", things(noun)[:1], ended)
         yield from _homes([] if is_named else objects_of(noun, "in"), ended)

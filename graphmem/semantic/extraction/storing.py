@@ -9,8 +9,9 @@ from graphmem.engine.transactions.identity import create
 from graphmem.extractors.protocol import Extraction, FoundFact
 from graphmem.extractors.relations import OPPOSITES
 from graphmem.semantic.extraction.schema import Extracted, Extractions
-from graphmem.semantic.facts.claims import EXTRACTED, lapse, own_claims
-from graphmem.semantic.facts.guesses import claims_id, settle
+from graphmem.semantic.facts.claims import EXTRACTED, lapse
+from graphmem.semantic.facts.filing import claims_id, home_of, own_claims
+from graphmem.semantic.facts.guesses import settle
 from graphmem.semantic.notes.reembedding import text_digest
 
 # A subject's seq, a relation, and what is claimed of the two.
@@ -21,26 +22,27 @@ def add_extractions(space: Space, request: Extractions) -> Extracted:
     done = Extracted()
     with space.writing() as draft:
         held = draft.by_ids(given.note_id for given in request.notes)
-        claimed: list[_Claimed] = []
+        claimed: list[tuple[Claims, FactClaim]] = []
         notes: list[NoteRecord] = []
         for given in request.notes:
             note = held.pop(given.note_id, None)
             if isinstance(note, NoteRecord) and not note.extracted and text_digest(note) == given.digest:
                 draft.next_number(EXTRACTED)
                 notes.append(note := draft.edit(note))
-                claimed += (found := _claims(draft, note, given.found))
-                note.extracted, note.claimed = True, sorted({claims_id(*each[:2]) for each in found})
-        records = own_claims(draft, {id_ for note in notes for id_ in note.claimed})
-        for subject, relation, claim in claimed:
-            id_ = claims_id(subject, relation)
-            records.setdefault(
-                id_, Claims(id=id_, subject=subject, relation=relation, claims=[])
-            ).claims.append(claim)
+                claimed += (
+                    found := [(home_of(draft, *each), each[2]) for each in _claims(draft, note, given.found)]
+                )
+                note.extracted, note.claimed = True, sorted({home.id for home, _ in found})
+        # Format 2 kept all of a relation's values in one record, which `settle` splits when it meets it.
+        ids = {id_ for home, _ in claimed for id_ in (home.id, claims_id(home.subject, home.relation))}
+        records = own_claims(draft, ids)
+        for home, claim in claimed:
+            records.setdefault(home.id, home).claims.append(claim)
         for note in notes:
             if note.replaced_at is not None:
                 lapse((records[id_] for id_ in note.claimed), note)
         settle(draft, records.values())
-        done.notes, done.facts = len(notes), sum(claim.confidence > 0 for _, _, claim in claimed)
+        done.notes, done.facts = len(notes), sum(claim.confidence > 0 for _, claim in claimed)
     return done
 
 
@@ -50,13 +52,17 @@ def _claims(draft: Draft, note: NoteRecord, found: Extraction) -> list[_Claimed]
     claimed: list[_Claimed] = []
     for fact in found.facts:
         subject = _entity(draft, note, fact.subject, None, is_name=True)
-        target = _entity(draft, note, fact.object, None, is_name=False)
-        if subject not in (NOWHERE, target):
-            claimed.append(
-                (subject, fact.relation, _claim(draft, note, fact, target, fact.ended, fact.confidence))
-            )
-            if not fact.ended and (opposite := OPPOSITES.get(fact.relation)):
-                claimed.append((subject, opposite, _claim(draft, note, fact, target, True, 0.0)))
+        target = NOWHERE if fact.object is None else _entity(draft, note, fact.object, None, is_name=False)
+        if subject in (NOWHERE, target):
+            continue
+        if fact.denied or fact.object is None:
+            claimed.append((subject, fact.relation, _claim(draft, note, fact, target, True, 0.0)))
+            continue
+        claimed.append(
+            (subject, fact.relation, _claim(draft, note, fact, target, fact.ended, fact.confidence))
+        )
+        if not fact.ended and (opposite := OPPOSITES.get(fact.relation)):
+            claimed.append((subject, opposite, _claim(draft, note, fact, target, True, 0.0)))
     return list(dict.fromkeys(claimed))
 
 

@@ -21,6 +21,8 @@ from graphmem.semantic.notes.reembedding import text_digest
 SCANNED_NOTES = 10_000
 PAGE_CHARACTERS = 200_000
 MAX_NAMES, MAX_FACTS, FACTS_OF_A_NAME = 20, 30, 10
+# They are chosen among so many of its latest, so that the work doesn't grow with all that is known of it.
+CONSIDERED_FACTS = 200
 # Summaries and lessons only repeat other notes, and sensory notes soon expire.
 _READ = frozenset({MemoryType.EPISODIC, MemoryType.SEMANTIC, MemoryType.PROFILE})
 
@@ -76,9 +78,9 @@ def _unread(snapshot: Snapshot, note: NoteRecord, facts_of: Callable[[int], Trip
 def _present_facts(snapshot: Snapshot, subject: int) -> Triples:
     """Those that a new value would retire come first, then the stated, then the newest."""
     table, validity = snapshot.view(TripleIndex), Validity(snapshot, AsOf())
-    facts = [
-        fact for seq in table.candidates((subject, None, None)) if validity.holds(fact := table.facts[seq])
-    ]
+    seqs = {seq for relation in SINGLE_VALUED for seq in table.timeline(subject, relation)[-FACTS_OF_A_NAME:]}
+    seqs.update(table.candidates((subject, None, None))[-CONSIDERED_FACTS:])
+    facts = [fact for seq in sorted(seqs) if validity.holds(fact := table.facts[seq])]
     facts.sort(
         key=lambda f: (f.relation in SINGLE_VALUED, not f.sources, f.relation in CANONICAL, f.since),
         reverse=True,

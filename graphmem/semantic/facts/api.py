@@ -143,7 +143,7 @@ class Facts(Handle):
         Args:
             relation: Its name.
             single_valued: If True, a subject's new value retires its older one. If False, values accumulate,
-                as they do for an undeclared relation.
+                as they do for any undeclared relation but lives_in.
         """
         self._connection.call(DECLARE, relation=relation, single_valued=single_valued)
 

@@ -6,10 +6,12 @@ from msgspec.structs import replace
 
 from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.records import NOWHERE, Claims, FactClaim, FactRecord, NoteRecord, kind_of
+from graphmem.core.values import fold
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.removal import remove_unused
-from graphmem.semantic.facts.guesses import claims_id, settle, value_of
-from graphmem.semantic.facts.triple_index import TripleIndex
+from graphmem.semantic.facts.filing import claims_id, home_of, ids_about, own_claims
+from graphmem.semantic.facts.guesses import settle
+from graphmem.semantic.facts.triple_index import TripleIndex, value_of
 
 # The counter of the notes that an extractor has read. A space without any has nothing to keep in step.
 EXTRACTED = "extracted"
@@ -32,7 +34,7 @@ def follow_claims(draft: Draft) -> None:
     stated = [node for node in written if isinstance(node, FactRecord) and not node.sources]
     replaced = [node for node in written if isinstance(node, NoteRecord) and node.replaced_at is not None]
     ids = {id_ for note in [*silenced, *replaced] for id_ in note.claimed}
-    ids |= {claims_id(fact.subject, fact.relation) for fact in [*forgotten, *stated]}
+    ids |= ids_about([*forgotten, *stated])
     if records := own_claims(draft, ids):
         _withdraw(records.values(), {note.seq for note in silenced}, forgotten)
         for note in replaced:
@@ -43,11 +45,6 @@ def follow_claims(draft: Draft) -> None:
     remove_unused(draft, {s for seq in draft.reworded for s in committed.neighbours(seq, EdgeType.MENTIONS)})
 
 
-def own_claims(draft: Draft, ids: Iterable[str]) -> dict[str, Claims]:
-    """Copies, to change and then to `settle`."""
-    return {id_: record.clone() for id_, record in sorted(draft.records(Claims, sorted(ids)).items())}
-
-
 def _withdraw(records: Iterable[Claims], notes: set[int], forgotten: list[FactRecord]) -> None:
     """A guess that the caller has forgotten takes its claims with it, or it would come back."""
     denied = {
@@ -56,10 +53,11 @@ def _withdraw(records: Iterable[Claims], notes: set[int], forgotten: list[FactRe
         for source in fact.sources
     }
     for record in records:
+        pair = claims_id(record.subject, record.relation)
         record.claims = [
             claim
             for claim in record.claims
-            if claim.note not in notes and (record.id, value_of(claim), claim.note) not in denied
+            if claim.note not in notes and (pair, value_of(claim), claim.note) not in denied
         ]
 
 
@@ -76,18 +74,18 @@ def lapse(records: Iterable[Claims], note: NoteRecord) -> None:
 
 
 def end_guesses(draft: Draft, guesses: list[FactRecord], time: int) -> None:
-    records = own_claims(draft, {claims_id(fact.subject, fact.relation) for fact in guesses})
+    records = own_claims(draft, ids_about(guesses))
     for fact in guesses:
         value = None if fact.value is None else str(fact.value)
         end = FactClaim(NOWHERE, 0, 0, fact.object, value, time, ends=True, confidence=0.0)
-        records[claims_id(fact.subject, fact.relation)].claims.append(end)
+        home = home_of(draft, fact.subject, fact.relation, fact)
+        records.setdefault(home.id, home).claims.append(end)
     settle(draft, records.values())
 
 
-def reconsider(draft: Draft, facts: Iterable[FactRecord]) -> None:
-    """Works out anew the guesses that have the subject and relation of one of these facts."""
-    if EXTRACTED in draft.header.counters:
-        settle(draft, own_claims(draft, {claims_id(fact.subject, fact.relation) for fact in facts}).values())
+def reconsider(draft: Draft, relation: str) -> None:
+    """Works out anew the guesses of a folded relation."""
+    settle(draft, [record.clone() for record in all_claims(draft) if fold(record.relation) == relation])
 
 
 def all_claims(draft: Draft) -> list[Claims]:
@@ -97,19 +95,15 @@ def all_claims(draft: Draft) -> list[Claims]:
 
 def move_claims(draft: Draft, keep: int, other: int) -> None:
     """Has the claims of one entity speak of another, once its facts do."""
-    moved: dict[str, Claims] = {}
-    for old in all_claims(draft):
-        if old.subject not in (keep, other) and all(claim.object != other for claim in old.claims):
-            continue
-        subject = keep if old.subject == other else old.subject
-        id_ = claims_id(subject, old.relation)
-        record = moved.setdefault(id_, Claims(id=id_, subject=subject, relation=old.relation, claims=[]))
-        record.claims += [replace(c, object=keep) if c.object == other else c for c in old.claims]
-        if old.id != id_:
-            draft.discard(old)
-            for note in draft.scan(sorted({claim.note for claim in old.claims} - {NOWHERE})):
-                draft.edit(note).claimed = [id_ if each == old.id else each for each in note.claimed]
-    settle(draft, moved.values())
+    moved = [
+        record.clone()
+        for record in all_claims(draft)
+        if record.subject in (keep, other) or any(claim.object == other for claim in record.claims)
+    ]
+    for record in moved:
+        record.subject = keep if record.subject == other else record.subject
+        record.claims = [replace(c, object=keep) if c.object == other else c for c in record.claims]
+    settle(draft, moved)
 
 
 def mend_claims(draft: Draft) -> None:

@@ -10,27 +10,21 @@ from itertools import chain
 
 from graphmem.core.edge_keys import edge_key
 from graphmem.core.kinds import EdgeType
-from graphmem.core.records import NOWHERE, Claims, FactClaim, FactRecord, SingleValued, Source, Statement
+from graphmem.core.records import NOWHERE, Claims, FactClaim, FactRecord, Source, Statement
 from graphmem.core.times import LATEST
-from graphmem.core.values import fold, fold_name
+from graphmem.core.values import fold
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.removal import remove_node, remove_unused
-from graphmem.extractors.relations import SINGLE_VALUED
-from graphmem.semantic.facts.triple_index import TripleIndex
-from graphmem.semantic.facts.validity import declaration_id, label_of, link_entities
+from graphmem.extractors.relations import FIRM
+from graphmem.semantic.facts.filing import refiled
+from graphmem.semantic.facts.triple_index import TripleIndex, Value, value_of
+from graphmem.semantic.facts.validity import label_of, link_entities
 
 MAX_QUOTE = 500
-
-# An entity's seq, or a folded text.
-Value = int | str
-
-
-def claims_id(subject: int, relation: str) -> str:
-    return f"{subject}-{declaration_id(fold(relation))}"
-
-
-def value_of(said: FactClaim | FactRecord) -> Value:
-    return fold_name(str(said.value)) if said.object == NOWHERE else said.object
+# Of the claims that repeat a guess, so many of the first and of the last are kept, so a repeat stays cheap.
+KEPT_REPEATS = 50
+# The value of a claim that ends whichever holds.
+ANY = ""
 
 
 @dataclass
@@ -41,24 +35,26 @@ class _Run:
     claims: list[FactClaim] = field(default_factory=list)
     until: int | None = None
     retired: bool = False
+    confidence: float = 0.0
 
 
 def settle(draft: Draft, records: Iterable[Claims]) -> None:
     """Stores these claims, and makes their guesses what they should be."""
     table, loose = draft.view(TripleIndex), set[int]()
-    drafted: dict[tuple[int, str], list[int]] = {}
+    drafted: dict[tuple[int, str, Value | None], list[int]] = {}
     for node in draft.written.values():
-        if isinstance(node, FactRecord):
-            drafted.setdefault((node.subject, fold(node.relation)), []).append(node.seq)
-    for record in records:
-        pair = record.subject, fold(record.relation)
-        seqs = sorted({*table.timeline(*pair), *drafted.get(pair, ())} - draft.removed)
+        for value in (None, value_of(node)) if isinstance(node, FactRecord) else ():
+            drafted.setdefault((node.subject, fold(node.relation), value), []).append(node.seq)
+    for record in refiled(draft, records):
+        pair, value = (record.subject, fold(record.relation)), record.value
+        stored = table.timeline(*pair) if value is None else table.with_value(*pair, value)
+        seqs = sorted({*stored, *drafted.get((*pair, value), ())} - draft.removed)
         facts = [draft.written.get(seq) or table.facts[seq] for seq in seqs]
-        facts = [fact for fact in facts if fact.subject == record.subject]
+        facts = [fact for fact in facts if fact.subject == record.subject and value in (None, value_of(fact))]
         record.claims = _with_ground(draft, record)
+        runs = _runs(record.claims, [fact for fact in facts if not fact.sources], single=value is None)
+        _thin(record, runs)
         (draft.put if record.claims else draft.discard)(record)
-        single = pair[1] in SINGLE_VALUED or bool(draft.records(SingleValued, [declaration_id(pair[1])]))
-        runs = _runs(record.claims, [fact for fact in facts if not fact.sources], single)
         loose |= _realise(draft, record, runs, [fact for fact in facts if fact.sources])
     remove_unused(draft, loose)
 
@@ -74,8 +70,21 @@ def _with_ground(draft: Draft, record: Claims) -> list[FactClaim]:
     return [claim for claim in claims if value_of(claim) in told]
 
 
+def _thin(record: Claims, runs: list[_Run]) -> None:
+    """Drops the middle ones of very many claims in a row that say the same."""
+    spare = {claim for run in runs for claim in run.claims[KEPT_REPEATS:-KEPT_REPEATS] if not claim.ends}
+    spare -= {max(run.claims, key=lambda claim: claim.confidence) for run in runs if spare}
+    if spare:
+        record.claims = [claim for claim in record.claims if claim not in spare]
+        for run in runs:
+            run.claims = [claim for claim in run.claims if claim not in spare]
+
+
 def _runs(claims: list[FactClaim], stated: list[FactRecord], single: bool) -> list[_Run]:
-    """A claim is void while a stated fact speaks of the same, and a guess ends where one begins."""
+    """A claim is void while a stated fact speaks of the same, and a guess ends where one begins.
+
+    A weak claim is void too while a firmer guess holds.
+    """
     runs: list[_Run] = []
     latest: dict[Value, _Run] = {}
     holding: _Run | None = None
@@ -87,7 +96,12 @@ def _runs(claims: list[FactClaim], stated: list[FactRecord], single: bool) -> li
         value, time = value_of(claim), claim.time
         if any(fact.since <= time < (fact.until or LATEST) for fact in rivals(value)):
             continue
-        run = latest.get(value)
+        # "I was laid off, and joined Globex last week" doesn't end the job that it tells of.
+        ends_any = value == ANY and holding and all(each.note != claim.note for each in holding.claims)
+        run = holding if ends_any else latest.get(value)
+        is_contested = single and holding and holding is not run and (holding.until or LATEST) > time
+        if is_contested and holding and not claim.ends and claim.confidence < min(FIRM, holding.confidence):
+            continue
         lasts = run is not None and (run.until is None or run.until >= time)
         if claim.ends and run and lasts:
             run.claims.append(claim)
@@ -100,11 +114,12 @@ def _runs(claims: list[FactClaim], stated: list[FactRecord], single: bool) -> li
         else:
             if run is None or not lasts or (single and holding and run is not holding):
                 runs.append(run := _Run(time))
-            if single and holding and holding is not run and (holding.until or LATEST) > time:
+            if is_contested and holding:
                 holding.until, holding.retired = max(time, holding.since + 1), True
                 run.since = holding.until
             cut = min((fact for fact in rivals(value) if fact.since > time), key=_since, default=None)
             run.claims.append(claim)
+            run.confidence = max(run.confidence, claim.confidence)
             run.until, run.retired = (
                 cut.since if cut else None,
                 bool(cut and single and value_of(cut) != value),
@@ -121,7 +136,9 @@ def _realise(draft: Draft, record: Claims, runs: list[_Run], guesses: list[FactR
     """Gives each run a fact, which is one that had a source of it if possible. Returns loosened things."""
     spare = {fact.seq: fact for fact in guesses}
     owners = {(value_of(fact), s.note, s.start): (fact.seq, s) for fact in guesses for s in fact.sources}
-    keys = [[(value_of(c), c.note, c.start) for c in run.claims if c.note != NOWHERE] for run in runs]
+    keys = [
+        [(value_of(run.claims[0]), c.note, c.start) for c in run.claims if c.note != NOWHERE] for run in runs
+    ]
     notes = {n.seq: n for n in draft.scan(sorted({key[1] for key in chain(*keys) if key not in owners}))}
     for run, its_keys in zip(runs, keys, strict=True):
         claims = [claim for claim in run.claims if claim.note != NOWHERE]

@@ -4,14 +4,16 @@ from bisect import insort
 from collections.abc import Hashable, Sequence
 from typing import ClassVar
 
-from graphmem.core.records import NOWHERE, FactRecord
-from graphmem.core.values import fold
+from graphmem.core.records import NOWHERE, FactClaim, FactRecord
+from graphmem.core.values import fold, fold_name
 from graphmem.engine.index.index import Index
 from graphmem.semantic.facts.schema import Scalar
 
 # A term's key is an entity's seq, a folded relation, or a literal in a tuple.
 Key = Hashable
 Triple = tuple[Key, Key, Key]
+# An object as guesses compare them: an entity's seq, or a folded text.
+Value = int | str
 
 # A measured average, for the memory budget.
 _FACT_BYTES = 1_000
@@ -30,6 +32,12 @@ def triple_of(fact: FactRecord) -> Triple:
     )
 
 
+def value_of(said: FactClaim | FactRecord) -> Value:
+    if said.object != NOWHERE:
+        return said.object
+    return "" if said.value is None else fold_name(str(said.value))
+
+
 def rank_of(fact: FactRecord) -> tuple[int, int]:
     """Its place in a timeline."""
     return fact.since, fact.statements[0].order
@@ -44,6 +52,7 @@ def _postings_of(triple: Triple) -> list[Triple]:
         (subject, None, None),
         (None, None, target),
         (None, relation, None),
+        *([(None, relation, fold_name(str(target[0])))] if isinstance(target, tuple) else []),
     ]
 
 
@@ -97,6 +106,13 @@ class TripleIndex:
             return self._postings.get(pattern, ())
         by_subject = self._postings.get((subject, relation, None), ())
         return min(by_subject, self._postings.get((None, relation, target), ()), key=len)
+
+    def with_value(self, subject: Key, relation: Key, value: Value) -> list[int]:
+        """Returns a subject's facts of one relation and value."""
+        seqs = self.candidates((subject, relation, value))
+        return [
+            seq for seq in seqs if self.facts[seq].subject == subject and value_of(self.facts[seq]) == value
+        ]
 
     def size(self, pattern: Triple) -> int:
         return len(self.facts if pattern == (None, None, None) else self.candidates(pattern))

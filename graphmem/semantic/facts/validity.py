@@ -19,6 +19,8 @@ from graphmem.semantic.facts.triple_index import Key, Triple, TripleIndex, rank_
 
 # Past this many repeats of one fact, every other is dropped, so that a repeat stays cheap.
 MAX_STATEMENTS = 512
+# These relations have one value at a time unless they are declared not to.
+SINGLE_BY_DEFAULT = frozenset({"lives_in"})
 
 
 @dataclass
@@ -30,6 +32,12 @@ class _Said:
 
 def declaration_id(relation_key: object) -> str:
     return hashlib.blake2b(str(relation_key).encode(), digest_size=12).hexdigest()
+
+
+def declared(snapshot: Snapshot, relation_key: object, *, default: bool) -> bool:
+    """Returns whether a relation has been declared single-valued, or `default` if it hasn't been declared."""
+    found = snapshot.records(SingleValued, [declaration_id(relation_key)])
+    return all(record.holds for record in found.values()) if found else default
 
 
 def label_of(snapshot: Snapshot, fact: FactRecord) -> str:
@@ -51,7 +59,7 @@ class FactHistory:
     def key(self, fact: FactRecord) -> Triple:
         subject, relation, target = triple_of(fact)
         if relation not in self._single:
-            self._single[relation] = bool(self._draft.records(SingleValued, [declaration_id(relation)]))
+            self._single[relation] = declared(self._draft, relation, default=relation in SINGLE_BY_DEFAULT)
         return subject, relation, None if self._single[relation] else target
 
     def fact(self, seq: int) -> FactRecord:
@@ -97,6 +105,9 @@ class FactHistory:
             stated = (seq for seq in table.candidates(key) if not table.facts[seq].sources)
             if key[2] is None:
                 self._open[key] = list(stated)
+                # Several values hold at once if they were stored before the relation had this default.
+                if not all(self.fact(seq).retired for seq in self._open[key][:-1]):
+                    self.rebuild(self._open[key])
             else:
                 same = (seq for seq in stated if table.triples[seq] == key)
                 self._open[key] = sorted(same, key=lambda seq: rank_of(table.facts[seq]))

@@ -6,6 +6,7 @@ from graphmem.core.values import fold
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import obtain
+from graphmem.extractors.relations import SINGLE_VALUED
 from graphmem.semantic.facts.claims import end_guesses, reconsider
 from graphmem.semantic.facts.joins import Matcher
 from graphmem.semantic.facts.rendering import fact_result
@@ -41,17 +42,16 @@ def add_facts(space: Space, request: NewFacts) -> Fact | FactsAdded:
 def declare(space: Space, request: Declaration) -> None:
     with space.writing() as draft:
         relation = fold(request.relation)
-        record = SingleValued(id=declaration_id(relation))
-        if bool(draft.records(SingleValued, [record.id])) == request.single_valued:
+        record = SingleValued(id=declaration_id(relation), holds=request.single_valued)
+        # Only an exception to a default needs a record that says no.
+        wanted = record if request.single_valued or relation in SINGLE_VALUED else None
+        if draft.records(SingleValued, [record.id]).get(record.id) == wanted:
             return
-        if request.single_valued:
-            draft.put(record)
-        else:
-            draft.discard(record)
+        (draft.put if wanted else draft.discard)(record)
         table = draft.view(TripleIndex)
         seqs = table.candidates((None, relation, None))
         FactHistory(draft).rebuild(seqs)
-        reconsider(draft, (table.facts[seq] for seq in seqs))
+        reconsider(draft, relation)
 
 
 def retire(space: Space, request: Retirement) -> list[Fact]:

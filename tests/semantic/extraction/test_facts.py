@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphmem
+from graphmem.semantic.facts import guesses
 from tests.semantic.extraction.fakes import Spelt
 
 
@@ -133,6 +134,41 @@ def test_the_profile_shows_what_holds_of_the_asker(mem):
     say(mem, "I lives_in Oslo.", 6, "Bo")
     profile = mem.context("What shall I cook?", asker="Ana").profile
     assert {part.text for part in profile} == {"Ana lives in Berlin", "Ana is allergic to Nuts"}
+
+
+def test_guesses_follow_a_declaration_and_its_withdrawal(mem):
+    first, second = say(mem, "I drives tram.", 1), say(mem, "I drives bus.", 2)
+    for single, held in ((True, ["bus"]), (False, ["tram", "bus"]), (True, ["bus"])):
+        mem.facts.declare("drives", single_valued=single)
+        assert [fact.object for fact in mem.facts.match("Ana", "drives")] == held
+    mem.forget(note=second)
+    assert [fact.sources for fact in mem.facts.match("Ana", "drives")] == [[first]] and mem.check().ok
+
+
+def test_a_write_touches_only_the_claims_of_its_own_value_and_few_repeats(monkeypatch):
+    with graphmem.open(":memory:", extractor=Spelt()) as mem:
+        mem.observe_many({"actor": "Ana", "text": f"I likes thing{n}. I likes jazz."} for n in range(300))
+        sizes, runs = [], guesses._runs
+        monkeypatch.setattr(
+            guesses, "_runs", lambda claims, *a, **k: sizes.append(len(claims)) or runs(claims, *a, **k)
+        )
+        last = mem.observe(actor="Ana", text="I likes opera. I likes Jazz.").note_id
+        assert 0 < sum(sizes) < 250 and len(facts := mem.facts.match("Ana", "likes")) == 303
+        assert last in facts[-1].sources
+
+
+def test_claims_that_format_2_kept_in_one_record_are_split_when_they_change(monkeypatch):
+    with graphmem.open(":memory:", extractor=Spelt()) as mem:
+        with monkeypatch.context() as patch:
+            patch.setattr("graphmem.semantic.facts.filing.has_one_guess", lambda *_: True)
+            runs = guesses._runs
+            patch.setattr(guesses, "_runs", lambda claims, stated, single: runs(claims, stated, False))
+            notes = [say(mem, f"I likes {name}.", 1) for name in ("jazz", "folk", "opera")]
+        mem.forget(note=notes[0])
+        say(mem, "I dislikes folk.", 2)
+        assert [fact.object for fact in mem.facts.match("Ana", "likes")] == ["opera"]
+        mem.forget(note=notes[2])
+        assert mem.facts.match("Ana", "likes") == [] and mem.check().ok
 
 
 SENTENCES = st.tuples(

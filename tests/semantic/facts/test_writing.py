@@ -267,3 +267,21 @@ def test_a_fact_goes_with_an_entity_that_was_deleted_in_cypher(mem, cypher):
     cypher("MATCH (e:Entity {space: $space, label: 'Oslo'}) DETACH DELETE e", space=mem.name)
     mem.refresh()
     assert [(fact.object, fact.until) for fact in mem.facts.match(history=True)] == [("Rome", None)]
+
+
+def test_lives_in_is_single_valued_unless_it_is_declared_not_to_be(mem):
+    for town, since in (("York", "2024-01-01"), ("Leeds", "2019-01-01")):
+        mem.facts.add("Ana", "lives_in", town, since=since)
+    assert [fact.object for fact in mem.facts.match("Ana")] == ["York"]
+    mem.facts.declare("lives_in", single_valued=False)
+    mem.facts.add("Ana", "lives_in", "Bath")
+    assert [fact.object for fact in mem.facts.match("Ana")] == ["Leeds", "York", "Bath"]
+
+
+def test_homes_that_an_older_version_let_accumulate_are_put_in_order_by_the_next(local, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("graphmem.semantic.facts.validity.SINGLE_BY_DEFAULT", frozenset())
+        for year, town in enumerate(("Leeds", "York", "Hull"), 2019):
+            local.facts.add("Ana", "lives_in", town, since=f"{year}-01-01")
+    local.facts.add("Ana", "lives_in", "Bath")
+    assert [fact.object for fact in local.facts.match("Ana")] == ["Bath"]
