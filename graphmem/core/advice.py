@@ -14,6 +14,8 @@ class Outcome(StrEnum):
     PARTIAL = "partial"
     TIMEOUT = "timeout"
     ERROR = "error"
+    # The trace holds no call that could be recognised, and the caller gave no outcome.
+    NOT_READ = "not read"
 
 
 class Advice(BaseModel):

@@ -13,6 +13,7 @@ MAX_VARIANTS = 16
 MAX_KEPT_FINGERPRINTS = 256
 # A lesson starts at the first number, and each further run closes a share of the gap to the second.
 FAILURE_IMPORTANCE = (0.6, 0.95)
+CORRECTION_IMPORTANCE = (0.9, 0.99)
 SUCCESS_IMPORTANCE = (0.35, 0.55)
 GAP_CLOSED_PER_RUN = 0.15
 T = TypeVar("T")
@@ -28,6 +29,7 @@ class Aggregate(BaseModel):
     runs: int = 0
     times: int = 0
     recovered: int = 0
+    withheld: int = 0
     recoveries: list[tuple[Recovery, int]] = []
     paths: list[tuple[tuple[str, ...], int]] = []
     fingerprints: list[tuple[int, int]] = Field(default=[], alias="cues")
@@ -45,6 +47,7 @@ class Aggregate(BaseModel):
         self.runs += 1
         self.times += finding.times
         self.recovered += bool(finding.recovery and finding.recovery.retried)
+        self.withheld += finding.withholds
         self.recoveries = _counted(self.recoveries, [finding.recovery] if finding.recovery else [])
         self.paths = _counted(self.paths, [finding.path] if finding.path else [])
         self.fingerprints = _counted(self.fingerprints, finding.fingerprints, MAX_KEPT_FINGERPRINTS)
@@ -58,6 +61,8 @@ class Aggregate(BaseModel):
 
     @property
     def _range(self) -> tuple[float, float]:
+        if self.first.is_correction:
+            return CORRECTION_IMPORTANCE
         return FAILURE_IMPORTANCE if self.first.kind == "failure" else SUCCESS_IMPORTANCE
 
     @property
@@ -65,6 +70,8 @@ class Aggregate(BaseModel):
         """The share of runs that bear the strategy out, by Laplace's rule of succession."""
         if self.advice:
             return self.advice.confidence
+        if self.first.is_correction:
+            return 1.0
         support = self.recovered if self.first.kind == "failure" else self.paths[0][1]
         return round((support + 1) / (self.runs + 2), 4)
 
@@ -86,6 +93,8 @@ class Aggregate(BaseModel):
         if self.first.kind == "success":
             return f"{runs} that ended with {tool} succeeded."
         subject = self.first.command or tool or "The run"
+        if self.first.is_correction:
+            return f"The user corrected a use of {subject} in {runs}."
         return f"{subject} failed {_several(self.times, 'time')} in {runs}: {self.first.problem}."
 
     @property
@@ -94,6 +103,10 @@ class Aggregate(BaseModel):
             return self.advice.strategy_text
         if self.first.kind == "success":
             return f"What worked: {' → '.join(self.paths[0][0])}."
+        if self.first.is_correction:
+            return f"They said: “{self.first.problem}”"
+        if self.withheld and not self.recoveries:
+            return ""
         if not self.recoveries:
             return "Nothing that followed worked, so rule this out first rather than repeat the attempt."
         best, _ = max(self.recoveries, key=lambda pair: (bool(pair[0].steps), pair[0].retried, pair[1]))
@@ -101,7 +114,7 @@ class Aggregate(BaseModel):
 
     @property
     def text(self) -> str:
-        return f"{self.reflection_text} {self.strategy_text}"
+        return f"{self.reflection_text} {self.strategy_text}".rstrip()
 
 
 def _recovery_text(recovery: Recovery) -> str:

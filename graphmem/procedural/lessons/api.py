@@ -46,7 +46,7 @@ class LessonMethods(Handle):
                 LlamaIndex. Or steps: dicts with an event_type ("tool_call", "response" or "error") and any of
                 content, tool_name, error and event_id. An unknown kind is passed over, with a `UserWarning`.
             outcome: "success" (or True), "failure" (or False), "partial", "timeout" or "error"; by default
-                judged from `trace` and `error`.
+                judged from `trace` and `error`, and "not read" if no call is recognised in the trace.
             error: A string, an exception, or a dict of error_code, error_category and error_message,
                 or of code, category and message.
             id: Applied once, so a resend is safe. It is also the id of the note that keeps the run.
@@ -92,7 +92,7 @@ class LessonMethods(Handle):
     def _consult(self, llm: LLM, request: Reflect) -> None:
         trace, outcome = judged(request)
         kind = "success" if outcome == Outcome.SUCCESS and not trace.failures else "failure"
-        if not self._connection.scope.settings.lessons.learns_from(kind):
+        if outcome == Outcome.NOT_READ or not self._connection.scope.settings.lessons.learns_from(kind):
             return
         run = {
             "task": request.task[:TRANSCRIPT_CHARACTERS],

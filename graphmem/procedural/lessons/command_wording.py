@@ -39,12 +39,18 @@ def checksums(command: Command, masker: Masker) -> tuple[int, ...]:
     return tuple(zlib.crc32(name.encode(errors="replace")) for name in names)
 
 
+def program_checksum(command: Command) -> int:
+    """Returns the checksum that matches every command of the same program."""
+    return zlib.crc32(plain_name(command).split()[0].encode(errors="replace"))
+
+
 def command_text(command: Command, masker: Masker) -> str:
     if masker.keeps_details:
         return _quoted(command.text, masker)
     program = plain_name(command).split()[0]
     lead = command.text.partition(command.words[0])[0].split()
     words = [f"{found[0]}{MASK}" for word in lead if (found := ASSIGNMENT.match(word))]
+    words += command.launcher
     words.append(MASK if program == MASK else basename(command.words[0]))
     for word in command.words[1:]:
         flag, equals, _ = word.partition("=")

@@ -40,5 +40,9 @@ class Finding(BaseModel):
     command: str | None = None
     program: str | None = None
     checksums: tuple[int, ...] = ()
+    # The user objected to the call, and `problem` quotes them.
+    is_correction: bool = False
+    # Something followed the failure, but it can't be recommended, or is too vague to tell.
+    withholds: bool = False
     # The key of the same failure as its tool's, under which an older lesson may have it.
     tool_key: str | None = Field(default=None, exclude=True)

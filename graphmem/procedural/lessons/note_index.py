@@ -31,6 +31,7 @@ class LessonEntry:
     problem: frozenset[int]
     # The checksums of the command that failed, the widest first.
     command: tuple[int, ...] = ()
+    is_correction: bool = False
 
 
 class NoteIndex:
@@ -100,4 +101,6 @@ def _entry(note: NoteRecord) -> LessonEntry:
     )
     key, warns = aggregate.first.key, aggregate.first.kind == "failure"
     problem = frozenset(fingerprints(aggregate.first.problem))
-    return LessonEntry(key, warns, tags, frozenset(words), problem, aggregate.first.checksums)
+    return LessonEntry(
+        key, warns, tags, frozenset(words), problem, aggregate.first.checksums, aggregate.first.is_correction
+    )

@@ -7,16 +7,15 @@ from posixpath import basename, splitext
 from typing import NamedTuple
 
 from graphmem.procedural.traces.command_lines import Command
-from graphmem.procedural.traces.command_tools import READING_WORDS
+from graphmem.procedural.traces.command_tools import EDITING_WORDS, READING_WORDS
 from graphmem.procedural.traces.content_blocks import as_text, first
 from graphmem.procedural.traces.trace import Call
-from graphmem.procedural.traces.vocabulary import parts, word_set
+from graphmem.procedural.traces.vocabulary import parts
 
 # A retry is looked for among so many later calls.
 HORIZON = 200
 MAX_STEPS = 4
 
-_EDITING_WORDS = word_set("edit editor write patch replace create insert update append delete")
 _IDLE_WORDS = READING_WORDS | {"think", "todo", "todos", "plan"}
 _PATH_KEYS = ("path", "file_path", "filePath", "file", "filename", "target_file")
 _OLD_KEYS = ("old_str", "old_string", "old_text", "oldText", "old", "search")
@@ -88,6 +87,8 @@ def _is_retry(call: Call, later: Command) -> bool:
     assert failed is not None and call.error is not None
     if failed.only_looks != later.only_looks:
         return False
+    if failed.program != later.program and failed.job == later.job:
+        return failed.operands == later.operands
     if failed.name != later.name:
         # A program that isn't there has been replaced by another, for the same job.
         is_missing = call.error.error_message.startswith(f"{failed.words[0]}: ")
@@ -134,7 +135,7 @@ def _steps(calls: list[Call], at: int, retry: Command | None) -> Iterator[Step]:
     words = set(parts(call.tool))
     if words & _IDLE_WORDS or call.arguments.get("command") == "view":
         return
-    edits = _edits(calls, at) if words & _EDITING_WORDS else []
+    edits = _edits(calls, at) if words & EDITING_WORDS else []
     yield from edits
     if not edits:
         yield call.tool

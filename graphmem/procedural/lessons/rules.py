@@ -6,13 +6,21 @@ from itertools import groupby
 from textwrap import shorten
 
 from graphmem.core.advice import Advice, Outcome
-from graphmem.procedural.lessons.command_wording import checksums, command_text, plain_name, step_text
+from graphmem.procedural.lessons.command_wording import (
+    checksums,
+    command_text,
+    plain_name,
+    program_checksum,
+    step_text,
+)
+from graphmem.procedural.lessons.corrections import Correction, corrections_in, was_objected_to
 from graphmem.procedural.lessons.credentials import MASK
 from graphmem.procedural.lessons.evaluator import is_timeout
 from graphmem.procedural.lessons.findings import Finding, Recovery
 from graphmem.procedural.lessons.masking import MAX_TEXT, Masker, is_argument_name
-from graphmem.procedural.lessons.recovery import mending, worked_later
+from graphmem.procedural.lessons.recovery import Edit, mending, worked_later
 from graphmem.procedural.lessons.word_checksums import fingerprints
+from graphmem.procedural.traces.command_lines import Command
 from graphmem.procedural.traces.runs import RunError
 from graphmem.procedural.traces.trace import Call, Trace
 from graphmem.procedural.traces.vocabulary import parts
@@ -21,13 +29,15 @@ MAX_PROBLEM = 160
 MAX_PATH = 5
 MAX_DETOUR = 3
 LOOP_CALLS = 3
+# A masked error with fewer words, such as "KeyError: …", says nothing by itself.
+TELLING_WORDS = 3
 _PREFIX = re.compile(
     r"^\W*(?:tool )?(?:error|exception|failed|failure|fatal)\s*[:!\]>–—-]+\s*", re.IGNORECASE
 )
 
 
 def find(task: str, trace: Trace, outcome: Outcome, masker: Masker) -> list[Finding]:
-    """One finding for each kind of failure, the most frequent first, or one for a clean success."""
+    """Returns the user's corrections, then each kind of failure by frequency, or else the clean success."""
     kinds: dict[str, Finding] = {}
     # The failure whose sequel shows the way out: the last that was retried with success, or else the first.
     telling: dict[str, int] = {}
@@ -46,12 +56,27 @@ def find(task: str, trace: Trace, outcome: Outcome, masker: Masker) -> list[Find
             ):
                 telling[finding.key] = position
             kinds[finding.key] = finding
+    is_objected = was_objected_to(trace)
+    is_sound = outcome in (Outcome.SUCCESS, Outcome.PARTIAL) and not is_objected
     for key, position in telling.items():
-        if trace.calls[position].culprit:
-            kinds[key].recovery = _command_recovery(trace.calls, position, masker)
+        finding, calls = kinds[key], trace.calls
+        if calls[position].culprit:
+            recovery = _command_recovery(calls, position, masker)
         else:
-            kinds[key].recovery = _recovery(trace.calls[position], trace.calls[position + 1 :])
-    findings = sorted(kinds.values(), key=lambda finding: -finding.times) or _without_errors(trace, outcome)
+            recovery = _recovery(calls[position], calls[position + 1 :])
+        if recovery and (not is_sound or (outcome == Outcome.PARTIAL and not recovery.retried)):
+            finding.withholds = True
+        elif recovery and _only_edits(calls, position, masker):
+            finding.withholds = True
+            if len(re.findall(r"[^\W\d]{2,}", finding.problem)) < TELLING_WORDS:
+                del kinds[key]
+        else:
+            finding.recovery = recovery
+    findings = sorted(kinds.values(), key=lambda finding: -finding.times)
+    if not telling and not (is_objected and outcome == Outcome.SUCCESS):
+        findings = _without_errors(trace, outcome)
+    corrected = (_of_correction(correction, trace, masker) for correction in corrections_in(trace))
+    findings = [*{finding.key: finding for finding in corrected}.values(), *findings]
     task_fingerprints = fingerprints(masker.mask(task))
     return [finding.model_copy(update={"fingerprints": task_fingerprints}) for finding in findings]
 
@@ -68,6 +93,10 @@ def advised(
             "tags": [tag for tag in tags if tag and MASK not in tag],
         }
     )
+    corrections = [finding for finding in findings if finding.is_correction]
+    findings = findings[len(corrections) :]
+    if not findings and was_objected_to(trace):
+        return corrections
     if not findings:
         # A model words the same run differently each time, so the key comes from the run.
         path, masked = _path(trace), masker.mask(task)
@@ -79,7 +108,7 @@ def advised(
                 fingerprints=fingerprints(masked),
             )
         ]
-    return [findings[0].model_copy(update={"advice": general}), *findings[1:]]
+    return [*corrections, findings[0].model_copy(update={"advice": general}), *findings[1:]]
 
 
 def _problem(call: Call, error: RunError, masker: Masker, is_output: bool = False) -> str:
@@ -115,6 +144,41 @@ def failure_of(call: Call, error: RunError, masker: Masker) -> Finding:
         if call.plain_error and not masker.keeps_details:
             finding.tool_key = failure_key(call.tool, _problem(call, call.plain_error, masker))
     return finding
+
+
+def _of_correction(correction: Correction, trace: Trace, masker: Masker) -> Finding:
+    command, quote = correction.command, correction.quote.replace("`", "")
+    # A program's name is no value, though a capital would make it look like one.
+    programs = {
+        word for call in trace.calls for each in call.commands for word in (each.program, *each.launcher)
+    }
+    quote = re.sub(r"(?<= )[A-Z]\w+", lambda m: m[0].lower() if m[0].lower() in programs else m[0], quote)
+    quote = masker.mask(masker.without_secrets(quote))
+    name = plain_name(command) if command else correction.call.tool or ""
+    finding = Finding(
+        key=key_of("correction", name, *parts(quote)),
+        kind="failure",
+        tool=correction.call.tool,
+        problem=quote,
+        is_correction=True,
+    )
+    if command:
+        finding.command, finding.program = f"`{name}`", None if name == MASK else name
+        finding.checksums = (
+            (program_checksum(command),) if correction.is_of_program else checksums(command, masker)[:1]
+        )
+    return finding
+
+
+def _only_edits(calls: list[Call], position: int, masker: Masker) -> bool:
+    """True if all that a lesson could tell of a command's cure is "edit a file, then run it again"."""
+    failed = calls[position].culprit
+    if masker.keeps_details or failed is None or (mended := mending(calls, position)) is None:
+        return False
+    edits = [
+        isinstance(step, Edit) or (isinstance(step, Command) and bool(step.edits)) for step in mended.steps
+    ]
+    return bool(edits) and all(edits) and mended.retry.job == failed.job
 
 
 def _command_recovery(calls: list[Call], position: int, masker: Masker) -> Recovery | None:

@@ -105,6 +105,8 @@ def _keep(
         f"{tool}: {masker.without_secrets(error)[:EVIDENCE_ERROR]}"
         for tool, error in errors[:EVIDENCE_ERRORS]
     ]
+    # What a finding quotes stands in the text too, so that forgetting by words finds the run.
+    told += [f"User: {finding.problem}" for finding in findings if finding.is_correction]
     properties: dict[str, Any] = {
         "outcome": outcome.value,
         "failed_steps": [call.id for call in trace.failures if isinstance(call.id, str)],

@@ -62,8 +62,6 @@ def refresh_strategy(draft: Draft, note: NoteRecord) -> bool:
 
 def _recurring(note: NoteRecord) -> Aggregate | None:
     aggregate = aggregate_of(note)
-    return (
-        aggregate
-        if aggregate and aggregate.first.kind == "failure" and aggregate.runs >= RECURRING_RUNS
-        else None
-    )
+    if aggregate is None or aggregate.first.kind != "failure" or aggregate.first.is_correction:
+        return None
+    return aggregate if aggregate.runs >= RECURRING_RUNS else None

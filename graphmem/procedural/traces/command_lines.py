@@ -24,6 +24,17 @@ _SHELLS = {"bash", "sh", "zsh", "dash"}
 # These run the command that follows them and their options.
 _WRAPPERS = word_set("sudo env time timeout nice nohup exec npx uvx do then else {")
 _RUNNERS = {"uv", "poetry", "pipenv", "pdm", "hatch", "bundle", "pnpm"}
+_LAUNCHERS = _RUNNERS | word_set("run exec sudo npx uvx")
+_INTERCHANGEABLE = {
+    kind: word_set(programs)
+    for kind, programs in {
+        "node packages": "npm pnpm yarn bun",
+        "python packages": "pip uv poetry conda mamba",
+        "system packages": "apt apt-get apk dnf yum brew",
+        "compiler": "gcc g++ clang clang++",
+        "download": "curl wget",
+    }.items()
+}
 _ALIASES = {"py": "python", "nodejs": "node", "py.test": "pytest", "cc": "gcc", "c++": "g++"}
 _VERSIONED = re.compile(r"(python|pip|gcc|g\+\+|clang)[\d.-]*(?:\.exe)?")
 # Their first word says what they do.
@@ -94,6 +105,24 @@ class Command:
     @property
     def name(self) -> str:
         return f"{self.program} {self.verb}".strip()
+
+    @property
+    def launcher(self) -> list[str]:
+        """The well-known words that run the program, such as `uv run` or `sudo`."""
+        lead = self.text.split()
+        lead = lead[: lead.index(self.words[0])] if self.words[0] in lead else []
+        return [word for word in lead if word in _LAUNCHERS]
+
+    @property
+    def job(self) -> tuple[str, str]:
+        """What it does, which is the same for `npm install` and `pnpm add`."""
+        kind = next((kind for kind, programs in _INTERCHANGEABLE.items() if self.program in programs), None)
+        return kind or self.program, "install" if kind and self.verb in (
+            "add",
+            "ci",
+            "i",
+            "sync",
+        ) else self.verb
 
     @property
     def edits(self) -> str | None:

@@ -17,6 +17,11 @@ _RUNNING_WORDS = word_set("run exec execute command commands cmd system containe
 # Tools that run code or tests of their own choosing.
 _RUNNER_WORDS = word_set("test tests pytest build compile python ipython repl interpreter code")
 READING_WORDS = {"read", "cat", "view", "grep", "open", "glob", "search", "list", "ls", "find", "get", "show"}
+EDITING_WORDS = word_set("edit editor write patch replace create insert update append delete")
+_REFUSED = re.compile(
+    r"\b(?:not (?:been )?applied|no (?:replacement|changes?) (?:was|were) \w+|(?:new|a) syntax error)", re.I
+)
+_LINTED = re.compile(r"^\W*[A-Z]\d{3} (.+)", re.MULTILINE)
 _PROGRAMS = WITH_VERBS | word_set("python pytest node gcc g++ rustc javac java tsc cat grep")
 _COMMAND_KEYS = ("command", "cmd", "commands", "command_line", "commandLine", "CommandLine", "argv")
 _CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "returnCode", "exit_status", "exit", "rc")
@@ -116,13 +121,24 @@ def runner_failure(tool: str | None, arguments: Mapping[str, Any], result: Any) 
     words = set(parts(tool or ""))
     is_runner = bool(words & _RUNNER_WORDS or (words & _RUNNING_WORDS and "code" in arguments))
     is_envelope = isinstance(result, Mapping) and first(result, "stdout", "stderr") is not None
-    if words & READING_WORDS or not (is_runner or is_envelope):
+    has_raised = isinstance(result, str) and "\nTraceback (most recent call last):\n" in result
+    if words & READING_WORDS or not (is_runner or is_envelope or (has_raised and not words & EDITING_WORDS)):
         return None
     output, code, _ = _read(result)
     diagnostic = diagnose(output) if code != 0 else None
     if code:
         return _error(diagnostic or _last_words(output, code))
     return _error(diagnostic) if diagnostic and diagnostic.programs and not has_passed(output) else None
+
+
+def refused_edit(tool: str | None, result: Any) -> RunError | None:
+    """Returns the error of an editor whose first line says that it left the file as it was."""
+    if EDITING_WORDS.isdisjoint(parts(tool or "")) or not isinstance(result, str):
+        return None
+    first_line, _, rest = cleaned(result).partition("\n")
+    if not _REFUSED.search(first_line):
+        return None
+    return RunError(error_message=f"refused: {linted[1]}" if (linted := _LINTED.search(rest)) else first_line)
 
 
 def failed_tests(result: Any) -> set[str]:

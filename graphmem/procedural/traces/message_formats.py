@@ -74,6 +74,9 @@ def as_chat(items: Iterable[Message]) -> Chat:
 def _messages(item: Message, unread: list[str]) -> Iterator[Message]:
     if "event_type" in item:
         yield item
+    elif "content" not in item and "role" in as_mapping(item.get("message")):
+        # A log's record, which holds a message beside its time and ids.
+        yield from _chat(as_mapping(item["message"]), unread)
     elif item.get("kind") in ("request", "response") and isinstance(item.get("parts"), list):
         yield from _pydantic_ai(item, unread)
     elif "role" in item and isinstance(item.get("blocks"), list):

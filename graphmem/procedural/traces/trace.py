@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,6 +17,7 @@ from graphmem.procedural.traces.command_tools import (
     commands_of,
     failed_tests,
     is_file_text,
+    refused_edit,
     runner_failure,
     takes_line,
 )
@@ -72,13 +73,26 @@ class Call:
         if self.commands:
             self.error, self.culprit = command_failure(self.commands, self.result, error) or (None, None)
         elif error or not is_file_text(self.tool, self.result):
-            self.error = self.plain_error or runner_failure(self.tool, self.arguments, self.result)
+            self.error = (
+                self.plain_error
+                or refused_edit(self.tool, self.result)
+                or runner_failure(self.tool, self.arguments, self.result)
+            )
+
+
+class Reply(NamedTuple):
+    """What the user said after so many calls, and whether it answers a question of the agent's."""
+
+    after: int
+    text: str
+    answers: bool
 
 
 @dataclass
 class Trace:
     calls: list[Call] = field(default_factory=list)
     said: list[tuple[str, str]] = field(default_factory=list)
+    replies: list[Reply] = field(default_factory=list)
     # What was passed over.
     notice: str | None = None
     # Where the calls of the latest message begin.
@@ -136,6 +150,9 @@ class Trace:
             call = next((call for call in batch if not call.answered and name in (None, call.tool)), None)
             (call or self._waiting(id, name)).answer(text, error)
             return
+        if text and message["role"] == "user" and self.calls:
+            answers = any(role == "assistant" and "?" in said for role, said in self.said[-1:])
+            self.replies.append(Reply(len(self.calls), text, answers))
         if text:
             self.said.append((str(message["role"]), text))
         if calls := calls_of(message):

@@ -38,6 +38,8 @@ MAX_STORED_MESSAGES = 10
 CANDIDATES = 30
 # What a lesson about the very command scores more than one about its program.
 SAME_OPERANDS = 0.5
+# What the user's own word on the pending call scores more than any other lesson about it.
+CORRECTED = 2.0
 
 
 def context(space: Space, request: BuildContext) -> Context:
@@ -118,11 +120,14 @@ def _lessons(
 def _fitness(situation: Situation, entry: LessonEntry) -> tuple[float, float]:
     """Scores a lesson twice: how far it is about the pending call, and how relevant it is."""
     if not entry.command or situation.commands is None:
-        return is_about_call(situation, entry), similarity(situation, entry)
+        return is_about_call(situation, entry) * (1 + CORRECTED * entry.is_correction), similarity(
+            situation, entry
+        )
     if entry.command[0] not in situation.commands:
         return 0, similarity(situation.model_copy(update={"tool": None, "tools_used": []}), entry)
     alike = similarity(situation.model_copy(update={"tool": entry.tags[0] if entry.tags else None}), entry)
-    return 1 + SAME_OPERANDS * (len(entry.command) > 1 and entry.command[1] in situation.commands), alike
+    is_same = len(entry.command) > 1 and entry.command[1] in situation.commands
+    return 1 + SAME_OPERANDS * is_same + CORRECTED * entry.is_correction, alike
 
 
 def _relevant(

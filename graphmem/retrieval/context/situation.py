@@ -1,6 +1,6 @@
 """Reduces an agent's messages and pending call to the tools and checksums that lessons are matched by."""
 
-from graphmem.procedural.lessons.command_wording import checksums, plain_name
+from graphmem.procedural.lessons.command_wording import checksums, plain_name, program_checksum
 from graphmem.procedural.lessons.masking import Masker
 from graphmem.procedural.lessons.rules import failure_of
 from graphmem.procedural.lessons.word_checksums import fingerprints
@@ -31,5 +31,6 @@ def situation_of(request: BuildContext, trace: Trace | None = None) -> Situation
         query=fingerprints(query, MAX_FINGERPRINTS),
         talk=fingerprints(talk, MAX_FINGERPRINTS),
         arguments=fingerprints(values, MAX_FINGERPRINTS),
-        commands=sorted({each for command in commands for each in checksums(command, detailed)}) or None,
+        commands=sorted({each for c in commands for each in (*checksums(c, detailed), program_checksum(c))})
+        or None,
     )

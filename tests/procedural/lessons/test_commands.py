@@ -128,7 +128,7 @@ def test_without_the_setting_a_lesson_keeps_programs_and_no_names(local):
     for name in ("missing module", "node module", "gcc link", "gcc header"):
         local.reflect("Make it work", trace(name))
     assert sorted(lesson.text.replace(" 1 time in 1 run", "") for lesson in local.lessons()) == [
-        "`gcc -std=… … -o …` failed: unknown type name …. What worked: edit a .c file, then run it again.",
+        "`gcc -std=… … -o …` failed: unknown type name ….",
         "`gcc … -o …` failed: undefined reference to …. What worked: run `gcc … -o … -lm`.",
         "`node …` failed: Cannot find module …. What worked: run `npm install …`, then run it again.",
         "`python …` failed: ModuleNotFoundError: No module named …. What worked: run `pip install …`,"

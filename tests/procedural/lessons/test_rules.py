@@ -20,7 +20,8 @@ def findings(items, outcome=Outcome.FAILURE, task="Help"):
 
 
 def test_a_lesson_says_which_call_failed_how_how_often_and_what_worked():
-    aggregate = Aggregate.of(findings(refund_run()) + findings(refund_run("#W9", "amex_3")))
+    runs = refund_run(), refund_run("#W9", "amex_3")
+    aggregate = Aggregate.of([found for run in runs for found in findings(run, Outcome.SUCCESS)])
     assert aggregate.text == (
         "refund_order failed 2 times in 2 runs: card … was not used for order …. "
         "What worked: call get_order, then retry with different card."
@@ -95,7 +96,7 @@ def test_steps_teach_the_same_as_messages():
         {"event_id": "4", "event_type": "TOOL_CALL", "tool_name": "refund_order", "content": {"card": "p_1"}},
         {"event_id": "5", "event_type": "response", "content": "Done"},
     ]
-    assert findings(steps) == findings(refund_run())
+    assert findings(steps, Outcome.SUCCESS) == findings(refund_run(), Outcome.SUCCESS)
 
 
 def test_parallel_calls_and_sdk_objects_are_read():
