@@ -118,7 +118,7 @@ def context(
 @commands.command()
 def maintain(
     all_spaces: Annotated[bool, typer.Option("--all", help="Every space of the store.")] = False,
-    cycle: Annotated[Cycle, typer.Option(help="The hourly one only expires and summarises.")] = "daily",
+    cycle: Annotated[Cycle, typer.Option(help="Hourly only freezes, expires and summarises.")] = "daily",
     max_age_days: Annotated[float | None, typer.Option(help="Prune notes unused for longer.")] = None,
     max_notes: Annotated[int | None, typer.Option(help="Prune the least valuable past this many.")] = None,
     thin_after_days: Annotated[float | None, typer.Option(help="Thin older readings to hours.")] = None,
@@ -129,7 +129,7 @@ def maintain(
     space: Space = SPACE,
     as_json: AsJson = False,
 ) -> None:
-    """Expire, summarise, decay and dream, and prune if a limit is given."""
+    """Freeze, expire, summarise, decay and dream, and prune if a limit is given."""
     reports, failures = [], []
     with asking(store, None if all_spaces else space) as mem:
         for name in mem.spaces() if all_spaces else [space]:
@@ -179,7 +179,17 @@ def _print_lessons(found: Iterable[Lesson]) -> None:
 
 
 def _print_reports(title: str, reports: list[Maintained]) -> None:
-    names = ["expired", "summaries", "decayed", "pruned", "strategies", "concepts", "thinned", "dropped"]
+    names = [
+        "frozen",
+        "expired",
+        "summaries",
+        "decayed",
+        "pruned",
+        "strategies",
+        "concepts",
+        "thinned",
+        "dropped",
+    ]
     figures = ([getattr(report, name) for name in names] for report in reports)
     counts = ([len(each) if isinstance(each, list) else each for each in row] for row in figures)
     print_table(

@@ -84,9 +84,14 @@ def freeze(space: Space, request: OfStream) -> Episode | None:
         known = draft.stream(request.stream)
         if known is None or known.frame is None:
             return None
-        stream = draft.edit_stream(request.stream)
-        _accept_claims(draft, stream, None)
-        return episode_result(draft, frames.freeze(draft, stream, "manual"))
+        return episode_result(draft, end_frame(draft, request.stream, "manual"))
+
+
+def end_frame(draft: Draft, name: str, reason: str) -> EpisodeRecord:
+    """Makes an episode of a stream's open frame, with the reports that were still held back."""
+    stream = draft.edit_stream(name)
+    _accept_claims(draft, stream, None)
+    return frames.freeze(draft, stream, reason)
 
 
 def is_new_observation(

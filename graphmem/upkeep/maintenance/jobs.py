@@ -1,4 +1,4 @@
-"""Maintenance: the periodic jobs that expire, summarise, dream, decay and prune.
+"""Maintenance: the periodic jobs that freeze, expire, summarise, dream, decay and prune.
 
 Each decides from what it finds under the space's lock, and none makes work for a job that runs before it.
 So a second run, or one in another worker, finds nothing left to do. Commits are small, to let writers in.
@@ -10,10 +10,11 @@ import numpy as np
 
 from graphmem.core.memory_types import Layer, MemoryType, expired_until
 from graphmem.core.records import NoteRecord
-from graphmem.core.times import DAY
+from graphmem.core.times import DAY, SECOND
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.removal import remove_notes
 from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.episodes.observe import end_frame
 from graphmem.procedural.lessons.note_index import NoteIndex
 from graphmem.procedural.lessons.strategies import new_strategies, write_strategy
 from graphmem.semantic.notes.access_counts import store_access_counts, with_access_counts
@@ -24,6 +25,7 @@ from graphmem.upkeep.maintenance.schema import AtTime, DueSummary, Maintain, Mai
 
 NOTES_PER_COMMIT = 500
 SUMMARIES_PER_COMMIT = 20
+FRAMES_PER_COMMIT = 100
 
 
 def maintain(space: Space, request: Maintain) -> Maintained:
@@ -35,6 +37,7 @@ def maintain(space: Space, request: Maintain) -> Maintained:
     if not request.dry_run:
         with space.writing() as draft:
             store_access_counts(draft, everything=True)
+    report.frozen = _freeze(space, request, now)
     report.expired = _expire(space, request, now)
     report.summaries = _summarise(space, request, now)
     if request.cycle == "daily":
@@ -50,6 +53,27 @@ def due_summaries(space: Space, request: AtTime) -> list[DueSummary]:
     with space.reading() as snapshot:
         stretches = summaries.due(snapshot, present(snapshot, request.now))
         return [DueSummary(id=stretch.id, text=stretch.transcript(snapshot)) for stretch in stretches]
+
+
+def _freeze(space: Space, request: Maintain, now: int) -> int:
+    """Ends the frames that the next observation would end by its silence, since that may never come."""
+    with space.reading() as snapshot:
+        waiting = len(_silent_streams(snapshot, now))
+    if request.dry_run:
+        return waiting
+    count = 0
+    for _ in range(0, waiting, FRAMES_PER_COMMIT):
+        with space.writing() as draft:
+            for name in _silent_streams(draft, now)[:FRAMES_PER_COMMIT]:
+                end_frame(draft, name, "silence")
+                count += 1
+    return count
+
+
+def _silent_streams(snapshot: Snapshot, now: int) -> list[str]:
+    latest = now - snapshot.settings.silence_seconds * SECOND
+    ends = [(each.frame.end, name) for name, each in snapshot.index.streams.items() if each.frame]
+    return [name for end, name in sorted(ends) if end < latest]
 
 
 def _expire(space: Space, request: Maintain, now: int) -> int:

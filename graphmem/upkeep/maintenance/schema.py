@@ -23,7 +23,7 @@ class AtTime(Request):
 
 
 class Maintain(AtTime):
-    cycle: Cycle = Field(default="daily", description="The hourly cycle only expires and summarises")
+    cycle: Cycle = Field(default="daily", description="The hourly cycle only freezes, expires and summarises")
     max_age_days: Annotated[float, Field(ge=0, le=1e6)] | None = Field(
         default=None, description="Prune the notes that have gone unused for longer"
     )
@@ -52,6 +52,7 @@ class Maintained(Model):
     warning: str | None = Field(default=None, description="What went wrong with the language model")
     thinned: int = Field(default=0, description="Readings that now count only in hourly figures")
     dropped: int = Field(default=0, description="Observations")
+    frozen: int = Field(default=0, description="Silent frames that became episodes")
 
 
 class DueSummary(Model):
@@ -66,7 +67,7 @@ MAINTAIN: Operation[Maintain, Maintained] = Operation(
     Maintain,
     Maintained,
     "write",
-    "Expire, summarise, decay, prune and dream",
+    "Freeze, expire, summarise, decay, prune and dream",
     Embeds.NEW_NOTES,
 )
 DUE_SUMMARIES: Operation[AtTime, list[DueSummary]] = Operation(

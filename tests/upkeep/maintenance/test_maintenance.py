@@ -178,3 +178,20 @@ def test_the_commands_reflect_give_context_and_maintain_every_space(tmp_path):
     assert context.stdout.startswith("# Lessons Learned\n- [refund_order] ")
     reports = json.loads(run("maintain", "--all", "--json", "--store", store).stdout)
     assert {report["space"]: report["expired"] for report in reports} == {"default": 0, "other": 1}
+
+
+def test_frames_that_have_fallen_silent_become_episodes(mem):
+    for stream, time in (
+        ("old", "2026-02-01T09:00"),
+        ("older", "2026-01-01T09:00"),
+        ("live", "2026-02-02T09:00"),
+    ):
+        mem.observe(stream=stream, actor="Ana", text="Hello", time=time)
+    now = "2026-02-02T10:00"
+    assert (mem.maintain(now=now, dry_run=True).frozen, mem.episodes.count()) == (2, 0)
+    assert [mem.maintain(now=now, cycle="hourly").frozen for _ in range(2)] == [2, 0]
+    assert [(e.stream, e.boundary_reason) for e in mem.episodes.list_all()] == [
+        ("older", "silence"),
+        ("old", "silence"),
+    ]
+    assert mem.frame("live") and mem.check().ok
