@@ -186,7 +186,7 @@ def open(
         api_key: A graphmem server's key. By default GRAPHMEM_API_KEY.
         timezone: A name such as "Europe/Madrid", or a `ZoneInfo`. The first write that has one stores it in
             the space. By default GRAPHMEM_TIMEZONE, or the space's own, or UTC.
-        embedder: "minilm" or an `Embedder`, to match text by meaning. By default GRAPHMEM_EMBEDDER, or
+        embedder: "minilm", "sentence-transformers:MODEL" or an `Embedder`. By default GRAPHMEM_EMBEDDER, or
             "minilm" if the space records it and the extra `embed` is installed, or none.
         settings: A `Settings`, or a dict such as {"step_limit": 50}. The rest come from GRAPHMEM_*.
         database: Neo4j's database. By default NEO4J_DATABASE, or "neo4j" if it exists, or the user's home.

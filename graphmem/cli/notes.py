@@ -123,7 +123,7 @@ def correct(
 @commands.command()
 def reembed(
     embedder: Annotated[
-        str, typer.Option(help="minilm, or MODULE:OBJECT for your own embedder or its class.")
+        str, typer.Option(help="minilm, sentence-transformers:MODEL, or MODULE:OBJECT for your own.")
     ] = "minilm",
     store: Store = STORE,
     space: Space = SPACE,
@@ -183,7 +183,7 @@ def _opened_as_it_is(store: str, space: str) -> graphmem.Memory:
 
 
 def _load(name: str, noun: str) -> Any:
-    if ":" not in name:
+    if ":" not in name or name.startswith("sentence-transformers:"):
         return name
     sys.path.append("")  # As `python -m` does, so that a module in the current folder is found.
     try:

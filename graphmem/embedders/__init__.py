@@ -1,1 +1,1 @@
-"""Embedders turn text into vectors: their protocol, and the built-in MiniLM."""
+"""Embedders turn text into vectors: their protocol, the built-in MiniLM, and sentence-transformers."""

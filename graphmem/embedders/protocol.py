@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from graphmem.core.errors import InvalidInput
 from graphmem.core.values import MAX_DIMENSIONS
 from graphmem.embedders.minilm import MiniLM
+from graphmem.embedders.sentence_transformer import PREFIX, SentenceTransformerEmbedder
 
 
 class Embedder(Protocol):
@@ -40,13 +41,21 @@ def _minilm() -> MiniLM:
     return MiniLM()
 
 
+@cache
+def _sentence_transformer(name: str) -> SentenceTransformerEmbedder:
+    return SentenceTransformerEmbedder(name)
+
+
 def as_embedder(given: Any) -> Embedder:
     if isinstance(given, str) and given == MiniLM.name:
         return _minilm()
+    if isinstance(given, str) and given.startswith(PREFIX):
+        return _sentence_transformer(given)
     name = getattr(given, "name", None)
     if not (isinstance(name, str) and name.strip() and callable(getattr(given, "embed", None))):
         raise InvalidInput(
-            f'an embedder is "minilm", or an object with `name` and `embed(texts)`, not {given!r:.80}'
+            f'an embedder is "{PREFIX}MODEL", "minilm", or an object with `name` and `embed(texts)`, '
+            f"not {given!r:.80}"
         )
     embedder: Embedder = given
     return embedder

@@ -159,3 +159,10 @@ def test_the_commands_remember_list_correct_and_reembed(tmp_path):
     assert command("reembed", "--embedder", "tests.embedders.fakes:Topics") == {"embedded": 1}
     with graphmem.open(store, embedder=Topics()) as mem:
         assert ids(mem, "hound") == ["n1"]
+
+
+def test_a_sentence_transformer_needs_a_models_name_and_its_extra(monkeypatch):
+    monkeypatch.setattr("graphmem.embedders.sentence_transformer.find_spec", lambda name: None)
+    for name, advice in (("", "name a model"), ("some/model", r"\.\[sentence-transformers\]")):
+        with pytest.raises(graphmem.InvalidInput, match=advice):
+            graphmem.open(":memory:", embedder=f"sentence-transformers:{name}")

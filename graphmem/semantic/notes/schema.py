@@ -1,6 +1,7 @@
 """Request and result types of notes and their vectors, and their operations."""
 
 import hashlib
+import shlex
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -221,10 +222,10 @@ OWN_VECTORS = "own vectors"
 
 
 def other_embedder(space: str, recorded: str, given: str) -> Conflict:
-    option = "minilm" if given == "minilm" else "MODULE:OBJECT"
+    option = given if given == "minilm" or given.startswith("sentence-transformers:") else "MODULE:OBJECT"
     return Conflict(
         f"space {space!r} was embedded with {recorded!r}, not {given!r}; open it as it was, or re-embed it "
-        f"with `graphmem reembed --space {space} --embedder {option}` or `mem.reembed(embedder)`"
+        f"with `graphmem reembed --space {shlex.quote(space)} --embedder {option}` or `mem.reembed(embedder)`"
     )
 
 
