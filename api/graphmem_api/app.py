@@ -15,6 +15,7 @@ from graphmem.core.settings import Settings
 from graphmem_api import explorer, routes
 from graphmem_api.access import Gate, authorize
 from graphmem_api.failures import ERROR_RESPONSES, handle_failures, log
+from graphmem_api.json_schemas import for_generators
 from graphmem_api.lanes import Lanes
 from graphmem_api.limits import RateLimit
 from graphmem_api.monitoring import Metrics, Monitor
@@ -52,7 +53,7 @@ def create_app(
     _add_space_list(app, backend)
     explorer.mount(app)
     handle_failures(app)
-    _describe_keys(app)
+    _complete_openapi(app)
     app.add_middleware(Gate, keys=keys, require_keys=require_keys, rate=RateLimit(rate_limit))
     app.add_middleware(Monitor, metrics=metrics)
     return app
@@ -119,12 +120,14 @@ def _answers(backend: LocalBackend) -> bool:
     return True
 
 
-def _describe_keys(app: FastAPI) -> None:
-    """`Gate` checks keys before any route is chosen, so FastAPI can't learn of them from the routes."""
+def _complete_openapi(app: FastAPI) -> None:
+    """Suits the OpenAPI document to generators, and adds the keys, which `Gate` checks before any route."""
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
-        document = generate()
+        if app.openapi_schema:
+            return app.openapi_schema
+        for_generators(document := generate())
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{"key": []}, {}]
         return document

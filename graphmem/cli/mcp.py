@@ -1,6 +1,7 @@
 """`graphmem mcp`: one space for an MCP client."""
 
 from importlib.util import find_spec
+from typing import Annotated
 
 import typer
 
@@ -12,7 +13,13 @@ commands = typer.Typer()
 
 
 @commands.command()
-def mcp(store: Store = STORE, space: Space = SPACE) -> None:
+def mcp(
+    tools: Annotated[
+        list[str] | None, typer.Option(help="Offer only these, as in recall,remember.", metavar="NAMES")
+    ] = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+) -> None:
     """Serve one space to an MCP client, over standard input and output."""
     if find_spec("mcp") is None:
         raise InvalidInput(
@@ -21,4 +28,5 @@ def mcp(store: Store = STORE, space: Space = SPACE) -> None:
     from graphmem_api.mcp import create_server
 
     with graphmem.open(store, space) as mem:
-        create_server(mem).run("stdio")
+        names = " ".join(tools or ()).replace(",", " ").split()
+        (create_server(mem, tools=names) if tools else create_server(mem)).run("stdio")

@@ -155,3 +155,25 @@ def test_serve_refuses_to_start_in_one_line(tmp_path, arguments, cause):
     refused = run("serve", "--port", free_port(), *arguments, cwd=tmp_path)
     assert refused.returncode
     assert re.fullmatch(f"graphmem: .*{cause}.*\n", refused.stderr)
+
+
+def test_the_key_must_cover_each_shared_space(service, keys):
+    _, writer = keys.create(["*"], "write")
+    _, reader = keys.create(["ana@example.com", "team"], "read")
+    for name in ("team", "board"):
+        with graphmem.open(service.url, name, api_key=writer) as mem:
+            mem.remember(f"The {name} meets on Friday")
+    for route in ("recall", "context"):
+        asked, headers = (
+            {"text" if route == "recall" else "query": "Friday"},
+            {"Authorization": f"Bearer {reader}"},
+        )
+        allowed, refused = (
+            service.http.post(
+                f"/v1/spaces/ana@example.com/{route}", json=asked | {"shared": names}, headers=headers
+            )
+            for names in (["team"], ["team", "board"])
+        )
+        assert "The team meets" in allowed.text and refused.status_code == 403 and "meets" not in refused.text
+    with graphmem.open(service.url, "ana@example.com", api_key=reader) as mem, pytest.raises(Forbidden):
+        mem.recall("Friday", shared=[mem.space("board")])
