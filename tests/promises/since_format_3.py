@@ -19,6 +19,10 @@ def fill(mem, store):
         {"time": at(n, days=51), "stream": "shed", "entities": ["Rake", pump]} for n in range(1, 9)
     )
     mem.remember_document("---\ntags: [garden]\n---\nOil the rake.", name="shed.md")
+    mem.observe(id="tastes", time=at(days=51), stream="chat", actor="Bo", text="I likes jazz. I likes folk.")
+    mem.facts.declare("works_at", single_valued=False)
+    pip = {"event_type": "tool_call", "tool_name": "bash", "content": {"command": "pip install arrow"}}
+    mem.reflect("Add a parser", [pip, {"role": "user", "content": "Never use pip."}], time=at(days=51))
 
 
 def contents(mem):
@@ -28,3 +32,8 @@ def contents(mem):
 def assert_usable(mem):
     """Last, since it changes what `contents` gives."""
     assert mem.observe(**FORGOTTEN).duplicate
+    mem.forget(note="tastes")
+    assert mem.facts.match("Bo", "likes") == []
+    assert (
+        "Never use pip" in mem.context(pending_call={"name": "bash", "input": {"command": "pip list"}}).text
+    )

@@ -15,6 +15,7 @@ from graphmem.engine.text.speakers import NOBODY
 from graphmem.engine.text.tokenizer import term, words
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.retrieval.recall.ranker.features import idf
+from graphmem.retrieval.recall.ranker.weights import SMALLEST_CORPUS
 from graphmem.semantic.notes.text_index import note_texts
 
 # A longer note is on many matters, so another is like it by chance.
@@ -83,7 +84,7 @@ class LaterWords:
     def _rarities(self, terms: Iterable[str]) -> dict[str, float]:
         telling = sorted(one for one in set(terms) - _stop_terms() if any(map(str.isalnum, one)))
         holding = np.array([self._corpus.words.frequency(one) for one in telling], np.float64)
-        return dict(zip(telling, idf(holding, self._corpus.rows).tolist(), strict=True))
+        return dict(zip(telling, idf(holding, self._corpus.rows + SMALLEST_CORPUS).tolist(), strict=True))
 
 
 def _length(vector: dict[str, float]) -> float:

@@ -1,5 +1,7 @@
 """The User Profile: the profile notes of the person who asks, and the lasting facts about them."""
 
+import numpy as np
+
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.records import Entity, FactRecord, NoteRecord
 from graphmem.core.values import fold_name
@@ -34,9 +36,10 @@ class Profile:
 
     def __init__(self, snapshot: Snapshot, request: BuildContext) -> None:
         self._snapshot, self._request = snapshot, request
-        seqs = snapshot.view(NoteIndex).seqs(MemoryType.PROFILE)
-        visible = open_to(snapshot, request.stream)
-        notes = list(snapshot.scan(seq for seq in seqs if visible[seq] and is_current(snapshot.index, seq)))
+        seqs = np.array(snapshot.view(NoteIndex).seqs(MemoryType.PROFILE), np.int64)
+        notes = list(
+            snapshot.scan(seqs[open_to(snapshot, request.stream)[seqs] & is_current(snapshot.index, seqs)])
+        )
         self._asker = request.asker or (self._teller() if notes or snapshot.view(TripleIndex).facts else None)
         self._names = set(map(fold_name, names_of_actor(snapshot, self._asker))) if self._asker else set()
         self._tellers = {stream: only_teller(snapshot, stream) for stream in {note.stream for note in notes}}

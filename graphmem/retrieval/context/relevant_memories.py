@@ -33,7 +33,7 @@ SPARE = 30
 PLAIN_IMPORTANCE = 0.5
 # A later note of the same actor may replace one of whose match it has this share. The latest few are kept.
 RESTATES, RESTATEMENTS = 0.75, 3
-# So many of the best lines are given their speaker's later word, and that its own, for so many steps.
+# So many of the best lines are given their speaker's later word. The very best is followed for more steps.
 FOLLOWED, FOLLOWING_STEPS = 3, 2
 # Two notes are on one matter if they have this share of the better one's match in common.
 SAME_MATTER = 0.5
@@ -43,7 +43,7 @@ CHARACTERS_PER_TOKEN, LEAST_SHARING, SHORTEST_EXCERPT = 3, 4, 280
 _TIE = 1e-4
 
 
-@dataclass
+@dataclass(eq=False)
 class _Line:
     record: Any
     relevance: float
@@ -77,7 +77,9 @@ def relevant_parts(snapshot: Snapshot, request: BuildContext, allowed: Mask, now
         line.score = _score(snapshot, line, now)
     lines = _with_restatements(lines, request.min_relevance)
     lines = _with_later_words(snapshot, sorted(lines, key=lambda line: -line.score), allowed, now)
-    lines = sorted(lines or _former_facts(snapshot, matches, now), key=lambda line: -line.score)[: request.k]
+    if not any(line.held for line in lines):
+        lines += _former_facts(snapshot, matches, now)
+    lines = sorted(lines, key=lambda line: -line.score)[: request.k]
     budget = snapshot.settings.lessons.context_tokens if request.budget is None else request.budget
     best, others = (
         min(max(CHARACTERS_PER_TOKEN * budget // sharing, SHORTEST_EXCERPT), PART_CHARACTERS)
@@ -195,18 +197,18 @@ def _with_later_words(snapshot: Snapshot, ranked: list[_Line], allowed: Mask, no
         for old, new in ((old, lines[seq]) for old, seq in found if seq in lines):
             if new.score < old.score - _TIE:
                 new.score, new.follows = old.score - _TIE, old
-                waiting.append(new)
+                waiting += [new] if notes[0] in (old, old.follows) else []
     return list(lines.values())
 
 
 def _former_facts(snapshot: Snapshot, matches: TextMatches, now: int) -> list[_Line]:
-    """Returns the last retired fact stated of each named thing, for when nothing else tells of it."""
+    """Returns the last retired fact stated of each named thing, for when no line holds its name."""
     table, found = snapshot.view(TripleIndex), []
     for thing in sorted(matches.things.keys() - matches.partly_named.keys()):
         facts = (table.facts[seq] for seq in table.candidates((None, None, thing)))
         ended = [fact for fact in facts if fact.retired and not fact.sources and (fact.until or now) <= now]
         found += sorted(ended, key=lambda fact: fact.since)[-1:]
-    return [_Line(fact, 1, score=PLAIN_IMPORTANCE) for fact in found]
+    return [_Line(fact, 1, score=1) for fact in found]
 
 
 def _by_matter(ranked: list[_Line]) -> list[_Line]:
@@ -214,7 +216,7 @@ def _by_matter(ranked: list[_Line]) -> list[_Line]:
     matters: list[list[_Line]] = []
     for line in ranked:
         is_note = isinstance(line.record, NoteRecord)
-        own = next((one for one in matters if any(line.follows is each for each in one)), None)
+        own = next((one for one in matters if line.follows in one), None)
         own = own or next((one for one in matters if is_note and _same_matter(line, one[0])), None)
         if own is None:
             matters.append(own := [])

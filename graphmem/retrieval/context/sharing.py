@@ -47,7 +47,13 @@ def context_together(
 
 
 def _memories(other: Connection, request: BuildContext) -> list[ContextPart]:
-    only_recall = {"messages": [], "pending_call": None, "session": None, "profile": False, "fit": False}
+    only_recall: dict[str, object] = {
+        "messages": [],
+        "pending_call": None,
+        "session": None,
+        "profile": False,
+        "fit": False,
+    }
     return _from(other, other.send(CONTEXT, request.model_copy(update=only_recall)).relevant)
 
 

@@ -54,3 +54,10 @@ def test_decay_and_edge_weights_act_on_notes(local):
     turns = scores("cello", "next", "next", (0.05, 0.2, 0.4))
     links = scores("the mayor's profession", "linked", "mentions", (0.02, 0.1, 0.3))
     assert all(low < middle < high for low, middle, high in (*turns, *links))
+
+
+def test_among_peers_a_turn_that_tells_the_time_answers_when(local):
+    for day, text in ((2, "I went skating two days ago"), (9, "I went skating with such joy")):
+        local.observe(actor="Bo", text="I see", time=f"2026-02-{day:02}T10:00")
+        local.observe(id=str(day), actor="Ana", text=text, time=f"2026-02-{day:02}T10:01")
+    assert local.recall("When did Ana go skating?").notes[0].id == "2"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from graphmem.core.arrays import Floats, RowIds, least
 from graphmem.engine.text.corpus import NO_ROW, Corpus
 from graphmem.retrieval.recall.ranker.features import Meaning, Search
+from graphmem.retrieval.recall.ranker.speaker_priors import are_peers
 from graphmem.retrieval.recall.ranker.weights import BACK, FORWARD, NEAR, UNRELATED_STANDING
 
 CHECKED_FOR_PAIRS = 24
@@ -132,7 +133,7 @@ def _log_odds(search: Search, around: RowIds) -> Floats:
     )
     if search.query.is_sentence:
         odds += _opens(search, around) * leaning[0]
-        if not corpus.speakers.responders.any():
+        if are_peers(corpus.speakers):
             odds += _tells_news(search, around) * corpus["is_turn"][rows]
     return odds + weights.pairs * _pairs(search, rows, odds)
 

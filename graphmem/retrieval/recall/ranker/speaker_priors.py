@@ -23,3 +23,8 @@ def voice_odds(speakers: Speakers, query: TextQuery, weights: Weights) -> Floats
         odds[responders != query.asks_of_you] = -weights.responder
     odds[NOBODY] = 0
     return odds
+
+
+def are_peers(speakers: Speakers) -> bool:
+    """True for a talk between equals: there are several speakers, and none merely answers."""
+    return np.count_nonzero(speakers["rows"][NOBODY + 1 :]) > 1 and not speakers.responders.any()
