@@ -38,6 +38,11 @@ def test_a_call_its_reasoning_and_its_output_go_together(local, session, word):
     assert asyncio.run(session.get_items()) == [ITEMS[0], ITEMS[-1]]
 
 
+def test_pruning_leaves_no_output_without_its_call(local, session):
+    local.maintain(max_notes=3)
+    assert asyncio.run(session.get_items()) == [ITEMS[0], ITEMS[-1]]
+
+
 def test_a_corrected_turn_reaches_the_model_as_corrected(local, session):
     local.notes.correct(local.notes.list_all()[-1].id, "Withheld.")
     assert asyncio.run(session.get_items())[-1] == {"role": "assistant", "content": "Withheld."}

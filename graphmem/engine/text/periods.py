@@ -24,13 +24,16 @@ _QUALIFIES_NEXT = re.compile(
     r"(?:\b(?:(?:early|late|later)(?: in)?|mid|q[1-4]|same time|this time|half|quarter"
     r"|(?:middle|start|beginning|end|rest|half|part|quarter|eve|week|summer|winter|spring|autumn|fall) of"
     rf"|(?:first|second|third|fourth|last|final) (?:\w+ )?(?:{_UNIT}|{'|'.join(WEEKDAYS)}) of"
+    rf"|(?:last|past|previous|next) (?:\d+|{CARDINAL}|few)|\d\d?:\d\d(?:z|[+]\d\d:?\d\d)"
     rf"|{_LENGTH},? and)[ -](?:the )?|\d[./:,])$"
 )
 # "2 hours before noon" is a time, and "for 2 hours before noon" a length and a time.
 _SHIFTS_NEXT = re.compile(rf"(?<!for )(?<!than )(?<!least )(?<!most )(?<!over )(?<!under )\b{_LENGTH} $")
+_MINUTES = re.compile(rf"\b(?:\d\d?|{CARDINAL})(?: minutes?)? $")
 _SKIPPED_DAY = re.compile(r"\b(?:29|3\d)(?:st|th)? $")
 _QUALIFIES_LAST = re.compile(
     r" ?(?:utc|gmt|[ecmp][sd]t|[cew]es?t|bst|ist|jst|aest|before last|and a half|or so)\b|-?ish\b|[+/:.]\d"
+    r"| at \d\d?(?:\.\d\d)?(?=$|[?!]|\.$)"
 )
 _QUALIFIED = re.compile(r"(?:early|late|mid|summer|winter|spring|autumn|fall)\b")
 _OCLOCK = re.compile(r"(?<!\d\d)(?<!twelve) o'?clock|1[01] o'?clock")
@@ -112,6 +115,8 @@ def _unread(text: str, period: Period) -> str | None:
     before = _QUALIFIES_NEXT.search(text, near, period.start + (3 if words.startswith("of ") else 0))
     if words.startswith(("before ", "after ")):
         before = before or _SHIFTS_NEXT.search(text, near, period.start)
+    elif words.startswith("past ") and period.hours:
+        before = before or _MINUTES.search(text, near, period.start)
     elif re.fullmatch(r"(?!in |during )[a-z]+,? \d{4}", words):
         # "30 February 2026"
         before = before or _SKIPPED_DAY.search(text, near, period.start)

@@ -303,13 +303,13 @@ def _narrowing(text: str, one: Period, other: Period) -> Period | None:
         )
         if shift is None:
             return None
-        return replace(
-            one,
-            start=start,
-            stop=stop,
-            since=max(first + shift, one.since),
-            until=min(last + shift, one.until),
+        # "After 10 pm last night" doesn't end at midnight.
+        opens, closes = (
+            text.startswith(words, other.start) for words in (("before", "until", "by"), "after")
         )
+        since = one.since if opens else max(first + shift, one.since)
+        until = one.until if closes else min(last + shift, one.until)
+        return replace(one, start=start, stop=stop, since=since, until=until)
     return narrowed(one, other)
 
 

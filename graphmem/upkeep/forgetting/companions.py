@@ -1,6 +1,7 @@
 """The notes that go along with a forgotten one, and those that may still tell of it."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 
 from graphmem.core.kinds import EdgeType, NodeType
@@ -16,7 +17,7 @@ def replaced_by(snapshot: Snapshot, notes: list[NoteRecord]) -> set[int]:
     return {seq for key in keys for seq in with_key(snapshot, key).tolist()}
 
 
-def bound_items(snapshot: Snapshot, notes: list[NoteRecord], *, spare_last: bool = False) -> set[int]:
+def bound_items(snapshot: Snapshot, notes: Iterable[NoteRecord], *, spare_last: bool = False) -> set[int]:
     """The items that an Agents session can't keep without these: a model's API refuses half of a pair.
 
     A tool's call is bound to its output, and reasoning to the item after it. With `spare_last`, a session's

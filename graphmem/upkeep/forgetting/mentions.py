@@ -9,6 +9,7 @@ from graphmem.engine.text.analysis import Analyzer
 from graphmem.engine.text.gazetteer import holds, is_distinct
 from graphmem.engine.text.tokenizer import fold_word, term
 from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.semantic.facts.triple_index import TripleIndex
 from graphmem.semantic.facts.validity import label_of
 from graphmem.semantic.notes.keys import keys_from, with_key
 from graphmem.semantic.notes.longest_name import Naming, as_written
@@ -56,6 +57,18 @@ def notes_naming(snapshot: Snapshot, entity: Entity) -> list[NoteRecord]:
 
     notes = snapshot.scan(every if common else sorted(linked.keys() | items))
     return [note for note in notes if isinstance(note, NoteRecord) and names_it(note)]
+
+
+def facts_naming(snapshot: Snapshot, entity: Entity) -> set[int]:
+    """Those whose object is a text that names it."""
+    names = [entity.label, *entity.aliases]
+    folded = Naming(snapshot, list(filter(is_distinct, names)))
+    written = Naming(snapshot, [name for name in names if not is_distinct(name)], folding=as_written)
+    return {
+        fact.seq
+        for fact in snapshot.view(TripleIndex).facts.values()
+        if isinstance(fact.value, str) and (folded.is_in(fact.value) or written.is_in(fact.value))
+    }
 
 
 def holding(snapshot: Snapshot, text: str) -> tuple[list[NoteRecord], list[FactRecord]]:

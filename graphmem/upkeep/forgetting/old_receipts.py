@@ -1,5 +1,6 @@
 """The upgrade to format 3: removes the digests that earlier formats kept of what was forgotten."""
 
+from bisect import bisect, bisect_left
 from collections import Counter
 
 import numpy as np
@@ -72,12 +73,17 @@ def _upgraded_hours(draft: Draft) -> list[HourOfRows]:
     records: list[RowReceipts] = list(draft.store.scan("row_receipts"))
     if not records:
         return []
+    numbers = sorted(int(record.id) for record in records)
     history, held = history_of(draft), Counter[int]()
     for step in history.steps(history.all.steps.tolist()):
         if step.intervals and not step.thin:
             held.update(time // HOUR for time in times_of(step))
         else:
-            held.update(dict.fromkeys(range(step.time // HOUR, last_repeat(step) // HOUR + 1), step.count))
+            first, beyond = (
+                bisect_left(numbers, step.time // HOUR),
+                bisect(numbers, last_repeat(step) // HOUR),
+            )
+            held.update(dict.fromkeys(numbers[first:beyond], step.count))
     hours = [HourOfRows.of(int(record.id), record) for record in records]
     hours = [hour for hour in hours if hour.undated and len(hour.keys) > held[hour.number]]
     for hour in hours:

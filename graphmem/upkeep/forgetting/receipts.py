@@ -20,6 +20,8 @@ from graphmem.semantic.facts.triple_index import TripleIndex
 from graphmem.semantic.facts.validity import declaration_id
 from graphmem.upkeep.rewriting.entity_state import Edits
 
+MOST_HOURS_ASKED = 20_000
+
 
 class _Spans:
     """Stretches of time, with both ends."""
@@ -35,10 +37,12 @@ class _Spans:
     def touch(self, hour: int) -> bool:
         return bool(self._ends[self.rows[:, 0].searchsorted((hour + 1) * HOUR) - 1] >= hour * HOUR)
 
-    def hours(self) -> set[int]:
-        return {
-            h for first, last in np.unique(self.rows // HOUR, axis=0).tolist() for h in range(first, last + 1)
-        }
+    def hours(self, draft: Draft) -> set[int]:
+        """Those that it touches or, if they are very many, those of them that have rows."""
+        ends = np.unique(self.rows // HOUR, axis=0)
+        if (ends[:, 1] - ends[:, 0]).sum() > MOST_HOURS_ASKED:
+            return set(filter(self.touch, (int(record.id) for record in draft.store.scan("row_receipts"))))
+        return {hour for first, last in ends.tolist() for hour in range(first, last + 1)}
 
 
 class _Loss:
@@ -98,7 +102,7 @@ def blank_receipts(draft: Draft, edits: Edits, *, purge: bool) -> None:
     if not edits:
         return
     loss = _Loss(draft, edits)
-    for hour in hours_of(draft, loss.spans.hours()).values():
+    for hour in hours_of(draft, loss.spans.hours(draft)).values():
         if len(hour.keys) or len(hour.tombstones) or hour.closed_until is not None:
             _bury(draft, hour, loss)
             if purge:

@@ -15,7 +15,7 @@ from graphmem.semantic.graph.entities import entity_of
 from graphmem.semantic.notes.keys import with_key
 from graphmem.semantic.notes.longest_name import Naming
 from graphmem.upkeep.forgetting.companions import bound_items, replaced_by
-from graphmem.upkeep.forgetting.mentions import events_naming, holding, notes_naming
+from graphmem.upkeep.forgetting.mentions import events_naming, facts_naming, holding, notes_naming
 from graphmem.upkeep.schema import Forget
 
 
@@ -83,7 +83,9 @@ def _of_entity(snapshot: Snapshot, entity: Entity) -> Targets:
         for seq in snapshot.neighbours(entity.seq, kind, incoming=True)
         if snapshot.index.types[seq] == NODE_CODES[NodeType.FACT]
     }
-    targets = Targets(memories=facts, things={entity.seq, *events_naming(snapshot, entity)})
+    targets = Targets(
+        memories=facts | facts_naming(snapshot, entity), things={entity.seq, *events_naming(snapshot, entity)}
+    )
     # An instance that turned out to be this one holds some of its sightings.
     for twin in snapshot.index.things.values() if entity.detected else ():
         if isinstance(twin, Entity) and twin.became == entity.seq:

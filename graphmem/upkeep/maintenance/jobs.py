@@ -19,6 +19,7 @@ from graphmem.procedural.lessons.note_index import NoteIndex
 from graphmem.procedural.lessons.strategies import new_strategies, write_strategy
 from graphmem.semantic.notes.access_counts import store_access_counts, with_access_counts
 from graphmem.semantic.notes.scoring import last_used, present, score_of
+from graphmem.upkeep.forgetting.companions import bound_items
 from graphmem.upkeep.maintenance import dreaming, summaries
 from graphmem.upkeep.maintenance.decay import decay, decayed
 from graphmem.upkeep.maintenance.schema import AtTime, DueSummary, Maintain, Maintained
@@ -129,9 +130,10 @@ def _prune(space: Space, request: Maintain, now: int) -> list[str]:
         seqs = np.setdiff1d(snapshot.index.of_type("note"), [*lasting, *_expired(snapshot, now)])
         notes = (with_access_counts(snapshot, note) for note in snapshot.scan(seqs))
         ranked = sorted((_keeping(snapshot, note, now), note.seq, note.id, last_used(note)) for note in notes)
-    oldest = None if request.max_age_days is None else now - request.max_age_days * DAY
-    kept = [seq for _, seq, _, used in reversed(ranked) if oldest is None or used >= oldest]
-    spared = set(kept[: request.max_notes])
+        oldest = None if request.max_age_days is None else now - request.max_age_days * DAY
+        kept = [seq for _, seq, _, used in reversed(ranked) if oldest is None or used >= oldest]
+        spared = set(kept[: request.max_notes])
+        spared -= bound_items(snapshot, snapshot.scan(sorted(set(seqs.tolist()) - spared)))
     doomed = {seq: id_ for _, seq, id_, _ in ranked if seq not in spared}
     return [
         doomed[seq]

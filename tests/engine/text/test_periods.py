@@ -77,6 +77,8 @@ at 2 am last night | 2026-03-11T02:00 | 2026-03-11T02:00
 between 2 and 20 March | 2026-03-02 | 2026-03-21
 from Monday to Friday | 2026-03-09 | 2026-03-14
 between Monday and now | 2026-03-09 |
+after 10 pm last night | 2026-03-10T22:00 | 2026-03-11T06:00
+before 2 am last night | 2026-03-10T18:00 | 2026-03-11T02:00
 so far today | 2026-03-11 | 2026-03-12
 this week so far | 2026-03-09 | 2026-03-16
 last month | 2026-02-01 | 2026-03-01
@@ -134,6 +136,7 @@ def test_numbers_and_words_that_only_look_like_times_are_none(words):
         *("early March", "summer 2025", "the end of last month", "the first week of March", "3 pm EST"),
         *("2 weeks and 3 days ago", "1.5 days ago", "2 hours before noon", "the night before last"),
         *("30 February 2026", "2026-01-06T25:00", "yesterday at 3 o'clock", "half past 3 pm"),
+        *("twenty past 3 pm", "the last 3 nights", "yesterday at 9", "14:00Z yesterday"),
     ],
 )
 def test_a_phrase_that_is_read_only_in_part_is_refused(words, local):

@@ -128,13 +128,25 @@ def fact(mem):
     return {"text": MARKER}
 
 
+def literal(mem):
+    mem.observe(entities=[MARKER])
+    mem.facts.add("Bo", "owes", graphmem.Literal(f"ten euros to {MARKER}"))
+    return {"entity": MARKER}
+
+
 @pytest.mark.parametrize(
-    "store_it", [label, label_of_a_place, inherited_place, former_label, history_of_a_key, heading, fact]
+    "store_it",
+    [literal, label, label_of_a_place, inherited_place, former_label, history_of_a_key, heading, fact],
 )
 def test_a_second_copy_of_the_words_goes_too(local, held, store_it):
     local.forget(**store_it(local))
     assert MARKER not in held(local)
     assert local.check().problems == []
+
+
+def test_forgetting_an_episode_of_ten_thousand_years_asks_for_no_receipt_of_each_hour(local):
+    local.episodes.store(graphmem.Episode("long", "0002-01-01", "9998-01-01", 3, "Attic", entities=["Trunk"]))
+    assert local.forget(episode="long").episodes == 1
 
 
 def test_a_label_or_a_place_that_a_remaining_observation_gave_stays(local):
