@@ -192,8 +192,8 @@ def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
     skipped = _judge_bad_rows(batch, skip_bad)
     _warn_of_known(ingested.read_otherwise)
     if ingested.forgotten:
-        cause = "have the time and name of rows that were forgotten, and were left out"
-        _warn([f"{ingested.forgotten:,} rows {cause}. To load them, first run: graphmem forget --purge"])
+        remedy = "To load those that aren't stored, first run: graphmem forget --purge"
+        _warn([f"{ingested.forgotten:,} rows were left out, as they may have been forgotten. {remedy}"])
     if as_json:
         counts = {"observed": ingested.observed, "duplicates": ingested.duplicates, "frozen": ingested.frozen}
         print_json(counts | _findings(batch))

@@ -26,6 +26,8 @@ class RowReceipts(Record, tag="row_receipts", kw_only=True):
     tombstones: bytes = b""
     # Rows without an origin have lost their digests, so every row up to this time counts as known.
     closed_until: int | None = None
+    # After a purge, only those count as known whose time the history of something that they name covers.
+    purged: bool = False
 
 
 class EdgeName(Record, tag="edge_name", kw_only=True):

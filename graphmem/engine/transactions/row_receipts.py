@@ -36,6 +36,7 @@ class HourOfRows:
     origins: Ints
     tombstones: Ints
     closed_until: int | None
+    purged: bool
 
     @classmethod
     def of(cls, number: int, record: RowReceipts | None) -> "HourOfRows":
@@ -50,6 +51,7 @@ class HourOfRows:
             _unpacked(record.origins),
             _unpacked(record.tombstones),
             record.closed_until,
+            record.purged,
         )
 
     @property
@@ -80,6 +82,7 @@ class HourOfRows:
             origins=_packed(self.origins),
             tombstones=_packed(self.tombstones),
             closed_until=self.closed_until,
+            purged=self.purged,
         )
         if record.data or record.tombstones or record.closed_until is not None:
             draft.put(record)

@@ -47,7 +47,6 @@ def log_rows(space: Space, rows: LogRows) -> Logged:
                 and ledger.is_forgotten(time if note_time is None else note_time, row)
             ):
                 done.duplicates += 1
-                done.forgotten += 1
                 continue
             if id_:
                 ledger.add(id_, time, naming, row)
@@ -63,6 +62,7 @@ def log_rows(space: Space, rows: LogRows) -> Logged:
             if draft.described:
                 known.clear()
         ledger.store()
+    done.forgotten = ledger.stopped
     done.observed = len(rows.forms) - done.duplicates
     return done
 

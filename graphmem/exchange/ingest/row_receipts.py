@@ -7,15 +7,18 @@ from contextlib import suppress
 import numpy as np
 
 from graphmem.core.errors import Ambiguous
-from graphmem.core.records import NOWHERE, Entity, Event, Receipt
+from graphmem.core.records import NOWHERE, Entity, Event, Receipt, Thing
 from graphmem.core.times import HOUR
 from graphmem.core.values import DERIVED_ID
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import find
 from graphmem.engine.transactions.row_receipts import THING, hours_of, row_tag
 from graphmem.episodic.episodes.schema import Observation
+from graphmem.episodic.episodes.step_index import history_of
 
 _DIGITS = slice(len(DERIVED_ID), len(DERIVED_ID) + 16)
+# Of the steps that begin before a time, only the last few can still be going on.
+_LOOKED_BACK = 64
 _PLAIN_LENGTH = len(DERIVED_ID) + 24
 
 
@@ -36,6 +39,8 @@ class RowLedger:
             n: hour.closed_until for n, hour in self._hours.items() if hour.closed_until is not None
         }
         self.has_forgotten = bool(self._tombstones or self._closed)
+        # How many rows were left out that a purge might let in.
+        self.stopped = 0
         self._singles = draft.records(Receipt, filter(None, ids)) if draft.header.single_row_receipts else {}
         self._new: defaultdict[int, list[tuple[int, int, int, Observation]]] = defaultdict(list)
 
@@ -46,11 +51,25 @@ class RowLedger:
     def is_forgotten(self, time: int, row: Observation) -> bool:
         """Whether a row without a receipt fits a tombstone. Each tombstone stops one row of a batch."""
         if row.text is None and time <= self._closed.get(time // HOUR, time - 1):
+            if self._hours[time // HOUR].purged:
+                return self._is_covered(time, row)
+            self.stopped += 1
             return True
         if not self._tombstones[place := (time, _tag(row))]:
             return False
         self._tombstones[place] -= 1
+        self.stopped += 1
         return True
+
+    def _is_covered(self, time: int, row: Observation) -> bool:
+        """Whether the stored history of something that the row names, or else any, spans its time."""
+        history, things = history_of(self._draft), self._draft.index.things
+        named = [seq for seq in self._things(row) if seq in things]
+        tracks = (
+            [history.track_of(things[seq]) for seq in named] if row.entities or row.events else [history.all]
+        )
+        earlier = (track.steps[: track.rows_before(time + 1)][-_LOOKED_BACK:] for track in tracks)
+        return any((history.table.untils(steps) >= time).any() for steps in earlier)
 
     def add(self, id_: str, time: int, naming: int, row: Observation) -> None:
         """Issues a receipt. `row` may be the template."""
@@ -71,15 +90,19 @@ class RowLedger:
 
     def _thing(self, row: Observation) -> int:
         """The one entity or event that the row tells of, if there is just one."""
-        with suppress(Ambiguous):
-            if len(row.entities) + len(row.events) == 1 and row.actor is None:
-                thing = (
-                    find(self._draft, Entity, row.entities[0].label, row.entities[0].guid)
-                    if row.entities
-                    else find(self._draft, Event, row.events[0].label)
-                )
-                return thing.seq if thing else NOWHERE
-        return NOWHERE
+        seqs = self._things(row)
+        return (
+            seqs[0]
+            if len(seqs) == len(row.entities) + len(row.events) == 1 and row.actor is None
+            else NOWHERE
+        )
+
+    def _things(self, row: Observation) -> list[int]:
+        found: list[Thing | None] = [find(self._draft, Event, each.label) for each in row.events]
+        for each in row.entities:
+            with suppress(Ambiguous):
+                found.append(find(self._draft, Entity, each.label, each.guid))
+        return [thing.seq for thing in found if thing]
 
 
 def _key(id_: str) -> int:

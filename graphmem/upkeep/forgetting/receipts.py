@@ -123,6 +123,7 @@ def blank_receipts(draft: Draft, edits: Edits, *, purge: bool) -> None:
 
 def _bury(draft: Draft, hour: HourOfRows, loss: _Loss) -> None:
     hour.close(draft.index.header.clock or draft.now)
+    hour.purged = False
     times, things = hour.origins[:, TIME], hour.origins[:, THING]
     taken = np.zeros(len(times), bool)
     for thing in np.unique(things).tolist():
@@ -137,8 +138,9 @@ def _bury(draft: Draft, hour: HourOfRows, loss: _Loss) -> None:
 def _lift(hour: HourOfRows, which: Mask, loss: _Loss) -> None:
     """A tombstone stays if a part of its row may be left, since loading that again would double it."""
     hour.tombstones = hour.tombstones[~(which & (hour.tombstones[:, THING] == GONE))]
-    if hour.closed_until is not None and not loss.left().touch(hour.number):
+    if not loss.left().touch(hour.number):
         hour.closed_until = None
+    hour.purged = hour.closed_until is not None
 
 
 def _observations_receipts(draft: Draft, loss: _Loss) -> list[Receipt]:

@@ -86,6 +86,9 @@ def test_a_row_that_format_2_took_stays_forgotten_and_the_others_count_once(tmp_
         mem.forget(before=at(25, days=40))
         since_format_2.ingest_log(store, SPACE)
         assert mem.measure("Washer")[0].count == since_format_2.LOG.count("Washer") - 3
+        mem.forget(purge=True)
+        since_format_2.ingest_log(store, SPACE)
+        assert mem.measure("Washer")[0].count == since_format_2.LOG.count("Washer")
 
 
 def test_an_upgrade_removes_the_digests_of_earlier_forgetting_even_if_it_is_interrupted(
