@@ -6,7 +6,7 @@ either changes. So the order of arrival doesn't matter, and a claim that goes re
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, groupby
 
 from graphmem.core.edge_keys import edge_key
 from graphmem.core.kinds import EdgeType
@@ -21,7 +21,7 @@ from graphmem.semantic.facts.triple_index import TripleIndex, Value, value_of
 from graphmem.semantic.facts.validity import label_of, link_entities
 
 MAX_QUOTE = 500
-# Of the claims that repeat a guess, so many of the first and of the last are kept, so a repeat stays cheap.
+# Of claims that repeat each other, so many of the first and of the last are kept, so a repeat stays cheap.
 KEPT_REPEATS = 50
 # The value of a claim that ends whichever holds.
 ANY = ""
@@ -51,9 +51,8 @@ def settle(draft: Draft, records: Iterable[Claims]) -> None:
         seqs = sorted({*stored, *drafted.get((*pair, value), ())} - draft.removed)
         facts = [draft.written.get(seq) or table.facts[seq] for seq in seqs]
         facts = [fact for fact in facts if fact.subject == record.subject and value in (None, value_of(fact))]
-        record.claims = _with_ground(draft, record)
+        record.claims = _thinned(_with_ground(draft, record))
         runs = _runs(record.claims, [fact for fact in facts if not fact.sources], single=value is None)
-        _thin(record, runs)
         (draft.put if record.claims else draft.discard)(record)
         loose |= _realise(draft, record, runs, [fact for fact in facts if fact.sources])
     remove_unused(draft, loose)
@@ -70,20 +69,21 @@ def _with_ground(draft: Draft, record: Claims) -> list[FactClaim]:
     return [claim for claim in claims if value_of(claim) in told]
 
 
-def _thin(record: Claims, runs: list[_Run]) -> None:
-    """Drops the middle ones of very many claims in a row that say the same."""
-    spare = {claim for run in runs for claim in run.claims[KEPT_REPEATS:-KEPT_REPEATS] if not claim.ends}
-    spare -= {max(run.claims, key=lambda claim: claim.confidence) for run in runs if spare}
-    if spare:
-        record.claims = [claim for claim in record.claims if claim not in spare]
-        for run in runs:
-            run.claims = [claim for claim in run.claims if claim not in spare]
+def _thinned(claims: list[FactClaim]) -> list[FactClaim]:
+    """Returns the claims in order of time, without the middle of a long row that says the same."""
+
+    def said(claim: FactClaim) -> tuple[Value, bool, bool, bool]:
+        return value_of(claim), claim.ends, claim.confidence >= FIRM, claim.note == NOWHERE
+
+    ordered = sorted(claims, key=lambda claim: (claim.time, not claim.ends, claim.note, claim.start))
+    repeats = (list(row) for _, row in groupby(ordered, said))
+    return [claim for row in repeats for claim in (*row[:KEPT_REPEATS], *row[KEPT_REPEATS:][-KEPT_REPEATS:])]
 
 
 def _runs(claims: list[FactClaim], stated: list[FactRecord], single: bool) -> list[_Run]:
     """A claim is void while a stated fact speaks of the same, and a guess ends where one begins.
 
-    A weak claim is void too while a firmer guess holds.
+    A weak claim is void too while a firmer guess holds. The claims come in order of time.
     """
     runs: list[_Run] = []
     latest: dict[Value, _Run] = {}
@@ -92,7 +92,7 @@ def _runs(claims: list[FactClaim], stated: list[FactRecord], single: bool) -> li
     def rivals(value: Value) -> list[FactRecord]:
         return [fact for fact in stated if single or value_of(fact) == value]
 
-    for claim in sorted(claims, key=lambda claim: (claim.time, not claim.ends, claim.note, claim.start)):
+    for claim in claims:
         value, time = value_of(claim), claim.time
         if any(fact.since <= time < (fact.until or LATEST) for fact in rivals(value)):
             continue

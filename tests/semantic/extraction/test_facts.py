@@ -152,9 +152,12 @@ def test_a_write_touches_only_the_claims_of_its_own_value_and_few_repeats(monkey
         monkeypatch.setattr(
             guesses, "_runs", lambda claims, *a, **k: sizes.append(len(claims)) or runs(claims, *a, **k)
         )
-        last = mem.observe(actor="Ana", text="I likes opera. I likes Jazz.").note_id
-        assert 0 < sum(sizes) < 250 and len(facts := mem.facts.match("Ana", "likes")) == 303
-        assert last in facts[-1].sources
+        last = mem.observe(actor="Ana", text="I likes opera. I likes jazz.").note_id
+        assert (
+            0 < sum(sizes) <= 4 * guesses.KEPT_REPEATS + 2
+            and len(facts := mem.facts.match("Ana", "likes")) == 302
+        )
+        assert [fact.object for fact in facts if last in fact.sources] == ["jazz", "opera"]
 
 
 def test_claims_that_format_2_kept_in_one_record_are_split_when_they_change(monkeypatch):

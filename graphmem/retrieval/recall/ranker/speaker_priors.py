@@ -27,4 +27,4 @@ def voice_odds(speakers: Speakers, query: TextQuery, weights: Weights) -> Floats
 
 def are_peers(speakers: Speakers) -> bool:
     """True for a talk between equals: there are several speakers, and none merely answers."""
-    return np.count_nonzero(speakers["rows"][NOBODY + 1 :]) > 1 and not speakers.responders.any()
+    return int(np.count_nonzero(speakers["rows"][NOBODY + 1 :])) > 1 and not speakers.responders.any()
