@@ -158,6 +158,7 @@ class AsyncMemory(_Awaitable[Memory]):
     near = _awaited(Memory.near)
     instances = _awaited(Memory.instances)
     search = _awaited(Memory.search)
+    correct_poses = _awaited(Memory.correct_poses)
     place_at = _awaited(Memory.place_at)
     route = _awaited(Memory.route)
     predict = _awaited(Memory.predict)

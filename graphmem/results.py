@@ -7,7 +7,7 @@ from graphmem.core.models import Rows
 from graphmem.episodic.episodes.schema import BatchResult, Item, StepResult
 from graphmem.episodic.history.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts
 from graphmem.episodic.prediction.schema import Oddity, Prediction
-from graphmem.episodic.spatial.schema import Lead, Located, MappedPlace, Route
+from graphmem.episodic.spatial.schema import Corrected, Lead, Located, MappedPlace, Route
 from graphmem.episodic.watching.api import AsyncWatcher, Watcher
 from graphmem.episodic.watching.schema import Notification
 from graphmem.exchange.transfer.schema import Transferred
@@ -35,6 +35,7 @@ __all__ = [
     "Checked",
     "Context",
     "ContextPart",
+    "Corrected",
     "Embeddings",
     "Extracted",
     "Forgotten",

@@ -7,17 +7,20 @@ from typing import Any
 
 from graphmem.core.errors import Conflict, Error
 from graphmem.core.operation import Nothing, Operation, Q, R, Scope
+from graphmem.core.records import UNSETTLED
 from graphmem.core.settings import Settings
 from graphmem.engine.store import open_store
-from graphmem.engine.transactions.access import Hooks, Indexes, Space
+from graphmem.engine.transactions.access import Hooks, Indexes, Space, deferred
 from graphmem.episodic.episodes.graph_updates import relabel_changes
 from graphmem.episodic.episodes.handlers import HANDLERS as EPISODES
 from graphmem.episodic.episodes.history_pages import SAVED_HISTORY
+from graphmem.episodic.episodes.schema import OBSERVE
 from graphmem.episodic.history.handlers import HANDLERS as HISTORY
 from graphmem.episodic.prediction.handlers import HANDLERS as PREDICTION
 from graphmem.episodic.spatial.handlers import HANDLERS as SPATIAL
 from graphmem.episodic.watching.handlers import HANDLERS as WATCHING
 from graphmem.exchange.ingest.handlers import HANDLERS as INGEST
+from graphmem.exchange.ingest.schema import APPLIED, LOG_ROWS
 from graphmem.exchange.transfer.handlers import HANDLERS as TRANSFER
 from graphmem.exchange.transfer.schema import RESTORE
 from graphmem.procedural.lessons.handlers import HANDLERS as LESSONS
@@ -31,6 +34,7 @@ from graphmem.semantic.facts.claims import follow_claims
 from graphmem.semantic.facts.handlers import HANDLERS as FACTS
 from graphmem.semantic.facts.repair import relabel_facts
 from graphmem.semantic.graph.handlers import HANDLERS as GRAPH
+from graphmem.semantic.graph.schema import INFO
 from graphmem.semantic.notes.access_counts import AccessCounts, store_access_counts
 from graphmem.semantic.notes.handlers import HANDLERS as NOTES
 from graphmem.semantic.notes.mentions import link_written_notes
@@ -77,6 +81,9 @@ _HOOKS = Hooks(
     saved_indexes=[SAVED_HISTORY, SAVED_TEXT],
     show=show,
 )
+# Opening a space and loading observations into it ask nothing about its past.
+_OBSERVING = (INFO, OBSERVE, APPLIED, LOG_ROWS)
+_RECONCILE = deferred("graphmem.upkeep.merging.reconciling", "reconcile")
 _MEGABYTE = 1_000_000
 
 
@@ -93,7 +100,18 @@ class LocalBackend:
                     self._upgrade(Scope(name, settings))
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
+        observes = operation in _OBSERVING
+        if not observes:
+            self._reconcile(scope)
         result: R = self.space(scope).run(_HANDLERS[operation], request)
+        # Only catching up may have shown that another worker left the past unsettled.
+        if (
+            not observes
+            and self.indexes.header(scope.space)
+            and self._reconcile(scope)
+            and operation.access == "read"
+        ):
+            result = self.space(scope).run(_HANDLERS[operation], request)
         header = self.indexes.header(scope.space)
         ends_import = operation is RESTORE and getattr(request, "space", None) is not None
         is_unshown = self.store.has_cypher and header is not None and header.shown_below is not None
@@ -102,6 +120,19 @@ class LocalBackend:
             with suppress(Error):
                 self._upgrade(replace(scope, timezone=None))
         return result
+
+    def _reconcile(self, scope: Scope) -> bool:
+        """Rewrites the sightings that the tracker has revised, and says whether there were any.
+
+        Observing leaves that to the next call of another kind, so that a long run pays for it once.
+        """
+        header = self.indexes.header(scope.space) or self.store.reader(scope.space).head()
+        if header is not None and UNSETTLED in header.counters:
+            # A store that can't be written answers as the tracker left it.
+            with suppress(Error):
+                self.space(scope).run(_RECONCILE, Nothing())
+                return True
+        return False
 
     def _upgrade(self, scope: Scope) -> None:
         """Does what is left after an upgrade, an import or a refresh, in commits that each stand alone."""
@@ -120,6 +151,7 @@ class LocalBackend:
 
     def close(self) -> None:
         for name, index in self.indexes.loaded().items():
+            self._reconcile(Scope(name, self._settings))
             if (counts := index.built(AccessCounts)) and counts.waiting:
                 # Access counts are best-effort.
                 with suppress(Error), self.space(Scope(name, self._settings)).writing() as draft:

@@ -57,7 +57,7 @@ def ingest(
         typer.Argument(
             help="JSON Lines, JSON, CSV, TSV or aligned text, gzipped or not; - is standard input. "
             "A folder stands for its observations.jsonl, or else for its Markdown and text files. "
-            "ROS 2 bags, mem0's dumps and the MCP memory server's file are read too."
+            "ROS bags, TUM trajectories, mem0's dumps and the MCP memory server's file are read too."
         ),
     ] = None,
     mapping: Annotated[
@@ -83,7 +83,7 @@ def ingest(
     text_states: Annotated[
         bool, typer.Option("--text-states", help="Keep states such as 1.10 and 0042 as text.")
     ] = False,
-    frame: Annotated[str, typer.Option(help="In a ROS 2 bag, the frame that is the map's.")] = "map",
+    frame: Annotated[str, typer.Option(help="In a bag, the frame that is the map's.")] = "map",
     view: Annotated[
         str | None,
         typer.Option(metavar="RANGE,FOV", help="What a bag's detector sees, in metres and radians."),

@@ -22,7 +22,10 @@ from graphmem.cli.common import (
 )
 from graphmem.cli.whereabouts import print_changes
 from graphmem.core.errors import InvalidInput
+from graphmem.core.handle import connection_of
+from graphmem.core.times import zone_named
 from graphmem.episodic.spatial.schema import Located, MappedPlace
+from graphmem.semantic.graph.schema import INFO
 
 commands = typer.Typer()
 places = typer.Typer(help="List, define, rename and merge places.", no_args_is_help=True)
@@ -79,6 +82,29 @@ def search(
     else:
         rows = ((lead.label, f"{lead.probability:.0%}", lead.reason) for lead in leads)
         print_table(f"Where to look for {name}", ["place", "chance", "why"], rows)
+
+
+@commands.command("correct-poses")
+def correct_poses(
+    file: Annotated[str, typer.Argument(help="The right poses: the TUM format, or JSON with time and pose.")],
+    stream: Annotated[str | None, typer.Option(help="Whose poses they are.")] = None,
+    start: Annotated[str | None, typer.Option(metavar="TIME", help="What its times count from.")] = None,
+    store: Store = STORE,
+    space: Space = SPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Correct past poses, with what was seen from them."""
+    from graphmem.exchange.ingest.formats.logs.reader import Options, origin_of
+    from graphmem.exchange.ingest.formats.trajectories import read_trajectory
+    from graphmem.exchange.ingest.source import open_source
+
+    with asking(store, space) as mem, open_source(file) as source:
+        origin = origin_of(Options(zone=zone_named(connection_of(mem).call(INFO).timezone), start=start))
+        done = mem.correct_poses(read_trajectory(source, origin), stream)
+    if as_json:
+        print_json(done)
+    else:
+        say(f"{done.poses:,} poses moved up to {done.farthest:g} m; {done.merged:,} duplicates merged.")
 
 
 @commands.command("place-at", context_settings=_TAKES_POINTS)

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from graphmem.core.models import Request
 from graphmem.core.values import Finite, plain
 
 # Further than this from the origin, a number is no position on a map.
 MAX_METRES = 1e9
-MAX_RANGE = 10_000
+MAX_RANGE, MAX_VIEW_CORNERS = 10_000, 1_000
 
 Metres = Annotated[float, Field(ge=-MAX_METRES, le=MAX_METRES, allow_inf_nan=False)]
 PointLike: TypeAlias = ArrayLike | Mapping[str, float]
@@ -70,15 +71,39 @@ PoseLike = Annotated[
 ]
 
 
-class View(Request):
-    """The sector in which a sensor detects things."""
+def _corner(value: Any) -> Any:
+    value = coordinates(value)
+    if not isinstance(value, list) or len(value) != 2:
+        raise ValueError("must be [x, y]")
+    return value
 
-    range: float = Field(gt=0, le=MAX_RANGE, allow_inf_nan=False)
+
+class View(Request):
+    """Where a sensor detects things: a sector about the observer's heading, or a polygon in the map frame."""
+
+    range: float | None = Field(default=None, gt=0, le=MAX_RANGE, allow_inf_nan=False)
     # The bound lets 6.2832 pass, and catches degrees.
     fov: float = Field(
         default=math.tau, gt=0, le=6.3, description="Its whole width in radians, about the yaw"
     )
+    polygon: list[Annotated[list[Metres], BeforeValidator(_corner)]] | None = Field(
+        default=None, min_length=3, max_length=MAX_VIEW_CORNERS, description="Its corners, each [x, y]"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_corners(cls, value: Any) -> Any:
+        value = value.tolist() if hasattr(value, "tolist") else value
+        return {"polygon": value} if isinstance(value, list | tuple) else value
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if (self.range is None) == (self.polygon is None):
+            raise ValueError("needs either a range or a polygon")
+        if self.polygon is not None and np.linalg.matrix_rank(np.array(self.polygon) - self.polygon[0]) < 2:
+            raise ValueError("has no area: its polygon's corners lie on one line")
+        return self
 
     def check_pose(self, pose: ObserverPose | None) -> None:
-        if pose is None or (pose.yaw is None and self.fov < math.tau):
+        if self.polygon is None and (pose is None or (pose.yaw is None and self.fov < math.tau)):
             raise ValueError("a view needs the pose that it is from, with a yaw")

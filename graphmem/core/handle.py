@@ -1,5 +1,6 @@
 """The base of every class of public methods, and the connection that it sends operations through."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self, get_args
@@ -33,7 +34,10 @@ class Connection:
     scope: Scope
 
     def send(self, operation: Operation[Q, R], request: Q) -> R:
-        return self.backend.call(operation, self.scope, request)
+        result = self.backend.call(operation, self.scope, request)
+        while self.scope.warnings:
+            warnings.warn(self.scope.warnings.pop(), stacklevel=3)
+        return result
 
     def call(self, operation: Operation[Q, R], /, **fields: Any) -> R:
         """Checks the fields as the operation's request. Those that are None take its defaults."""

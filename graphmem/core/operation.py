@@ -90,7 +90,7 @@ class Scope:
     timezone: str | None = None
     # It stays with the handle: it is not sent, and a copy for another space starts anew.
     latest: LatestStep = field(default_factory=LatestStep, init=False, compare=False, repr=False)
-    # A server makes a copy for each request, and sends these with the answer.
+    # For the caller to see. A server makes a copy for each request, and sends these with the answer.
     warnings: list[str] = field(default_factory=list, init=False, compare=False, repr=False)
 
 

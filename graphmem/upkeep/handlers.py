@@ -1,7 +1,7 @@
 """The function that runs each operation of `upkeep`."""
 
 from graphmem.engine.transactions.access import Handlers, deferred, handler
-from graphmem.episodic.spatial.schema import DEFINE_PLACE, DEFINE_ROOMS, MERGE_PLACES
+from graphmem.episodic.spatial.schema import CORRECT_POSES, DEFINE_PLACE, DEFINE_ROOMS, MERGE_PLACES
 from graphmem.semantic.graph.schema import MERGE
 from graphmem.upkeep import schema
 from graphmem.upkeep.checking import check
@@ -17,6 +17,7 @@ HANDLERS: Handlers = [
     handler(MERGE, merge),
     handler(DEFINE_PLACE, deferred("graphmem.upkeep.merging.places", "define_place")),
     handler(DEFINE_ROOMS, deferred("graphmem.upkeep.merging.rooms", "define_rooms")),
+    handler(CORRECT_POSES, deferred("graphmem.upkeep.merging.correcting", "correct_poses")),
     handler(MERGE_PLACES, deferred("graphmem.upkeep.merging.places", "merge_places")),
     handler(schema.REFRESH, refresh),
 ]

@@ -15,6 +15,7 @@ from graphmem.core.records.base import (
     AREAS,
     IMPORTING,
     NOWHERE,
+    UNSETTLED,
     WAYPOINTS,
     Header,
     Node,
@@ -24,6 +25,7 @@ from graphmem.core.records.base import (
     kind_of,
 )
 from graphmem.core.records.bookkeeping import EdgeName, ImportProgress, Page, Receipt, RowReceipts, Segment
+from graphmem.core.records.evidence import Glimpse, Look, Revision
 from graphmem.core.records.knowledge import (
     Claims,
     ExperienceRecord,
@@ -53,6 +55,7 @@ from graphmem.core.records.things import (
     Event,
     Latest,
     Location,
+    Motion,
     Pose,
     StateRule,
     Thing,
@@ -64,6 +67,7 @@ __all__ = [
     "IMPORTING",
     "NOWHERE",
     "RECORD_TYPES",
+    "UNSETTLED",
     "WAYPOINTS",
     "Candidate",
     "Claim",
@@ -77,10 +81,13 @@ __all__ = [
     "ExperienceRecord",
     "FactClaim",
     "FactRecord",
+    "Glimpse",
     "Header",
     "ImportProgress",
     "Latest",
     "Location",
+    "Look",
+    "Motion",
     "Node",
     "NoteRecord",
     "OpenFrame",
@@ -88,6 +95,7 @@ __all__ = [
     "Pose",
     "Receipt",
     "Record",
+    "Revision",
     "RowReceipts",
     "Saved",
     "Seen",

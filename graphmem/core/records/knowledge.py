@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from graphmem.core.memory_types import layer_of
 from graphmem.core.records.base import NOWHERE, Node, Record
+from graphmem.core.records.things import Pose
 from graphmem.core.times import LATEST
 
 
@@ -18,8 +19,9 @@ class NoteRecord(Node, tag="note", kw_only=True):
     actor: str | None = None
     stream: str | None = None
     stream_number: int = NOWHERE
-    # The step that observed it, if one did.
+    # The step that observed it, if one did, and from where.
     step: int = NOWHERE
+    pose: Pose | None = None
     about: list[int] = field(default_factory=list)
     memory_type: str = "episodic"
     # That of the observation that made it.

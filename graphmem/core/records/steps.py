@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from graphmem.core.records.base import NOWHERE, Node, Record
+from graphmem.core.records.evidence import Glimpse, Look, Revision
 from graphmem.core.records.things import Estimate, Pose
 
 
@@ -51,6 +52,8 @@ class Seen(Struct, omit_defaults=True, gc=False):
     moved: bool = False
     # Nothing happened to it: the map has changed under it or, if it is absent, it was another instance.
     quiet: bool = False
+    # The detections behind an instance's position. Empty if it was under way, or the sighting is ours.
+    glimpses: list[Glimpse] | None = None
 
 
 class Step(Record, tag="step", kw_only=True):
@@ -97,6 +100,9 @@ class Step(Record, tag="step", kw_only=True):
     inherited: bool = False
     # The poses that make its stream's path are numbered from 1. A way joins consecutive numbers.
     leg: int = 0
+    # The pose of its last repeat, if that differs; and where its frames looked.
+    end_pose: Pose | None = None
+    looks: list[Look] | None = None
 
     @property
     def number(self) -> int:
@@ -162,6 +168,9 @@ class Candidate(Struct, array_like=True, gc=False):
 
     category: str
     estimate: Estimate
+    glimpse: Glimpse | None = None
+    # Another object was detected in its spot in the same frame.
+    has_neighbour: bool = False
 
 
 class Trail(Struct, kw_only=True, omit_defaults=True):
@@ -210,6 +219,16 @@ class Stream(Record, tag="stream", kw_only=True):
     leg: int = 0
     trail: Trail | None = None
     candidates: list[Candidate] = field(default_factory=list)
+    # The time of its latest frame, and by how much its poses seem to be off.
+    looked_at: int | None = None
+    shift: tuple[float, float] | None = None
+    # The instances that it has lately seen moving, with when.
+    followed: dict[int, int] = field(default_factory=dict)
+    # In how many frames in a row a detection without a position has been new, or has been missed.
+    tallies: dict[int, int] = field(default_factory=dict)
+    revisions: list[Revision] = field(default_factory=list)
+    # How many of its observations had too little confidence, or None once one has had enough.
+    doubted: int | None = 0
 
     @property
     def number(self) -> int:

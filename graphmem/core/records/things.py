@@ -18,6 +18,19 @@ class Pose(Struct, array_like=True, frozen=True, gc=False):
         return [self.x, self.y] if self.z is None else [self.x, self.y, self.z]
 
 
+class Motion(Struct, array_like=True, gc=False):
+    """A constant-velocity Kalman filter of one object, at `time`."""
+
+    time: int
+    # x, y and their speeds; and on either axis the covariance of position, of both, and of speed.
+    state: tuple[float, float, float, float]
+    covariance: tuple[float, float, float]
+    # Where it was a few seconds ago at most, and when; and how often in a row it has got further.
+    origin: tuple[float, float]
+    since: int
+    departing: int = 0
+
+
 class Estimate(Struct, kw_only=True, omit_defaults=True, gc=False):
     """What the tracker knows of one object since it came to where it is."""
 
@@ -37,6 +50,10 @@ class Estimate(Struct, kw_only=True, omit_defaults=True, gc=False):
     hint: int | None = None
     # It was first seen from ground that had been travelled before.
     newcomer: bool = False
+    motion: Motion | None = None
+    moving: bool = False
+    # The label that it had here, before it was taken for an instance that had moved.
+    label: str | None = None
 
 
 class Thing(Node, kw_only=True):
@@ -70,6 +87,7 @@ class Location(Thing, tag="location", kw_only=True):
     heights: tuple[float, float] | None = None
     # It was found on the path, and not named by an observation.
     discovered: bool = False
+    corridor: bool = False
     # Its area is a room of a floor plan, which a newer plan replaces.
     from_plan: bool = False
 
@@ -131,6 +149,9 @@ class Entity(Thing, tag="entity", kw_only=True):
     positioned_at: int | None = None
     vantage: Pose | None = None
     estimate: Estimate | None = None
+    # The spot that it was last said to have moved from; and what else a detector has called it.
+    left: Estimate | None = None
+    other_categories: list[str] = field(default_factory=list)
     # It is an instance, which detections are matched with; and the instance that it turned out to be.
     detected: bool = False
     became: int = NOWHERE
@@ -151,3 +172,5 @@ class Event(Thing, tag="event", kw_only=True):
 class Concept(Thing, tag="concept", kw_only=True):
     # The number in the label of this category's newest instance.
     numbered: int = 0
+    # One of its instances has been followed as it went a long way.
+    roams: bool = False

@@ -291,6 +291,9 @@ class Draft(Snapshot):
     def stream(self, name: str) -> Stream | None:
         return self._streams[name] if name in self._streams else self.index.streams.get(name)
 
+    def streams(self) -> list[Stream]:
+        return [stream for stream in (self.index.streams | self._streams).values() if stream]
+
     def edit_stream(self, name: str) -> Stream:
         """The draft's own copy of a stream, which is made if it is new."""
         if own := self._streams.get(name):

@@ -39,6 +39,8 @@ class Snapshot:
         self.store = store
         self.name = scope.space
         self.settings = scope.settings
+        # What the caller should be told, although the call succeeds.
+        self.warnings = scope.warnings
         self.header: Header = index.header
         self.timezone = index.header.timezone or scope.timezone
         self.zone = zone_named(self.timezone)

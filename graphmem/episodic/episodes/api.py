@@ -52,7 +52,7 @@ class ObservingMethods(Handle):
         properties: Mapping[str, Any] | None = None,
         auto_freeze: bool = True,
         pose: ArrayLike | Mapping[str, float] | None = None,
-        view: Mapping[str, float] | None = None,
+        view: Mapping[str, Any] | Sequence[Sequence[float]] | None = None,
         **other: Any,
     ) -> StepResult:
         """Add one observation to its stream's open frame. It is durable when this returns.
@@ -74,7 +74,7 @@ class ObservingMethods(Handle):
             auto_freeze: False stops this observation from ending the episode.
             pose: The observer's [x, y, yaw], or a dict of x, y, z and yaw, in the map frame, in metres and
                 radians. It gives the location, unless you do.
-            view: The sensor's `range` and `fov`. What is in it, and is missed repeatedly, has vanished.
+            view: The sensor's `range` and `fov`, or a polygon. What is missed there repeatedly has vanished.
             **other: `embedder`, the name of what made `vector`. Any other keyword is refused.
 
         Returns:

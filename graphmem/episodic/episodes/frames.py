@@ -5,6 +5,7 @@ from math import dist
 from graphmem.core.records import NOWHERE, EpisodeRecord, OpenFrame, Seen, Step, Stream
 from graphmem.core.times import SECOND
 from graphmem.engine.transactions.draft import Draft
+from graphmem.episodic.episodes.evidence import MAX_LOOKS, add_look, with_glimpse
 from graphmem.episodic.episodes.freezing import write_episode
 from graphmem.episodic.episodes.repeats import has_room, note_repeat
 from graphmem.episodic.episodes.series import holds_only_readings, readings_are_changes
@@ -45,13 +46,17 @@ def extend(draft: Draft, stream: Stream, step: Step, scanning: bool) -> None:
             step.sightings = [
                 seen for seen in step.sightings if not _folded(draft, frame, step, seen, scanning)
             ]
-            if not step.sightings and _absorbs(last, step, scanning):
+            if not step.sightings and len(last.looks or ()) < MAX_LOOKS and _absorbs(last, step, scanning):
                 last = draft.edit_step(last.number)
                 if last.place != NOWHERE:
                     note_repeat(last, step.time - last.time, scanning)
                 last.count += step.count
                 last.inherited &= step.inherited
                 last.end = max(last.end, step.end)
+                last.end_pose = step.pose if step.pose != last.pose else None
+                for look in step.looks or ():
+                    last.looks = last.looks or []
+                    add_look(last.looks, look)
                 last.properties, last.vector = step.properties or last.properties, step.vector or last.vector
                 frame.last, frame.end = step.time, max(frame.end, step.end)
                 return
@@ -140,6 +145,8 @@ def _folded(draft: Draft, frame: OpenFrame, step: Step, seen: Seen, scanning: bo
             setattr(earlier, detail, value)
     if seen.vantage is not None:
         earlier.vantage = seen.vantage
+    for glimpse in seen.glimpses or ():
+        earlier.glimpses = with_glimpse(earlier.glimpses or [], glimpse)
     if seen.properties:
         earlier.properties = (earlier.properties or {}) | seen.properties
     return True

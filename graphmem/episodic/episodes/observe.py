@@ -306,7 +306,7 @@ def _add_note(draft: Draft, stream: Stream, step: Step, observation: Observation
         vector=vector,
         properties=observation.properties or {},
     )
-    step.note, step.note_id = note.seq, note.id
+    step.note, step.note_id, note.pose = note.seq, note.id, step.pose
 
 
 def _step_id(draft: Draft, stream: str) -> str:

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from graphmem.core.batches import one_or_list
-from graphmem.core.geometry import MAX_METRES, PoseLike, View, coordinates
+from graphmem.core.geometry import MAX_METRES, PoseLike, View, coordinates, is_on_map
 from graphmem.core.models import Model, Request
 from graphmem.core.operation import ById, Embeds, Nothing, Operation, Period
 from graphmem.core.times import Time
@@ -252,7 +252,7 @@ StreamName = Annotated[Id, BeforeValidator(_or_default(DEFAULT_STREAM))]
 
 
 class Sighting(_Named):
-    """One entity in an observation. With a category and a position, and no name, it is a detection."""
+    """One entity in an observation. With a category and no name, it is a detection."""
 
     category: Label | None = None
     # Above `state`, whose validator reads it.
@@ -270,9 +270,9 @@ class Sighting(_Named):
         return self.label is None and self.guid is None
 
     def _check_nameless(self) -> None:
-        if self.category is None or self.position is None:
-            raise ValueError("needs a label or a guid, or else a category and a position")
-        if len(self.position) not in (2, 3) or max(map(abs, self.position)) > MAX_METRES:
+        if self.category is None:
+            raise ValueError("needs a label, a guid or a category")
+        if self.position is not None and not is_on_map(self.position):
             raise ValueError(f"a detection's position is [x, y] or [x, y, z], within {MAX_METRES:g} metres")
         if not self.present:
             raise ValueError("a detection can't be absent; give the observation a pose and a view instead")
@@ -330,6 +330,7 @@ class Observation(Request):
             or self.actor
             or self.vector
             or self.pose
+            or self.view
         ):
             raise ValueError("the observation is empty; give a location, entities, events or text")
         start, end = self.time, self.end_time

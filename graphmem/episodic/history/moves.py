@@ -44,6 +44,9 @@ class Spots:
     def position(self, row: int) -> list[float] | None:
         return self.history.sighting(self.track.steps.item(row), self.entity).position
 
+    def is_tracked(self, row: int) -> bool:
+        return self.history.sighting(self.track.steps.item(row), self.entity).glimpses is not None
+
     def first_in(self, since: int, until: int) -> list[float] | None:
         """The first position that was given in the period."""
         for row in self._rows_in(since, until)[:1]:
@@ -94,7 +97,8 @@ def instance_changes(snapshot: Snapshot, spots: Spots, since: int) -> Iterator[F
         end = rests[at + 1][1]
         new_place, new = track.places.item(end), spots.position(end)
         stayed = separation(position, new) <= tolerance if position and new else place == new_place
-        if gone and stayed and not details[after] & MOVED:
+        # The tracker marks every move that it claims, so any other return of its own is to the same spot.
+        if gone and (stayed or spots.is_tracked(after)) and not details[after] & MOVED:
             if times[after] - gone.time >= HIDDEN:
                 yield gone
                 yield Found(times[after], "appeared", None, snapshot.label(new_place), {new_place}, new)

@@ -47,5 +47,8 @@ def of_category(snapshot: Snapshot, category: str) -> list[Entity]:
         for seq in snapshot.neighbours(concept.seq, EdgeType.RELATED_TO, incoming=True)
     )
     return [
-        e for e in related if isinstance(e, Entity) and fold_name(e.category or "") == fold_name(category)
+        e
+        for e in related
+        if isinstance(e, Entity)
+        and fold_name(category) in map(fold_name, [e.category or "", *e.other_categories])
     ]

@@ -52,7 +52,8 @@ def fixes_at(snapshot: Snapshot, entities: Iterable[Entity], at: int) -> list[Fi
     rows: dict[int, list[Entity]] = {}
     for entity in entities:
         settled = entity.positioned_at
-        if settled is not None and max(settled, entity.seen_at or settled) <= at:
+        # After a late run, the entity's place is that run's, so its steps must be read.
+        if settled is not None and settled <= (entity.seen_at or settled) <= at:
             if entity.position is not None:
                 found[entity.seq] = Fix(entity, entity.position, entity.place, settled, entity.vantage)
             continue

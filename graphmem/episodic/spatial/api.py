@@ -1,8 +1,9 @@
 """Public methods of spatial memory: near, instances, search, place_at, route and the places."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -12,7 +13,7 @@ from graphmem.core.handle import Handle
 from graphmem.core.models import Rows
 from graphmem.core.times import TimeLike
 from graphmem.episodic.spatial import schema
-from graphmem.episodic.spatial.schema import Lead, Located, MappedPlace, Route
+from graphmem.episodic.spatial.schema import Corrected, Lead, Located, MappedPlace, Route
 
 
 class SpatialMethods(Handle):
@@ -80,6 +81,26 @@ class SpatialMethods(Handle):
             NotFound: No location has the name `start`.
         """
         return self._connection.rows(schema.SEARCH, name=name, start=start, at=at, limit=limit)
+
+    def correct_poses(self, trajectory: Iterable[Mapping[str, Any]], stream: str | None = None) -> Corrected:
+        """Correct past poses, as after a loop closure, or to align a second session with the first.
+
+        What was seen from them moves too. Duplicates merge, false moves go, and names that you gave stay.
+
+        Args:
+            trajectory: Up to 100,000 of `{"time", "pose"}`. Poses between them are interpolated, and those
+                outside their period stay as they are.
+            stream: Whose poses they are; by default the one stream that has poses in that period.
+
+        Returns:
+            How many `poses` moved, the `farthest` that one did, and how many instances were `merged`.
+
+        Raises:
+            InvalidInput: The trajectory is malformed, or no pose was stored in its period.
+            Ambiguous: Several streams have poses in that period.
+        """
+        given = list(trajectory) if isinstance(trajectory, Iterator) else trajectory
+        return self._connection.call(schema.CORRECT_POSES, trajectory=given, stream=stream)
 
     def place_at(self, point: PointLike) -> MappedPlace | None:
         """Find the location at a point.

@@ -68,7 +68,7 @@ def _without_furniture(free: Mask, cells: float) -> Mask:
 
 def _gaps(basins: Ints, clearance: Floats) -> Gaps:
     """Widest first."""
-    found = []
+    found: list[tuple[float, list[int]]] = []
     for one, other in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
         meet = (basins[one] != basins[other]) & (basins[one] > 0) & (basins[other] > 0)
         pairs = np.sort([basins[one][meet], basins[other][meet]], axis=0).T.tolist()

@@ -10,7 +10,7 @@ from graphmem.core.geometry import is_on_map, separation
 from graphmem.core.records import AREAS, NOWHERE, WAYPOINTS, Pose, Seen, Step, Stream
 from graphmem.core.times import MINUTE
 from graphmem.engine.transactions.draft import Draft
-from graphmem.episodic.episodes.schema import Observation
+from graphmem.episodic.episodes.schema import Observation, Sighting
 from graphmem.episodic.episodes.series import holds_only_readings
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # Ground is known once it was travelled this long ago.
 KNOWN_AFTER = MINUTE
+# A detector that has never been believed is told so after this many observations.
+WARN_AFTER = frozenset(10**power for power in range(1, 10))
 
 
 class SpatialLocator:
@@ -36,9 +38,11 @@ class SpatialLocator:
         return Mapper(self._draft)
 
     def takes(self, observation: Observation) -> Observation | None:
-        if observation.pose is None:
+        if observation.entities and (observation.pose or observation.entities[0].confidence is not None):
+            self._heed_confidence(observation)
+        if observation.pose is None and observation.view is None:
             for sighting in observation.entities:
-                if sighting.position is not None:
+                if sighting.position is not None or sighting.is_detection:
                     break
             else:
                 # It may still end a position, which the tracker must then hear of.
@@ -48,10 +52,24 @@ class SpatialLocator:
         labelled = [sighting for sighting in observation.entities if not sighting.is_detection]
         if len(labelled) < len(observation.entities):
             return observation.model_copy(update={"entities": labelled})
-        if observation.pose is None and (observation.location is not None or not self._has_map):
+        is_blind = observation.pose is None and observation.view is None
+        if is_blind and (observation.location is not None or not self._has_map):
             self._tracker = None
             return None
         return observation
+
+    def _heed_confidence(self, observation: Observation) -> None:
+        """Warns of a stream that has never said anything with enough confidence."""
+        stream, least = self._draft.edit_stream(observation.stream), self._draft.settings.min_confidence
+        if stream.doubted is None:
+            return
+        best = max(1.0 if s.confidence is None else s.confidence for s in observation.entities)
+        stream.doubted = None if best >= least else stream.doubted + 1
+        if stream.doubted in WARN_AFTER:
+            self._draft.warnings.append(
+                f"nothing that stream {stream.name!r} has seen so far is remembered: its confidence, now "
+                f"{best:.2g}, is always below min_confidence, which is {least:g}. Lower that setting"
+            )
 
     @property
     def _has_map(self) -> bool:
@@ -106,29 +124,32 @@ class SpatialLocator:
             for s in observation.entities
             if s.is_detection and (s.confidence is None or s.confidence >= least)
         ]
-        if detections or observation.view is not None:
-            from graphmem.episodic.spatial.instances import Look, Tracker
-
-            trail = None if step.pose is None else stream.trail
-            knows_ground = (
-                trail is not None and step.time - self._mapper.waypoint(trail.waypoint).time >= KNOWN_AFTER
-            )
-            self._tracker = self._tracker or Tracker(draft)
-            self._tracker.track(
-                Look(
-                    stream,
-                    step,
-                    detections,
-                    observation.view,
-                    observation.time is not None,
-                    knows_ground,
-                    lambda position: self._place_of(step, position),
-                )
-            )
+        if detections or observation.view is not None or (stream.followed and step.pose is not None):
+            self._track(stream, step, detections)
         elif step.sightings:
             self._tracker = None
         if not (step.leg or step.told) and holds_only_readings(replace(step, pose=None)):
             # Readings are kept as series, which have no room for a pose that the path doesn't need.
-            step.pose = None
+            step.pose = step.looks = None
             for seen in step.sightings:
                 seen.vantage, seen.mapped = None, False
+
+    def _track(self, stream: Stream, step: Step, detections: list[Sighting]) -> None:
+        from graphmem.episodic.spatial.frame import Frame
+        from graphmem.episodic.spatial.instances import Tracker
+        from graphmem.episodic.spatial.views import look_of
+
+        view, trail = self._observation.view, None if step.pose is None else stream.trail
+        self._tracker = self._tracker or Tracker(self._draft)
+        frame = Frame(
+            self._draft,
+            stream,
+            step,
+            detections,
+            look=None if view is None else look_of(view, step.pose, step.time),
+            is_timed=self._observation.time is not None,
+            knows_ground=trail is not None
+            and step.time - self._mapper.waypoint(trail.waypoint).time >= KNOWN_AFTER,
+            place_of=lambda position: self._place_of(step, position),
+        )
+        self._tracker.track(frame)

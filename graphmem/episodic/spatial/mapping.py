@@ -52,9 +52,12 @@ def graph_of(waypoints: Sequence[Waypoint]) -> "nx.Graph[int]":
 
 
 def travelled(
-    snapshot: Snapshot, steps: Iterable[Step]
+    snapshot: Snapshot, steps: Iterable[Step], passed: list[int] | None = None
 ) -> tuple[list[Waypoint], dict[int, tuple[int, Trail]]]:
-    """The waypoints that steps on the path give, without places, and each stream's last leg and trail."""
+    """The waypoints that steps on the path give, without places, and each stream's last leg and trail.
+
+    `passed` gets the number of each step's waypoint.
+    """
     ground, waypoints, ends = Ground(snapshot.index), list[Waypoint](), dict[int, tuple[int, Trail]]()
     for step in steps:
         assert step.pose is not None
@@ -62,6 +65,8 @@ def travelled(
             number = len(waypoints)
             waypoints.append(Waypoint(id=str(number), position=step.pose.point, time=step.time))
             ground.put(waypoints[-1:])
+        if passed is not None:
+            passed.append(number)
         if (end := ends.get(step.stream)) and end[0] + 1 == step.leg:
             older, newer = sorted((end[1].waypoint, number))
             if older != newer and older not in waypoints[newer].ways:
@@ -242,12 +247,13 @@ class Mapper:
         )
         for waypoint in taken:
             self.put(replace(waypoint, place=corridor, spine=waypoint in new))
+        self.draft.edit(self.draft.thing(corridor)).corridor = True
         return {corridor, *losers, *joined, *self._split(sorted(rest), corridor, time)}
 
     def _is_free(self, place: int) -> bool:
         """Whether it is a discovered room that the caller hasn't named."""
-        is_room = not self.ground.spines[self.ground.places == place].any()
-        return bool(is_room and self.draft.thing(place).discovered and not self.draft.thing(place).stated)
+        known = self.draft.thing(place)
+        return bool(known.discovered and not (known.stated or known.corridor))
 
     def _split(self, numbers: list[int], corridor: int, time: int) -> set[int]:
         """A corridor can cut a place into the rooms on either side of it. Returns their places."""

@@ -14,12 +14,11 @@ from graphmem.core.records import NOWHERE, Location
 from graphmem.core.times import LATEST
 from graphmem.core.values import fold
 from graphmem.engine.transactions.access import Space
-from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import set_aliases
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.episodic.episodes.step_index import history_of
 from graphmem.episodic.history.name_resolution import entity_meant
 from graphmem.episodic.history.past_positions import fixes_at
+from graphmem.episodic.spatial.labels import relabel_episodes
 from graphmem.episodic.spatial.map import REACH, Ground
 from graphmem.episodic.spatial.mapping import Mapper, graph_of, waypoints_of
 from graphmem.episodic.spatial.schema import AtPoint, FindRoute, MappedPlace, RenamePlace, Route
@@ -70,18 +69,6 @@ def pin(mapper: Mapper, places: set[int], to: int) -> None:
         mapper.draft, np.flatnonzero(np.isin(mapper.ground.places, list(places))).tolist()
     ):
         mapper.put(replace(waypoint, place=to, pinned=True))
-
-
-def relabel_episodes(draft: Draft, place: Location) -> None:
-    """An episode's record holds the label of its main place."""
-    history = history_of(draft)
-    for episode in draft.scan(
-        sorted(set(map(history.episode, history.place(place.seq).steps.tolist())) - {NOWHERE})
-    ):
-        if episode.place == place.seq and episode.location_label != place.label:
-            episode = draft.edit(episode)
-            episode.label = place.label + episode.label.removeprefix(episode.location_label or "")
-            episode.location_label = place.label
 
 
 def route(space: Space, request: FindRoute) -> Route:

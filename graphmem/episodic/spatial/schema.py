@@ -3,15 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from graphmem.core.geometry import MAX_METRES, Metres, Point
+from graphmem.core.geometry import MAX_METRES, Metres, Point, PoseLike
 from graphmem.core.models import Model, Request
 from graphmem.core.operation import Embeds, Nothing, Operation
 from graphmem.core.times import Time
-from graphmem.core.values import Count, Label, Share
+from graphmem.core.values import Count, Id, Label, Share
 
-MAX_CORNERS, MAX_ROOMS = 10_000, 2_000
+MAX_CORNERS, MAX_ROOMS, MAX_KEY_POSES = 10_000, 2_000, 100_000
 # An embedder compares a name with those of this many kinds of thing.
 MAX_KINDS = 2_000
 
@@ -27,7 +27,8 @@ class Located(Model):
     node_id: str
     category: str | None
     location: str | None
-    position: list[float]
+    position: list[float] | None = Field(description="None if it was detected without one")
+    velocity: list[float] | None = Field(default=None, description="In metres a second, while it moves")
     distance: float | None = Field(description="In metres, from the point that was asked about")
     last_seen: datetime
     seen_from: list[float] | None = Field(description="The [x, y, yaw] from which it was last seen")
@@ -82,6 +83,14 @@ class Lead(Model):
         return self.node_id
 
 
+class Corrected(Model):
+    """What correcting poses did."""
+
+    poses: int = Field(description="How many of the stored poses moved")
+    farthest: float = Field(description="The most that one moved, in metres")
+    merged: int = Field(description="How many instances turned out to be others")
+
+
 def _corners(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
@@ -126,6 +135,26 @@ class DefineRooms(Request):
         if any(a == b or max(a, b) >= len(self.rooms) for a, b in self.doors):
             raise ValueError("a door must join two of the rooms, by their indices")
         return self
+
+
+class KeyPose(Request):
+    """Where an observer really was."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    time: Time
+    pose: PoseLike
+
+    @model_validator(mode="after")
+    def _has_a_yaw(self) -> Self:
+        if self.pose.yaw is None:
+            raise ValueError("needs the pose's yaw, to turn what was seen from it")
+        return self
+
+
+class CorrectPoses(Request):
+    trajectory: list[KeyPose] = Field(min_length=1, max_length=MAX_KEY_POSES)
+    stream: Id | None = Field(default=None, description="By default the one that has poses in that period")
 
 
 class RenamePlace(Request):
@@ -200,6 +229,9 @@ DEFINE_PLACE: Operation[DefinePlace, MappedPlace] = Operation(
 )
 DEFINE_ROOMS: Operation[DefineRooms, list[MappedPlace]] = Operation(
     "define_rooms", "POST", "places/rooms", DefineRooms, list[MappedPlace], "write", "Take rooms from a plan"
+)
+CORRECT_POSES: Operation[CorrectPoses, Corrected] = Operation(
+    "correct_poses", "POST", "poses/correct", CorrectPoses, Corrected, "write", "Correct past poses"
 )
 RENAME_PLACE: Operation[RenamePlace, MappedPlace] = Operation(
     "rename_place", "POST", "places/rename", RenamePlace, MappedPlace, "write", "Rename a place"

@@ -9,7 +9,7 @@ import numpy as np
 from graphmem.core.arrays import Floats, Ints
 
 # In metres: the shortest corridor, how far its path may bend, and how far it reaches to either side.
-CORRIDOR_LENGTH, CORRIDOR_BEND, LANE = 9.0, 0.7, 1.0
+CORRIDOR_LENGTH, CORRIDOR_BEND, LANE = 9.4, 0.6, 1.0
 # No two waypoints of any other place are further apart.
 ROOM_WIDTH = 6.0
 # Waypoints that are this close have no wall between them, even if no way joins them.

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import lap
 import numpy as np
 
-from graphmem.core.geometry import View
+from graphmem.core.arrays import Floats, Mask
+from graphmem.core.geometry import separation
 from graphmem.core.records import Estimate, Pose
 from graphmem.core.settings import Settings
 from graphmem.core.times import SECOND
+from graphmem.episodic.spatial import motion
 
 # A detection can be an object that lies within so many standard errors of it.
 GATE = 4.0
@@ -26,8 +28,6 @@ UNLIKELY, UNLIKELY_WITH_TWIN = 1e-4, 1e-2
 LEAST_MISSES = 3
 # Look-alikes within this many metres hide and pass for each other, so a miss among them counts for little.
 CROWD, CROWDED_MISS = 0.35, 0.1
-# Near the edge of its view a sensor misses much, so only this share of the range and the angle counts.
-SURE_VIEW = 0.9
 # A detector's `track` holds for this long, and follows an object up to this many metres a second.
 HINT_LIFE, TOP_SPEED = 5 * SECOND, 3.0
 
@@ -51,6 +51,14 @@ class Detection(NamedTuple):
         """How far from it an object may lie."""
         return max(GATE * self.along, CROWD)
 
+    def is_at(self, spot: Sequence[float], mean: Sequence[float]) -> bool:
+        """Whether a mean of several such detections is of what lies in that spot."""
+        return separation(spot, mean) <= max(CROWD, GATE * self.across, GATE / 2 * self.along)
+
+    def is_on(self, spot: Sequence[float], mean: Sequence[float]) -> bool:
+        """As `is_at`, but too close for a neighbour."""
+        return separation(spot, mean) <= GATE / 2 * self.across
+
     def error(self, towards: Sequence[float]) -> Matrix:
         """Its covariance, if the line of sight goes through that point."""
         dx, dy = (0.0, 0.0) if self.pose is None else (towards[0] - self.pose.x, towards[1] - self.pose.y)
@@ -66,7 +74,7 @@ def detection(position: list[float], pose: Pose | None, settings: Settings, hint
 
 
 def match(
-    detections: Sequence[Detection], objects: Sequence[Estimate], allowed: np.ndarray, time: int
+    detections: Sequence[Detection], objects: Sequence[Estimate], allowed: Mask, time: int
 ) -> dict[int, tuple[int, bool]]:
     """One to one. For each matched detection: its object, and whether only its hint says so.
 
@@ -85,6 +93,9 @@ def match(
     distances = np.sqrt((offsets**2).sum(axis=2))
     near = (costs < GATE**2) | (distances < CROWD)
     costs = np.where(near, np.minimum(costs, GATE**2 - 1 + distances / (1 + distances)), _BARRED)
+    if moving := [column for column, estimate in enumerate(objects) if estimate.moving]:
+        costs[:, moving] = _motion_costs(detections, [objects[column] for column in moving], time)
+        near[:, moving] = costs[:, moving] < _BARRED
     hinted = {d.hint: row for row, d in enumerate(detections) if d.hint is not None}
     for column, estimate in enumerate(objects if hinted else ()):
         if estimate.hint in hinted and 0 <= time - estimate.last <= HINT_LIFE:
@@ -95,18 +106,80 @@ def match(
             elif distances[row, column] <= way:
                 # Better than no match, and worse than any that the position allows.
                 costs[row, column] = GATE**2
+    return {row: (column, not near[row, column]) for row, column in _assign(costs, allowed).items()}
+
+
+def match_by_motion(
+    detections: Sequence[Detection], objects: Sequence[Estimate], allowed: Mask, time: int
+) -> dict[int, int]:
+    """As `match`, but by where each object's velocity would have taken it."""
+    return _assign(_motion_costs(detections, objects, time), allowed) if allowed.any() else {}
+
+
+def _motion_costs(detections: Sequence[Detection], objects: Sequence[Estimate], time: int) -> Floats:
+    """The squared standard errors from each prediction, and more where that is vague."""
+    costs = np.full((len(detections), len(objects)), _BARRED)
+    live = {
+        c: motion.predicted(e.motion, time)
+        for c, e in enumerate(objects)
+        if e.motion and motion.is_live(e, time)
+    }
+    if live:
+        x, y, spread = np.array([(x, y, covariance[0]) for x, y, covariance in live.values()]).T
+        own_x, own_y, error = np.array([(*d.position[:2], d.along**2) for d in detections]).T[..., None]
+        squared = (own_x - x) ** 2 + (own_y - y) ** 2
+        errors = squared / (spread + error)
+        is_near = (errors < GATE**2) & (squared < motion.MOST_REACH**2)
+        costs[:, list(live)] = np.where(
+            is_near, (errors + 2 * np.log1p(spread / error)).clip(max=GATE**2), _BARRED
+        )
+    return costs
+
+
+def _assign(costs: Floats, allowed: Mask) -> dict[int, int]:
     costs[~allowed] = _BARRED
     columns = np.flatnonzero((costs < _BARRED).any(axis=0))
     if not len(columns):
         return {}
     chosen = lap.lapjv(costs[:, columns], extend_cost=True, cost_limit=GATE**2 + 1)[1].tolist()
-    pairs = ((row, columns.item(at)) for row, at in enumerate(chosen) if at >= 0)
-    return {row: (column, not near[row, column]) for row, column in pairs}
+    return {row: columns.item(at) for row, at in enumerate(chosen) if at >= 0}
 
 
 def begin(found: Detection, time: int) -> Estimate:
-    information = _inverse(found.error(found.position))
-    return Estimate(position=found.position, information=information, first=time, last=time, hint=found.hint)
+    return Estimate(
+        position=found.position,
+        information=_inverse(found.error(found.position)),
+        first=time,
+        last=time,
+        hint=found.hint,
+        motion=motion.begin(found.position, found.along, time),
+    )
+
+
+def lying_at(position: list[float], settings: Settings, time: int) -> Estimate:
+    """The estimate of something that is only known to lie there."""
+    information = _inverse(detection(position, None, settings, None).error(position))
+    return Estimate(position=position, information=information, first=time, last=time)
+
+
+def update(
+    estimate: Estimate, found: Detection, time: int, *, vouched: bool, roams: bool, leapt: bool = False
+) -> None:
+    """Takes in a detection. What moves is where its filter says, and begins a new mean if it parks.
+
+    It has `leapt` if only its velocity explains the detection, and is `vouched` for if only its `track` does.
+    """
+    was_moving = estimate.moving
+    motion.follow(estimate, found.position, found.along, time, vouched=vouched, roams=roams)
+    if not (estimate.moving or leapt):
+        estimate.first = time if was_moving else estimate.first
+        refine(estimate, found, time)
+        return
+    assert estimate.motion is not None
+    plan = found.position[:2] if vouched else estimate.motion.state[:2]
+    estimate.position, estimate.hint = [*plan, *found.position[2:]], found.hint
+    estimate.information = _inverse(found.error(found.position))
+    count_hit(estimate, time)
 
 
 def refine(estimate: Estimate, found: Detection, time: int) -> None:
@@ -149,14 +222,6 @@ def chance_of_misses(estimate: Estimate) -> float:
     # What is hidden stays hidden for a while, so one miss can make the next more likely.
     rate = max(rate, (estimate.dropouts - estimate.lapses) / (estimate.dropouts + 1))
     return float(rate**estimate.misses)
-
-
-def in_view(position: Sequence[float], pose: Pose, view: View) -> bool:
-    dx, dy = position[0] - pose.x, position[1] - pose.y
-    if math.hypot(dx, dy) > SURE_VIEW * view.range:
-        return False
-    bearing = math.remainder(math.atan2(dy, dx) - pose.yaw, math.tau)
-    return view.fov > math.tau - 0.01 or abs(bearing) <= SURE_VIEW * view.fov / 2
 
 
 def _inverse(matrix: Matrix) -> Matrix:

@@ -15,8 +15,9 @@ from graphmem.core.errors import Error, InvalidInput
 from graphmem.core.validation import describe_problems
 from graphmem.episodic.episodes.schema import Observation
 from graphmem.exchange.ingest.fingerprints import fingerprint
+from graphmem.exchange.ingest.formats import trajectories
 from graphmem.exchange.ingest.formats.logs.lookup import Lookup, describe
-from graphmem.exchange.ingest.formats.logs.reader import FileReader, Options
+from graphmem.exchange.ingest.formats.logs.reader import FileReader, Options, origin_of
 from graphmem.exchange.ingest.formats.memories import Memories, holds_memories, read_memories
 from graphmem.exchange.ingest.formats.recorder import is_recorder, recorded_entries, registered_areas
 from graphmem.exchange.ingest.progress import Progress, unwatched
@@ -26,7 +27,7 @@ from graphmem.exchange.ingest.spool import Spool
 from graphmem.exchange.ingest.templates import Template, shape_of, text_of, with_stand_ins
 
 FOLDER_LOG = "observations.jsonl"
-BAG_SUFFIXES, BAG_METADATA = (".mcap", ".db3"), "metadata.yaml"
+BAG_SUFFIXES, BAG_METADATA = (".mcap", ".db3", ".bag"), "metadata.yaml"
 MAX_TEMPLATES = 20_000
 
 
@@ -63,7 +64,13 @@ def read_files(
         with closing(Spool()) as spool, closing(Spool()) as literal:
             batch = Batch(spool, literal)
             with watching or nullcontext(unwatched) as on_progress:
-                batch.readings = [_read(name, options, batch, on_progress) for name in names]
+                bags = {name: parts for name in names if (parts := bag_files(Path(name)))}
+                batch.readings = [
+                    _read(name, options, batch, on_progress) for name in names if name not in bags
+                ]
+                batch.readings += _read_bags(
+                    [part for parts in bags.values() for part in parts], options, batch
+                )
             spool.finish()
             literal.finish()
             yield batch
@@ -75,15 +82,13 @@ def read_files(
 
 
 def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progress) -> Reading:
-    if Path(name).suffix in BAG_SUFFIXES or (
-        Path(name, BAG_METADATA).is_file() and not Path(name, FOLDER_LOG).exists()
-    ):
-        return _read_bag(Path(name), options, batch)
     if is_recorder(Path(name)):
         return _read_recorder(Path(name), options, batch)
     if name != STANDARD_INPUT and Path(name, FOLDER_LOG).is_file():
         name = Path(name, FOLDER_LOG)
     with open_source(name, options.encoding) as source:
+        if options.mapping in ({}, {"pose": trajectories.COLUMNS}) and trajectories.is_trajectory(source):
+            return _read_trajectory(source, options, batch)
         if holds_memories(source, options):
             return _read_memories(source, options, batch)
         reader = FileReader(source, options)
@@ -112,18 +117,43 @@ def _read_memories(source: Source, options: Options, batch: Batch) -> Reading:
     return Reading(source.name, "another program's memories", {}, list(source.notices))
 
 
-def _read_bag(path: Path, options: Options, batch: Batch) -> Reading:
+def _read_trajectory(source: Source, options: Options, batch: Batch) -> Reading:
+    batch.spool.begin(source.name)
+    batch.literal.begin(source.name)
+    spool_entries(trajectories.trajectory_entries(source, origin_of(options)), batch.spool, {}, None)
+    return Reading(source.name, "a TUM trajectory", {"pose": trajectories.COLUMNS}, list(source.notices))
+
+
+def bag_files(path: Path) -> list[Path]:
+    """What to open if the path is a bag. A recorder that was killed leaves a folder without its metadata."""
+    if not path.is_dir():
+        return [path] * (path.suffix in BAG_SUFFIXES)
+    if (path / FOLDER_LOG).exists():
+        return []
+    return (
+        [path]
+        if (path / BAG_METADATA).is_file()
+        else sorted(p for p in path.iterdir() if p.suffix in BAG_SUFFIXES)
+    )
+
+
+def _read_bags(paths: list[Path], options: Options, batch: Batch) -> Iterator[Reading]:
+    if not paths:
+        return
     try:
-        from graphmem.exchange.ingest.formats.ros.bags import Bag
+        from graphmem.exchange.ingest.formats.ros.bags import Bag, kind_of_bag, recordings_among
     except ImportError:
         raise InvalidInput(
-            f"{path} is a ROS 2 bag, which needs the extra `ros`; in the checkout, run: pip install '.[ros]'"
+            f"{paths[0]} is a ROS bag, which needs the extra `ros`; "
+            "in the checkout, run: pip install '.[ros]'"
         ) from None
-    bag = Bag(path, options)
-    batch.spool.begin(str(path))
-    batch.literal.begin(str(path))
-    warnings = spool_entries(bag.entries(), batch.spool, {}, options.lookup)
-    return Reading(str(path), "a ROS 2 bag", bag.topics, bag.warnings + warnings)
+    for parts in recordings_among(paths):
+        bag, name = Bag(parts, options), str(parts[0])
+        batch.spool.begin(name)
+        batch.literal.begin(name)
+        warnings = spool_entries(bag.entries(), batch.spool, {}, options.lookup)
+        layout = kind_of_bag(parts[0]) + f" in {len(parts)} files" * (len(parts) > 1)
+        yield Reading(name, layout, bag.topics, bag.warnings + warnings)
 
 
 def _read_recorder(path: Path, options: Options, batch: Batch) -> Reading:

@@ -21,6 +21,7 @@ def note_result(snapshot: Snapshot, record: NoteRecord) -> Note:
         layer=record.layer,
         importance=record.importance,
         surprise=record.surprise,
+        pose=record.pose and [record.pose.x, record.pose.y, record.pose.yaw],
         tags=record.tags,
         access_count=record.access_count,
         last_accessed_at=None if record.last_accessed_at is None else snapshot.when(record.last_accessed_at),

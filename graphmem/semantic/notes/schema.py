@@ -48,6 +48,7 @@ class Note(Model):
     layer: Layer
     importance: float
     surprise: float
+    pose: list[float] | None = Field(default=None, description="The [x, y, yaw] at which it was observed")
     tags: list[str]
     access_count: int
     last_accessed_at: datetime | None

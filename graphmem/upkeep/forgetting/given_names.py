@@ -12,7 +12,7 @@ from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import name_digest, set_aliases
 from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.step_index import StepIndex
-from graphmem.episodic.spatial.places import relabel_episodes
+from graphmem.episodic.spatial.labels import relabel_episodes
 from graphmem.upkeep.rewriting.entity_state import Edits
 from graphmem.upkeep.rewriting.steps import edited
 

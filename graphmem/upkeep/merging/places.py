@@ -13,8 +13,9 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import create
 from graphmem.engine.transactions.removal import remove_node, remove_unused
+from graphmem.episodic.spatial.labels import relabel_episodes
 from graphmem.episodic.spatial.mapping import Mapper, waypoints_of
-from graphmem.episodic.spatial.places import pin, place_result, relabel_episodes
+from graphmem.episodic.spatial.places import pin, place_result
 from graphmem.episodic.spatial.schema import DefinePlace, MappedPlace, MergePlaces
 from graphmem.upkeep.merging.entities import move_edges, take_names
 from graphmem.upkeep.merging.relocating import Relocation

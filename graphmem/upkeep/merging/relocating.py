@@ -5,17 +5,42 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from graphmem.core.arrays import Ints
 from graphmem.core.errors import InvalidInput
 from graphmem.core.geometry import is_on_map, separation
 from graphmem.core.records import NOWHERE, Entity, Event, Seen, Step
 from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.graph_updates import MOVE, RETURN, VANISHING, change_event
-from graphmem.episodic.episodes.step_index import history_of
+from graphmem.episodic.episodes.step_index import StepIndex, history_of
 from graphmem.episodic.spatial.mapping import Mapper
 from graphmem.upkeep.rewriting.steps import rewrite
 
 # It is one commit, which reads every step of the streams concerned.
 MAX_STEPS = 500_000
+
+
+def mapped_steps(history: StepIndex) -> list[int]:
+    """The numbers of all steps of the streams that have a path or a position."""
+    found = [np.flatnonzero(history.table.has(pages.ON_PATH))]
+    for track in map(history.entity, history.keys(pages.SIGHTINGS)):
+        found.append(track.steps[track.details & pages.POSITIONED > 0])
+    return _whole_streams(history, found)
+
+
+def _whole_streams(history: StepIndex, steps: list[Ints]) -> list[int]:
+    table = history.table
+    streams = np.unique(table[pages.STREAM][np.concatenate(steps)])
+    return np.flatnonzero(table.has(pages.EXISTS) & np.isin(table[pages.STREAM], streams)).tolist()
+
+
+def check_size(numbers: list[int]) -> list[int]:
+    if len(numbers) > MAX_STEPS:
+        raise InvalidInput(
+            f"the map's past has more than {MAX_STEPS:,} steps to rewrite; forget older ones first",
+            limit="relocated_steps",
+            maximum=MAX_STEPS,
+        )
+    return numbers
 
 
 @dataclass
@@ -31,11 +56,12 @@ class _Walk:
 
 @dataclass
 class Relocation:
-    """`areas` have new polygons, or the keys of `successors` are merged into their values."""
+    """`areas` have new polygons, `successors` take over their keys, or `corrected` steps have new poses."""
 
     mapper: Mapper
     areas: Set[int] = frozenset()
     successors: Mapping[int, int] = field(default_factory=dict)
+    corrected: Set[int] = frozenset()
 
     def __post_init__(self) -> None:
         self._draft, self._history = self.mapper.draft, history_of(self.mapper.draft)
@@ -45,10 +71,19 @@ class Relocation:
 
     def run(self) -> set[int]:
         """Returns the things that the changed steps held."""
-        old = list(self._history.steps(self._numbers()))
-        new = [self._relocated(step) for step in old]
+        found = [self._history.place(seq).steps for seq in self.successors]
+        for event in self._draft.index.things.values():
+            if isinstance(event, Event) and event.before in self.successors:
+                found.append(self._history.event(event.seq).steps)
+        numbers = mapped_steps(self._history) if self.areas else _whole_streams(self._history, found)
+        old = {step.number: step for step in self._history.steps(check_size(numbers))}
+        return self.commit(old, {number: self.relocate(step, step.clone()) for number, step in old.items()})
+
+    def commit(self, old: Mapping[int, Step], relocated: Mapping[int, Step]) -> set[int]:
+        """Rewrites the steps, which `relocate` has been given in order."""
+        new = list(relocated.values())
         # A visit is recounted whole.
-        visits = {(step.stream, step.visit) for was, step in zip(old, new, strict=True) if step != was}
+        visits = {(step.stream, step.visit) for step in new if step != old[step.number]}
         edits = {step.number: step for step in new if (step.stream, step.visit) in visits}
         streams = {n: self._draft.edit_stream(self._draft.stream_name(n)) for n, _ in visits}
         for number, stream in streams.items():
@@ -65,37 +100,22 @@ class Relocation:
             entity.counted = sorted(marks | {mark for mark in entity.counted if mark[0] not in streams})
         return touched
 
-    def _numbers(self) -> list[int]:
-        history, table = self._history, self._history.table
-        found = [history.place(seq).steps for seq in self.successors]
-        for event in self._draft.index.things.values():
-            if isinstance(event, Event) and event.before in self.successors:
-                found.append(history.event(event.seq).steps)
-        if self.areas:
-            found.append(np.flatnonzero(table.has(pages.ON_PATH)))
-            for track in map(history.entity, history.keys(pages.SIGHTINGS)):
-                found.append(track.steps[track.details & pages.POSITIONED > 0])
-        streams = np.unique(table[pages.STREAM][np.concatenate(found)])
-        numbers = np.flatnonzero(table.has(pages.EXISTS) & np.isin(table[pages.STREAM], streams))
-        if len(numbers) > MAX_STEPS:
-            raise InvalidInput(
-                f"the map's past has more than {MAX_STEPS:,} steps to rewrite; forget older ones first",
-                limit="relocated_steps",
-                maximum=MAX_STEPS,
-            )
-        return numbers.tolist()
-
-    def _place(self, old: int, point: list[float]) -> int:
-        """Only what is in the area, or was, changes its place."""
+    def _place(self, old: int, point: list[float], step: Step) -> int:
+        """Only what was corrected, or is in one of the areas, or was, changes its place."""
         ground = self.mapper.ground
+        if step.number in self.corrected:
+            # Far from any path, a thing is where the observer is.
+            place, here = ground.place_at(point), self._draft.thing(step.place)
+            return step.place if place == NOWHERE and here and here.polygon is None else place
         if self.areas and (old in self.areas or ground.area_at(point) in self.areas):
             return ground.place_at(point)
         return old
 
-    def _relocated(self, was: Step) -> Step:
-        step, walk = was.clone(), self._walks.setdefault(was.stream, _Walk())
-        if was.pose is not None and not was.told:
-            step.place = self._place(was.place, was.pose.point)
+    def relocate(self, was: Step, step: Step) -> Step:
+        """Edits `step`, which is a copy of `was`."""
+        walk = self._walks.setdefault(was.stream, _Walk())
+        if step.pose is not None and not was.told:
+            step.place = self._place(was.place, step.pose.point, step)
         elif was.pose is None and not was.stated and (was.place, was.visit) == (walk.old, walk.visit):
             # It took its place from the pose before it.
             step.place = walk.new
@@ -126,7 +146,7 @@ class Relocation:
             point = seen.position
             if len(point) == 2 and seen.vantage and seen.vantage.z is not None:
                 point = [*point, seen.vantage.z]
-            if (place := self._place(seen.place, point)) != seen.place:
+            if (place := self._place(seen.place, point, step)) != seen.place:
                 seen.place, seen.mapped = place, True
             if new and new.position and new.place not in (NOWHERE, seen.place) and not seen.moved:
                 seen.quiet = (

@@ -48,11 +48,11 @@ def define_rooms(space: Space, request: DefineRooms) -> list[MappedPlace]:
                 changes.append((room, corners))
         loose = give_areas(mapper, changes, heights)
         drawn = [area for area in areas if not area.from_plan]
-        for place, corners in changes:
+        for place, outline in changes:
             place = draft.edit(place)
-            place.from_plan = corners is not None
+            place.from_plan = outline is not None
             place.stated = place.from_plan or bool(place.aliases)
-            if corners is not None:
+            if outline is not None:
                 nest(draft, place, drawn)
         doors = {(rooms[a].seq, rooms[b].seq) for pair in request.doors for a, b in (pair, pair[::-1])}
         if changes:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from graphmem.core.geometry import separation
 from graphmem.core.records import NOWHERE, Entity, Step
 from graphmem.engine.transactions.draft import Draft
 from graphmem.episodic.episodes import history_pages as pages
@@ -97,8 +98,13 @@ def _rebuild_position(entity: Entity, history: StepIndex, track: Sightings, edit
     row, ended = last_positioned(track)
     entity.position = entity.positioned_at = entity.vantage = None
     if row == NOWHERE:
-        entity.estimate, entity.became = None, NOWHERE
+        entity.estimate, entity.left, entity.became = None, None, NOWHERE
+        for number in track.steps[track.details & pages.ABSENT == 0][-1:].tolist() if entity.detected else ():
+            step = edits.get(number) or history.step(number)
+            entity.vantage = next(seen.vantage for seen in step.sightings if seen.entity == entity.seq)
         return
+    if entity.left is not None and entity.left.last not in track.untils:
+        entity.left = None
     step = edits.get(number := track.steps.item(row)) or history.step(number)
     seen = next(seen for seen in step.sightings if seen.entity == entity.seq)
     entity.positioned_at = seen.until if ended is None else ended
@@ -106,6 +112,8 @@ def _rebuild_position(entity: Entity, history: StepIndex, track: Sightings, edit
         entity.position, entity.vantage, entity.became = seen.position, seen.vantage, NOWHERE
     if estimate := entity.estimate:
         # The tracker goes on from what is left.
+        if estimate.last != seen.until or separation(estimate.position, seen.position or []) > 0.01:
+            estimate.motion = None
         estimate.first, estimate.last = max(estimate.first, int(track.times.min())), seen.until
         estimate.misses, estimate.missed_at, estimate.hint = 0, 0, None
         if seen.position and len(seen.position) == len(estimate.position):

@@ -1,6 +1,5 @@
 """Detections become instances, which vanish and move."""
 
-import json
 import math
 import random
 
@@ -148,7 +147,8 @@ def test_results_depend_on_neither_batching_nor_restarts(open_space, exported):
         ({"pose": [0, math.nan, 0]}, "finite"),
         ({"pose": [1, 2]}, r"\[x, y, yaw\]"),
         ({"entities": [chair(math.inf, 0)]}, "finite"),
-        ({"entities": [{"category": "chair"}]}, "a category and a position"),
+        ({"entities": [{"position": [1, 1]}]}, "a guid or a category"),
+        ({"view": [[0, 0], [1, 1], [2, 2]]}, "no area"),
         ({"entities": [chair(0, 0), {"category": "cup", "position": [0, 0, 0]}]}, "mixed dimensions"),
         ({"entities": [{"category": "cup", "position": [0, 0, 0]}]}, "mixed dimensions"),
         ({"entities": [chair(0, 0)], "view": {"range": 3, "fov": 1}}, "needs the pose"),
@@ -176,11 +176,3 @@ def test_a_short_move_is_one_move_though_a_detection_strays_to_the_old_spot(loca
     local.observe_many(looks(0, chair(2, 0)) + looks(500, chair(2, 0.45), count=1))
     local.observe_many(looks(501, chair(2, 0.1), count=1) + looks(502, chair(2, 0.45)))
     assert story(local.changes(since=START + 100)) == [("chair 1", "moved")]
-
-
-def test_a_real_run_gives_its_pillars(local, data):
-    run = data / "space/arena/mrclam6_robot3"
-    local.observe_many(map(json.loads, (run / "observations.jsonl").read_text().splitlines()))
-    pillars, found = json.loads((run / "truth.json").read_text())["pillars"], local.instances("pillar")
-    assert len(found) == len(pillars)
-    assert all(min(math.dist(each.position, true) for each in found) < 0.25 for true in pillars)

@@ -11,7 +11,7 @@ from pathlib import Path
 from graphmem.core.errors import InvalidInput
 from graphmem.core.handle import Send
 from graphmem.core.normalisation import normalise
-from graphmem.exchange.ingest.batch import BAG_METADATA, FOLDER_LOG, read_files
+from graphmem.exchange.ingest.batch import FOLDER_LOG, bag_files, read_files
 from graphmem.exchange.ingest.formats.logs.reader import Options
 from graphmem.exchange.ingest.formats.markdown import MARKDOWN, SUFFIXES, Vault, sections_of
 from graphmem.exchange.ingest.progress import Progress
@@ -56,7 +56,7 @@ def holds_documents(name: str, options: Options) -> bool:
     """A Markdown file that is mostly one table of observations is a log."""
     path = Path(name)
     if path.is_dir():
-        is_log = (path / FOLDER_LOG).exists() or (path / BAG_METADATA).exists()
+        is_log = (path / FOLDER_LOG).exists() or bag_files(path)
         return not is_log and next(_files(path), None) is not None
     if options.mapping or path.suffix.lower() not in MARKDOWN or not path.is_file():
         return False

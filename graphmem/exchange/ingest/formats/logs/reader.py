@@ -85,7 +85,7 @@ class FileReader:
         self._influx = bool(self._sample and self._sample.influx)
         self._columns_of = lru_cache(REMEMBERED_KEY_SETS)(self._choose)
         self._clock = Clock(
-            options.zone, self._survey_times, options.day_first, options.time_unit, _origin(options)
+            options.zone, self._survey_times, options.day_first, options.time_unit, origin_of(options)
         )
         self._numbers = cells.Numbers(self._survey_numbers, options.decimal_comma)
         self._fields = Fields(self._numbers, text_states=options.text_states, influx=self._influx)
@@ -312,7 +312,8 @@ class FileReader:
             )
 
 
-def _origin(options: Options) -> datetime | None:
+def origin_of(options: Options) -> datetime | None:
+    """The time that --start gives."""
     if options.start is None:
         return None
     try:

@@ -1,1 +1,1 @@
-"""Reading ROS 2 bags as observations. It needs the extra `ros`."""
+"""Reading ROS bags as observations. It needs the extra `ros`."""

@@ -6,12 +6,15 @@ from typing import Any
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-TRANSFORMS = "tf2_msgs/msg/TFMessage"
-DETECTIONS = "vision_msgs/msg/Detection3DArray"
+TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+DETECTIONS = ("vision_msgs/msg/Detection3DArray", "vision_msgs/msg/Detection2DArray")
+PATH = "nav_msgs/msg/Path"
+# A localiser such as AMCL sends these only while the robot moves.
+LOCALISED = "geometry_msgs/msg/PoseWithCovarianceStamped"
 # The first of these that a bag has gives the poses.
 POSES = (
     "nav_msgs/msg/Odometry",
-    "geometry_msgs/msg/PoseWithCovarianceStamped",
+    LOCALISED,
     "geometry_msgs/msg/PoseStamped",
 )
 
@@ -23,6 +26,12 @@ _VISION_FIELDS = {
     "Detection3D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\n"
     "BoundingBox3D bbox\nstring id",
     "Detection3DArray": "std_msgs/Header header\nDetection3D[] detections",
+    "Point2D": "float64 x\nfloat64 y",
+    "Pose2D": "Point2D position\nfloat64 theta",
+    "BoundingBox2D": "Pose2D center\nfloat64 size_x\nfloat64 size_y",
+    "Detection2D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\n"
+    "BoundingBox2D bbox\nstring id",
+    "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
 }
 
 
@@ -33,11 +42,6 @@ def known_types() -> Typestore:
     return types
 
 
-def stamp_of(header: Any, received: int) -> int:
-    """In microseconds. A message without a stamp has the time of its recording, which is in nanoseconds."""
-    return int((header.stamp.sec * 10**9 + header.stamp.nanosec or received) + 500) // 1000
-
-
 def detections_in(message: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each one's frame, and its likeliest class as a sighting. One without a class says nothing."""
     for detection in message.detections:
@@ -45,12 +49,19 @@ def detections_in(message: Any) -> Iterator[tuple[str, dict[str, Any]]]:
         if not guesses:
             continue
         best, result = max(guesses, key=lambda guess: guess[0].score)
-        centre = detection.bbox.center.position
-        # A detector without boxes gives the position with its hypothesis.
-        centre = centre if centre.x or centre.y or centre.z else result.pose.pose.position
+        is_flat = hasattr(detection.bbox, "size_x")
+        # A detector without boxes in space may give the position with its hypothesis.
+        points = (
+            [result.pose.pose.position]
+            if is_flat
+            else [detection.bbox.center.position, result.pose.pose.position]
+        )
+        position = next(
+            ([at.x, at.y, at.z] for at in points if at.x or at.y or at.z), None if is_flat else [0.0] * 3
+        )
         sighting = {
             "category": str(best.class_id if hasattr(best, "class_id") else best.id),
-            "position": [centre.x, centre.y, centre.z],
+            "position": position,
             "confidence": best.score or None,
             "track": getattr(detection, "id", None) or getattr(detection, "tracking_id", None) or None,
         }
