@@ -80,7 +80,8 @@ def _taken_from(mem: Memory) -> dict[str, str]:
     }
     chosen = {written: literal(name) for written, name in names.items() if name}
     for nearest in mem.near([0, 0], limit=1):
-        chosen[_POINT] = f"{{x: {nearest.position[0]:.2f}, y: {nearest.position[1]:.2f}}}"
+        x, y, *_ = nearest.position or (0, 0)
+        chosen[_POINT] = f"{{x: {x:.2f}, y: {y:.2f}}}"
     return chosen
 
 

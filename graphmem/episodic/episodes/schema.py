@@ -271,7 +271,7 @@ class Sighting(_Named):
 
     def _check_nameless(self) -> None:
         if self.category is None:
-            raise ValueError("needs a label, a guid or a category")
+            raise ValueError("needs a label or a guid, or else a category")
         if self.position is not None and not is_on_map(self.position):
             raise ValueError(f"a detection's position is [x, y] or [x, y, z], within {MAX_METRES:g} metres")
         if not self.present:

@@ -147,7 +147,7 @@ def test_results_depend_on_neither_batching_nor_restarts(open_space, exported):
         ({"pose": [0, math.nan, 0]}, "finite"),
         ({"pose": [1, 2]}, r"\[x, y, yaw\]"),
         ({"entities": [chair(math.inf, 0)]}, "finite"),
-        ({"entities": [{"position": [1, 1]}]}, "a guid or a category"),
+        ({"entities": [{"position": [1, 1]}]}, "or else a category"),
         ({"view": [[0, 0], [1, 1], [2, 2]]}, "no area"),
         ({"entities": [chair(0, 0), {"category": "cup", "position": [0, 0, 0]}]}, "mixed dimensions"),
         ({"entities": [{"category": "cup", "position": [0, 0, 0]}]}, "mixed dimensions"),
