@@ -46,7 +46,7 @@ def nearest(space: Space, scene: Scene, query: Query) -> Result:
     if not found:
         return Result(None, f"No {'other ' * bool(others)}{query.category} is believed present")
     best, origin = found[0], others[0].label if others else "the latest pose"
-    spot = f"at ({', '.join(f'{n:.2f}' for n in best.position)})" + f" in {best.location}" * bool(
+    spot = f"at ({', '.join(f'{n:.2f}' for n in best.position or ())})" + f" in {best.location}" * bool(
         best.location
     )
     return Result(
