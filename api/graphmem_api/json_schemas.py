@@ -26,15 +26,20 @@ _UNNEEDED = {
 }
 
 
-def for_a_model(schema: Schema, stand_ins: dict[str, Schema]) -> Schema:
+def for_a_model(schema: Schema, stand_ins: dict[str, Schema], unlisted: frozenset[str]) -> Schema:
     """Returns a tool's schema without what only costs tokens. An optional field may still be sent as null.
 
-    `stand_ins` replace the definitions that have their names.
+    `stand_ins` replace the definitions that have their names. `unlisted` names those, and fields as
+    `Query.uncut`, that are accepted but not shown.
     """
     schema = _rewritten(schema, lambda part: _shortened(_portable(part)))
-    for name, definition in schema.get("$defs", {}).items():
+    for name, definition in list(schema.get("$defs", {}).items()):
         definition.pop("description", None)
+        for field in [each for each in definition.get("properties", ()) if f"{name}.{each}" in unlisted]:
+            del definition["properties"][field]
         schema["$defs"][name] = stand_ins.get(name, definition)
+        if name in unlisted:
+            del schema["$defs"][name]
     return dict(schema)
 
 

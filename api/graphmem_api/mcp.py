@@ -56,6 +56,19 @@ _TOOLS = {
 WRITING_TOOLS = frozenset(name for name, hints in _TOOLS.items() if hints is not _READS)
 
 # A query would otherwise list all its filters a second time.
+_SELDOM = (
+    "where",
+    "on_days",
+    "same_day",
+    "stream",
+    "uncut",
+    "summed",
+    "throughout",
+    "involving",
+    "limit",
+    "figure",
+)
+_UNLISTED = frozenset({"Condition", *(f"Query.{field}" for field in _SELDOM)})
 _STAND_INS = {"Filters": {"type": "object"}}
 
 Time = str | None
@@ -328,7 +341,7 @@ class _Server(MCPServer[Any]):
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
         return [
-            tool.model_copy(update={"input_schema": for_a_model(tool.input_schema, _STAND_INS)})
+            tool.model_copy(update={"input_schema": for_a_model(tool.input_schema, _STAND_INS, _UNLISTED)})
             for tool in tools
         ]
 

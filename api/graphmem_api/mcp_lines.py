@@ -13,7 +13,7 @@ _ANSWER_CHARACTERS, TEXT_CHARACTERS, _LINE_CHARACTERS, LISTED = 2_000, 500, 200,
 
 def answered(answer: Answer) -> str:
     if not answer.understood:
-        declined = as_lines(f"Declined: {answer.text}")
+        declined = as_lines(f"Declined: {answer.text}", *(f"Try: {each}" for each in answer.suggestions))
         return f"{declined}\n{recalled(answer.recollection)}" if answer.recollection else declined
     notes = [
         f"note {note.id} [{when(note.time)}] {note.actor + ': ' if note.actor else ''}"

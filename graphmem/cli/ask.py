@@ -28,6 +28,9 @@ commands = typer.Typer()
 @commands.command()
 def ask(
     words: Annotated[list[str], typer.Argument(help="A question, or a query as a JSON object.")],
+    after: Annotated[
+        list[str] | None, typer.Option(help="A question that this one follows; repeatable.")
+    ] = None,
     now: Now = None,
     llm: Annotated[bool, typer.Option("--llm", help="Let GRAPHMEM_LLM_URL read what is declined.")] = False,
     show_query: Annotated[bool, typer.Option("--query", help="Also print the query that was run.")] = False,
@@ -45,11 +48,16 @@ def ask(
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"the query is not JSON: {error}") from None
     with asking(store, space) as mem:
-        answer = mem.ask(question, now=now, stream=stream, llm=model)
+        answer = None
+        for each in (*(after or ()), question):
+            answer = mem.ask(each, after=answer, now=now, stream=stream, llm=model)
+    assert answer is not None
     if as_json:
         print_json(answer)
         return
     say(answer.text)
+    for suggestion in answer.suggestions:
+        say(f"Try: {suggestion}")
     if show_query and answer.query:
         say(repr(answer.query))
     if answer.notes:

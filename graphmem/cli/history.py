@@ -1,6 +1,5 @@
 """Commands that ask how long, how often and how much."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 from typing import Annotated
 
@@ -21,7 +20,7 @@ from graphmem.cli.common import (
     print_table,
     say,
 )
-from graphmem.episodic.history.schema import Every, Grouping, Measurement
+from graphmem.episodic.history.schema import Every, Grouping
 
 commands = typer.Typer()
 
@@ -33,8 +32,10 @@ Location = Annotated[str | None, typer.Option(help="Only in this location and it
 Above = Annotated[float | None, typer.Option(help="While readings are above this.")]
 Below = Annotated[float | None, typer.Option(help="While readings are below this.")]
 Bridge = Annotated[float, typer.Option(help="A shorter pause ends no span.")]
+Now = Annotated[str | None, typer.Option(help="Nothing later has happened. By default the clock.")]
 
 BAR_WIDTH = 30
+_FIGURES = ("min", "mean", "max", "first", "last", "increase", "sum", "unit")
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -51,6 +52,7 @@ def spans(
     above: Above = None,
     below: Below = None,
     bridge_seconds: Bridge = 0,
+    now: Now = None,
     store: Store = STORE,
     space: Space = SPACE,
     as_json: AsJson = False,
@@ -68,6 +70,7 @@ def spans(
             above=above,
             below=below,
             bridge_seconds=bridge_seconds,
+            now=now,
         )
     if as_json:
         print_json(found)
@@ -94,6 +97,11 @@ def measure(
     bridge_seconds: Bridge = 0,
     every: Annotated[Every | None, typer.Option(help="A row for each local period.")] = None,
     by: Annotated[Grouping | None, typer.Option(help="A row for each of these.")] = None,
+    merge: Annotated[bool, typer.Option("--merge", help="Time in which spans overlap counts once.")] = False,
+    ongoing: Annotated[
+        bool, typer.Option("--ongoing", help="Count a span in every period it reaches.")
+    ] = False,
+    now: Now = None,
     store: Store = STORE,
     space: Space = SPACE,
     as_json: AsJson = False,
@@ -113,16 +121,19 @@ def measure(
             bridge_seconds=bridge_seconds,
             every=every,
             by=by,
+            merge=merge,
+            ongoing=ongoing,
+            now=now,
         )
     if as_json:
         print_json(found)
         return
-    has_readings = any(row.mean is not None for row in found)
-    figures = ["min", "mean", "max", "first", "last", "increase"] if has_readings else []
+    figures = [name for name in _FIGURES if any(getattr(row, name) is not None for row in found)]
+    # A meter's sum is its increase.
+    figures = [name for name in figures if name != "sum" or "increase" not in figures]
     names = ["start"] * bool(every) + ["key"] * bool(by) + ["count"]
-    drawn = (
-        _most_telling(found) if has_readings else "seconds" if any(row.seconds for row in found) else "count"
-    )
+    timed = "seconds" if any(row.seconds for row in found) else "count"
+    drawn = next((name for name in ("increase", "sum", "mean") if name in figures), timed)
     rows = (
         [
             *(getattr(row, name) for name in names),
@@ -162,12 +173,6 @@ def _one(name: str | None, entity: str | None) -> str | None:
     if name is not None and entity is not None:
         raise graphmem.InvalidInput("give the entity once, with or without --entity")
     return entity if name is None else name
-
-
-def _most_telling(rows: Sequence[Measurement]) -> str:
-    """A meter, whose last reading is nearly always its highest, is best shown by its increase."""
-    rising = sum(row.last == row.max and row.first == row.min for row in rows)
-    return "increase" if rising >= 0.9 * len(rows) and any(row.increase for row in rows) else "mean"
 
 
 def _bars(values: list[float]) -> list[str]:

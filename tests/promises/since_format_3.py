@@ -18,6 +18,12 @@ def fill(mem, store):
     mem.observe_many(
         {"time": at(n, days=51), "stream": "shed", "entities": ["Rake", pump]} for n in range(1, 9)
     )
+    # A unit, a state class, and the sums of thinned readings.
+    rain = {"label": "Rain", "unit": "mm", "state_class": "amount"}
+    mem.observe_many(
+        {"time": at(10 * n, days=-9), "stream": "roof", "entities": [rain | {"state": n}]} for n in range(9)
+    )
+    mem.maintain(thin_after_days=1, now=at(days=-5))
     mem.remember_document("---\ntags: [garden]\n---\nOil the rake.", name="shed.md")
     mem.observe(id="tastes", time=at(days=51), stream="chat", actor="Bo", text="I likes jazz. I likes folk.")
     mem.facts.declare("works_at", single_valued=False)
@@ -26,7 +32,7 @@ def fill(mem, store):
 
 
 def contents(mem):
-    return {}
+    return {"rain": mem.measure("Rain", every="hour")}
 
 
 def assert_usable(mem):

@@ -33,6 +33,9 @@ def assert_whole_and_usable(mem, kept):
     assert {node["node_type"] for node in expected["nodes"].values()} == set(graphmem.NodeType)
     assert {edge["edge_type"] for edge in expected["edges"].values()} == set(graphmem.EdgeType)
     version = int(kept.name.removeprefix("format_"))
+    if version == 2:
+        # That release worked out an increase for any sensor. Only a meter has one.
+        expected["freezer"] = [row | {"increase": None} for row in expected["freezer"]]
     assert known_part(contents(mem, version), expected) == expected
 
     assert mem.observe(**RESENT).duplicate

@@ -18,7 +18,10 @@ class Thinned(Struct, array_like=True, frozen=True):
     highest: float
     # Over the whole time between the two that are left.
     mean: float
-    increase: float
+    # Format 2 kept a meter's increase. It now follows from the readings that are left, and this is 0.
+    increase: float = 0.0
+    # The sum of the readings that went. Format 2 didn't keep it.
+    total: float | None = None
 
 
 class Seen(Struct, omit_defaults=True, gc=False):

@@ -140,6 +140,9 @@ class Entity(Thing, tag="entity", kw_only=True):
     placed_at: int | None = None
     # The (stream, visit, place) of each running visit that TYPICAL_IN has already counted.
     counted: list[tuple[int, int, int]] = field(default_factory=list)
+    # The unit that all its readings are in, and what they mean (`core.units.StateClass`).
+    unit: str | None = None
+    state_class: str | None = None
     # The states that the caller has defined by its readings, by name.
     state_rules: dict[str, StateRule] = field(default_factory=dict)
     # How many events have been made of its moves from one place to another.

@@ -11,7 +11,7 @@ from zlib import crc32
 
 import numpy as np
 
-from graphmem.core.arrays import Ints
+from graphmem.core.arrays import Ints, Mask
 from graphmem.core.columns import pack
 from graphmem.core.records import NOWHERE, EpisodeRecord, Seen, Step
 from graphmem.engine.transactions.segments import Built, SavedIndex
@@ -61,6 +61,9 @@ TRACKED = (SIGHTINGS, EVENTS, PLACES, OCCUPANTS, CHAINS)
 # (entity, time, reading), and (entity, time, *the fields of `Thinned`) for what followed that reading.
 READINGS = Table("readings", 64, 3, (0, 1))
 THINNED = Table("thinned", 64, 7, (0, 1))
+# (entity, time, the time of the next reading that was kept, the sum of those between), where that is known.
+STRETCHES = Table("stretches", 64, 4, (0, 1))
+OF_READINGS = (READINGS, THINNED, STRETCHES)
 STEPS_PAGE = "steps"
 
 
@@ -93,8 +96,7 @@ def rows_of(step: Step, episode: int, states: dict[str, int]) -> StepRows:
     flags |= HAS_EVENTS * bool(step.events) | HAS_CHAIN * bool(chain) | ON_PATH * bool(step.leg)
     if sightings and sightings[0][STATE_COLUMN] == READING and not step.thin and holds_only_readings(step):
         flags |= CAN_THIN
-    # What the step was, as far as predicting from it cares.
-    cue = crc32(b"%d%r" % (step.place, chain or [seen.entity for seen in step.sightings]))
+    cue = _cue(step.place, chain or [seen.entity for seen in step.sightings])
     return StepRows(
         (
             number,
@@ -117,6 +119,18 @@ def rows_of(step: Step, episode: int, states: dict[str, int]) -> StepRows:
             [] if step.stated else [(step.stream, step.link, number, event) for event in chain],
         ),
     )
+
+
+def are_bare(places: Ints, cues: Ints) -> Mask:
+    """Returns which steps, by their places and cues, have neither an event nor a sighting."""
+    distinct, which = np.unique(places, return_inverse=True)
+    bare: Mask = np.array([_cue(place, []) for place in distinct.tolist()], np.int64)[which] == cues
+    return bare
+
+
+def _cue(place: int, things: list[int]) -> int:
+    """A checksum of what a step was, as far as predicting from it cares."""
+    return crc32(b"%d%r" % (place, things))
 
 
 def sighting_row(step: Step, number: int, seen: Seen, states: dict[str, int]) -> Row:
@@ -144,10 +158,10 @@ def sighting_row(step: Step, number: int, seen: Seen, states: dict[str, int]) ->
     return seen.entity, step.time, number, seen.until - step.time, place, code, bits, details
 
 
-def reading_tables(sightings: Iterable[tuple[Step, Seen]]) -> tuple[Ints, Ints]:
-    """The rows of `READINGS` and of `THINNED`, in the order given."""
+def reading_tables(sightings: Iterable[tuple[Step, Seen]]) -> tuple[Ints, Ints, Ints]:
+    """The rows of each table in `OF_READINGS`, in the order given."""
     entities, times, values = list[int](), list[int](), list[float]()
-    thinned: list[Row] = []
+    thinned, stretches = list[Row](), list[Row]()
     for step, seen in sightings:
         if not isinstance(seen.state, float):
             continue
@@ -155,6 +169,11 @@ def reading_tables(sightings: Iterable[tuple[Step, Seen]]) -> tuple[Ints, Ints]:
         dropped = [
             (own_times[t.position], t.count, t.lowest, t.highest, t.mean, t.increase)
             for t in seen.thinned or ()
+        ]
+        stretches += [
+            (seen.entity, *own_times[t.position : t.position + 2], _BITS(_FLOAT(t.total))[0])
+            for t in seen.thinned or ()
+            if t.total is not None
         ]
         if not seen.values and seen.until > step.time:
             # Of repeats that were folded, only the last one's time is known.
@@ -168,7 +187,7 @@ def reading_tables(sightings: Iterable[tuple[Step, Seen]]) -> tuple[Ints, Ints]:
         thinned += [(seen.entity, *row[:2], *(_BITS(_FLOAT(v))[0] for v in row[2:])) for row in dropped]
     readings = np.empty((READINGS.width, len(times)), np.int64)
     readings[0], readings[1], readings[2] = entities, times, np.array(values, np.float64).view(np.int64)
-    return readings, as_table(thinned, THINNED.width)
+    return readings, as_table(thinned, THINNED.width), as_table(stretches, STRETCHES.width)
 
 
 def as_table(rows: Sequence[Row], width: int) -> Ints:
@@ -205,7 +224,7 @@ def _build(episodes: list[EpisodeRecord]) -> Built:
         cells = as_table([row for each in rows for row in each.tracked[at]], tracked.width)
         pages.update(_pages(tracked, cells, list(states)))
     sightings = ((step, seen) for _, step, _ in steps for seen in step.sightings)
-    for numeric, cells in zip((READINGS, THINNED), reading_tables(sightings), strict=True):
+    for numeric, cells in zip(OF_READINGS, reading_tables(sightings), strict=True):
         pages.update(_pages(numeric, cells, []))
     ends = table[TIME] + np.maximum(table[LENGTH], table[LASTS])
     return Built(pages, int(table[TIME].min()), int(ends.max()))

@@ -30,6 +30,7 @@ from graphmem.episodic.episodes.schema import (
 )
 from graphmem.episodic.episodes.series import Sensors, extend_series
 from graphmem.episodic.episodes.surprise import surprise
+from graphmem.episodic.episodes.units import in_own_units, learn_unit, teaches_unit
 from graphmem.semantic.notes.vectors import packed_vector
 from graphmem.semantic.notes.writing import write_note
 
@@ -108,7 +109,7 @@ def observe_one(draft: Draft, observation: Observation, locator: Locator) -> Obs
     end = time if observation.end_time is None else draft.micros(observation.end_time)
     if end < time:
         raise InvalidInput(f"end_time {observation.end_time} is before time {draft.when(time)}")
-    stream = draft.edit_stream(observation.stream)
+    stream, observation = draft.edit_stream(observation.stream), in_own_units(draft, observation)
     if sensors := as_readings(draft, observation):
         values = [cast(float, sighting.state) for sighting in observation.entities]
         if extend_series(draft, stream, time, sensors, values):
@@ -164,7 +165,7 @@ def _known_sensor(draft: Draft, sighting: Sighting, here: int) -> tuple[int, int
     place = here if s.location is None else known_seq(draft, Location, s.location.label, s.location.guid)
     if entity is None or place is None or s.category not in (None, draft.thing(entity).category):
         return None
-    return entity, place
+    return None if teaches_unit(draft.thing(entity), s) else (entity, place)
 
 
 def _accept_claims(draft: Draft, stream: Stream, time: int | None) -> None:
@@ -274,6 +275,7 @@ def _seen(draft: Draft, sighting: Sighting, here: int, time: int) -> Seen:
     entity = _observed(draft, Entity, sighting, time)
     if sighting.category is not None:
         categorise(draft, entity, sighting.category, time)
+    learn_unit(draft, draft.thing(entity.seq), sighting)
     state = debounce.known_state(sighting)
     return Seen(
         entity.seq,

@@ -21,6 +21,7 @@ from graphmem.core.geometry import MAX_METRES, PoseLike, View, coordinates, is_o
 from graphmem.core.models import Model, Request
 from graphmem.core.operation import ById, Embeds, Nothing, Operation, Period
 from graphmem.core.times import Time
+from graphmem.core.units import MAX_UNIT, StateClass
 from graphmem.core.values import (
     DEFAULT_STREAM,
     MAX_ITEMS,
@@ -258,6 +259,10 @@ class Sighting(_Named):
     # Above `state`, whose validator reads it.
     text_state: bool = Field(default=False, description="True keeps a state such as '1.10' as text")
     state: State | None = Field(default=None, description="A number is a reading, and makes no event")
+    unit: Annotated[Label, Field(max_length=MAX_UNIT)] | None = Field(
+        default=None, description="Of a reading, which is converted to its sensor's first unit"
+    )
+    state_class: StateClass | None = Field(default=None, description="What the sensor's readings mean")
     confidence: Share | None = None
     position: Annotated[list[Finite], Field(max_length=16), BeforeValidator(coordinates)] | None = None
     properties: Properties | None = None

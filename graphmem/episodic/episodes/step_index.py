@@ -33,12 +33,20 @@ _STEP_BYTES, _TRACK_BYTES = 1_500, 250
 _TRACK_TYPES = {pages.SIGHTINGS: Sightings, pages.PLACES: PlaceTrack}
 
 
-class Readings(NamedTuple):
-    """One entity's readings in order of time. `thinned` has rows of `THINNED`, without their key."""
+class StoredReadings(NamedTuple):
+    """One entity's readings in order of time, and its rows of `THINNED` and `STRETCHES` without their key."""
 
     times: Ints
     values: Floats
     thinned: Ints
+    stretches: Ints
+
+    @classmethod
+    def of(cls, found: Ints, thinned: Ints, stretches: Ints) -> "StoredReadings":
+        """Sorts the rows of the three tables. Readings at one time keep their order."""
+        if (found[0, 1:] < found[0, :-1]).any():
+            found = found[:, found[0].argsort(kind="stable")]
+        return cls(found[0], np.ascontiguousarray(found[1]).view(np.float64), thinned, stretches)
 
 
 def history_of(snapshot: Snapshot) -> "StepIndex":
@@ -158,7 +166,7 @@ class StepIndex:
         """The row that a sighting would have in its entity's track."""
         return pages.sighting_row(step, step.number, seen, self._state_codes)[1:]
 
-    def readings(self, entity: int, since: int, until: int) -> Readings:
+    def readings(self, entity: int, since: int, until: int) -> StoredReadings:
         """All those in the period, the last one before it, and maybe others near it."""
         track = self.entity(entity)
         numeric = track.taking(track.states == pages.READING)
@@ -170,13 +178,12 @@ class StepIndex:
         tails = pages.reading_tables(
             (step, seen) for step in steps for seen in step.sightings if seen.entity == entity
         )
-        found, thinned = (
-            np.concatenate([*self._saved_readings(table, entity, segments), tail[1:]], axis=1)
-            for table, tail in zip((pages.READINGS, pages.THINNED), tails, strict=True)
+        return StoredReadings.of(
+            *(
+                np.concatenate([*self._saved_readings(table, entity, segments), tail[1:]], axis=1)
+                for table, tail in zip(pages.OF_READINGS, tails, strict=True)
+            )
         )
-        if (found[0, 1:] < found[0, :-1]).any():
-            found = found[:, found[0].argsort(kind="stable")]
-        return Readings(found[0], np.ascontiguousarray(found[1]).view(np.float64), thinned)
 
     # Records.
 

@@ -140,6 +140,7 @@ class HistoryMethods(Handle):
         above: float | None = None,
         below: float | None = None,
         bridge_seconds: float = 0,
+        now: TimeLike | None = None,
     ) -> Rows[Span]:
         """List the intervals of states, events or visits that match every filter.
 
@@ -150,13 +151,14 @@ class HistoryMethods(Handle):
                 stays.
             event: Only this event's.
             location: Only those in this location or its parts. Alone it means the visits there.
-            state: Only this state's, whether it was reported or defined by `define_state`.
+            state: Only this state's, whether reported, defined by `define_state`, or an everyday word.
             stream: Only what this stream observed.
             since: The start of the period; by default unbounded.
             until: The end of the period, exclusive; by default unbounded.
             above: Make spans of the times when readings were above this.
             below: Make spans of the times when readings were below this.
             bridge_seconds: A shorter pause doesn't end a span.
+            now: Nothing later has happened; by default the clock.
 
         Returns:
             The spans, oldest first, cut to the period. `end` is None for one that still lasts.
@@ -177,6 +179,7 @@ class HistoryMethods(Handle):
             above=above,
             below=below,
             bridge_seconds=bridge_seconds,
+            now=now,
         )
 
     def measure(
@@ -194,6 +197,9 @@ class HistoryMethods(Handle):
         bridge_seconds: float = 0,
         every: Every | None = None,
         by: Grouping | None = None,
+        merge: bool = False,
+        ongoing: bool = False,
+        now: TimeLike | None = None,
     ) -> Rows[Measurement]:
         """Count and time what `spans` would list, and give the figures of readings.
 
@@ -204,7 +210,7 @@ class HistoryMethods(Handle):
                 stays.
             event: Only this event's.
             location: Only those in this location or its parts. Alone it means the visits there.
-            state: Only this state's, whether it was reported or defined by `define_state`.
+            state: Only this state's, whether reported, defined by `define_state`, or an everyday word.
             stream: Only what this stream observed.
             since: The start of the period; by default unbounded.
             until: The end of the period, exclusive; by default unbounded.
@@ -213,6 +219,9 @@ class HistoryMethods(Handle):
             bridge_seconds: A shorter pause doesn't end a span.
             every: One row for each local "hour", "day", "week" (from Monday) or "month".
             by: One row for each "entity", "event", "location", "state", "weekday" or "hour" of the day.
+            merge: Time in which a row's spans overlap counts once, and not once for each.
+            ongoing: A span counts in every period that it reaches into, and not only where it starts.
+            now: Nothing later has happened; by default the clock.
 
         Returns:
             A row for each period and key that something fell in; without `every` and `by`, always one row.
@@ -235,6 +244,9 @@ class HistoryMethods(Handle):
             bridge_seconds=bridge_seconds,
             every=every,
             by=by,
+            merge=merge,
+            ongoing=ongoing,
+            now=now,
         )
 
     def define_state(

@@ -11,13 +11,15 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.history_pages import SIGHTINGS, absent_from
 from graphmem.episodic.episodes.step_index import history_of
-from graphmem.episodic.history.intervals import Selection, defined_spans
 from graphmem.episodic.history.limits import at_most
 from graphmem.episodic.history.moves import Found, Spots, carried, instance_changes
+from graphmem.episodic.history.name_resolution import occupants, region_named
+from graphmem.episodic.history.past import Past
 from graphmem.episodic.history.schema import Change, Changes
+from graphmem.episodic.history.sources import rule_spans
+from graphmem.episodic.history.span_table import END, START
 from graphmem.episodic.history.states import reports_of
 from graphmem.episodic.history.stays import Stays
-from graphmem.episodic.history.where import occupants, region_named
 
 
 def changes(space: Space, request: Changes) -> list[Change]:
@@ -102,8 +104,8 @@ def _state_changes(stays: Stays, since: int, until: int) -> Iterator[Found]:
 
 def _defined_changes(snapshot: Snapshot, stays: Stays, since: int, until: int) -> Iterator[Found]:
     """A state that is defined by readings comes from none, and ends in none."""
-    for name in stays.entity.state_rules:
-        spans = defined_spans(Selection(snapshot, stays.history, since, until), stays.entity, name)
-        for times, before, after in ((spans.starts, None, name), (spans.ends, name, None)):
+    for name, rule in stays.entity.state_rules.items():
+        spans = rule_spans(Past(snapshot), stays.entity, rule, name, (since, until))
+        for times, before, after in ((spans[START], None, name), (spans[END], name, None)):
             for time in times[(times >= since) & (times < until)].tolist():
                 yield Found(time, "changed_state", before, after, {stays.place_at(time)})

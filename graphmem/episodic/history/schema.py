@@ -16,6 +16,7 @@ from graphmem.episodic.episodes.schema import SpeltState, state_text
 DEFAULT_HISTORY = 50
 
 Every = Literal["hour", "day", "week", "month"]
+SpanKind = Literal["state", "event", "visit", "stay", "sighting", "reading", "holding", "gap"]
 Grouping = Literal["entity", "event", "location", "state", "weekday", "hour"]
 
 
@@ -132,13 +133,14 @@ class Span(Model):
     _brief = ("label", "entity", "value", "start", "end")
 
     label: str = Field(description="The state, the event or the location; for a reading, its entity")
-    kind: Literal["state", "event", "visit", "stay", "sighting", "reading"]
+    kind: SpanKind
     entity: str | None
     location: str | None
     value: float | None = Field(description="Of a reading")
     start: datetime
     end: datetime | None
     seconds: float = Field(description="While it lasts, up to the space's latest observation")
+    unit: str | None = Field(default=None, description="Of a reading")
 
 
 class Measurement(Model):
@@ -154,6 +156,10 @@ class Measurement(Model):
     first: float | None = None
     last: float | None = None
     increase: float | None = Field(default=None, description="What a meter has counted, across its resets")
+    sum: float | None = Field(default=None, description="Of amounts; for a meter, the same as `increase`")
+    integral: float | None = Field(default=None, description="The value times hours, so W gives Wh")
+    unit: str | None = None
+    coverage: float = Field(default=1, description="The share of the period that the record covers")
 
 
 class _Threshold(Request):
@@ -174,6 +180,7 @@ class SpanFilters(_Threshold, Period):
     location: Label | None = None
     state: Annotated[Label, BeforeValidator(state_text, json_schema_input_type=Label | bool)] | None = None
     stream: Id | None = None
+    now: Time | None = Field(default=None, description="Nothing later has happened; by default the clock")
 
     @model_validator(mode="after")
     def _has_one_subject(self) -> Self:
@@ -185,6 +192,8 @@ class SpanFilters(_Threshold, Period):
 class Measure(SpanFilters):
     every: Every | None = None
     by: Grouping | None = None
+    merge: bool = Field(default=False, description="Time in which spans overlap counts once")
+    ongoing: bool = Field(default=False, description="A span counts in every period that it reaches into")
 
 
 class DefineState(_Threshold):

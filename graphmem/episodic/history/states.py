@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmem.core.arrays import Ints
+from graphmem.core.arrays import Ints, Mask
 from graphmem.core.records import Seen, Step
+from graphmem.core.times import LATEST
 from graphmem.episodic.episodes.history_pages import GAP, NO_STATE, READING
 from graphmem.episodic.episodes.repeats import repeat_times
 from graphmem.episodic.episodes.series import times_of
@@ -21,13 +22,14 @@ class Reports(NamedTuple):
     steps: Ints
 
 
-def reports_of(history: StepIndex, entity: int, track: Sightings) -> Reports:
+def reports_of(history: StepIndex, entity: int, track: Sightings, now: int = LATEST) -> Reports:
     """A sighting stands for its repeats. They count apart only where a late report falls between them."""
     told = track.taking(track.states != NO_STATE)
     times, codes, steps = [told.times], [told.states], [told.steps]
-    overlapped = np.flatnonzero(told.untils[:-1] > told.times[1:])
+    overlapped = np.flatnonzero(interleaved(told.times, told.untils))
     for row, step in zip(overlapped.tolist(), history.steps(told.steps[overlapped]), strict=True):
         later = np.array(_times_told(step, _sighting(step, entity))[1:], np.int64)
+        later = later[later <= now]
         times.append(later)
         codes.append(np.full_like(later, told.states[row]))
         steps.append(np.full_like(later, step.number))
@@ -36,6 +38,14 @@ def reports_of(history: StepIndex, entity: int, track: Sightings) -> Reports:
         return reports
     order = np.lexsort((reports.steps, reports.times))
     return Reports(*(column[order] for column in reports))
+
+
+def interleaved(times: Ints, untils: Ints) -> Mask:
+    """Marks the runs of repeats, in order of their first times, that another report falls within."""
+    has_later = np.append(untils[:-1] > times[1:], False)[: len(times)]
+    if not has_later.any():
+        return has_later
+    return has_later | (np.append(False, np.maximum.accumulate(untils)[:-1] > times[1:]) & (untils > times))
 
 
 def state_at(history: StepIndex, entity: int, at: int) -> str | float | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphmem.core.arrays import Floats, Ints
+from graphmem.core.arrays import Ints
 from graphmem.core.records import NOWHERE, Entity
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.history_pages import MEASURED, POSITIONED, QUIET, absent_from
@@ -13,6 +13,14 @@ from graphmem.episodic.history.schema import Stay
 
 # How far back within a stay to look for its last position and confidence.
 _DETAIL_ROWS = 8
+
+
+def places_at(track: Sightings, times: Ints) -> Ints:
+    """Returns where the entity was last placed by each time, or NOWHERE."""
+    placed = track.taking(track.places >= 0)
+    if not len(placed):
+        return np.full(len(times), NOWHERE)
+    return np.append(placed.places, NOWHERE)[placed.times.searchsorted(times, side="right") - 1]
 
 
 class Stays:
@@ -90,17 +98,6 @@ class Stays:
     def place_at(self, time: int) -> int:
         row = int(self.times.searchsorted(time, side="right")) - 1
         return max(int(self.places[row]), NOWHERE) if row >= 0 else NOWHERE
-
-    def time_spent(self, horizon: int, max_gap: int) -> tuple[Ints, Floats]:
-        """Each stay's place and microseconds. An unobserved gap counts for `max_gap` at most."""
-        if not len(self.times):
-            return self.places, np.empty(0)
-        spent = self.untils + max_gap
-        np.minimum(spent[:-1], self.times[1:], out=spent[:-1])
-        spent[-1] = min(spent[-1], max(horizon, self.untils[-1]))
-        spent -= self.times
-        stays = self.run_places >= 0
-        return self.run_places[stays], np.add.reduceat(spent, self.starts)[stays].astype(np.float64)
 
     def latest(self, snapshot: Snapshot, count: int) -> list[Stay]:
         """The last `count` stays, oldest first."""

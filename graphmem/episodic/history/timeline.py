@@ -1,7 +1,6 @@
 """Timeline: the occurrences that match a filter exactly, newest first."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from heapq import heappop, heappush, merge
 from itertools import islice
 
@@ -18,9 +17,13 @@ from graphmem.episodic.episodes.schema import reading_of
 from graphmem.episodic.episodes.series import remnant, unfolded
 from graphmem.episodic.episodes.step_index import StepIndex, history_of
 from graphmem.episodic.episodes.tracks import Sightings, Track
-from graphmem.episodic.history.intervals import Selection, defined_spans, rules_named
+from graphmem.episodic.history.kinds import states_meant
 from graphmem.episodic.history.limits import at_most, check_size
+from graphmem.episodic.history.past import Past
 from graphmem.episodic.history.schema import Occurrence, Timeline
+from graphmem.episodic.history.sources import rule_spans, rules_named
+from graphmem.episodic.history.span_table import END, PLACE, START
+from graphmem.episodic.history.windows import Windows
 
 # How many steps are fetched before the first is looked at.
 _FIRST_STEPS = 16
@@ -38,7 +41,7 @@ def timeline(space: Space, request: Timeline) -> list[Occurrence]:
             _occurrence(snapshot, step, seen, wanted.events, history.episode_id(step.number), until)
             for step, seen in _matches(history, wanted, since, until, request.limit)
         )
-        defined = _defined_states(Selection(snapshot, history, since, until), wanted, request)
+        defined = _defined_states(snapshot, wanted, request)
         found = merge(observed, defined, key=lambda each: each.time, reverse=True) if defined else observed
         return at_most(islice(found, request.limit), "occurrences", _REMEDY)
 
@@ -60,7 +63,8 @@ class _Filter:
         )
         stream = snapshot.stream(request.stream or "")
         self.streams = None if request.stream is None else {stream.number} if stream else set()
-        self.state = _folded(request.state)
+        self._snapshot, self.state = snapshot, _folded(request.state)
+        self._meant: dict[int, set[str | float | None]] = {}
         self.reading = None if request.state is None else _folded(reading_of(request.state))
         # Whether every step of its tracks matches.
         self.is_exact = (
@@ -71,9 +75,9 @@ class _Filter:
         """The fewest steps that hold every match."""
         options: list[list[Track]] = []
         if self.entities is not None:
-            options.append([self._in_state(history, history.entity(seq)) for seq in self.entities])
+            options.append([self._in_state(history, seq) for seq in self.entities])
         elif self.state is not None:
-            options.append([self._in_state(history, history.entity(seq)) for seq in history.keys(SIGHTINGS)])
+            options.append([self._in_state(history, seq) for seq in history.keys(SIGHTINGS)])
         if self.events is not None:
             options.append([history.event(seq) for seq in self.events])
         if self.places is not None:
@@ -82,10 +86,20 @@ class _Filter:
             options.append([history.stream(number) for number in self.streams])
         return min(options, key=lambda tracks: sum(map(len, tracks)), default=[history.all])
 
-    def _in_state(self, history: StepIndex, track: Sightings) -> Sightings:
+    def _states_of(self, entity: int) -> set[str | float | None]:
+        """Returns the state that was asked for, and the entity's states that its word stands for."""
+        if entity not in self._meant:
+            thing, word = self._snapshot.thing(entity), self.state
+            meant = states_meant(thing, word) if thing and isinstance(word, str) else None
+            self._meant[entity] = {word, self.reading, *(meant or ())}
+        return self._meant[entity]
+
+    def _in_state(self, history: StepIndex, entity: int) -> Sightings:
+        track = history.entity(entity)
         if self.state is None:
             return track
-        codes = history.codes_of(self.state, track.states) if isinstance(self.state, str) else []
+        texts = [state for state in self._states_of(entity) if isinstance(state, str)]
+        codes = [code for state in texts for code in history.codes_of(state, track.states)]
         codes += [READING] * isinstance(self.reading, float)
         return track.taking(np.isin(track.states, codes))
 
@@ -109,7 +123,7 @@ class _Filter:
             seen
             for seen in known
             if (self.entities is None or seen.entity in self.entities)
-            and (self.state is None or _folded(seen.state) in (self.state, self.reading))
+            and (self.state is None or _folded(seen.state) in self._states_of(seen.entity))
         ]
         if self.places is not None and step.place not in self.places:
             sightings = [seen for seen in sightings if seen.place in self.places]
@@ -190,27 +204,29 @@ def _readings(history: StepIndex, series: Ints, since: int, until: int) -> Itera
         yield heappop(waiting)[-1]
 
 
-def _defined_states(selection: Selection, wanted: _Filter, request: Timeline) -> list[Occurrence]:
+def _defined_states(snapshot: Snapshot, wanted: _Filter, request: Timeline) -> list[Occurrence]:
     """Each time that a state which is defined by readings held, newest first."""
     if not isinstance(request.state, str) or request.event is not None:
         return []
-    snapshot, history = selection.snapshot, selection.history
-    selection = replace(selection, region=wanted.places, streams=wanted.streams)
+    past, period = Past(snapshot, None, request.stream), snapshot.period(request.since, request.until)
+    history = past.steps
     things = (
         snapshot.index.things.values() if wanted.entities is None else map(snapshot.thing, wanted.entities)
     )
     found = []
     for entity in (thing for thing in things if isinstance(thing, Entity)):
         for name in rules_named(entity, request.state):
-            spans = selection.within(defined_spans(selection, entity, name))
-            track = history.entity(entity.seq)
-            rows = list(zip(spans.starts.tolist(), spans.ends.tolist(), spans.places.tolist(), strict=True))
+            spans = rule_spans(past, entity, entity.state_rules[name], name, period)
+            spans.cells[END] = np.minimum(spans[END], np.maximum(past.horizon, spans[START]))
+            track, spans = history.entity(entity.seq), spans.cut(past, Windows.of(*period))
+            rows = spans.cells[[START, END, PLACE]].T.tolist()
+            rows = [row for row in rows if wanted.places is None or row[-1] in wanted.places]
             for start, end, place in rows[-request.limit :] if request.limit else rows:
                 number = track.steps.item(max(track.rows_before(start + 1) - 1, 0))
                 found.append(
                     Occurrence(
-                        time=snapshot.when(max(start, selection.since)),
-                        end_time=snapshot.when(min(end, selection.until, max(selection.horizon, start))),
+                        time=snapshot.when(start),
+                        end_time=snapshot.when(end),
                         label=entity.label,
                         location=snapshot.label(place),
                         entities=[entity.label],

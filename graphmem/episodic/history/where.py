@@ -8,33 +8,40 @@ from graphmem.core.models import Rows
 from graphmem.core.records import Entity, Location
 from graphmem.core.times import LATEST, SECOND
 from graphmem.engine.transactions.access import Space
-from graphmem.engine.transactions.identity import parts_of
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.step_index import StepIndex, history_of
-from graphmem.episodic.history.name_resolution import entity_meant
+from graphmem.episodic.history.calendar import calendar_of
+from graphmem.episodic.history.grouping import grouped
+from graphmem.episodic.history.name_resolution import entity_meant, occupants, places_named
 from graphmem.episodic.history.next_place import next_places
+from graphmem.episodic.history.past import Past
+from graphmem.episodic.history.plan import Match, matching
 from graphmem.episodic.history.schema import Contents, Ranked, Stay, Where, Whereabouts
+from graphmem.episodic.history.selecting import Select, region_of
+from graphmem.episodic.history.sources import has_zones, zone_spans
+from graphmem.episodic.history.span_table import FINISH, ORIGIN, PLACE
 from graphmem.episodic.history.states import state_at
 from graphmem.episodic.history.stays import Stays
+from graphmem.episodic.history.windows import Windows
 
 MAX_USUAL = 20
 
 
 def where(space: Space, request: Where) -> Whereabouts:
     with space.reading() as snapshot:
-        at = LATEST if request.at is None else snapshot.micros(request.at)
-        entity = entity_meant(snapshot, request.entity, request.nearest, at)
-        stays = Stays(history_of(snapshot), entity, at)
-        history = stays.latest(snapshot, max(request.limit, 1))
-        history = stays.with_unplaced(snapshot, history)[-max(request.limit, 1) :]
-        horizon = (snapshot.header.clock or 0) if request.at is None else at
+        past = Past(snapshot, request.at)
+        at = past.now if request.at or past.now < (snapshot.header.clock or 0) else LATEST
+        entity, limit = entity_meant(snapshot, request.entity, request.nearest, at), max(request.limit, 1)
+        stays = Stays(past.steps, entity, at)
+        history = stays.with_unplaced(snapshot, stays.latest(snapshot, limit))[-limit:]
+        history = zone_stays(past, entity, limit) if has_zones(entity) else history
         return Whereabouts(
             label=entity.label,
             node_id=entity.id,
             state=state_at(stays.history, entity.seq, at),
             last=history[-1] if history else None,
             history=Rows(history if request.limit else []),
-            usual=Rows(_usual(snapshot, stays, horizon) or _stated_usual(snapshot, entity, at)),
+            usual=Rows(_usual(past, entity) or _stated_usual(snapshot, entity, at)),
             next=Rows(next_places(snapshot, stays, at)),
         )
 
@@ -42,29 +49,20 @@ def where(space: Space, request: Where) -> Whereabouts:
 def contents(space: Space, request: Contents) -> list[Stay]:
     with space.reading() as snapshot:
         history = history_of(snapshot)
-        region = region_named(snapshot, request.location)
-        at = LATEST if request.at is None else snapshot.micros(request.at)
+        past = Past(snapshot, request.at)
+        at = past.now if request.at or past.now < (snapshot.header.clock or 0) else LATEST
+        region = region_of(past, Select(places=places_named(past, [request.location])))[0] or set()
         found: dict[int, Stay] = {}
-        for entity in occupants(snapshot, history, region):
+        for entity in occupants(snapshot, history, {place for place in region if place >= 0}):
             stays = Stays(history, entity, at)
             if stays.place in region:
                 found.update((entity.seq, stay) for stay in stays.latest(snapshot, 1))
+        for person in snapshot.index.things.values():
+            if isinstance(person, Entity) and has_zones(person):
+                latest = [stay for stay in zone_stays(past, person, 1) if stay.until is None]
+                found.update((person.seq, s) for s in latest if past.zone_code(s.location or "") in region)
         _add_parts(snapshot, history, found, at)
         return [found[seq] for seq in sorted(found)]
-
-
-def region_named(snapshot: Snapshot, name: str) -> set[int]:
-    """The locations with this name, and all their parts."""
-    locations = snapshot.named(name, Location)
-    if not locations:
-        raise snapshot.unknown(name, Location)
-    return parts_of(snapshot, locations)
-
-
-def occupants(snapshot: Snapshot, history: StepIndex, region: set[int]) -> list[Entity]:
-    """The entities that have ever been in `region`."""
-    seqs = {entity for place in region for entity in history.occupants(place)}
-    return [entity for seq in sorted(seqs) if (entity := snapshot.thing(seq))]
 
 
 def _add_parts(snapshot: Snapshot, history: StepIndex, found: dict[int, Stay], at: int) -> None:
@@ -78,21 +76,41 @@ def _add_parts(snapshot: Snapshot, history: StepIndex, found: dict[int, Stay], a
                 wholes.append(seq)
 
 
-def _usual(snapshot: Snapshot, stays: Stays, horizon: int) -> list[Ranked]:
-    stay_places, micros = stays.time_spent(horizon, round(snapshot.settings.max_gap_seconds * SECOND))
-    places, which, counts = np.unique(stay_places, return_inverse=True, return_counts=True)
-    spent = np.bincount(which, micros, len(places))
+def zone_stays(past: Past, person: Entity, count: int) -> list[Stay]:
+    """Returns a person's last `count` stays in zones, oldest first."""
+    found, when = zone_spans(past, person).whole()[0].taking(slice(-count, None)), past.snapshot.when
+    return [
+        Stay(
+            label=person.label,
+            node_id=person.id,
+            location=past.place_name(place),
+            since=when(since),
+            until=None if until == LATEST else when(until),
+            last_seen=when(since),
+            position=None,
+            confidence=None,
+        )
+        for since, until, place in found.cells[[ORIGIN, FINISH, PLACE]].T.tolist()
+    ]
+
+
+def _usual(past: Past, entity: Entity) -> list[Ranked]:
+    """Ranks an entity's places by its time there. Going unseen counts for `max_gap_seconds` at most."""
+    max_gap = round(past.snapshot.settings.max_gap_seconds * SECOND)
+    found = matching(past, Match(Select("stays", [entity], max_gap=max_gap)))
+    groups = grouped(past, found, calendar_of(past, Windows.of(), (0, 0), None, None), "place")
+    counts, spent = groups.columns["count"], groups.columns["micros"]
     shares = spent / spent.sum() if spent.any() else counts / max(counts.sum(), 1)
     return [
         Ranked(
-            label=place.label,
-            node_id=place.id,
-            count=counts.item(i),
+            label=past.place_name(place) or "",
+            node_id=past.snapshot.thing(place).id if place >= 0 else "",
+            count=int(counts[i]),
             probability=shares.item(i),
             seconds=spent.item(i) / SECOND,
         )
-        for i in np.lexsort((places, -counts, -spent))[:MAX_USUAL].tolist()
-        if (place := snapshot.thing(places.item(i)))
+        for i in np.lexsort((-counts, -spent))[:MAX_USUAL].tolist()
+        if past.place_name(place := groups.keys[i])
     ]
 
 

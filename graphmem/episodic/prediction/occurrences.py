@@ -1,17 +1,19 @@
 """Reads the steps of a period as the occurrences of each event, entity and location."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
 from graphmem.core.arrays import Floats, Ints, Mask
-from graphmem.core.records import NOWHERE, Event, Step
+from graphmem.core.records import Event, Step
 from graphmem.core.time_of_day import wall_clock
-from graphmem.core.times import DAY, SECOND
+from graphmem.core.times import DAY, LATEST, SECOND
 from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.episodes.history_pages import STREAM
+from graphmem.episodic.history.past import Past
+from graphmem.episodic.history.sources import visit_spans
+from graphmem.episodic.history.span_table import END, PLACE, START, STEP
 
 UNKNOWN = -1
 # A state or place that an entity is in for this share of the time is its rest. Coming back to it is
@@ -63,9 +65,7 @@ def routines(snapshot: Snapshot, steps: list[Step], horizon: int) -> list[Routin
         for seq in {*step.events, *seen}:
             spells[seq].append(_Spell(step.time, step.end if step.timed else None))
     spells.update(_changes(snapshot, steps, horizon))
-    visits: _Spells = defaultdict(list)
-    for _, stream in groupby(sorted(steps, key=lambda step: step.stream), lambda step: step.stream):
-        _add_visits(visits, stream)
+    visits = _visits(Past(snapshot, snapshot.when(steps[-1].time)), steps) if steps else {}
     # A location that is known mostly from its sensors' firings has nothing to add to them.
     spells.update((seq, v) for seq, v in visits.items() if 2 * sum(s.end is None for s in v) <= len(v))
     return [_routine(snapshot, seq, spells[seq]) for seq in sorted(spells) if snapshot.thing(seq)]
@@ -108,17 +108,20 @@ def _returns_to_rest(chain: list[tuple[Event, _Spell]]) -> set[int]:
     return {event.seq for event, _ in chain if spent[event.after] > least}
 
 
-def _add_visits(spells: _Spells, stream: Iterable[Step]) -> None:
-    placed = (step for step in stream if step.place != NOWHERE)
-    visits = [list(steps) for _, steps in groupby(placed, lambda step: step.place)]
-    for steps, following in zip(visits, [*visits[1:], None], strict=False):
-        # A sensor's firing tells how long the sensor was on, and not how long anybody stayed.
-        if all(step.timed and (step.events or step.sightings) for step in steps):
-            spells[steps[0].place].append(_Spell(steps[0].time))
-            continue
-        ended = following is not None and not steps[-1].timed
-        end = following[0].time if following and ended else max(step.end for step in steps)
-        spells[steps[0].place].append(_Spell(steps[0].time, end, not ended and not steps[-1].timed))
+def _visits(past: Past, steps: list[Step]) -> _Spells:
+    """The visits that began among the steps. One that still lasts ends with its stream's last observation."""
+    found, spells = visit_spans(past, since=steps[0].time, until_seen=True), defaultdict(list)
+    latest: dict[tuple[int, int], int] = {}
+    for step in steps:
+        latest[step.stream, step.place] = max(step.end, latest.get((step.stream, step.place), step.end))
+    streams = past.steps.table[STREAM][found[STEP]].tolist()
+    for (start, end, place), stream in zip(found.cells[[START, END, PLACE]].T.tolist(), streams, strict=True):
+        lasts = end == LATEST
+        spell = _Spell(
+            start, latest.get((stream, place), start) if lasts else None if end == start else end, lasts
+        )
+        spells[place].append(spell)
+    return spells
 
 
 def _routine(snapshot: Snapshot, seq: int, spells: list[_Spell]) -> Routine:

@@ -58,7 +58,7 @@ def sensor_anomalies(snapshot: Snapshot, history: StepIndex, seq: int, period: P
     if not len(track):
         return
     yield from _unavailable(snapshot, seq, track, period)
-    times, values, _ = history.readings(seq, first, end)
+    times, values, *_ = history.readings(seq, first, end)
     inside = (times >= first) & (times < end)
     times, values = times[inside], values[inside]
     if len(times) >= LEAST_DAYS:

@@ -7,7 +7,7 @@ from graphmem.core.errors import Ambiguous, InvalidInput, NotFound
 from graphmem.core.handle import Handle
 from graphmem.core.times import TimeLike
 from graphmem.modules import LLM, ModelError
-from graphmem.retrieval.questions.schema import ASK, GLOSSARY, Answer, Query
+from graphmem.retrieval.questions.schema import ASK, GLOSSARY, Answer, Earlier, Query
 from graphmem.retrieval.questions.translating import translated
 
 
@@ -18,6 +18,7 @@ class QuestionMethods(Handle):
         self,
         question: str | Query | Mapping[str, Any],
         *,
+        after: Answer | None = None,
         now: TimeLike | None = None,
         stream: str | None = None,
         llm: LLM | None = None,
@@ -26,6 +27,7 @@ class QuestionMethods(Handle):
 
         Args:
             question: English of up to 1,000 characters, or a `Query`, or a dict of a query's fields.
+            after: The answer that this question follows, so that "and yesterday?" can be read.
             now: When the question is asked; by default the clock. Nothing after a given `now` counts.
             stream: Only what this stream observed.
             llm: An object with `generate(prompt)`, which writes the query for a question that is declined, in
@@ -33,7 +35,8 @@ class QuestionMethods(Handle):
 
         Returns:
             The `value`, a sentence as `text`, the `query` that was run and its `evidence`. If `understood` is
-            false, `text` says why and `recollection` has ordinary recall.
+            false, `text` says why, `suggestions` has questions that can be answered, and `recollection`
+            has ordinary recall.
 
         Raises:
             InvalidInput: The question is too long, the query's fields don't go together, or `llm` has no
@@ -44,7 +47,12 @@ class QuestionMethods(Handle):
             raise InvalidInput("llm needs a method generate(prompt), as graphmem.OpenAICompatible has")
         if isinstance(question, Query | Mapping):
             return self._connection.call(ASK, query=question, now=now, stream=stream)
-        answer = self._connection.call(ASK, text=question, now=now, stream=stream)
+        if after is not None and not isinstance(after, Answer):
+            raise InvalidInput("after is the Answer that an earlier call of ask returned")
+        earlier = after and after.model_dump(
+            mode="json", include=set(Earlier.model_fields), exclude_defaults=True
+        )
+        answer = self._connection.call(ASK, text=question, after=earlier, now=now, stream=stream)
         if answer.understood or llm is None:
             return answer
         try:

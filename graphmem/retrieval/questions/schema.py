@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, TypeAdapter, computed_field, model_validator
+from pydantic import ConfigDict, Field, TypeAdapter, computed_field, model_validator
 
 from graphmem.core.models import Model, Request, Rows
 from graphmem.core.operation import Embeds, Operation, Period
@@ -24,61 +24,71 @@ MAX_EVIDENCE = 100
 MAX_LISTED = 10_000
 
 Want = Literal[
-    "whether", "count", "duration", "share", "time", "elapsed",
-    "day", "weekday", "month", "hour", "part_of_day", "place", "entity", "person", "event", "state",
-    "which", "difference", "reading", "notes", "fact", "changes", "unusual", "next",
-    "instances", "nearest",
+    "whether", "count", "duration", "share", "time", "elapsed", "gap", "streak",
+    "day", "weekday", "week", "month", "year", "hour", "part_of_day",
+    "place", "entity", "person", "event", "state",
+    "which", "difference", "reading", "property", "status",
+    "notes", "fact", "changes", "unusual", "next", "instances", "nearest", "search",
 ]  # fmt: skip
 Pick = Literal[
-    "first", "last", "earliest", "latest", "most", "least", "longest", "shortest",
-    "never", "every", "each", "in_order", "mean", "increase", "previous",
+    "first", "last", "earliest", "latest", "most", "least", "longest", "shortest", "usual",
+    "never", "every", "each", "in_order", "mean", "median", "deviation", "total", "increase", "previous",
 ]  # fmt: skip
 Weekday = Literal["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 
 # The wants whose answers are what spans are grouped by.
-CALENDAR_KEYS = ("day", "weekday", "month", "hour", "part_of_day")
+PERIODS = ("day", "week", "month", "year")
+CALENDAR_KEYS = (*PERIODS, "weekday", "hour", "part_of_day")
 KEYS = (*CALENDAR_KEYS, "place", "entity", "person", "event", "state")
-# The picks that choose one span.
+# The picks that choose one span, and those that sum up a sample.
 ONE_SPAN = ("first", "last", "earliest", "latest", "longest", "shortest")
+STATISTICS = ("mean", "median", "deviation")
+ANCHORS = ("after", "before", "during", "same_day")
 
 # For each want, the picks that it takes, and its fields beside the filters.
-_ANCHORS = ("after", "before", "during")
+_OF_SPANS = ("options", "limit", "on_days", *ANCHORS)
+_OF_READINGS = ("by", "figure", "property", "unit")
+_DAILY = ("each", "most", "least", *STATISTICS)
 _TAKES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "whether": (("every",), ("per", "by", "having", "options", *_ANCHORS)),
-    "count": (("each", "most", "least"), ("per", "having", "test", "options", *_ANCHORS)),
-    "duration": (
-        (*ONE_SPAN, "each", "most", "least", "mean"),
-        ("per", "test", "options", "uncut", *_ANCHORS),
-    ),
-    "share": ((), ("test", "options")),
-    "time": ((*ONE_SPAN, "most", "least"), ("by", "having", "options", *_ANCHORS)),
-    "elapsed": (("first", "last"), ("test",)),
+    "whether": (("every",), ("per", "by", "having", "quantifier", "throughout", *_OF_SPANS)),
+    "count": (_DAILY, ("per", "having", "test", *_OF_SPANS)),
+    "duration": ((*ONE_SPAN, *_DAILY), ("per", "having", "nth", "test", "uncut", "summed", *_OF_SPANS)),
+    "share": ((), ("test", *_OF_SPANS)),
+    "time": ((*ONE_SPAN, "most", "least", "usual"), ("having", "nth", *_OF_READINGS, *_OF_SPANS)),
+    "elapsed": (("first", "last", "mean"), ("test", "nth", "after")),
+    "gap": ((*ONE_SPAN, *STATISTICS), ("test", "nth", "options")),
+    "streak": (("longest", "last", "never"), ("by", "having", "test", "options")),
     **dict.fromkeys(
         KEYS,
         (
-            (*ONE_SPAN, "most", "least", "never", "every", "in_order"),
-            ("by", "per", "having", "count", "test", "options", *_ANCHORS),
+            (*ONE_SPAN, "most", "least", "usual", "never", "every", "in_order"),
+            ("per", "having", "nth", "count", "test", "throughout", *_OF_READINGS, *_OF_SPANS),
         ),
     ),
-    "which": (("most", "least", "first", "last"), ("by", "options", *_ANCHORS)),
-    "difference": ((), ("by", "test", "options", *_ANCHORS)),
-    "reading": (("most", "least", "mean", "increase", "first", "last"), ("test",)),
-    "notes": (("first", "last"), ("actor", "count", "test")),
+    "which": (("most", "least", "first", "last"), (*_OF_READINGS, *_OF_SPANS)),
+    "difference": ((), ("test", *_OF_READINGS, *_OF_SPANS)),
+    "reading": ((*_DAILY, "total", "increase", "first", "last"), ("per", "test", *_OF_READINGS, *_OF_SPANS)),
+    "property": (ONE_SPAN, ("property", "nth")),
+    "status": ((), ()),
+    "notes": (("first", "last", "previous"), ("actor", "count", "test")),
     "fact": (("first", "last", "previous", "in_order"), ("count", "test")),
     "changes": ((), ("count", "test")),
     "unusual": ((), ("count", "test")),
     "next": ((), ("of", "after")),
     "instances": ((), ("category", "count", "test")),
     "nearest": ((), ("category",)),
+    "search": ((), ("category",)),
 }
 _OF_FACTS = ("subject", "relation", "object", "since", "until", "at", "edge", "after", "before")
 _TAKEN_FILTERS = {
+    "status": ("entities", "at"),
     "notes": ("entities", "since", "until", "hours", "weekdays"),
     "changes": ("entities", "locations", "since", "until"),
     "unusual": ("since", "until"),
     "next": ("entities", "at"),
     "instances": ("locations",),
     "nearest": ("entities",),
+    "search": (),
 }
 Names = Annotated[Labels, Field(max_length=MAX_NAMES)]
 
@@ -98,6 +108,12 @@ class Bound(_Printed):
     value: Finite
 
 
+class Condition(Bound):
+    """A test of a property's value, or of a sensor's figure for a day."""
+
+    name: Label
+
+
 class Filters(_Printed, Period):
     """Which spans are meant. All fields must hold, and of a list, any one name."""
 
@@ -105,10 +121,15 @@ class Filters(_Printed, Period):
     events: Names = Field(default_factory=list)
     locations: Names = Field(default_factory=list)
     exclude: Names = Field(default_factory=list, description="Events, places or entities to leave out")
+    kind: Label | None = Field(default=None, description="All entities of a kind, such as door")
+    involving: Names = Field(default_factory=list, description="Entities that were all in the observation")
+    where: list[Condition] = Field(default_factory=list, max_length=MAX_OPTIONS, description="Of properties")
+    together: bool = Field(default=False, description="Only while all of the entities match")
+    negated: bool = Field(default=False, description="The times at which each is known not to match")
     state: Label | None = None
     above: Finite | None = Field(default=None, description="While the entity's readings were above this")
     below: Finite | None = None
-    of: Literal["events", "sightings", "moves", "visits"] | None = Field(
+    of: Literal["events", "sightings", "moves", "visits", "states", "stays", "holdings"] | None = Field(
         default=None, description="Which spans, where the names leave that open"
     )
     edge: Literal["start", "end"] | None = Field(default=None, description="Only this moment of each span")
@@ -130,23 +151,31 @@ class Filters(_Printed, Period):
 class Query(Filters):
     """A question in exact form: filters, what is wanted, and how to choose or compare."""
 
-    want: Want = Field(
-        description="An amount (whether … share), a time, what to list or rank (day … state), "
-        "which of the options or their difference, a reading, notes, a fact, changes, unusual, next, "
-        "or of a category its instances or the nearest"
-    )
+    want: Want = Field(description="An amount, a time, what to list or rank, or another kind of answer")
     pick: Pick | None = Field(
         default=None,
         description="first … shortest choose one span (earliest and latest by the time of day); "
         "most and least rank; never lists what has no span; every needs all days or options; "
-        "each gives one figure a day",
+        "each gives one figure for each `per`",
+    )
+    nth: Annotated[int, Field(ge=1, le=MAX_LISTED)] = Field(default=1, description="The nth by `pick`")
+    limit: Annotated[int, Field(ge=-MAX_LISTED, le=MAX_LISTED)] | None = Field(
+        default=None, description="Only the first so many spans or ranks, or if negative the last"
     )
     by: Literal["time", "count", "reading"] | None = Field(
         default=None, description="What is ranked or tested"
     )
-    per: Literal["hour", "day", "week", "month"] | None = Field(
+    figure: Literal["most", "least", "mean", "total"] | None = Field(
+        default=None, description="The figure of the readings that is compared; by default total or mean"
+    )
+    property: Label | None = Field(default=None, description="Its values take the place of readings")
+    unit: Label | None = Field(default=None, description="To convert readings to")
+    per: Literal["hour", "day", "week", "month", "year", "place", "entity", "event"] | None = Field(
         default=None, description="Average over these"
     )
+    quantifier: Literal["any", "all", "none"] = Field(default="any", description="Of the entities")
+    throughout: bool = Field(default=False, description="For all of the period, or of each day")
+    summed: bool = Field(default=False, description="Time in which spans overlap counts for each")
     having: Bound | None = Field(default=None, description="Keep the days, places, … or spans that pass this")
     count: bool = Field(default=False, description="Answer how many the list has")
     test: Bound | None = Field(default=None, description="Answer whether the number passes this")
@@ -156,12 +185,17 @@ class Query(Filters):
     after: Filters | None = Field(default=None, description="What came next, or later that day")
     before: Filters | None = None
     during: Filters | None = None
+    same_day: Filters | None = None
+    on_days: Condition | None = Field(default=None, description="Those on which a sensor's figure passes")
+    stream: Id | None = Field(default=None, description="Only what this stream observed")
     uncut: bool = Field(default=False, description="An event that starts in the period counts to its end")
     actor: Label | None = Field(default=None, description="Whose notes")
     subject: Label | None = Field(default=None, description="Of a fact; the one left out is the answer")
     relation: Label | None = None
     object: Label | None = None
-    category: Label | None = Field(default=None, description="Of the instances, or of the nearest")
+    category: Label | None = Field(
+        default=None, description="Of the instances, the nearest, or what is sought"
+    )
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
@@ -175,7 +209,7 @@ class Query(Filters):
             (picks, fields), filters = _TAKES["fact"], _OF_FACTS
         if self.pick is not None and self.pick not in picks:
             raise ValueError(f"want={self.want!r} takes {' or '.join(picks) or 'nothing'} as pick")
-        given = self.model_dump(exclude_defaults=True).keys() - {"want", "pick", *fields, *filters}
+        given = self.model_dump(exclude_defaults=True).keys() - {"want", "pick", "stream", *fields, *filters}
         if given:
             raise ValueError(f"want={self.want!r} goes without {' and '.join(sorted(given))}")
         if problem := self._lacking():
@@ -184,22 +218,29 @@ class Query(Filters):
 
     def _lacking(self) -> str | None:
         is_list = self.want in (*KEYS, "notes", "fact", "changes", "unusual", "instances")
-        daily = self.pick in ("each", "most", "least") and self.want in ("count", "duration")
+        is_amount = self.want in ("count", "duration", "reading")
+        needs_per = is_amount and (self.pick == "each" or (self.want == "count" and self.pick))
+        needs_per = needs_per or (self.want == "duration" and self.pick in ("most", "least"))
         needs = {
-            f"{self.want} needs a category": self.want in ("instances", "nearest") and not self.category,
+            f"{self.want} needs a category": self.want in ("instances", "nearest", "search")
+            and not self.category,
+            "property needs the name of one": self.want == "property" and not self.property,
             "which needs two or more options": self.want == "which" and len(self.options) < 2,
             "difference needs two options": self.want == "difference" and len(self.options) != 2,
             "a list can be tested only with count": is_list and self.test and not self.count,
             "a figure for each day can't be tested": self.pick == "each" and self.test,
-            f"pick={self.pick!r} needs per='day'": daily and self.per != "day",
+            f"pick={self.pick!r} needs per, such as per='day'": needs_per and not self.per,
             "every needs per='day' or options": self.pick == "every"
             and self.per != "day"
             and not self.options,
             "per goes with an average, or with every": self.per
             and self.pick != "every"
-            and not daily
-            and (self.pick or self.want not in ("count", "duration")),
-            "give one of after, before and during": sum(getattr(self, n) is not None for n in _ANCHORS) > 1,
+            and not (is_amount and self.pick in (None, *_DAILY)),
+            "nth goes with a pick that ranks": self.nth > 1 and self.pick not in (*ONE_SPAN, "most", "least"),
+            "give one of after, before, during and same_day": sum(
+                getattr(self, n) is not None for n in ANCHORS
+            )
+            > 1,
             "the most or least of a time is by='reading'": self.want == "time"
             and self.pick in ("most", "least")
             and self.by != "reading",
@@ -213,7 +254,7 @@ _TYPES: dict[str, type] = {"datetime": datetime, "date": date, "timedelta": time
 class Series(Model):
     """The figures that an answer lists, or chose among."""
 
-    unit: Literal["seconds", "times"]
+    unit: str = Field(description='"seconds", "times", or the unit of readings, which may be empty')
     keys: list[str] = Field(description="Days as ISO 8601 dates, or labels")
     values: list[float]
 
@@ -226,7 +267,10 @@ class Answer(Model):
     understood: bool = Field(description="False if the question was declined; `text` then says why")
     value: Any = Field(default=None, description="A bool, number, duration, time, date or label, or a list")
     text: str
+    unit: str | None = Field(default=None, description="Of a number, where it is known")
+    question: str | None = Field(default=None, description="The words, with what a follow-up left unsaid")
     query: Query | None = Field(default=None, description="What was run")
+    suggestions: list[str] = Field(default_factory=list, description="If declined, what could be asked")
     evidence: Rows[Span | Fact | Change | Oddity | Located] = Field(
         default_factory=Rows, description=f"The latest {MAX_EVIDENCE} behind the answer"
     )
@@ -253,11 +297,22 @@ class Answer(Model):
         return self.text
 
 
+class Earlier(Request):
+    """What a follow-up needs of the answer before it. A whole answer will do, as it came."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    question: Annotated[str, Field(max_length=MAX_QUESTION)] | None = None
+    query: Query | None = None
+    value: Any = None
+
+
 class Ask(Request):
     text: Annotated[str, Field(max_length=MAX_QUESTION)] | None = Field(
         default=None, description="The question"
     )
     query: Query | None = Field(default=None, description="In place of words")
+    after: Earlier | None = Field(default=None, description="The answer that this question follows")
     now: Time | None = Field(default=None, description="When it is asked; nothing later counts")
     stream: Id | None = None
     vector: Vector | None = Field(default=None, description="For the recall of a question that is declined")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import tzinfo
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,8 +16,10 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
 from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.series import holds_only_readings
-from graphmem.episodic.episodes.step_index import Readings, StepIndex, history_of
-from graphmem.episodic.history.intervals import Values, values_of
+from graphmem.episodic.episodes.step_index import StepIndex, StoredReadings, history_of
+from graphmem.episodic.history import meters
+from graphmem.episodic.history.past import Past
+from graphmem.episodic.history.readings import Readings, readings_of
 from graphmem.semantic.notes.scoring import present
 from graphmem.upkeep.forgetting.forget import forget_targets
 from graphmem.upkeep.forgetting.targets import observed_before
@@ -54,8 +57,13 @@ def _thin(space: Space, before: int, *, dry_run: bool) -> int:
                 return count
             done = int(numbers.max())
             edits: dict[int, Step | None] = {}
-            for run in _runs(history, numbers, before):
-                count += _thin_run(draft, run, before, edits)
+            runs, past = (
+                list(_runs(history, numbers, before)),
+                Past(draft, draft.when(draft.header.clock or 0)),
+            )
+            sensors = _sensors(draft, past, runs)
+            for run in runs:
+                count += _thin_run(draft, run, before, sensors, edits)
             rewrite(draft, edits)
 
 
@@ -106,23 +114,50 @@ def _continues(earlier: Step, step: Step) -> bool:
     return same_visit and sensors(earlier) == sensors(step) and earlier.sightings[0].until <= step.time
 
 
-def _thin_run(draft: Draft, run: list[Step], before: int, edits: dict[int, Step | None]) -> int:
+class _Sensor(NamedTuple):
+    """All of a sensor's readings near some runs, from every stream, and the times of those that must stay."""
+
+    readings: Readings
+    needed: Ints
+
+
+def _sensors(draft: Draft, past: Past, runs: list[list[Step]]) -> dict[int, _Sensor]:
+    extents: dict[int, list[int]] = {}
+    for run in runs:
+        for seen in run[-1].sightings:
+            extents.setdefault(seen.entity, []).extend([run[0].time, seen.until + 1])
+    sensors = {}
+    for seq, times in extents.items():
+        readings = readings_of(past, draft.thing(seq), min(times), max(times))
+        state_class, rows = readings.meaning.state_class, list[int]()
+        if state_class == "total_increasing":
+            rows = meters.counted(readings.starts, readings.reported).decisive
+        if state_class != draft.thing(seq).state_class and state_class != "measurement":
+            # It was inferred from readings that are about to go.
+            draft.edit(draft.thing(seq)).state_class = state_class
+        sensors[seq] = _Sensor(readings, readings.starts[rows])
+    return sensors
+
+
+def _thin_run(
+    draft: Draft, run: list[Step], before: int, sensors: dict[int, _Sensor], edits: dict[int, Step | None]
+) -> int:
     """Makes one series of the run, with the first and the last reading of each hour.
 
     Returns how many went.
     """
     columns = []
     for at in range(len(run[0].sightings)):
-        found, thinned = pages.reading_tables((step, step.sightings[at]) for step in run)
-        columns.append(Readings(found[1], found[2].view(np.float64), thinned[1:]))
-    times = columns[0].times
-    kept = _kept_rows(times, before, draft.zone)
+        tables = pages.reading_tables((step, step.sightings[at]) for step in run)
+        columns.append(StoredReadings.of(*(table[1:] for table in tables)))
+    times, own = columns[0].times, [sensors[seen.entity] for seen in run[0].sightings]
+    kept = _kept_rows(times, before, draft.zone, own)
     is_done = bool(times[-1] < before)
     if len(kept) == len(times) and (not is_done or all(step.thin for step in run)):
         return 0
     sightings = [
-        _thinned(seen, times, values_of(readings), kept)
-        for seen, readings in zip(run[0].sightings, columns, strict=True)
+        _thinned(seen, stored, sensor.readings, kept)
+        for seen, stored, sensor in zip(run[0].sightings, columns, own, strict=True)
     ]
     edits.update(dict.fromkeys(step.number for step in run))
     edits[run[0].number] = replace(
@@ -136,32 +171,54 @@ def _thin_run(draft: Draft, run: list[Step], before: int, edits: dict[int, Step 
     return (len(times) - len(kept)) * len(sightings)
 
 
-def _kept_rows(times: Ints, before: int, zone: tzinfo) -> Ints:
+def _kept_rows(times: Ints, before: int, zone: tzinfo, sensors: list[_Sensor]) -> Ints:
+    """Returns the rows that stay. A reading goes only if nothing but its own neighbours lie beside it."""
     # By when each hour began, since the wall clock repeats one hour a year.
     hours = times - wall_clock(times, zone) % HOUR
-    same_hour = (hours[1:] == hours[:-1]) & (times[1:] < before)
-    return np.flatnonzero(~(np.append(False, same_hour) & np.append(same_hour, False)))
+    joined = (hours[1:] == hours[:-1]) & (times[1:] < before)
+    needed = np.zeros(len(times), np.bool_)
+    for readings, decisive in sensors:
+        # A late report, another stream's or a gap may lie between two readings of this run.
+        firsts, beyonds = (readings.starts.searchsorted(times, side) for side in ("left", "right"))
+        is_shared = beyonds - firsts > times.searchsorted(times, "right") - times.searchsorted(times)
+        joined &= (firsts[1:] <= beyonds[:-1]) & (readings.ends[beyonds[:-1] - 1] >= times[1:])
+        joined &= ~(is_shared[1:] | is_shared[:-1])
+        needed |= np.isin(times, decisive)
+    return np.flatnonzero(needed | ~(np.append(False, joined) & np.append(joined, False)))
 
 
-def _thinned(seen: Seen, times: Ints, known: Values, kept: Ints) -> Seen:
-    figures = []
+def _thinned(seen: Seen, stored: StoredReadings, readings: Readings, kept: Ints) -> Seen:
+    """Returns the sighting with the kept readings, and the figures of those between them."""
+    times, figures = stored.times, []
+    # The run's rows among all of the sensor's. Readings at one time are in the same order in both.
+    own = readings.starts.searchsorted(times) + np.arange(len(times)) - times.searchsorted(times)
+    earlier = {time: row for time, *row in stored.thinned.T.tolist()}
+    totals = {time: total for time, _, total in stored.stretches.T.tolist()}
     for position, (first, last) in enumerate(pairwise(kept.tolist())):
-        rows = slice(first, last)
-        if (count := int(known.counts[rows].sum()) - 1) > 0:
-            lengths = np.diff(times[first : last + 1])
-            mean = float(np.average(known.levels[rows], weights=lengths if lengths.any() else None))
-            lowest, highest = float(known.lowest[rows].min()), float(known.highest[rows].max())
+        rows, time = own[first:last], times.item(first)
+        if last - first > 1:
+            lengths, total = (
+                np.diff(times[first : last + 1]),
+                readings.totals[rows].sum() - readings.values[rows[0]],
+            )
+            mean = np.average(readings.levels[rows], weights=lengths if lengths.any() else None)
+            extremes = float(readings.lowest[rows].min()), float(readings.highest[rows].max())
+            count = int(readings.counts[rows].sum()) - 1
             figures.append(
                 Thinned(
-                    position, count, lowest, highest, mean, float(known.rises[first + 1 : last + 1].sum())
+                    position, count, *extremes, float(mean), 0.0, None if np.isnan(total) else float(total)
                 )
             )
-    values = known.values[kept].tolist()
+        elif time in earlier and times[last] > time:
+            count, *bits = earlier[time]
+            numbers = np.array([*bits, totals.get(time, 0)], np.int64).view(np.float64).tolist()
+            figures.append(Thinned(position, count, *numbers[: 4 + (time in totals)]))
+    values = stored.values[kept].tolist()
     return replace(
         seen,
         until=times.item(-1),
         state=values[-1],
-        count=int(known.counts.sum()),
+        count=len(kept) + sum(each.count for each in figures),
         values=values if len(values) > 1 else None,
         thinned=figures or None,
     )

@@ -1,5 +1,10 @@
 """Merging two entities that turn out to be one."""
 
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
 from graphmem.core.edge_keys import edge_key, unpack
 from graphmem.core.kinds import COUNTED, EdgeType
 from graphmem.core.records import (
@@ -13,12 +18,14 @@ from graphmem.core.records import (
     Step,
     Thing,
 )
+from graphmem.core.units import converted
 from graphmem.engine.index.name_index import by_change
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import add_name
 from graphmem.episodic.episodes.graph_updates import change_label
 from graphmem.episodic.episodes.step_index import history_of
+from graphmem.episodic.episodes.units import unit_of
 from graphmem.semantic.facts.repair import move_facts
 from graphmem.semantic.graph.edges import free_key
 from graphmem.semantic.graph.entities import entity_of
@@ -39,11 +46,12 @@ def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
     """`keep` gets every name, id, sighting, edge and fact of `other`, which goes."""
     successors = {other.seq: keep.seq} | _merge_changes(draft, keep, other)
     history = history_of(draft)
-    steps = (step.clone() for step in history.steps(steps_with(history, other)))
+    steps = (_in_unit(step.clone(), other, keep) for step in history.steps(steps_with(history, other)))
     own = draft.edit(keep)
     own.detected, own.estimate = keep.detected or other.detected, keep.estimate or other.clone().estimate
     own.became = NOWHERE if keep.became == other.seq or other.became == NOWHERE else keep.became
     own.category = keep.category or other.category
+    own.unit, own.state_class = unit_of(keep) or unit_of(other), keep.state_class or other.state_class
     rewrite(draft, {step.number: _renumbered(step, successors) for step in steps})
     draft.header.rewrites = draft.index.header.rewrites + 1
     _redirect_records(draft, keep.seq, other.seq)
@@ -68,6 +76,34 @@ def _merge_changes(draft: Draft, keep: Entity, other: Entity) -> dict[int, int]:
                 event.subject, event.label = keep.seq, change_label(draft, keep, *change)
                 draft.renamed(event)
     return twins
+
+
+def _in_unit(step: Step, other: Entity, keep: Entity) -> Step:
+    """Converts the readings that `other` gave in this step to the unit of `keep`."""
+    for seen in step.sightings:
+        if (
+            seen.entity == other.seq
+            and isinstance(seen.state, float)
+            and (convert := _converter(other, keep))
+        ):
+            seen.state, seen.values = convert(seen.state), seen.values and list(map(convert, seen.values))
+            seen.thinned = seen.thinned and [
+                replace(
+                    each,
+                    lowest=convert(each.lowest),
+                    highest=convert(each.highest),
+                    mean=convert(each.mean),
+                    increase=convert(each.increase) - convert(0),
+                    total=None if each.total is None else convert(each.total / each.count) * each.count,
+                )
+                for each in seen.thinned
+            ]
+    return step
+
+
+def _converter(other: Entity, keep: Entity) -> Callable[[float], float] | None:
+    unit, wanted = unit_of(other), unit_of(keep)
+    return partial(converted, unit=unit, wanted=wanted) if unit and wanted and unit != wanted else None
 
 
 def _renumbered(step: Step, successors: dict[int, int]) -> Step:
@@ -135,7 +171,13 @@ def move_edges(draft: Draft, old: int, new: int) -> None:
 def _take_identity(draft: Draft, keep: Entity, other: Entity) -> None:
     keep = draft.edit(keep, draft.now)
     keep.former_ids += [other.entity_id, *other.former_ids]
-    keep.state_rules = other.state_rules | keep.state_rules
+    convert = _converter(other, keep) or float
+    keep.state_rules = {
+        name: replace(
+            rule, **{n: convert(at) for n in ("above", "below") if (at := getattr(rule, n)) is not None}
+        )
+        for name, rule in other.state_rules.items()
+    } | keep.state_rules
     keep.move_events += other.move_events
     take_names(draft, keep, other)
 

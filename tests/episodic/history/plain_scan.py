@@ -17,7 +17,7 @@ def home_log(seed, count=150):
     rng, time, meter, log = random.Random(seed), STARTS[seed % 2], 100.0, []
     for _ in range(count):
         time += timedelta(seconds=rng.choice([7, 40, 300, 1500, 7000]))
-        meter = rng.choice([1.5, meter - 0.25]) if rng.random() < 0.1 else meter + rng.choice([0, 0.5, 2])
+        meter += rng.choice([0, 0.5, 2])
         said = rng.choices(
             [
                 {
@@ -29,7 +29,7 @@ def home_log(seed, count=150):
                     ]
                 },
                 {"entities": [{"label": "Power", "state": rng.choice([0, 3, 3, 50, 800.5, 800.5, GAPS[1]])}]},
-                {"entities": [{"label": "Meter", "state": max(meter, 0.5)}], "stream": "meter"},
+                {"entities": [{"label": "Meter", "state": meter, "unit": "kWh"}], "stream": "meter"},
                 {"location": rng.choice(["Hall", "Kitchen", "Attic"]), "stream": rng.choice(["Ana", "Bo"])},
                 {
                     "events": [rng.choice(["cook", "call"])],
@@ -116,11 +116,18 @@ def by_the_hour(start, end):
         start = border
 
 
-def totals(spans, log, since, until, every, by):
+def resumptions(log, label):
+    """The times at which a state goes on after a gap, which is no second switching."""
+    found = runs(told(log, label))
+    triples = zip(found, found[1:], found[2:], strict=False)
+    return {after[1] for before, gap, after in triples if gap[0] in GAPS and before[0] == after[0]}
+
+
+def totals(spans, log, since, until, every, by, resumed=()):
     """By period and key: [count, seconds]."""
     found = defaultdict(lambda: [0, 0.0])
     for label, start, end in spans:
-        if since <= start < until:
+        if since <= start < until and start not in resumed:
             found[period_of(start, every), key_of(start, label, by)][0] += 1
         for time, seconds in by_the_hour(max(start, since), min(end or horizon(log), until)):
             found[period_of(time, every), key_of(time, label, by)][1] += seconds
@@ -128,7 +135,7 @@ def totals(spans, log, since, until, every, by):
 
 
 def figures(log, label, since, until, every):
-    """By period: the count, min, max, mean, first, last and increase of the readings."""
+    """By period: the count, min, max, mean, first, last and increase of readings. The meter never falls."""
     own, weighted, rises, previous = defaultdict(list), defaultdict(list), defaultdict(float), None
     for (start, value), (end, _) in pairwise([*told(log, label), (horizon(log), None)]):
         if value in GAPS:
@@ -136,7 +143,7 @@ def figures(log, label, since, until, every):
         if since <= start < until:
             own[period_of(start, every)].append(value)
             if previous is not None:
-                rises[period_of(start, every)] += value if value < 0.9 * previous else value - previous
+                rises[period_of(start, every)] += value - previous
         for time, seconds in by_the_hour(max(start, since), min(end, until)):
             weighted[period_of(time, every)].append((value, seconds))
         previous = value
@@ -152,6 +159,27 @@ def figures(log, label, since, until, every):
             mean,
             values[0],
             values[-1],
-            rises[period],
+            rises[period] if label == "Meter" else None,
         ]
     return found
+
+
+def meter_log(seed, count=300):
+    """A faulty meter's reports in order of arrival, and what it really counted.
+
+    It resets, reads 0 for a moment, dips, and has gaps. Reports come late, twice, or by another stream.
+    """
+    rng, log, level, counted, calm = random.Random(seed), [], 1000.0, 0.0, 0
+    for n in range(count):
+        time, rise = STARTS[seed % 2] + timedelta(minutes=4 * n), rng.choice([0.5, 1.5]) * bool(n)
+        fault = rng.choice(["reset", "zero", "dip", "gap", *[None] * 12]) if calm > 12 < count - n else None
+        calm, counted = 0 if fault else calm + 1, counted + rise
+        level = rise if fault == "reset" else level + rise
+        state = {"zero": 0, "dip": level - rise - 0.001, "gap": "unavailable"}.get(fault, level)
+        report = {
+            "time": time,
+            "stream": rng.choice(["a"] * 15 + ["b"]),
+            "entities": [{"label": "Meter", "state": state, "state_class": "total_increasing"}],
+        }
+        log += [(n + rng.choice([0] * 15 + [1.5, 40]), report)] * rng.choice([1] * 20 + [2])
+    return [report for _, report in sorted(log, key=lambda pair: pair[0])], counted

@@ -9,7 +9,7 @@ import pytest
 
 import graphmem
 from graphmem import InvalidInput, ModelError, NotFound, Query
-from graphmem.retrieval.questions.reader.vocabulary import PHRASES
+from graphmem.retrieval.questions.reader.lexicon import lexicon
 from tests.retrieval.questions.logs import MON, SUN, TUE, at, diary
 from tests.retrieval.questions.test_house import furnish
 
@@ -44,7 +44,9 @@ def test_a_value_has_one_type_on_every_store(walker, fields, value):
 
 def test_the_query_prints_as_python_that_asks_the_same(walker):
     answer = walker.ask("How long did I walk yesterday morning?", now=at(TUE, "12:00"))
-    assert str(answer) == "“walking” happened for 30 min from Mon 2 Mar 2026 at 05:00 to 12:00."
+    assert str(answer).startswith(
+        "From 05:00 to 12:00 on Monday 2 March 2026, “walking” happened for 30 minutes."
+    )
     assert [(span.label, span.seconds) for span in answer.evidence] == [("walking", 1800)]
     assert walker.ask(eval(str(answer.query), {"Query": Query})).value == answer.value
 
@@ -90,7 +92,7 @@ def test_names_follow_merging_and_forgetting(walker):
 def test_a_thing_that_was_missed_is_nowhere(walker):
     walker.observe(time=at(TUE, "11:00"), location="Office", entities=[{"label": "Mug", "present": False}])
     answer = walker.ask("Where is the mug?")
-    assert (answer.value, "found gone from Office" in answer.text) == ([], True)
+    assert (answer.value, "found gone from the Office" in answer.text) == ([], True)
     assert walker.ask("What is in the office?").value == []
 
 
@@ -110,11 +112,9 @@ def test_what_comes_next_and_what_was_odd(local):
     assert local.ask("What was unusual last night?", now="2026-03-22T06:30").value == ["commute"]
 
 
-@pytest.mark.parametrize(
-    "question", ["When did I walk for the second time?", "When did I second to last walk?"]
-)
-def test_an_ordinal_is_not_taken_for_seconds(walker, question):
-    assert "“second”" in walker.ask(question).text
+def test_an_ordinal_is_not_taken_for_seconds(walker):
+    assert walker.ask("When did I walk for the second time?").value == at(TUE, "08:00")
+    assert walker.ask("When did I second to last walk?").value == at(MON, "08:00")
 
 
 class Scripted:
@@ -148,8 +148,8 @@ def test_a_model_never_supplies_the_answer(local, reply):
 
 def test_context_leads_with_the_answer_and_with_where_things_are(walker):
     first = walker.context("Where is the mug?").relevant[0]
-    assert (first.label, first.text.startswith("Mug is in Office")) == ("answer", True)
-    assert "- [now] Mug is in Office" in walker.context("Please wash my mug").text
+    assert (first.label, first.text.startswith("The Mug is in the Office")) == ("answer", True)
+    assert "- [now] The Mug is in the Office" in walker.context("Please wash my mug").text
     assert "Office" not in walker.context("Where is the mug?", stream="other").text
 
 
@@ -159,13 +159,14 @@ def test_the_command_asks_and_takes_times_in_words(open_space, cli):
     for back in (5, 1):
         mem.observe(time=f"{today - timedelta(back)}T01:00", events=["walking"])
     assert cli(mem, "ask", "how", "often", "did", "I", "walk?")["value"] == 2
+    assert cli(mem, "ask", "and yesterday?", "--after", "how often did I walk?")["value"] == 1
     assert cli(mem, "ask", json.dumps({"want": "day", "events": ["walking"]}))["value_type"] == "date"
     assert len(cli(mem, "timeline", "--since", "3 days ago")) == 1
     assert len(cli(mem, "timeline", "--until", "3 days ago at 9 pm")) == 1
 
 
 def test_any_words_give_an_answer_or_a_refusal():
-    words = [phrase.strip() for phrases in PHRASES.values() for phrase in phrases.split(",")[:2]]
+    words = [" ".join(phrase) for phrase in lexicon().senses]
     names = """walking, eating, home, school, TV, on, open, door, keys, attic, cold, Ana, live, Oslo, Monday,
         last night, at 3 pm, in the morning, on weekends, in 1999, at least 2 hours, twice, below 5, 3 days,
         or"""

@@ -102,9 +102,10 @@ def test_wordings_of_states_and_readings(mem):
         ("How much energy did we use yesterday? | How much electricity was consumed on Tuesday?", 49.0 - 9),
         ("What changed yesterday? | What has changed on Tuesday?", {"TV", "Back door", "keys"}),
         ("What moved yesterday?", {"keys"}),
+        ("Was the attic colder on Monday than on Tuesday?", False),
         (
-            """How cold is the lounge? | Is the door open? | Is the TV locked? | Was the attic colder on
-            Monday than on Tuesday? | How long was the TV? | Was anything unusual today?""",
+            """How cold is the lounge? | Is the door open? | Is the TV locked? |
+            How long was the TV? | Was anything unusual today?""",
             None,
         ),
     ]
@@ -154,7 +155,8 @@ def test_wordings_of_facts(mem):
             manage Ana? | Is Cy Ana's manager?""",
             True,
         ),
-        ("Does Ana live in Oslo? | Does Ana manage Cy? | Did Ana live in Lyon in 2016?", False),
+        ("Does Ana live in Oslo? | Did Ana live in Lyon in 2016?", False),
+        ("Does Ana manage Cy?", None),
         ("Does Ana live in Rome?", False),
         ("Where did Cy work?", "Initech"),
         (

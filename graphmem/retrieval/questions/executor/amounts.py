@@ -1,213 +1,271 @@
-"""Answers to whether, how often, how long and when something happened."""
+"""Answers to how often, how long and when something happened, and to the gaps and streaks in it."""
 
-from datetime import timedelta
-from itertools import compress
+from dataclasses import replace
+from datetime import time, timedelta
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from graphmem.core.records import Entity
 from graphmem.core.time_of_day import wall_clock
-from graphmem.core.times import DAY, HOUR, LATEST, SECOND
+from graphmem.core.times import DAY, HOUR, LATEST, MINUTE, SECOND
+from graphmem.episodic.history.plan import DAWN, gaps, matching, nth, statistic
+from graphmem.episodic.history.span_table import FINISH, ORIGIN, START, Spans
+from graphmem.episodic.history.windows import Windows
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor import wording
-from graphmem.retrieval.questions.executor.matching import (
-    Matches,
-    alternatives,
-    asks_for_neighbour,
-    matching,
-    recorded_days,
-    windows_of,
+from graphmem.retrieval.questions.executor.lowering import Found, found_by, lowered, test_of
+from graphmem.retrieval.questions.executor.scene import Result, Scene, series_of
+from graphmem.retrieval.questions.executor.tallies import (
+    name_of,
+    over_slots,
+    recorded,
+    require_lengths,
+    total,
 )
-from graphmem.retrieval.questions.executor.scene import Result, Scene, passes, series_of
-from graphmem.retrieval.questions.executor.wording import counted, shown
-from graphmem.retrieval.questions.schema import Filters, Query
+from graphmem.retrieval.questions.executor.wording import counted, opening, restated, shown, sized
+from graphmem.retrieval.questions.schema import ONE_SPAN, STATISTICS, Query
 
-# Going to bed at 01:00 is late, not early.
-_DAWN = 4 * HOUR
-_DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12}
-
-
-def restated(scene: Scene, query: Query, filters: list[Filters], adverb: str = "", amount: str = "") -> str:
-    """The clause for any of `filters`, with its period and anchor."""
-
-    def clause(each: Filters, adverb: str = "") -> str:
-        tracks = [scene.history.entity(entity.seq) for entity in scene.named(each.entities, Entity)]
-        return wording.clause(each, "used" if tracks and all(map(scene.is_timed, tracks)) else "seen", adverb)
-
-    clauses = list(dict.fromkeys(clause(each, adverb) for each in filters))
-    periods = list(dict.fromkeys(map(wording.period, filters)))
-    said = f"{' or '.join(clauses)}{amount and f' {amount}'}{' or'.join(periods)}"
-    for word, anchor in (("after", query.after), ("before", query.before), ("while", query.during)):
-        if anchor is not None:
-            nearness = (
-                "" if word == "while" else "right " if asks_for_neighbour(query) else "on the same day "
-            )
-            said += f" {nearness}{word} {clause(anchor)}{wording.period(anchor)}"
-    return said
-
-
-def whether(scene: Scene, query: Query) -> Result:
-    options = alternatives(query)
-    if query.pick == "every" and query.options:
-        parts = [whether(scene, query.model_copy(update=_only(query, each))) for each in options]
-        said = "; ".join(part.text.partition(": ")[2] for part in parts)
-        value = all(part.value for part in parts)
-        return Result(value, f"{_yes(value)}: {said}", [span for part in parts for span in part.evidence])
-    found = matching(scene, query, options, needs_lengths=query.having is not None)
-    if query.pick == "every":
-        amounts = daily(scene, found, options, query.by or "time")
-        hits = passes(amounts, query.having) if query.having else daily(scene, found, options, "any") > 0
-        enough = f"{_having(query)} " if query.having else ""
-        said = restated(
-            scene, query, options, amount=f"{enough}on {hits.sum()} of {counted(len(hits), 'day')}"
-        )
-        value = bool(len(hits) and hits.all())
-        return Result(value, f"{_yes(value)}: {said}", found.evidence(scene))
-    found = _long_enough(found, query)
-    extent = "at some time" if query.since or query.until or query.hours else ""
-    said = restated(scene, query, options, amount=f"{_having(query)} at a time" if query.having else extent)
-    return Result(
-        bool(found), f"Yes: {said}" if found else f"No: there is no record that {said}", found.evidence(scene)
-    )
+_DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12, "year": 365.25}
+_READ_OUT = 3
+SUMMARIES = {"mean": "on average", "median": "at the median", "deviation": "as a standard deviation"}
+UNITS = {"time": "seconds", "count": "times"}
 
 
 def amount(scene: Scene, query: Query) -> Result:
-    """A count or a duration: in all, of one span, for each day, or on average."""
-    options, is_time = alternatives(query), query.want == "duration"
-    found = _long_enough(matching(scene, query, options, needs_lengths=True), query)
-    if is_time:
-        require_lengths(found)
-    figure: Any = found.micros / SECOND if is_time else found.count
-    adverb, manner = "", f" ({_having(query)} at a time)" if query.having else ""
-    series = None
-    if query.pick in ("each", "most", "least"):
-        by, (days, asked) = "time" if is_time else "count", recorded_days(scene, options)
-        figures = daily(scene, found, options, by).tolist()
-        series = series_of(compress(days.dates, asked), figures, by)
-        figure = (
-            figures if query.pick == "each" else (max if query.pick == "most" else min)(figures, default=0)
-        )
-        figure, manner = (figures[0], "") if len(figures) == 1 else (figure, _DAILY[query.pick])
-    elif query.pick == "mean":
-        figure, manner = figure / max(len(found.spans()), 1), " at a time, on average,"
-    elif query.pick is not None:
-        found = one_span(scene, found, query.pick)
-        figure = found.micros / SECOND
-        manner = f" the {query.pick} time" + "".join(
-            f", from {shown(s.start)}," for s in found.evidence(scene)
-        )
-    elif (
-        query.per is not None and (units := recorded_days(scene, options)[1].sum() / _DAYS_IN[query.per]) > 1
-    ):
-        figure, manner = figure / float(units), f" per {query.per}, on average,"
-    value = _typed(figure, is_time)
-    size = f"for {shown(value)}" if is_time else f"{shown(value)} time{'s' * (value != 1)}"
-    said = restated(scene, query, options, adverb, size + manner).rstrip(",")
-    return Result(value, said, found.evidence(scene), series=series)
-
-
-_DAILY = {"each": ", day by day,", "most": " on the day with the most", "least": " on the day with the least"}
+    """Answers with a count or a duration: in all, of one span, for each day or place, or on average."""
+    found, by = found_by(scene, query), "time" if query.want == "duration" else "count"
+    if query.per and query.pick:
+        size, manner, series = _of_each(scene, query, found, by)
+    elif query.pick:
+        found.spans, size, manner = _of_spans(scene, query, found.spans)
+        series = None
+    else:
+        size, manner, series = total(scene, found, by, summed=query.summed), "", None
+        if query.per in _DAYS_IN and (days := list(recorded(scene, found, "day"))):
+            units = len(days) / _DAYS_IN[query.per]
+            size, manner = (
+                (size / units, f" per {query.per} on average{_over(days)}") if units > 1 else (size, "")
+            )
+    value = [_typed(each, by) for each in size] if isinstance(size, list) else _typed(size, by)
+    figure = "for " * (by == "time") + (
+        shown(value) + " times" * (by == "count") if isinstance(size, list) else sized(size, by)
+    )
+    manner += f", for {wording.bound(query.having, 'time')} at a time" if query.having else ""
+    said = opening(scene, found.options) + restated(scene, query, found.options, amount=figure + manner)
+    remarks = found.remarks(scene) + ([] if query.pick else _counting_remarks(scene, query, found, by))
+    return Result(value, said, scene.evidence(found.spans), series, remarks=remarks)
 
 
 def share(scene: Scene, query: Query) -> Result:
-    """In percent of the time that was asked about and lies within the record."""
-    options, (first, last) = alternatives(query), scene.record
-    found = matching(scene, query, options, needs_lengths=True)
-    require_lengths(found)
-    periods = {(each.since, each.until, each.hours, *each.weekdays): each for each in options}.values()
-    windows = [windows_of(scene, each, first, last) for each in periods]
-    whole = sum(int((highs.clip(first, last) - lows.clip(first, last)).sum()) for lows, highs in windows)
-    value = 100 * found.micros / whole if whole else 0.0
+    """Answers in percent of the time that was asked about and that the record covers."""
+    found = found_by(scene, query)
+    whole = sum(recorded(scene, found, "year").values())
+    value = 100 * total(scene, found, "time") / whole if whole else 0.0
+    said = restated(scene, query, found.options, amount=f"for {value:.1f}% of the time")
     return Result(
-        value, restated(scene, query, options, amount=f"for {value:.1f}% of the time"), found.evidence(scene)
+        value,
+        opening(scene, found.options) + said,
+        scene.evidence(found.spans),
+        unit="%",
+        remarks=found.remarks(scene),
     )
 
 
 def when(scene: Scene, query: Query) -> Result:
-    options = alternatives(query)
-    found = _long_enough(matching(scene, query, options, needs_lengths=True), query)
-    found = found.spans() if query.pick is None else one_span(scene, found, query.pick)
+    found = found_by(scene, query)
+    spans = (
+        nth(scene, found.spans, query.pick, query.nth) if query.pick in ONE_SPAN else found.spans
+    ).whole()[0]
     # What was already going on when the period opened has no time in it, unless nothing else has.
-    found = found.taking(found.begins) if found.begins.any() else found
-    if not found:
-        return Result([], f"There is no record that {restated(scene, query, options)}")
-    times = [scene.snapshot.when(start) for start in dict.fromkeys(found.whole_starts.tolist())]
-    evidence = found.evidence(scene)
+    spans, period = spans.taking(spans.begins) if spans.begins.any() else spans, opening(scene, found.options)
+    if not len(spans) and query.at:
+        raise Declined(f"It isn't so that {restated(scene, query, found.options)}")
+    if not len(spans):
+        few = f"fewer than {query.nth} times" if query.nth > 1 else ""
+        said = restated(scene, query, found.options, "" if few else "never", few)
+        return Result([], f"{period or 'in all the record, '}{said}", remarks=found.remarks(scene))
+    times, evidence = (
+        list(map(scene.snapshot.when, dict.fromkeys(spans[ORIGIN].tolist()))),
+        scene.evidence(spans),
+    )
+    if query.pick == "usual":
+        clock = np.median((wall_clock(spans[ORIGIN], scene.snapshot.zone) - DAWN) % DAY) + DAWN
+        usual = time(*divmod(round(clock / MINUTE) % 1440, 60))
+        said = restated(
+            scene,
+            query,
+            found.options,
+            "usually",
+            f"at {usual:%H:%M}, the median of {counted(len(times), 'time')}",
+        )
+        return Result(usual, period + said, evidence)
     if query.pick is None and len(times) > 1:
-        return Result(times, f"{restated(scene, query, options)}: on {shown(times)}", evidence)
-    span, (end,) = evidence[-1], found.whole_ends[-1:].tolist()
-    said = restated(scene, query, options, query.pick or "")
-    said += f"{':' if wording.period(query) or query.options else ''} on {shown(times[0])}"
-    if span.kind in ("visit", "stay", "state") and end != found.whole_starts[-1]:
-        said += ", and still is" if end == LATEST else f", until {shown(scene.snapshot.when(end))}"
+        said = (
+            f"at {shown(times)}"
+            if len(times) <= _READ_OUT
+            else f"{len(times):,} times, most recently at {shown(times[-1])}"
+        )
+        return Result(times, period + restated(scene, query, found.options, amount=said), evidence)
+    if query.at:
+        return Result(
+            times[0], f"{period}{restated(scene, query, found.options)}, since {shown(times[0])}", evidence
+        )
+    span, finish, said = evidence[-1], spans[FINISH].item(-1), f"at {shown(times[0])}"
+    said += (
+        f" {wording.inside(span.location)}"
+        if span.location and not query.locations and span.kind != "state"
+        else ""
+    )
+    if span.kind in ("visit", "stay", "state") and finish != spans[ORIGIN][-1]:
+        said += ", which still lasts" if finish == LATEST else f", until {shown(scene.snapshot.when(finish))}"
+    # A time says its own day.
+    period = "" if found.asked.micros <= DAY + HOUR and not query.pick else period
+    is_plain = query.pick in (None, "first", "last") and query.nth == 1
+    said += "" if is_plain else f", the {wording.ordinal(query.pick or '', query.nth)} time"
     return Result(
-        times[0], said + (f", in {span.location}" if span.location and not query.locations else ""), evidence
+        times[0],
+        period + restated(scene, query, found.options, (query.pick or "") * is_plain, said),
+        evidence,
     )
 
 
 def elapsed(scene: Scene, query: Query) -> Result:
-    """The time from the start of the last or first span until now."""
-    last = when(scene, query.model_copy(update={"want": "time", "pick": query.pick or "last"}))
-    if last.value == []:
-        return last
-    value = timedelta(microseconds=scene.now - scene.snapshot.micros(last.value))
-    return Result(value, f"{last.text}, so it began {shown(value)} ago", last.evidence)
+    """Answers with the time since a span began, or from the end of `after` until the next began."""
+    if query.after is None:
+        last = when(scene, query.model_copy(update={"want": "time", "pick": query.pick or "last"}))
+        if last.value == []:
+            return last
+        value = timedelta(microseconds=scene.now - scene.snapshot.micros(last.value))
+        return replace(
+            last, value=value, text=f"{last.text}: that is {shown(value)}{'' if query.at else ' ago'}"
+        )
+    anchor = lowered(scene, query, query).anchor
+    assert anchor is not None
+    marks, found = (
+        matching(scene, anchor.match)[START],
+        found_by(scene, query.model_copy(update={"after": None})),
+    )
+    spans = found.spans.taking(found.spans.begins)
+    rows = spans[START].searchsorted(marks)
+    # Of several marks before one span, the nearest counts.
+    pairs = np.flatnonzero((rows < len(spans)) & (np.diff(rows, append=-1) != 0))
+    if not len(pairs) or (len(pairs) > 1 and not query.pick):
+        raise Declined(
+            "That happened several times; ask for the first, the last or the average"
+            if len(pairs)
+            else "The one never followed the other"
+        )
+    pairs = {"first": pairs[:1], "last": pairs[-1:]}.get(query.pick or "", pairs)
+    value = timedelta(microseconds=float((spans[START][rows[pairs]] - marks[pairs]).mean()))
+    adverb = {"mean": "on average"}.get(query.pick or "", query.pick or "")
+    said = opening(scene, [query]) + restated(scene, query, found.options, adverb, shown(value))
+    return Result(value, said, scene.evidence(spans.taking(rows[pairs])))
 
 
-def one_span(scene: Scene, found: Matches, pick: str) -> Matches:
-    """The span that is first, longest or the like, with any that began at the same time."""
-    if not found:
-        return found
-    if pick in ("first", "last", "earliest", "latest") and found.begins.any():
-        found = found.taking(found.begins) if pick != "last" or found.begins[-1] else found
-    if pick in ("longest", "shortest"):
-        require_lengths(found)
-        order = found.lengths
-    elif pick in ("earliest", "latest"):
-        order = (wall_clock(found.starts, scene.snapshot.zone) - _DAWN) % DAY
-    else:
-        order = found.starts
-    row = order.argmax() if pick in ("last", "latest", "longest") else order.argmin()
-    return found.taking((found.starts == found.starts[row]) & (order == order[row]))
+def gap(scene: Scene, query: Query) -> Result:
+    """Answers with a pause between one span and the next."""
+    found = found_by(scene, query)
+    pauses = gaps(found.spans)
+    if not len(pauses) or (len(pauses) > 1 and not query.pick):
+        raise Declined(
+            "There are several gaps; ask for the longest or the average"
+            if len(pauses)
+            else "That hasn't happened twice, so there is no gap"
+        )
+    pauses, size, _ = _of_spans(scene, query.model_copy(update={"pick": query.pick or "last"}), pauses)
+    which = query.pick if query.pick in STATISTICS else wording.ordinal(query.pick or "only", query.nth)
+    said = f"the {which} gap between the times that {restated(scene, query, found.options)} was "
+    began = shown(scene.snapshot.when(pauses[START].item(0)))
+    said += sized(size, "time") + (
+        f", of {counted(len(pauses), 'gap')}" if query.pick in STATISTICS else f", from {began}"
+    )
+    return Result(timedelta(seconds=size), opening(scene, found.options) + said, scene.evidence(pauses))
 
 
-def daily(scene: Scene, found: Matches, filters: list[Filters], by: str) -> Any:
-    """For each recorded day that is asked about: seconds, how many spans began, or how many touch it."""
-    days, asked = recorded_days(scene, filters)
-    pieces, day = found.cut((days.borders[:-1], days.borders[1:]))
-    weights = {"time": pieces.lengths / SECOND, "count": pieces.begins}.get(by)
-    sums = np.bincount(day, weights, len(asked))[asked]
-    return sums if by == "time" else sums.astype(np.int64)
+def streak(scene: Scene, query: Query) -> Result:
+    """Answers with a run of days that have a span: the longest or the last. With "never", of days without."""
+    found, by = found_by(scene, query), (query.by or "time") if query.having else "any"
+    sizes = over_slots(scene, found, "day", by)
+    hits = [
+        day
+        for day, size in sizes.items()
+        if bool(test_of(query.having).passes(size) if query.having else size) != (query.pick == "never")
+    ]
+    runs = [
+        [day for _, day in run]
+        for _, run in groupby(enumerate(sorted(hits)), lambda at: at[1].toordinal() - at[0])
+    ]
+    run = (runs[-1] if query.pick == "last" else max(runs[::-1], key=len)) if runs else []
+    enough = f"for {wording.bound(query.having, by)} " if query.having else ""
+    which = "most recently" if query.pick == "last" else "at most"
+    extent = f"{enough}on {counted(len(run), 'day')} in a row {which}"
+    said = restated(scene, query, found.options, "never" * (query.pick == "never"), extent)
+    said += f",{wording.days(run[0], run[-1])}" if run else ""
+    return Result(len(run), opening(scene, found.options) + said, scene.evidence(found.spans), unit="days")
 
 
-def require_lengths(found: Matches) -> None:
-    if len(found) and (found.whole_ends == found.whole_starts).all():
-        raise Declined("That was observed without an end time, so its length is not known")
+def chosen(query: Query, sizes: dict[Any, float]) -> tuple[Any, str]:
+    """Applies the query's pick to a figure for each day or other key, and words the manner of it."""
+    figures, pick, noun = list(sizes.values()), query.pick or "mean", query.per or "day"
+    if not figures:
+        raise Declined(f"The record has no {noun} for that")
+    if pick == "each":
+        return (
+            (figures[0], "")
+            if len(figures) == 1 and noun in _DAYS_IN
+            else (figures, f", {noun} by {noun}, for {shown(list(sizes))}")
+        )
+    if pick in STATISTICS:
+        span = _over(list(sizes)) if noun == "day" else f", over {counted(len(sizes), noun)}"
+        return statistic(pick, np.array(figures, np.float64)), f" per {noun} {SUMMARIES[pick]}{span}"
+    best = (max if pick == "most" else min)(sizes, key=sizes.__getitem__)
+    return sizes[best], f" at {pick} for one {noun}, which was {shown(best)}"
 
 
-def _long_enough(found: Matches, query: Query) -> Matches:
-    if query.having is None:
-        return found
-    require_lengths(found)
-    return found.taking(passes(found.lengths / SECOND, query.having))
+def _of_each(scene: Scene, query: Query, found: Found, by: str) -> tuple[Any, str, Any]:
+    sizes = over_slots(scene, found, query.per or "", by)
+    sizes = {name_of(scene, query.per, key): size for key, size in sizes.items()}
+    return *chosen(query, sizes), series_of(sizes, UNITS[by])
 
 
-def _having(query: Query) -> str:
-    assert query.having is not None
-    limit = wording.bound(query.having, query.by != "count")
-    return f"{limit} times" if query.by == "count" else f"for {limit}"
+def _of_spans(scene: Scene, query: Query, spans: Spans) -> tuple[Spans, float, str]:
+    """Returns one span's seconds or a statistic of them all, with those spans and the manner of it."""
+    require_lengths(spans)
+    pick = query.pick or ""
+    spans = nth(scene, spans, pick, query.nth) if pick in ONE_SPAN else spans
+    if not len(spans):
+        raise Declined(
+            "That hasn't happened so often" if query.nth > 1 else "That hasn't happened, so it has no length"
+        )
+    if pick in STATISTICS:
+        lengths = spans.whole()[1] / SECOND
+        return (
+            spans,
+            statistic(pick, lengths),
+            f" at a time {SUMMARIES[pick]}, over {counted(len(lengths), 'time')}",
+        )
+    began = shown(scene.snapshot.when(spans[START].item(0)))
+    return spans, spans.windows.micros / SECOND, f" the {wording.ordinal(pick, query.nth)} time, from {began}"
 
 
-def _only(query: Query, filters: Filters) -> dict[str, Any]:
-    return dict(filters) | {"options": [], "pick": query.per and "every"}
+def _counting_remarks(scene: Scene, query: Query, found: Found, by: str) -> list[str]:
+    """Says which way was taken where a figure could fairly be counted in two."""
+    spans = found.spans
+    if by == "time" and spans.lengths.sum() > spans.windows.micros:
+        return ["Time in which they overlap is counted " + ("for each." if query.summed else "once.")]
+    unseen = found.asked.intersection(Windows.of(scene.horizon, scene.now)).micros
+    if by == "time" and unseen >= MINUTE and (spans[FINISH] == LATEST).any():
+        return [f"It still lasted at the latest observation, at {shown(scene.snapshot.when(scene.horizon))}."]
+    is_presence = any(source.kind in ("visit", "stay") for source in spans.sources)
+    earlier = int((~spans.whole()[0].begins).sum()) if by == "count" else 0
+    was = f"{earlier} {'was' if earlier == 1 else 'were'} under way already"
+    return [f"Of those, {was}." if is_presence else f"Besides those, {was}."] * bool(earlier)
 
 
-def _typed(figure: Any, is_time: bool) -> Any:
-    if isinstance(figure, list):
-        return [_typed(each, is_time) for each in figure]
-    return timedelta(seconds=figure) if is_time else figure
+def _over(days: list[Any]) -> str:
+    return f", over the {counted(len(days), 'day')}{wording.days(min(days), max(days))}"
 
 
-def _yes(value: bool) -> str:
-    return "Yes" if value else "No"
+def _typed(size: float, by: str) -> Any:
+    return timedelta(seconds=size) if by == "time" else size

@@ -5,59 +5,70 @@ from dataclasses import replace
 from datetime import timedelta
 
 from graphmem.core.models import Rows
-from graphmem.engine.transactions.access import Space
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor import (
     amounts,
     delegated,
-    grouping,
+    listing,
     objects,
     readings,
     standing,
     stated,
     wording,
 )
-from graphmem.retrieval.questions.executor.matching import alternatives
-from graphmem.retrieval.questions.executor.scene import Result, Scene, passes
+from graphmem.retrieval.questions.executor.lowering import test_of
+from graphmem.retrieval.questions.executor.scene import Result, Scene
+from graphmem.retrieval.questions.executor.whether import whether
 from graphmem.retrieval.questions.schema import KEYS, MAX_EVIDENCE, MAX_LISTED, Answer, Query
 
-_FROM_SPANS: dict[str, Callable[[Scene, Query], Result]] = {
-    "whether": amounts.whether,
+_FROM_HISTORY: dict[str, Callable[[Scene, Query], Result]] = {
+    "whether": whether,
     "count": amounts.amount,
     "duration": amounts.amount,
     "share": amounts.share,
     "time": amounts.when,
     "elapsed": amounts.elapsed,
-    "which": grouping.which,
-    "difference": grouping.difference,
+    "gap": amounts.gap,
+    "streak": amounts.streak,
+    "which": listing.which,
+    "difference": listing.difference,
     "reading": readings.reading,
-    **dict.fromkeys(KEYS, grouping.keys),
+    "property": standing.property_of,
+    "status": standing.status,
+    **dict.fromkeys(KEYS, listing.keys),
 }
-_DELEGATED: dict[str, Callable[[Space, Scene, Query], Result]] = {
+_DELEGATED: dict[str, Callable[[Scene, Query], Result]] = {
     "notes": delegated.notes,
     "changes": delegated.changed,
     "unusual": delegated.odd,
     "next": delegated.upcoming,
     "instances": objects.instances,
     "nearest": objects.nearest,
+    "search": objects.sought,
 }
 
 
-def run(space: Space, scene: Scene, query: Query) -> Answer:
-    """Raises `Declined` if the space doesn't record what the query asks for."""
-    result = _result(space, scene, query)
+def run(scene: Scene, query: Query) -> Answer:
+    """Answers a query. Raises `Declined` if the space doesn't record what it asks for."""
+    result = _result(scene, query)
     if query.count:
         count = len(result.value) if isinstance(result.value, list) else 1
-        result = replace(result, value=count, text=f"{result.text} ({count:,} in all)")
+        result = replace(
+            result,
+            value=count,
+            text=result.text if query.want in KEYS else f"{result.text} ({count:,} in all)",
+        )
     if isinstance(result.value, list) and len(result.value) > MAX_LISTED:
         raise Declined(f"The answer has more than {MAX_LISTED:,} items; ask about a shorter period")
     if query.test is not None:
         result = _tested(result, query)
-    text = result.text[0].upper() + result.text[1:] if result.text.startswith("something") else result.text
+    is_verdict = isinstance(result.value, bool) and (query.test or query.want == "whether")
+    clause = f"{'yes' if result.value else 'no'}: {result.text}" if is_verdict else result.text
     return Answer(
         understood=True,
         value=result.value,
-        text=f"{text}.",
+        text=" ".join([sentence(clause), *dict.fromkeys(result.remarks)]),
+        unit=result.unit,
         query=query,
         evidence=Rows(result.evidence[-MAX_EVIDENCE:]),
         notes=Rows(result.notes),
@@ -65,26 +76,24 @@ def run(space: Space, scene: Scene, query: Query) -> Answer:
     )
 
 
-def _result(space: Space, scene: Scene, query: Query) -> Result:
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."
+
+
+def _result(scene: Scene, query: Query) -> Result:
     if query.relation is not None:
         return stated.stated(scene, query)
     if query.want in _DELEGATED:
-        return _DELEGATED[query.want](space, scene, query)
-    if not len(scene.history.all):
-        raise Declined("Nothing has been observed in this space")
-    if query.want == "place" and query.model_dump(exclude_defaults=True).keys() == {"want", "entities", "at"}:
+        return _DELEGATED[query.want](scene, query)
+    if not len(scene.all):
+        raise Declined("Nothing has been observed in this " + ("space" if scene.stream is None else "stream"))
+    given = query.model_dump(exclude_defaults=True).keys() - {"want", "at", "stream"}
+    if query.want == "place" and query.at and given in ({"entities"}, {"kind"}):
         return standing.whereabouts(scene, query)
-    result = (readings.extreme if query.by == "reading" else _FROM_SPANS[query.want])(scene, query)
-    first, last = scene.record
-    periods = [scene.period(each) for each in alternatives(query)]
-    if all(until <= first or since > last for since, until in periods):
-        edge = f"begins on {_day(scene, first)}" if periods[0][1] <= first else f"ends on {_day(scene, last)}"
-        result.text += f" (the record {edge})"
-    return result
-
-
-def _day(scene: Scene, time: int) -> str:
-    return wording.shown(scene.snapshot.when(time))
+    if query.want == "state" and query.at and given == {"entities"}:
+        return standing.state(scene, query)
+    is_extreme = query.want == "time" and query.by == "reading"
+    return (readings.extreme if is_extreme else _FROM_HISTORY[query.want])(scene, query)
 
 
 def _tested(result: Result, query: Query) -> Result:
@@ -92,13 +101,9 @@ def _tested(result: Result, query: Query) -> Result:
     is_time = isinstance(result.value, timedelta)
     number = result.value.total_seconds() if is_time else result.value
     if not isinstance(number, int | float):
-        raise Declined(result.text)
-    value = bool(passes(number, query.test))
+        raise Declined(sentence(result.text)[:-1])
+    value = bool(test_of(query.test).passes(number))
     is_plain = query.want == "difference" or (query.count and (query.test.op, query.test.value) == (">=", 1))
-    verdict = "" if is_plain else f", which is {'' if value else 'not '}{wording.bound(query.test, is_time)}"
-    text = (
-        result.text[0].lower() + result.text[1:]
-        if result.text.startswith(("The", "What ", "Who "))
-        else result.text
-    )
-    return replace(result, value=value, text=f"{'Yes' if value else 'No'}: {text}{verdict}")
+    limit = wording.bound(query.test, "time" if is_time else None, result.unit)
+    verdict = "" if is_plain else f", which is {'' if value else 'not '}{limit}"
+    return replace(result, value=value, text=result.text + verdict, unit=None)

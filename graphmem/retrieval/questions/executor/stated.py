@@ -16,6 +16,7 @@ from graphmem.retrieval.questions.schema import Query
 from graphmem.semantic.facts.rendering import fact_result
 from graphmem.semantic.facts.schema import Fact
 from graphmem.semantic.facts.triple_index import TripleIndex, rank_of
+from graphmem.semantic.facts.validity import SINGLE_BY_DEFAULT, declared
 
 
 def stated(scene: Scene, query: Query) -> Result:
@@ -24,14 +25,16 @@ def stated(scene: Scene, query: Query) -> Result:
     facts = [fact_result(scene.snapshot, record) for record in records]
     asked = f"{query.subject or 'anything'} {spoken(query.relation or '')} {query.object or 'anything'}"
     if not facts:
-        tense = " before" if query.pick == "previous" else wording.period(query)
-        if query.want != "whether":
-            # The notes may say what no fact does, so recall has more to offer than an empty list.
+        tense = " before" if query.pick == "previous" else wording.period(scene, query)
+        against = _against(scene, query, told) if query.want == "whether" else []
+        if not against:
+            # The notes may say what no fact does, so recall has more to offer than an empty list or a no.
             raise Declined(f"No stated fact says that {asked}{tense}")
-        return Result(False, f"No: no stated fact says that {asked}{tense}")
+        facts = [fact_result(scene.snapshot, record) for record in against]
+        return Result(False, wording.listed([_sentence(fact) for fact in facts]), facts)
     said = wording.listed([_sentence(fact) for fact in facts])
     if query.want == "whether":
-        return Result(True, f"Yes: {said}", facts)
+        return Result(True, said, facts)
     is_of_start = query.want == "duration" or (query.want == "time" and query.edge != "end")
     if is_of_start and not all(_start_is_known(scene, record) for record in records):
         raise Declined(f"No note says since when {asked}")
@@ -46,6 +49,24 @@ def stated(scene: Scene, query: Query) -> Result:
         named = [fact.object if query.object is None else fact.subject for fact in facts]
         values = named if query.pick == "in_order" and not query.count else list(dict.fromkeys(named))
     return Result(values[0] if len(values) == 1 else values, said, facts)
+
+
+def _against(scene: Scene, query: Query, told: list[FactRecord]) -> list[FactRecord]:
+    """Returns the facts that rule the asked one out: its own end, or another value of a single relation."""
+    since, until = (
+        scene.period(query) if query.since or query.until or query.at else (scene.now, scene.now + 1)
+    )
+    if ended := [fact for fact in told if _end(fact) <= since]:
+        return _latest(ended)
+    relation = fold(query.relation or "")
+    if (
+        query.subject is None
+        or (query.pick and not (query.since or query.until))
+        or not declared(scene.snapshot, relation, default=relation in SINGLE_BY_DEFAULT)
+    ):
+        return []
+    others = _told(scene, query, query.subject, None)
+    return [fact for fact in others if fact.since <= since and _end(fact) >= min(until, scene.now + 1)]
 
 
 def _start_is_known(scene: Scene, fact: FactRecord) -> bool:

@@ -1,75 +1,66 @@
 """Declines a query that could be run, but would answer something other than what was asked."""
 
+from graphmem.core.records import Entity
 from graphmem.retrieval.questions.declining import Declined
-from graphmem.retrieval.questions.reader.draft import SUBJECTS, QueryDraft
-from graphmem.retrieval.questions.reader.names import states_of
-from graphmem.retrieval.questions.reader.vocabulary import PRONOUNS, Tag
-from graphmem.retrieval.questions.schema import CALENDAR_KEYS, KEYS
+from graphmem.retrieval.questions.reader.draft import Draft
+from graphmem.retrieval.questions.reader.phrases import Phrase
 
 
-def check(draft: QueryDraft) -> None:
-    _check_subject(draft)
-    _check_entities(draft)
-    if (
-        draft.want == "duration"
-        and not draft.fields.get("pick")
-        and draft.says("each time", "per session", "per visit")
+def check(draft: Draft) -> None:
+    fields, want, subject, slots = draft.fields, draft.want, draft.subject, draft.slots
+    has_subject = draft.has(
+        "entities", "events", "locations", "state", "kind", "of", "stream", "involving", "above", "below"
+    )
+    if subject.is_bare and (draft.head.counts or want == "whether") and _is_of_existence(draft):
+        fields.pop("at", None)
+        fields["of"] = "sightings"
+    elif (
+        subject.is_bare
+        and not draft.has("options", "above", "below", "involving")
+        and want not in ("place", "status", "state", "property", "event")
     ):
-        raise Declined("Lengths are given in all, on average or for one span")
-    if draft.want == "whether" and draft.says("stay", "stayed", "remain", "remained"):
-        raise Declined("For how long it must have lasted couldn't be told")
-    if draft.says("active") and draft.want != "place" and not draft.names("entities", "locations"):
-        raise Declined("What counts as “active” couldn't be told")
-    _take_idle_words(draft)
-
-
-def _check_subject(draft: QueryDraft) -> None:
-    tokens, want = draft.tokens, draft.want
-    if not tokens.has(Tag.NAME) and (pronouns := [t.words for t in tokens.tokens if t.words in PRONOUNS]):
-        raise Declined(f"What “{pronouns[0]}” stands for is not known")
-    is_about = draft.names("entities", "events", "locations", "state", "exclude", "of")
-    if not is_about and (want not in KEYS or (want in CALENDAR_KEYS and not tokens.has(Tag.USE))):
-        raise Declined("The question names nothing that has been observed")
-    is_grouped = any(token.is_group for token in tokens.tokens) or "options" in draft.fields
-    if (own := SUBJECTS.get(want, "")) in draft.fields and not is_grouped:
-        # "What is in the fridge?", where the fridge is no place.
-        raise Declined(f"{draft.fields[own][0]} is itself the kind of thing that is asked for")
-
-
-def _check_entities(draft: QueryDraft) -> None:
-    scene, entities = draft.scene, draft.entities
-    if entities and not any(len(scene.history.entity(entity.seq)) for entity in entities):
-        raise Declined(f"{entities[0].label} has never been observed, only spoken of")
-    tracks = (scene.history.entity(entity.seq) for entity in entities)
-    if entities and draft.want == "place" and not any((track.places >= 0).any() for track in tracks):
-        raise Declined(f"{entities[0].label} has never been observed in a place")
+        raise Declined("What is asked of that couldn't be told")
     if (
         draft.head.counts
-        and draft.want == "entity"
-        and entities
-        and not (draft.names("state") or draft.tokens.has(Tag.USE, Tag.MOVE))
+        and draft.head.group
+        and any(_is_a_heap(each, draft.head.group) for each in subject.entities)
     ):
-        raise Declined("Things of one name can't be counted")
-    has_states = any(map(states_of, entities)) or any(map(scene.has_readings, entities))
-    is_bare = not draft.names("events", "locations", "state", "of")
-    if has_states and is_bare and draft.want not in ("place", "state", "event"):
-        raise Declined(f"Which state of {entities[0].label} is meant couldn't be told")
-    if draft.want == "state" and not has_states:
-        raise Declined("No state has been observed of that")
+        raise Declined(f"The record doesn't tell one of the {draft.head.group.words} from another")
+    if not has_subject and want not in ("place", "event"):
+        raise Declined("What the question is about couldn't be told")
+    own = {"event": "events", "place": "locations", "state": "state"}.get(want)
+    if (own and draft.has(own) and not (draft.head.group or fields.get("options"))) or (
+        want == "event" and draft.has("state")
+    ):
+        raise Declined("What is asked of that isn't recorded")
+    if want == "entity" and draft.has("entities") and not draft.head.group:
+        raise Declined("What is asked of that isn't recorded")
+    if fields.get("quantifier") in ("all", "none") and draft.has("state") and not draft.has("at", "edge"):
+        raise Declined("Whether “all” means at some time or throughout couldn't be told; ask about a moment")
+    is_own = (
+        slots.said("self", "i")
+        and not draft.has("entities", "stream", "state")
+        and draft.scene.stream is None
+    )
+    people = (
+        [s for s in draft.scene.snapshot.index.streams if draft.scene.snapshot.named(s, Entity)]
+        if is_own
+        else []
+    )
+    if len(people) > 1 and not draft.has("of"):
+        raise Declined("Several people are observed here, so who “I” is isn't known; give their stream")
 
 
-def _take_idle_words(draft: QueryDraft) -> None:
-    """The words "my day" and "the week" add nothing where the record or the period is no longer."""
-    tokens, want = draft.tokens, draft.want
-    is_own_day = any(token.article in ("my", "your") for token in tokens.find(Tag.DAY))
-    is_own_day |= any(t.tag == Tag.ANY and tokens.next(t).tag == Tag.DAY for t in tokens.tokens)
-    idle = {
-        Tag.DAY: draft.has_time or draft.has_one_day or want in CALENDAR_KEYS or is_own_day,
-        Tag.WEEK: draft.days_asked <= 7,
-        Tag.WEEKDAY: draft.days_asked <= 7 and (want == "day" or draft.has_time),
-        Tag.WHOLE: want not in ("whether", *CALENDAR_KEYS) or tokens.has(Tag.ANY, Tag.EVER),
-        Tag.TIMES: want == "count",
-        Tag.PERSON: want == "person",
-        Tag.THING: want in ("entity", "event"),
-    }
-    tokens.take(*(tag for tag, is_idle in idle.items() if is_idle))
+def _is_of_existence(draft: Draft) -> bool:
+    """True for "is there a stool?" and "how many lights are there?"."""
+    return (
+        draft.slots.tense == "present"
+        and any(phrase.words == "there" for phrase in draft.slots.phrases)
+        and bool(draft.subject.entities)
+    )
+
+
+def _is_a_heap(entity: Entity, group: Phrase) -> bool:
+    """True if an entity is known only by a label that may stand for several things, as "pillows" does."""
+    is_numbered = entity.label[-1].isdigit()
+    return not (entity.guid or is_numbered) and (entity in group.exact or entity.label.endswith("s"))

@@ -1,54 +1,38 @@
-"""A query while it is being composed, with what the steps of composing ask of it."""
+"""A query while it is being composed."""
 
-from datetime import datetime
-
-from graphmem.core.times import DAY
 from graphmem.retrieval.questions.executor.scene import Scene
-from graphmem.retrieval.questions.reader.grounding import entities_in, settle
+from graphmem.retrieval.questions.reader.clauses import alternatives_of, anchor_of
 from graphmem.retrieval.questions.reader.heads import Head
-from graphmem.retrieval.questions.reader.subjects import anchor_of, mark_states, subject_of
-from graphmem.retrieval.questions.reader.tokens import Tokens
-from graphmem.retrieval.questions.reader.vocabulary import Tag
+from graphmem.retrieval.questions.reader.limits import Limit
+from graphmem.retrieval.questions.reader.slots import Fields, Slots
+from graphmem.retrieval.questions.reader.subjects import Subject
 
-TIME_FIELDS = ("since", "until", "at", "hours", "weekdays")
-SUBJECTS = {"entity": "entities", "person": "entities", "event": "events", "place": "locations"}
+ANY = {"count": True, "test": {"op": ">=", "value": 1}}
+TIMES = ("since", "until", "at", "hours", "weekdays")
 
 
-class QueryDraft:
-    """It begins with the question's subject. Each step takes the tokens that it understands."""
+class Draft:
+    """`anchor` and `choice` are the clause and the alternatives that were split off from the slots."""
 
-    def __init__(self, scene: Scene, tokens: Tokens, head: Head) -> None:
-        self.scene, self.tokens, self.head, self.want = scene, tokens, head, head.want
-        mark_states(scene, tokens)
-        tokens.check_known()
-        settle(tokens)
-        self.fields = anchor_of(scene, tokens)
-        self.entities = entities_in(tokens.find(Tag.NAME))
-        self.fields |= subject_of(scene, tokens)
-        self.joined_by = self.fields.pop("joined_by", None)
+    subject: Subject
 
-    def names(self, *fields: str) -> bool:
-        """Whether one of the fields is set, for all or for an option."""
-        return any(name in each for each in (self.fields, *self.fields.get("options", ())) for name in fields)
+    def __init__(self, scene: Scene, slots: Slots, head: Head) -> None:
+        self.scene, self.slots, self.head, self.want = scene, slots, head, head.want
+        self.anchor, self.choice = anchor_of(slots), alternatives_of(scene, slots)
+        self.periods = slots.take_all("period")
+        self.fields: Fields = {"count": head.counts}
+        # Whether "most" goes by count or by time, where the words say.
+        self.by: str | None = None
 
-    def says(self, *words: str) -> bool:
-        return any(token.words in words for token in self.tokens.tokens)
+    def has(self, *names: str) -> bool:
+        """True if the query, or one of its options, has any of these fields."""
+        return any(
+            own.get(name) not in (None, False, [])
+            for own in (self.fields, *self.fields.get("options", ()))
+            for name in names
+        )
 
-    @property
-    def has_time(self) -> bool:
-        return self.names(*TIME_FIELDS)
 
-    @property
-    def days_asked(self) -> float:
-        """How many recorded days the question's period takes in."""
-        first, last = self.scene.record
-        since, until = self.scene.snapshot.period(self.fields.get("since"), self.fields.get("until"))
-        return (min(last, until) - max(first, since)) / DAY
-
-    @property
-    def has_one_day(self) -> bool:
-        return self.days_asked <= 1
-
-    @property
-    def now(self) -> datetime:
-        return self.scene.snapshot.when(self.scene.now)
+def bound_of(limit: Limit) -> Fields:
+    """A number without "more" or "less" is met exactly, but "for 2 hours" is at least that."""
+    return {"op": limit.op or (">=" if limit.unit == "seconds" else "=="), "value": limit.value}

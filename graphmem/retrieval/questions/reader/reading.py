@@ -1,147 +1,104 @@
-"""Reading a question: each kind of question has a rule, and the first that applies makes the query."""
+"""Reads a question: each of its readings is tried against the rules, until one leaves no word over."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import date, time, timedelta
+from typing import Any, NamedTuple
 
 from graphmem.core.errors import InvalidInput
-from graphmem.core.records import Entity
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor.scene import Scene
-from graphmem.retrieval.questions.reader.composing import Composer
+from graphmem.retrieval.questions.reader import delegated
 from graphmem.retrieval.questions.reader.facts import fact_query
-from graphmem.retrieval.questions.reader.grounding import Fields, filters_of, ground, settle, slot
+from graphmem.retrieval.questions.reader.figures import observed_query
 from graphmem.retrieval.questions.reader.heads import Head, head_of
-from graphmem.retrieval.questions.reader.objects import object_query
-from graphmem.retrieval.questions.reader.sensors import reading_query
-from graphmem.retrieval.questions.reader.subjects import anchor_of
-from graphmem.retrieval.questions.reader.tagging import tagged
-from graphmem.retrieval.questions.reader.tokens import Token, Tokens, use
-from graphmem.retrieval.questions.reader.vocabulary import Tag
+from graphmem.retrieval.questions.reader.phrases import Choices, Phrase, readings
+from graphmem.retrieval.questions.reader.slots import Fields, Slots
 from graphmem.retrieval.questions.schema import Query
 
 # A rule gives None for a question that is not of its kind, and raises `Declined` for one that it can't read.
-Rule = Callable[[Scene, Tokens, Head], Fields | None]
+Rule = Callable[[Scene, Slots, Head], Fields | None]
+RULES: tuple[Rule, ...] = (
+    delegated.notes_query,
+    delegated.changes_query,
+    delegated.objects_query,
+    delegated.prediction_query,
+    observed_query,
+)
+_NUMBERS = (int, float)
+# By its question word, the types that an answer's value may have.
+_TYPES: dict[str | None, tuple[type, ...]] = {
+    "time": (date, time),
+    "since": (date,),
+    "duration": (timedelta,),
+    "elapsed": (timedelta,),
+    "place": (str,),
+    "person": (str,),
+    "count": _NUMBERS,
+    "many": (*_NUMBERS, timedelta),
+    "much": (*_NUMBERS, timedelta),
+    "share": _NUMBERS,
+    "if": (bool, str, date),
+}
 
-_ANY = {"count": True, "test": {"op": ">=", "value": 1}}
 
+class Reading(NamedTuple):
+    """A query, and the question word that it answers.
 
-def read(scene: Scene, text: str) -> Query:
-    """Raises `Declined` unless every word that matters is accounted for."""
-    if query := object_query(scene, text):
-        return query
-    tokens = tagged(scene.snapshot, text, scene.snapshot.when(scene.now))
-    ground(scene, tokens)
-    head, reasons = head_of(tokens), list[Declined]()
-    for rule in RULES:
-        own = Tokens([Token(**vars(token)) for token in tokens.tokens])
-        try:
-            fields = rule(scene, own, head._replace(token=own.tokens[tokens.position(head.token)]))
-            if fields is not None:
-                own.check_used()
-                return Query(**{name: value for name, value in fields.items() if value is not None})
-        except Declined as reason:
-            reasons.append(reason)
-        except InvalidInput as error:
-            reasons.append(Declined(f"Its parts make no query ({error})"))
-    raise reasons[0]
+    `seconds` is the length of a reading that is a duration.
+    """
 
+    query: Query
+    ask: str | None
+    seconds: float | None = None
 
-def _notes(scene: Scene, tokens: Tokens, head: Head) -> Fields | None:
-    if not tokens.take(Tag.SAY):
-        return None
-    tokens.check_known()
-    settle(tokens)
-    fields: Fields = {"want": "notes"}
-    for token in tokens.take(Tag.NAME):
-        before = tokens.tokens[: tokens.position(token)][-1]
-        is_topic = before.words.endswith(("about", "regarding", "concerning")) or (before.tag == Tag.SAY)
-        role = "entities" if is_topic else "actor"
-        if role in fields or not (
-            is_topic or (isinstance(token.things[0], Entity) and scene.is_person(token.things[0]))
+    def typed(self, value: Any) -> Any:
+        """Returns an answer's value as the question wants it, and declines one of another type."""
+        value = (
+            timedelta(seconds=value * self.seconds) if self.seconds and isinstance(value, _NUMBERS) else value
+        )
+        types = _TYPES.get(self.ask, (object,))
+        if not all(
+            each is None or isinstance(each, types)
+            for each in (value if isinstance(value, list) else [value])
         ):
-            raise Declined(f"What “{token.words}” has to do with the notes couldn't be told")
-        if before.words in ("with", "to") or before.terms == ("tell",):
-            raise Declined("To whom a note was said is not known")
-        fields[role] = [token.things[0].label] if is_topic else token.things[0].label
-    if (
-        any(token.words in ("i", "you") for token in tokens.tokens[tokens.position(head.token) :])
-        and "actor" not in fields
-    ):
-        fields |= _speaker(scene, tokens)
-    periods = tokens.find(Tag.PERIOD)
-    fields |= filters_of(scene, periods, [])
-    picks = tokens.take(Tag.FIRST, Tag.LAST, Tag.LATEST)
-    if any("time" in token.words for token in picks) or any(
-        tokens.next(t).terms[:1] in (("convers",), ("chat",), ("discuss",), ("topic",)) and t.article
-        for t in picks
-    ):
-        raise Declined("Where one conversation ends and the next begins is not known")
-    fields |= {"pick": "first" if picks[0].tag == Tag.FIRST else "last"} if picks else {}
-    if not (periods or picks):
-        raise Declined("Notes are listed for a period, and found by their words with recall")
-    tokens.take(Tag.THING, Tag.DAY, Tag.WHAT)
-    if len(periods) == 1 and periods[0].words.endswith(("day ago", "days ago")):
-        fields |= _counted_back(scene, fields)
-    if head.want == "whether":
-        return fields | _ANY
-    if head.want not in ("what", "entity") and not head.counts:
-        raise Declined("That can't be asked of notes")
-    return fields | {"count": head.counts}
+            raise Declined("What was found is not the kind of thing that was asked for")
+        return value
 
 
-def _speaker(scene: Scene, tokens: Tokens) -> Fields:
-    """In a chat of a user and an assistant, "I" and "you" are those two."""
-    words = {token.words for token in tokens.tokens}
-    if {"i", "you"} <= words and tokens.has(Tag.AND):
-        return {}
-    name = "user" if "i" in words else "assistant"
-    return {"actor": name} if scene.snapshot.labelled(name, Entity) else {}
+def read(scene: Scene, choices: list[Choices]) -> Reading:
+    """Returns the likeliest reading that accounts for every word.
+
+    Else it declines, with that one's reason.
+    """
+    reasons: list[Declined] = []
+    unknown = [each[0][0] for each in choices if each[0][0].slot == "unknown"]
+    is_sought = any(each[0][0].value == "would" for each in choices)
+    has_facts = bool(len(scene.snapshot.index.of_type("fact")))
+    if (unknown and not (has_facts or is_sought)) or len(unknown) > 4:
+        raise Declined(f"Nothing here is known by “{unknown[0].words}”")
+    for phrases in readings(choices):
+        for rules in ([fact_query] * has_facts, RULES):
+            try:
+                if found := _by_rules(scene, phrases, rules):
+                    return found
+            except Declined as reason:
+                reasons.append(
+                    Declined(f"Nothing here is known by “{unknown[0].words}”")
+                    if unknown and rules is RULES
+                    else reason
+                )
+    raise reasons[0] if reasons else Declined("It doesn't read as a question")
 
 
-def _counted_back(scene: Scene, fields: Fields) -> Fields:
-    """Counted in whole days that have passed, "ten days ago" reaches into the calendar's eleventh."""
-    since, until, day = fields.get("since"), fields.get("until"), timedelta(1)
-    if not since or not until or len(scene.snapshot.in_order("note", since, until, scene.stream)):
-        return {}
-    is_earlier = len(scene.snapshot.in_order("note", since - day, since, scene.stream))
-    return {"since": since - day} if is_earlier else {}
-
-
-def _changes(scene: Scene, tokens: Tokens, head: Head) -> Fields | None:
-    found = tokens.take(Tag.CHANGE, Tag.ODD)
-    if not found:
-        return None
-    tokens.check_known()
-    settle(tokens)
-    names = tokens.find(Tag.NAME)
-    if head.want not in ("what", "whether", "entity", "event") or len(set(map(slot, names))) < len(names):
-        raise Declined(f"That can't be asked with “{found[0].words}”")
-    tokens.take(Tag.THING)
-    fields = filters_of(scene, tokens.find(Tag.NAME, Tag.PERIOD), [])
-    fields["want"] = "unusual" if any(token.tag == Tag.ODD for token in found) else "changes"
-    return fields | (_ANY if head.want == "whether" else {"count": head.counts})
-
-
-def _prediction(scene: Scene, tokens: Tokens, head: Head) -> Fields | None:
-    is_past = any(token.words in ("did", "was", "were", "happened", "came") for token in tokens.tokens)
-    if not tokens.has(Tag.WILL, Tag.NEXT) or is_past:
-        return None
-    tokens.check_known()
-    settle(tokens)
-    use(*tokens.find(Tag.WILL, Tag.NEXT, Tag.USUALLY, Tag.MOST, Tag.MOVE, Tag.PUT))
-    fields = anchor_of(scene, tokens)
-    fields |= filters_of(scene, tokens.find(Tag.NAME), [])
-    if head.want not in ("what", "event", "place") or ("entities" in fields and head.want != "place"):
-        raise Declined("Only the next event or place can be predicted")
-    return (
-        fields
-        | {"want": "next"}
-        | ({"of": "visits"} if head.want == "place" and "entities" not in fields else {})
-    )
-
-
-def _observed(scene: Scene, tokens: Tokens, head: Head) -> Fields:
-    return Composer(scene, tokens, head).query()
-
-
-RULES: tuple[Rule, ...] = (fact_query, _notes, _changes, _prediction, reading_query, _observed)
+def _by_rules(scene: Scene, phrases: list[Phrase], rules: Any) -> Reading | None:
+    for rule in rules:
+        slots = Slots.of(phrases)
+        head = head_of(slots)
+        if (fields := rule(scene, slots, head)) is not None:
+            slots.finish()
+            seconds = fields.pop("seconds", None)
+            try:
+                return Reading(Query(**{n: v for n, v in fields.items() if v is not None}), head.ask, seconds)
+            except InvalidInput:
+                raise Declined("Its parts don't make a question that can be answered") from None
+    return None

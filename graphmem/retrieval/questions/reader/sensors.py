@@ -1,119 +1,126 @@
-"""Questions about readings: which sensor is meant, and which of its figures."""
+"""Finds the sensors that a question means, by what they measure and whose they are."""
 
-from graphmem.core.records import Entity, Location
-from graphmem.engine.transactions.identity import parts_of
+from graphmem.core.records import Entity
+from graphmem.episodic.history.kinds import quantity_of, table
+from graphmem.episodic.history.readings import has_readings
 from graphmem.retrieval.questions.declining import Declined
-from graphmem.retrieval.questions.executor.readings import is_meter
 from graphmem.retrieval.questions.executor.scene import Scene
 from graphmem.retrieval.questions.executor.wording import listed
-from graphmem.retrieval.questions.reader import vocabulary
-from graphmem.retrieval.questions.reader.grounding import Fields, entities_in, filters_of, name_of
-from graphmem.retrieval.questions.reader.heads import Head
+from graphmem.retrieval.questions.reader.lexicon import terms_in, variants
 from graphmem.retrieval.questions.reader.names import Names, key_of
-from graphmem.retrieval.questions.reader.tagging import synonyms
-from graphmem.retrieval.questions.reader.tokens import Token, Tokens, use
-from graphmem.retrieval.questions.reader.vocabulary import Tag
-
-# Quantities that a sensor's name may give, which tell it from one for something else.
-_QUANTITIES = {
-    key_of(word) for word in (*vocabulary.QUALITIES, "energy", "power", "battery", "pressure", "co2")
-}
-_PICKS = {Tag.MOST: "most", Tag.LEAST: "least", Tag.AVERAGE: "mean", Tag.USUALLY: "mean", Tag.FIRST: "first"}
-_PICKS |= {Tag.LAST: "last", Tag.LATEST: "last", Tag.EARLIEST: "first"}
+from graphmem.retrieval.questions.reader.phrases import Phrase
+from graphmem.retrieval.questions.reader.slots import Slots
 
 
-def reading_query(scene: Scene, tokens: Tokens, head: Head) -> Fields | None:
-    """None if the question is not about a sensor's numbers."""
-    qualities = [token.value for token in tokens.tokens if token.tag == Tag.READING and token.value]
-    named = [t for t in tokens.find(Tag.UNKNOWN) if {t.terms, *synonyms(t.terms)} & _QUANTITIES]
-    limits = [token for token in tokens.find(Tag.LIMIT) if token.value.unit in ("", "percent")]
-    is_numeric = any(map(scene.has_readings, entities_in(tokens.find(Tag.NAME))[:20]))
-    asks_value = head.want in ("what", "much", "state") or bool(limits) or tokens.has(Tag.MOST, Tag.LEAST)
-    degrees = [key_of("temperature")] * any(
-        w in t.words for t in limits for w in ("degree", "°", "cold", "warm", "hot")
-    )
-    if not (tokens.has(Tag.READING) or named or degrees or (is_numeric and asks_value)) or tokens.has(
-        Tag.STATE
-    ):
-        return None
-    quantities = [
-        *(key_of(quantity) for quantity, _, _ in qualities if quantity),
-        *(t.terms for t in named),
-        *degrees,
+def sensors_meant(
+    scene: Scene, slots: Slots, naming: list[Phrase], quantities: list[str], *, are_many: bool = False
+) -> list[Entity]:
+    """Returns the sensors that all the phrases fit.
+
+    Energy is asked of a power sensor where there is no meter.
+    """
+    names, slots.left = scene.snapshot.view(Names), [phrase for phrase in slots.left if phrase not in naming]
+
+    def fits(sensor: Entity, phrase: Phrase) -> bool:
+        terms = names.descriptions[sensor.seq].terms
+        is_household = set(phrase.terms) <= terms_in("household") and not own_words(names, sensor)
+        is_there = any(thing.seq == sensor.place for thing in phrase.things if phrase.value == "location")
+        return (
+            sensor in phrase.things
+            or is_there
+            or is_household
+            or any(terms.issuperset(key) for key in (phrase.terms, *variants(phrase.terms)))
+        )
+
+    found = [
+        e
+        for e in scene.entities()
+        if (e.seq in names.descriptions and not e.state_counts.keys() - {"unknown"}) or e.unit
     ]
-    sensor = _sensor(scene, tokens.take(Tag.NAME), quantities)
-    use(*named, *tokens.find(Tag.READING, Tag.THING))
-    fields = {"entities": [name_of(scene, sensor, [sensor])]} | filters_of(scene, tokens.find(Tag.PERIOD), [])
-    if len(limits) == 1 and limits[0].value.op in (">", "<"):
-        use(*limits)
-        is_now = tokens.take(Tag.NOW) or (head.token.tag == Tag.IS and len(fields) == 1)
-        fields["above" if limits[0].value.op == ">" else "below"] = limits[0].value.value
-        want = {"much": "duration"}.get(head.want, head.want)
-        picks = [token.tag.name.lower() for token in tokens.take(Tag.FIRST, Tag.LAST)]
-        now = {"at": scene.snapshot.when(scene.now)} if is_now else {}
-        return fields | now | {"want": want, "count": head.counts, "pick": next(iter(picks), None)}
-    return fields | _figure(scene, tokens, head, sensor, qualities, has_period=len(fields) > 1)
+    found = [
+        each for each in found if all(fits(each, phrase) for phrase in naming) and has_readings(scene, each)
+    ]
+    keyed = [(each, getattr(quantity_of(each), "key", None)) for each in found]
+    if quantities:
+        rates = [table().quantities[key].rate for key in quantities if table().quantities[key].rate]
+        found = [each for each, key in keyed if key in quantities]
+        metered = [own_words(names, each) for each in found]
+        found += [each for each, key in keyed if key in rates and own_words(names, each) not in metered]
+    if not found:
+        words = " ".join(
+            phrase.words
+            for phrase in slots.phrases
+            if phrase in naming or phrase.slot in ("quantity", "adjective", "unit")
+        )
+        raise Declined(f"No sensor here gives readings for “{words}”")
+    if are_many:
+        return found
+    said = {each for phrase in naming for key in (phrase.terms, *variants(phrase.terms)) for each in key}
+    exact = [each for each in found if any(each in phrase.exact for phrase in naming)]
+    found = [each for each in found if any(each in phrase.things for phrase in naming)] or found
+    if not naming and len(quantities) == 1 and not any(each.category for each in found):
+        # Without categories, "temperature" is rather "Air temperature" than "Temperature offset".
+        quantity = table().quantities[quantities[0]]
+        nouns = set() if quantity.adds_up else {key_of(name)[-1] for name in quantity.names}
+        found = [
+            e for e in found if names.descriptions[e.seq].own[-1] in nouns and own_words(names, e)
+        ] or found
+    plain = [each for each in found if own_words(names, each) <= said]
+    if not (exact or plain or naming) and quantities and table().quantities[quantities[0]].adds_up:
+        raise Declined(
+            f"No sensor gives the whole of that, but there are {listed([each.label for each in found])}"
+        )
+    return exact or plain or found
 
 
-def _figure(
-    scene: Scene,
-    tokens: Tokens,
-    head: Head,
-    sensor: Entity,
-    qualities: list[tuple[str, bool, int]],
-    has_period: bool,
-) -> Fields:
-    picks = {_PICKS[token.tag] for token in tokens.take(*_PICKS)}
-    reaches = any(token.words in ("get", "got") for token in tokens.tokens) or tokens.take(Tag.ARRIVE)
-    for _, is_much, degree in qualities:
-        if degree == 1:
-            raise Declined("Readings can be compared only with a number")
-        if degree == 2 or (not picks and (reaches or (has_period and not _is_moment(tokens)))):
-            picks.add("most" if is_much else "least")
-    is_used = tokens.take(Tag.USE) or any(token.terms == ("consum",) for token in tokens.tokens)
-    if is_used and not is_meter(scene, sensor):
-        raise Declined(f"{sensor.label} doesn't count upwards, so what was used is not known")
-    if head.want in ("time", "day") and picks in ({"most"}, {"least"}):
-        return {"want": head.want, "pick": picks.pop(), "by": "reading"}
-    if head.want not in ("what", "much", "state", "reading") or len(picks) > 1 or (is_used and picks):
-        raise Declined("That can't be asked of readings")
-    if is_used or (head.want == "much" and has_period and not picks and is_meter(scene, sensor)):
-        picks = {"increase"}
-    if not has_period and not picks:
-        tokens.take(Tag.NOW)
-    return {"want": "reading", "pick": next(iter(picks), None)}
-
-
-def _is_moment(tokens: Tokens) -> bool:
-    return any(
-        token.tag == Tag.PERIOD and token.value.length is not None and not token.value.length
-        for token in tokens.tokens
+def own_words(names: Names, sensor: Entity) -> frozenset[str]:
+    """Returns the terms of a sensor's name that say whose it is, and not what it measures."""
+    quantity = quantity_of(sensor)
+    measured = {
+        each
+        for key in ("energy", "power")
+        if quantity and quantity.key in ("energy", "power")
+        for name in table().quantities[key].names
+        for each in key_of(name)
+    }
+    measured |= {each for name in (quantity.names if quantity else ()) for each in key_of(name)}
+    return (
+        frozenset(names.descriptions[sensor.seq].own)
+        - measured
+        - terms_in("devices")
+        - terms_in("household")
+        - set(key_of("use usage consumption"))
     )
 
 
-def _sensor(scene: Scene, names: list[Token], quantities: list[tuple[str, ...]]) -> Entity:
-    """The one entity with readings that every name fits, by its own name or by its place."""
-    index = scene.snapshot.view(Names)
-    fitting = [_fitting(scene, index, token) for token in names]
-    seqs = sorted(set.intersection(*fitting)) if fitting else [entity.seq for entity in scene.observed()]
-    sensors = [e for e in scene.snapshot.nodes(seqs) if isinstance(e, Entity) and scene.has_readings(e)]
-    for quantity in quantities:
-        forms = {quantity, *synonyms(quantity)}
-        own = [sensor for sensor in sensors if forms & _terms(index, sensor)]
-        sensors = own or [sensor for sensor in sensors if names and not _QUANTITIES & _terms(index, sensor)]
-    if len(sensors) != 1:
-        labels = listed([sensor.label for sensor in sensors], "or")
-        raise Declined(f"That could mean {labels}" if sensors else "No sensor here has such readings")
+def naming_in(slots: Slots) -> list[Phrase]:
+    return [
+        phrase
+        for phrase in slots.left
+        if phrase.slot == "part" or (phrase.slot == "name" and phrase.value != "event")
+    ]
+
+
+def quantities_in(slots: Slots) -> list[str]:
+    """Takes the words for what is measured, and returns the quantities that they all allow."""
+    said = [
+        phrase.value[0]
+        for phrase in (*slots.take_all("quantity"), *slots.take_all("adjective"))
+        if phrase.value[0]
+    ]
+    said += [
+        [q.key for q in table().quantities.values() if p.value in q.units] for p in slots.take_all("unit")
+    ]
+    said += [
+        ["temperature"] for phrase in slots.find("limit") if phrase.value.unit in ("degrees", "°C", "°F")
+    ]
+    allowed = [key for key in said[0] if all(key in other for other in said)] if said else []
+    if said and not allowed:
+        raise Declined("The question names two quantities")
+    return allowed or (["energy"] if slots.said("verb", "use") and not naming_in(slots) else [])
+
+
+def the_only(sensors: list[Entity]) -> Entity:
+    if len(sensors) > 1:
+        raise Declined(f"That could mean {listed([sensor.label for sensor in sensors], 'or')}")
     return sensors[0]
-
-
-def _fitting(scene: Scene, index: Names, token: Token) -> set[int]:
-    region = parts_of(scene.snapshot, [thing for thing in token.things if isinstance(thing, Location)])
-    inside = {seq for place in region for seq in scene.history.occupants(place)}
-    by_words = set.intersection(*(index.parts.get((term,), set()) for term in token.terms))
-    return {thing.seq for thing in token.things} | inside | by_words
-
-
-def _terms(index: Names, sensor: Entity) -> set[tuple[str, ...]]:
-    keys = [*index.keys[sensor.seq], key_of(sensor.category or "")]
-    return {(term,) for key in keys for term in key}

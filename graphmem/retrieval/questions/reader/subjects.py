@@ -1,261 +1,327 @@
-"""What a question is about: its filters, the alternatives that it compares, and its anchor in time."""
+"""What a clause is about: its names, its state and its verb, as a query's filters."""
 
-from dataclasses import replace
-from datetime import datetime, time, timedelta
-from itertools import pairwise
+from typing import Any
 
 from graphmem.core.records import Entity
-from graphmem.engine.text.periods import narrowed
+from graphmem.core.values import fold
+from graphmem.episodic.episodes.history_pages import TIMED
+from graphmem.episodic.history.kinds import IN_USE, everyday_word, kind_of, states_meant
+from graphmem.episodic.history.selecting import is_person, mostly
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor.scene import Scene
-from graphmem.retrieval.questions.reader import vocabulary
-from graphmem.retrieval.questions.reader.grounding import Fields, entities_in, filters_of, slot, state_named
-from graphmem.retrieval.questions.reader.names import Names, states_of
-from graphmem.retrieval.questions.reader.tokens import Token, Tokens, use
-from graphmem.retrieval.questions.reader.vocabulary import Tag
+from graphmem.retrieval.questions.executor.wording import listed
+from graphmem.retrieval.questions.reader.names import words_of
+from graphmem.retrieval.questions.reader.phrases import Phrase
+from graphmem.retrieval.questions.reader.slots import Fields, Slots
+from graphmem.retrieval.questions.schema import KEYS, MAX_NAMES
 
-_CONTENT = (Tag.NAME, Tag.STATE, Tag.PERIOD)
-_TIMES = ("days", "hours")
-_EDGES = {Tag.ARRIVE: "start", Tag.START: "start", Tag.STOP: "end", Tag.FINISH: "end", Tag.LEAVE: "end"}
-_COMPARING = (Tag.MORE, Tag.LESS, Tag.DIFFERENCE)
-# The words of a clause such as "after I got back from school".
-_IN_CLAUSE = {Tag.NAME, Tag.STATE, Tag.SELF, Tag.AT, Tag.OF, Tag.FILLER, Tag.EVENT, Tag.SESSION, *_EDGES}
-_IN_CLAUSE |= {Tag.IS, Tag.WAS, Tag.DO, Tag.HAVE, Tag.GO, Tag.USE, Tag.DOING, Tag.SPEND, Tag.HAPPEN}
+FIELDS = {"entity": "entities", "event": "events", "location": "locations"}
+# The wants for which going somewhere, or turning something on, is its moment and not the time that follows.
+_OF_MOMENTS = ("time", "count", "elapsed", "gap", "anchor")
+_TOWARDS = ("go", "arrive", "move", "put")
 
 
-def mark_states(scene: Scene, tokens: Tokens) -> None:
-    """Tells the "on" of a lamp from the "on" of a table, and the "open" of a sensor that only fires."""
-    entities = entities_in(tokens.find(Tag.NAME))
-    is_of_anything = not entities and tokens.has(Tag.WHAT, Tag.ANY) and not tokens.has(Tag.SELF)
-    can_be_on = state_named(entities, "on") or (
-        is_of_anything and ("on",) in scene.snapshot.view(Names).states
-    )
-    for token in tokens.find(Tag.AT) if can_be_on else ():
-        if token.words == "on" and not _is_preposition(tokens, token):
-            token.tag = Tag.STATE
-    if entities and not any(map(states_of, entities)):
-        for token in tokens.find(Tag.STATE):
-            if any(word.startswith(token.terms[0]) for word in vocabulary.ACTIVE_STATES):
-                token.tag = Tag.USE
+class Subject:
+    """Reads one clause. `group` is a name that stands for all that it fits, as after "which" or "any"."""
 
-
-def _is_preposition(tokens: Tokens, token: Token) -> bool:
-    after = next(iter(tokens.following(token)), None)
-    if after is None or after.tag != Tag.PERIOD:
-        return after is not None and (after.tag in (Tag.DAY, Tag.WEEKDAY, Tag.WHAT) or _is_place(after))
-    takes_on = after.value.any_week or not (after.value.is_relative or after.value.is_limit)
-    # "Was the TV on Monday?" says nothing else of the TV.
-    says_more = tokens.has(Tag.STATE, Tag.USE, Tag.SEE, Tag.MOVE, Tag.WHERE, Tag.DO, Tag.HAPPEN)
-    return takes_on and (says_more or not tokens.has(Tag.NAME) or any(map(_is_place, tokens.tokens)))
-
-
-def anchor_of(scene: Scene, tokens: Tokens) -> Fields:
-    """The anchor that a clause sets: "before I left home", "while the TV was on"."""
-    fields: Fields = {}
-    for mark in tokens.find(Tag.BEFORE, Tag.AFTER, Tag.WHILE):
-        clause = _clause(tokens, mark)
-        inside = [token for token in clause if token.tag == Tag.NAME]
-        outside = [token for token in tokens.find(Tag.NAME) if token not in clause]
-        if not inside or (mark.tag == Tag.WHILE and _is_filter(tokens, inside, outside)):
-            continue
-        if fields:
-            raise Declined("Only one “before”, “after” or “while” can be followed")
-        use(mark)
-        own = Tokens(clause)
-        anchor = filters_of(scene, own.find(*_CONTENT), entities_in(inside))
-        anchor |= verbs_of(scene, own, anchor, entities_in(inside), is_timing=True)
-        if mark.tag == Tag.AFTER and ("state" in anchor or own.has(Tag.GO)) and "events" not in anchor:
-            # "After the door opened", "after I went home"
-            anchor.setdefault("edge", "start")
-        # "What did Ana do after the party?" and "where was the mug before the sink?" follow one thing.
-        is_followed = tokens.has(Tag.WHERE) and "locations" in anchor and not own.has(Tag.SELF)
-        people = [entity.label for entity in entities_in(outside) if is_followed or scene.is_person(entity)]
-        anchor |= {"entities": people} if people and "entities" not in anchor else {}
-        fields[{Tag.WHILE: "during"}.get(mark.tag, mark.tag.name.lower())] = anchor
-    return fields
-
-
-def _is_filter(tokens: Tokens, inside: list[Token], outside: list[Token]) -> bool:
-    """Whether a "while" only adds a filter, as in "how long did I sit while I was at school"."""
-    if outside:
-        return not {*map(slot, outside)} & {*map(slot, inside), "entities"} and not entities_in(inside)
-    asks_what_else = tokens.has(Tag.DOING, Tag.DO) and not tokens.has(Tag.WHERE, Tag.PLACE, Tag.WHO)
-    return not ((_events(inside) and asks_what_else) or tokens.has(Tag.STATE))
-
-
-def subject_of(scene: Scene, tokens: Tokens) -> Fields:
-    """The filters, with `options` where the words join or compare two of a kind."""
-    entities, fields = entities_in(tokens.find(Tag.NAME)), _excluded(scene, tokens)
-    content = tokens.find(*_CONTENT)
-    pivots = [t for t in tokens.find(Tag.THAN, Tag.OR) if _divides(tokens, t, content)]
-    pivots = pivots or [t for t in tokens.find(Tag.AND) if _joins(tokens, t, content)]
-    options = _options(scene, tokens, content, pivots[-1]) if pivots else []
-    shared = [token for token in content if not any(token in option for option in options)]
-    for group in (shared, *options):
-        _check_distinct([token for token in group if token.tag == Tag.NAME])
-    use(*pivots)
-    for token in content:
-        link, place = [*tokens.following(token), token, token][:2]
-        if token.tag == Tag.NAME and _events([token]) and link.words in ("to", "from") and _is_place(place):
-            raise Declined(f"Where “{token.words}” led to or from is not known, only where it happened")
-    if not options:
-        return fields | filters_of(scene, shared, entities)
-    fields |= filters_of(scene, shared, entities)
-    fields["options"] = [filters_of(scene, option, entities_in(option) or entities) for option in options]
-    # "Between walking and running" offers a choice.
-    is_choice = tokens.find(Tag.BETWEEN) and tokens.has(*_COMPARING, Tag.MOST, Tag.LEAST)
-    tokens.take(*[Tag.BETWEEN] * bool(is_choice))
-    return fields | {"joined_by": Tag.OR if is_choice else pivots[-1].tag}
-
-
-def verbs_of(
-    scene: Scene, tokens: Tokens, fields: Fields, entities: list[Entity], *, is_timing: bool
-) -> Fields:
-    """What the verbs add to the names: an edge, a state, or which kind of span.
-
-    Where only an amount is asked, to finish something is to do it.
-    """
-    named = {name for each in (fields, *fields.get("options", ())) for name in each}
-    is_bare, is_of_anything = named.isdisjoint(("events", "state")), tokens.has(Tag.WHAT, Tag.ANY)
-    found = _edge(tokens, named, is_timing)
-    if (entities or (is_of_anything and not tokens.has(Tag.SELF))) and tokens.take(Tag.MOVE):
-        return found | {"of": "moves"}
-    puts = tokens.take(Tag.PUT) if entities and "locations" in named else []
-    if any(token.words in ("put", "placed") for token in puts):
-        found["edge"] = "start"
-    if (uses := tokens.take(Tag.USE)) and is_bare:
-        found |= _in_use(scene, entities, uses[0])
-    if tokens.take(Tag.SEE) and is_bare and (entities or tokens.has(Tag.THING, Tag.WHAT)):
-        found["of"] = "sightings"
-    return found
-
-
-def _edge(tokens: Tokens, named: set[str], is_timing: bool) -> Fields:
-    verbs = [token for token in tokens.find(*_EDGES) if token.tag != Tag.LEAVE or "locations" in named]
-    use(*verbs)
-    edges = {_EDGES[token.tag] for token in verbs if is_timing or token.tag != Tag.FINISH}
-    if any(after.words == "for" for t in verbs if t.tag == Tag.LEAVE for after in tokens.following(t)[:1]):
-        raise Declined("Where someone left for is not known; ask when they arrived")
-    places = list(filter(_is_place, tokens.tokens))
-    link = tokens.previous(places[0]).words if places else ""
-    if link == "from" and tokens.has(Tag.MOVE):
-        raise Declined("Moves are known by where they led; ask when it left")
-    if link == "from" and "events" not in named:
-        # "Back from school"
-        edges = {"end"}
-    elif link in ("in", "on", "at") and any(token.tag == Tag.LEAVE for token in verbs):
-        # "When did I leave the mug in the sink?"
-        edges = {"start"}
-    if len(edges) > 1:
-        raise Declined("It asks for both a start and an end; ask for each by itself")
-    return {"edge": edges.pop()} if edges else {}
-
-
-def _in_use(scene: Scene, entities: list[Entity], verb: Token) -> Fields:
-    tracks = [scene.history.track_of(entity) for entity in entities] or [scene.history.all]
-    active = next(filter(None, (state_named(entities, word) for word in vocabulary.ACTIVE_STATES)), None)
-    if active is not None:
-        return {"state": active}
-    if all(map(scene.is_eventful, tracks)) and (entities or verb.terms != ("run",)):
-        return {}
-    raise Declined(f"“{verb.words}” is not recorded of that; only where it was seen is")
-
-
-def _clause(tokens: Tokens, mark: Token) -> list[Token]:
-    clause: list[Token] = []
-    for token in tokens.following(mark):
-        has_name = any(each.tag == Tag.NAME for each in clause)
-        # "After eating, did I walk?"
-        if token.tag not in _IN_CLAUSE or token.is_used or (has_name and token.tag in (Tag.DO, Tag.SELF)):
-            break
-        clause.append(token)
-    return clause
-
-
-def _excluded(scene: Scene, tokens: Tokens) -> Fields:
-    names: list[str] = []
-    for mark in tokens.find(Tag.EXCEPT, Tag.AWAY):
-        name = tokens.next(mark, Tag.AT)
-        if mark.words.startswith("not") and tokens.has(Tag.DAY, Tag.WEEKDAY, Tag.THING, Tag.WHO):
-            mark.tag = Tag.NOT
-            continue
-        while name.tag == Tag.NAME and (mark.tag == Tag.EXCEPT or _is_place(name)):
-            use(mark, name)
-            names += [thing.label for thing in name.things]
-            link = tokens.next(name)
-            name = tokens.next(link) if link.tag in (Tag.AND, Tag.OR) else Token(Tag.FILLER, "")
-            use(*[link] * (name.tag == Tag.NAME))
-    is_away = names and any(token.tag == Tag.AWAY for token in tokens.tokens) and not tokens.find(Tag.NAME)
-    return ({"exclude": names} if names else {}) | ({"of": "visits"} if is_away else {})
-
-
-def _divides(tokens: Tokens, pivot: Token, content: list[Token]) -> bool:
-    at = tokens.position(pivot)
-    own = [tokens.position(token) for token in content if token.sentence == pivot.sentence]
-    if pivot.tag == Tag.OR and tokens.next(pivot).tag == tokens.previous(pivot).tag not in _CONTENT:
-        # "Events or activities"
-        use(pivot)
-        return False
-    return bool(own) and min(own) < at < max(own)
-
-
-def _joins(tokens: Tokens, pivot: Token, content: list[Token]) -> bool:
-    """Whether "and" joins two options, as in "Ana and Bob", or two filters, as in "Ana and the party"."""
-    at = tokens.position(pivot)
-    left = [token for token in content if tokens.position(token) < at]
-    right = [token for token in content if tokens.position(token) > at]
-    if not (left and right):
-        return False
-    is_activity = {slot(left[-1]), slot(right[0])} == {"events", "locations"} and tokens.has(Tag.SELF)
-    return slot(right[0]) in map(slot, left) or tokens.has(*_COMPARING) or is_activity
-
-
-def _options(scene: Scene, tokens: Tokens, content: list[Token], pivot: Token) -> list[list[Token]]:
-    """What differs on the two sides. What only one side names is shared."""
-    at = tokens.position(pivot)
-    left = [token for token in content if tokens.position(token) < at]
-    right = [token for token in content if tokens.position(token) > at]
-    differing = set(map(slot, left)) & set(map(slot, right))
-    if len(differing) == 1 and len(own := [token for token in content if slot(token) in differing]) > 2:
-        if pivot.tag == Tag.THAN:
-            raise Declined("Only two things can be compared with “than”")
-        return [[token] for token in own]
-    options = [[token for token in side if slot(token) in differing] for side in (left, right)]
-    names = [[token for token in side if slot(token) not in _TIMES] for side in (left, right)]
-    if all(names) and not differing - set(_TIMES):
-        # "In a meeting or at school"
-        options = [[*options[0], names[0][-1]], [*options[1], names[1][0]]]
-    for side, option in zip((left, right), options, strict=True):
-        other = options[1] if option is options[0] else options[0]
-        # In "Monday morning or Tuesday evening", each side keeps its own hours.
-        if any(map(_is_part_of_day, other)):
-            option += [token for token in side if slot(token) == "hours" and token not in option]
-    parts, hours = list(filter(_is_part_of_day, left)), [token for token in right if slot(token) == "hours"]
-    if parts and hours and not options[0]:
-        # "Monday morning or afternoon"
-        day = datetime.combine(parts[0].value.since, time())
-        hours[0].value = narrowed(
-            replace(parts[0].value, since=day, until=day + timedelta(1)), hours[0].value, scene.snapshot.zone
+    def __init__(self, scene: Scene, slots: Slots, want: str, group: Phrase | None = None) -> None:
+        self.scene, self._slots, self._want, self._group = scene, slots, want, group
+        self.fields: Fields = {}
+        self.state = next(iter(slots.find("state")), None)
+        # By each entity that can be in the state, the word that it knows it by.
+        self._spellings: dict[int, str] = slots.take("state") or {}
+        self._state = min(self._spellings.values(), default=None)
+        self.verb = (
+            slots.take("verb", *(p.value for p in slots.find("verb")[-1:])) if slots.find("verb") else None
         )
-        options = [parts[:1], hours[:1]]
-    if not all(options):
-        raise Declined(f"What “{pivot.words}” compares couldn't be told")
-    return options
+        self.events, self.places = self._named("event"), self._named("location")
+        self.entities: list[Entity] = self._named("entity")
+        self._check_prepositions()
+
+    def filters(self) -> Fields:
+        """Returns the filters, once any further entities or places have been added."""
+        self._read_someone()
+        is_fired = bool(self.entities) and all(map(self._fires, self.entities))
+        self._read_state(is_fired)
+        self._read_verb(is_fired)
+        if self.verb is not None:
+            words = next(phrase.words for phrase in self._slots.phrases if phrase.slot == "verb")
+            raise Declined(f"“{words}” isn't known of that")
+        is_about_things = self.entities and not (
+            self.events or is_fired or all(is_person(self.scene, e) for e in self.entities)
+        )
+        # "Did I take the keys?" asks more than whether they were seen.
+        if not is_about_things or self._state or self.places:
+            self._slots.take_all("light", "do", "spend")
+        if self._want in ("place", "entity", "property") and not self._slots.said("self", "i"):
+            self._slots.take_all("light", "be")
+        names = {"entities": self.entities, "events": self.events, "locations": self.places}
+        self.fields |= {field: names_of(self.scene, things) for field, things in names.items() if things}
+        if len(self.entities) > MAX_NAMES and self._group:
+            self.fields |= {"entities": [], "kind": self._group.words}
+        return self.fields
+
+    @property
+    def is_bare(self) -> bool:
+        """True if it has entities, and says nothing of them: no state, place, event or verb."""
+        said = self.events or self.places or self.fields.keys() & {"state", "of", "above", "below"}
+        return not said and (bool(self.entities) or self._want in ("entity", "person"))
+
+    def _named(self, kind: str) -> list[Any]:
+        """Takes the names of one type. Two of them must mean one thing, or else the second is its company."""
+        phrases = self._slots.take_all("name", kind)
+        if not phrases:
+            return []
+        things = [thing for thing in phrases[0].things if all(thing in other.things for other in phrases[1:])]
+        is_pair = len(phrases) == 2 and (
+            self._slots.after(phrases[0]) is not phrases[1] or phrases[1].prep or phrases[1].article
+        )
+        if not things and kind == "entity" and is_pair and (self.events or self.verb in ("see", "hold")):
+            main, other = (
+                phrases[::-1]
+                if phrases[1] is self._group or (self.verb == "see" and not self._group)
+                else phrases
+            )
+            self.fields["involving"] = names_of(self.scene, self._one(other, other.things))
+            phrases, things = [main], main.things
+        if not things:
+            raise Declined(f"“{phrases[0].words}” and “{phrases[1].words}” couldn't both be fitted in")
+        return self._one(next((p for p in phrases if p is self._group), phrases[-1]), things)
+
+    def _one(self, phrase: Phrase, things: list[Any]) -> list[Any]:
+        """Narrows a name to what can have the state.
+
+        It must then mean one thing, unless it stands for a group.
+        """
+        if phrase.value == "entity":
+            if self._state and (able := [e for e in things if self._spelling(e)]):
+                things = able
+            elif self._slots.said("filler") and self._want == "whether":
+                things = [e for e in things if kind_of(e).detects] or things
+            here = [e for e in things if self.places and e.place in [place.seq for place in self.places]]
+            things = (
+                here
+                if here and phrase is not self._group and (self._state or self._want == "property")
+                else things
+            )
+        exact = [thing for thing in things if thing in phrase.exact]
+        is_typed = any(words_of(thing.label) == words_of(phrase.words) for thing in exact)
+        last = words_of(phrase.words)[-1]
+        is_plural = (
+            last.endswith("s")
+            and phrase.value != "event"
+            and not any(last in words_of(t.label) for t in things[:1] if not exact)
+            and not is_typed
+        )
+        is_any = phrase is self._group or (
+            phrase.article in ("a", "an") and phrase.value != "event" and not is_typed
+        )
+        things = (
+            things if (is_plural or is_any) and not (exact and phrase.value == "event") else exact or things
+        )
+        if len({fold(thing.label).rstrip("0123456789 ") for thing in things}) > 1 and not (
+            is_plural or is_any
+        ):
+            raise Declined(f"“{phrase.words}” could mean {listed([thing.label for thing in things], 'or')}")
+        return things
+
+    def _check_prepositions(self) -> None:
+        for phrase in (
+            each for each in self._slots.phrases if each.slot == "name" and each not in self._slots.left
+        ):
+            if phrase.value == "location":
+                is_towards = self.verb in _TOWARDS or self._slots.said("noun", "times", "session")
+                is_governed = (
+                    self.verb in ("leave", "contain", *_TOWARDS)
+                    or self._slots.said("negation")
+                    or phrase.exact
+                )
+                fits = {
+                    "at": True,
+                    "to": is_towards,
+                    "from": self.verb == "leave",
+                    "of": True,
+                    "": is_governed or is_towards,
+                }
+            elif phrase.value == "entity":
+                is_used = all(map(self._fires, phrase.things)) and (
+                    self._slots.said("self") or self._slots.said("someone")
+                )
+                fits = {"": True, "of": True, "by": True, "with": True, "at": is_used, "to": is_used}
+            else:
+                fits = dict.fromkeys(("", "at", "of", "to", "with", "when"), True)
+                # In "is the kitchen clean?", "clean" is no event.
+                is_bare = (
+                    phrase.words == phrase.terms[0]
+                    and phrase.things[0].label.endswith("ing")
+                    and not phrase.article
+                )
+                fits[""] = not (
+                    is_bare
+                    and self._slots.tense in ("present", "past")
+                    and self._want == "whether"
+                    and not self._slots.said("self")
+                )
+            if not fits.get(phrase.prep):
+                raise Declined(f"What “{phrase.words}” has to do with the question couldn't be told")
+
+    def _fires(self, entity: Entity) -> bool:
+        """True for a sensor that logs when it is used, and has no states."""
+        track = self.scene.steps.entity(entity.seq)
+        is_fixed = len(set(track.places[track.places >= 0][-500:].tolist())) <= 1 and not is_person(
+            self.scene, entity
+        )
+        return len(entity.state_counts) <= 1 and is_fixed and mostly(self.scene, track, TIMED)
+
+    def _spelling(self, entity: Entity) -> str | None:
+        """Returns the state's word as the entity knows it, if it can be in that state."""
+        return self._spellings.get(entity.seq)
+
+    def _read_someone(self) -> None:
+        """Reads "anyone" as a sensor of presence there, else as the known people, else as any observer."""
+        slots, scene = self._slots, self.scene
+        if slots.find("self", "they") and not any(is_person(scene, each) for each in scene.entities()):
+            slots.remove(*(phrase for phrase in slots.find("self") if phrase.words in ("he", "she")))
+        if not (said := slots.take("someone")):
+            return
+        quantifier, noun = said.split()
+        if noun == "thing" and not (self.entities or self.state or self.events):
+            self.fields["of"] = "stays" if self.places else "events"
+        if noun == "person" and not self.entities and not (self.events and quantifier == "any"):
+            places, known = [place.seq for place in self.places], scene.entities()
+            sensors = [e for e in known if e.place in places and kind_of(e).presence and quantifier != "all"]
+            self.entities = sensors or [entity for entity in known if is_person(scene, entity)]
+            if sensors:
+                self.fields["state"] = everyday_word(sensors[0], "on") if len(sensors) == 1 else IN_USE
+            elif not self.entities and (quantifier != "any" or slots.tense == "present"):
+                raise Declined("No entity here is known to be a person, and no sensor tells of one")
+        if self._want in ("whether", *KEYS) or quantifier == "any":
+            if quantifier != "any" or (self._want == "whether" and not slots.find("quantifier")):
+                slots.add("quantifier", quantifier)
+        else:
+            self.fields |= {"together": True, "negated": quantifier == "none"}
+
+    def _read_state(self, is_fired: bool) -> None:
+        entities, tense = self.entities, self._slots.tense
+        if self.state:
+            if self.events or (entities and not any(map(self._spelling, entities))):
+                things = listed([entity.label for entity in entities], "or") or "that"
+                raise Declined(f"The record doesn't tell whether {things} can be {self.state.words}")
+            word = next(filter(None, map(self._spelling, entities)), self._state)
+            # An alarm that goes off comes on.
+            is_alarm = (
+                self.verb == "go"
+                and word == "off"
+                and entities
+                and all(kind_of(e).safety or kind_of(e).key == "siren" for e in entities)
+            )
+            self.fields["state"] = (
+                everyday_word(entities[0], "on") if is_alarm else "open" if word == "opened" else word
+            )
+            self.verb = "start" if self.verb == "go" else self.verb
+            is_act = self.state.words == "opened" or (
+                tense == "did" and self.verb is None and not self._slots.find("light")
+            )
+            if is_act and self._want not in ("duration", "share") and tense != "present":
+                self.fields["edge"] = "start"
+        elif entities and self.verb == "use" and not is_fired and not self.events:
+            if not any(states_meant(entity, IN_USE) for entity in entities):
+                raise Declined(
+                    f"The record doesn't tell when {listed([e.label for e in entities], 'or')} is in use"
+                )
+            self.fields["state"], self.verb = IN_USE, None
+        elif (
+            entities
+            and not self.events
+            and self.verb is None
+            and all(kind_of(entity).detects for entity in entities)
+            and self._want not in ("place", "state", "status", "property")
+        ):
+            # "Is there smoke?" asks about what the sensor senses, and not about the sensor.
+            self.fields["state"] = (
+                everyday_word(entities[0], "on") if len({kind_of(e) for e in entities}) == 1 else IN_USE
+            )
+        if is_fired and not (self.state or self.events) and self._want not in ("place", "status", "property"):
+            self.fields["of"] = "sightings"
+
+    def _read_verb(self, is_fired: bool) -> None:
+        """Each branch that understands the verb sets what it means.
+
+        One that none does stays, and declines.
+        """
+        verb, fields, want = self.verb, self.fields, self._want
+        is_thing = (
+            bool(self.entities) and not is_fired and not any(is_person(self.scene, e) for e in self.entities)
+        )
+        has_span = bool(self.events or "state" in fields or is_fired)
+        if verb in ("start", "stop", "finish") and has_span:
+            is_whole = want in ("duration", "share") or (verb == "finish" and want in ("count", "whether"))
+            fields |= {} if is_whole and verb != "stop" else {"edge": "start" if verb == "start" else "end"}
+        elif verb in ("leave", "put") and "state" in fields:
+            fields.pop("edge", None)
+            fields["still"] = want in ("whether", "entity")
+        elif (
+            verb == "go"
+            and not is_thing
+            and (has_span or self.places or want == "place" or self._slots.said("link"))
+        ):
+            is_moment = want in _OF_MOMENTS or "state" in fields
+            fields |= (
+                {"edge": "start"}
+                if is_moment and not self.events and not is_fired and want != "anchor"
+                else {}
+            )
+        elif (
+            verb in ("arrive", "leave")
+            and self.places
+            and not (has_span or (is_thing and self._slots.said("self", "i")))
+        ):
+            # "What is left in the fridge?" asks what is there.
+            if not (verb == "leave" and want == "entity" and self._slots.tense in ("present", "past")):
+                fields["edge"] = "start" if verb == "arrive" else "end"
+        elif (
+            verb in ("put", "leave", "belong")
+            and is_thing
+            and not self.events
+            and (want == "place" or self.places)
+        ):
+            fields |= {"of": "moves"} if want in _OF_MOMENTS else {"usual": True} if verb == "belong" else {}
+        elif verb == "move" and not has_span and (self.entities or want == "entity"):
+            fields["of"] = "moves"
+        elif (
+            verb in ("see", "use")
+            and not has_span
+            and (self.entities or want in ("entity", "person"))
+            and (verb == "see" or not (self.entities or want == "person"))
+        ):
+            fields["of"] = "sightings"
+        elif verb == "hold" and not has_span and not self.places:
+            self._read_holding()
+        elif not (
+            (verb in ("use", "fire") and is_fired)
+            or (verb == "use" and (self.events or want == "place") and not self.entities)
+            or (
+                verb == "see"
+                and (self.events or (self.entities and all(kind_of(e).detects for e in self.entities)))
+            )
+            or (verb == "contain" and self.places)
+        ):
+            return
+        self.verb = None
+
+    def _read_holding(self) -> None:
+        self.fields["of"] = "holdings"
+        are_people = bool(self.entities) and all(is_person(self.scene, entity) for entity in self.entities)
+        if self.entities and are_people == (self._want != "person") and "involving" not in self.fields:
+            self.fields["involving"], self.entities = names_of(self.scene, self.entities), []
 
 
-def _check_distinct(names: list[Token]) -> None:
-    for one, other in pairwise(sorted(names, key=slot)):
-        if slot(one) == slot(other) and one.things != other.things:
-            raise Declined(f"How “{one.words}” and “{other.words}” go together couldn't be told")
-
-
-def _is_part_of_day(token: Token) -> bool:
-    return token.tag == Tag.PERIOD and token.value.length is not None and not token.value.length.days
-
-
-def _is_place(token: Token) -> bool:
-    return token.tag == Tag.NAME and token.things[0].kind == "location"
-
-
-def _events(tokens: list[Token]) -> bool:
-    return any(slot(token) == "events" for token in tokens)
+def names_of(scene: Scene, things: list[Any]) -> list[str]:
+    """Returns each thing's label, or its id where the label also names something that isn't meant."""
+    seqs = {thing.seq for thing in things}
+    bearers = (
+        (thing, scene.snapshot.named(thing.label, type(thing)) if thing.seq >= 0 else []) for thing in things
+    )
+    return list(
+        dict.fromkeys(t.label if all(other.seq in seqs for other in own) else t.id for t, own in bearers)
+    )

@@ -1,0 +1,117 @@
+"""Reads what a question ranges over: its subject, its alternatives, and the clause that sets its time."""
+
+from graphmem.core.records import Entity
+from graphmem.retrieval.questions.declining import Declined
+from graphmem.retrieval.questions.reader.clauses import time_fields
+from graphmem.retrieval.questions.reader.draft import Draft
+from graphmem.retrieval.questions.reader.phrases import Phrase
+from graphmem.retrieval.questions.reader.slots import Fields, Slots
+from graphmem.retrieval.questions.reader.subjects import Subject, names_of
+
+
+def read_subject(draft: Draft) -> None:
+    slots, choice = draft.slots, draft.choice
+    _leave_out(draft)
+    group = draft.head.group or next(filter(None, (slots.after(q) for q in slots.find("quantifier"))), None)
+    if stream := slots.take("stream"):
+        if not slots.find("verb", "see") and draft.scene.snapshot.named(stream, Entity):
+            raise Declined(f"What “{stream}” has to do with the question couldn't be told")
+        draft.fields["stream"] = stream
+    shared = [p for p in slots.left if p.slot in ("name", "state", "verb", "light")]
+    is_list = (
+        choice
+        and choice.link in ("and", "or")
+        and all(part[0].value == "entity" and len(part) == 1 for part in choice.parts)
+    )
+    if (
+        choice
+        and is_list
+        and draft.want not in ("which", "difference")
+        and not (slots.find("compare") or slots.find("pick", "most", "least", "first", "last"))
+    ):
+        parts = [_part(draft, shared, part, group) for part in choice.parts]
+        draft.subject, draft.choice = parts[0][0], None
+        draft.fields |= parts[0][1] | {
+            "entities": [name for _, own in parts for name in own.get("entities", ())]
+        }
+        draft.fields["all"] = choice.link == "and"
+    elif choice:
+        parts = [_part(draft, shared, part, group) for part in choice.parts]
+        draft.subject, options = parts[0][0], [own for _, own in parts]
+        common = {
+            name: value
+            for name, value in options[0].items()
+            if all(own.get(name) == value for own in options)
+        }
+        draft.fields |= common | {
+            "options": [{n: v for n, v in own.items() if n not in common} for own in options]
+        }
+    else:
+        draft.subject = Subject(draft.scene, slots, draft.want, group)
+        draft.fields |= draft.subject.filters() | time_fields(draft.scene, draft.periods)
+    slots.remove(*shared if choice else ())
+    if draft.fields.get("events") or any(option.get("events") for option in draft.fields.get("options", ())):
+        slots.take("noun", "event")
+    if (
+        draft.want in ("entity", "person")
+        and draft.fields.get("entities")
+        and not draft.head.group
+        and draft.fields.get("events")
+    ):
+        # In "what did Ana pick up?", Ana is no candidate.
+        draft.fields["involving"] = draft.fields.pop("entities")
+
+
+def read_anchor(draft: Draft) -> None:
+    if draft.want == "gap" and not draft.choice:
+        draft.slots.take("link", "between")
+    if draft.want == "gap" and draft.choice and draft.choice.link == "and":
+        draft.want = "duration"
+    if (
+        draft.want == "duration"
+        and draft.choice
+        and (draft.slots.said("link", "between") or draft.slots.said("noun", "gap"))
+    ):
+        # "How long between eating and sleeping?"
+        first, second = draft.fields.pop("options")
+        draft.want, draft.choice, draft.fields = "elapsed", None, draft.fields | second | {"after": first}
+    if draft.anchor is None:
+        return
+    relation, clause = draft.anchor
+    anchor = Subject(draft.scene, clause, "anchor")
+    draft.fields[relation] = anchor.filters() | (
+        {"negated": True} if clause.take("negation", "not", "away") else {}
+    )
+    clause.finish()
+    if anchor.is_bare:
+        raise Declined("What the question is timed by couldn't be told")
+    if draft.fields.get("entities") and draft.want == "place" and anchor.places and not anchor.entities:
+        draft.fields[relation]["entities"] = draft.fields["entities"]
+    asked = next((p for p in draft.slots.phrases if p.slot == "ask"), None)
+    if (
+        draft.want == "duration"
+        and relation == "after"
+        and asked
+        and getattr(draft.slots.after(asked), "slot", "") == "relation"
+    ):
+        draft.want = "elapsed"
+
+
+def _part(
+    draft: Draft, shared: list[Phrase], part: list[Phrase], group: Phrase | None
+) -> tuple[Subject, Fields]:
+    """Reads one alternative, with all that the alternatives share."""
+    own = Slots([*draft.slots.phrases, *(phrase for phrase in part if phrase not in draft.slots.phrases)])
+    own.left = [phrase for phrase in own.phrases if phrase in shared or phrase in part]
+    periods, subject = own.take_all("period"), Subject(draft.scene, own, draft.want, group)
+    fields = subject.filters() | time_fields(draft.scene, draft.periods + periods)
+    own.finish()
+    return subject, fields
+
+
+def _leave_out(draft: Draft) -> None:
+    for mark in draft.slots.take_all("negation", "except"):
+        if (name := draft.slots.after(mark)) is None or name.slot != "name":
+            raise Declined(f"What “{mark.words}” leaves out couldn't be told")
+        draft.slots.remove(name)
+        draft.fields.setdefault("exclude", []).extend(names_of(draft.scene, name.exact or name.things))

@@ -1,0 +1,66 @@
+"""Decides what a question asks for, where its first words leave that open."""
+
+from graphmem.retrieval.questions.declining import Declined
+from graphmem.retrieval.questions.reader.draft import ANY, Draft
+from graphmem.retrieval.questions.schema import STATISTICS
+
+
+def settle_want(draft: Draft) -> None:
+    """Decides what "what" asks for, and what a yes or no is about."""
+    slots = draft.slots
+    if draft.want == "whether" and (noun := slots.take("noun", "day", "place", "thing", "person", "event")):
+        if noun == "event" and slots.find("name", "event"):
+            return
+        if not (noun in ("thing", "person") and slots.find("quantifier", "all", "none")):
+            slots.take("quantifier", "any")
+            draft.want, draft.fields = {"thing": "entity"}.get(noun, noun), draft.fields | ANY
+        else:
+            slots.add("someone", f"{slots.take('quantifier')} {noun}")
+    elif (
+        draft.head.counts
+        and draft.head.group
+        and slots.said("self", "i")
+        and slots.find("light")
+        and not slots.find("state")
+    ):
+        # "How many showers did I take?"
+        draft.want, draft.head, draft.fields["count"] = "count", draft.head._replace(group=None), False
+    elif draft.want == "time" and slots.find("pick", "most", "least"):
+        draft.want = "day"
+    elif draft.want == "duration" and slots.take("noun", "gap", "streak"):
+        draft.want = "gap" if slots.said("noun", "gap") else "streak"
+    elif draft.want in ("what", "how"):
+        draft.want = _what(draft)
+
+
+def _what(draft: Draft) -> str:
+    slots = draft.slots
+    is_done = slots.said("light", "do") or (slots.tense in ("did", "does") and slots.said("light", "spend"))
+    if (
+        draft.choice
+        and draft.choice.link != "than"
+        and (slots.find("compare") or slots.find("pick") or draft.choice.link == "or")
+    ):
+        return "which"
+    if any(phrase.words.endswith(" time") for phrase in slots.find("pick", "first", "last")):
+        return "time"
+    if draft.head.ask in (None, "list") and not is_done and not slots.said("verb", "contain"):
+        if slots.find("pick", "first", "last") or slots.find("ordinal"):
+            return "time"
+        if slots.find("total") or slots.find("pick", "longest", "shortest", *STATISTICS):
+            return "duration"
+        if draft.head.ask is None and (slots.find("state") or slots.find("someone")):
+            return "entity" if slots.left[0].slot == "state" else "whether"
+    if slots.find("property") and not slots.find("limit"):
+        return "property"
+    names = slots.find("name")
+    if [p.value for p in names] == ["entity"] and not (
+        is_done or draft.anchor or slots.find("verb") or slots.find("state")
+    ):
+        return "place" if slots.said("ask", "list") and "find" in slots.phrases[0].words else "status"
+    if draft.head.ask == "how" or draft.head.ask is None:
+        raise Declined("It doesn't read as a question that the record can answer")
+    is_span = slots.find("name", "event") or (slots.find("name", "entity") and slots.find("state"))
+    if is_span and slots.find("pick", "longest", "shortest", *STATISTICS):
+        return "duration"
+    return "event" if is_done or (draft.anchor and len(slots.left) <= 1) else "entity"
