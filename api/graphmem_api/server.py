@@ -10,7 +10,8 @@ import tempfile
 import threading
 import time
 import warnings
-from contextlib import ExitStack, closing
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
 import uvicorn
@@ -55,8 +56,11 @@ class Options(BaseModel, frozen=True):
     extractor: str | None = None
 
 
-def serve(options: Options) -> None:
-    """Return after SIGTERM or SIGINT, once the requests under way are answered."""
+def serve(options: Options, beside: Callable[[Memory], AbstractContextManager[object]] | None = None) -> None:
+    """Return after SIGTERM or SIGINT, once the requests under way are answered.
+
+    `beside` is other work on the same store, which lasts as long as the server does.
+    """
     _check(options)
     _start_logging()
     settings = settings_from(None)
@@ -72,9 +76,11 @@ def serve(options: Options) -> None:
             os.environ[OPTIONS_VARIABLE] = options.model_dump_json()
             os.environ[SHARED_METRICS_VARIABLE] = stack.enter_context(tempfile.TemporaryDirectory())
             app = f"{__name__}:worker_app"
+        memory = Memory(Connection(embedding, Scope(DEFAULT_SPACE, settings)))
         if options.maintain:
-            memory = Memory(Connection(embedding, Scope(DEFAULT_SPACE, settings)))
             stack.enter_context(maintaining(memory, backend.spaces))
+        if beside:
+            stack.enter_context(beside(memory))
         host = f"[{options.host}]" if ":" in options.host else options.host
         access = "to holders of API keys" if options.require_keys else "to this machine, without API keys"
         log.info("Serving %s at http://%s:%d/ %s", options.store, host, options.port, access)

@@ -127,9 +127,10 @@ def ingest(
                 raise InvalidInput(f"{logs[0]} is not a document, as {documents[0]} is; ingest them apart")
             _load_documents(mem, documents, encoding, dry_run, as_json)
             return
-        with read_files(files or ["-"], replace(options, zone=zone), _progress("Reading")) as batch:
-            _warn_of_known(drop_read_before(connection_of(mem).send, batch.spool, batch.literal))
-            reject_taken_ids(connection_of(mem).send, batch.spool)
+        send = connection_of(mem).send
+        with read_files(files or ["-"], replace(options, zone=zone), _progress("Reading"), send) as batch:
+            _warn_of_known(drop_read_before(send, batch.spool, batch.literal))
+            reject_taken_ids(send, batch.spool)
             _warn([f"{each.file}: {text}" for each in batch.readings for text in each.warnings])
             if any(batch.memories.counts().values()):
                 _load_memories(mem, batch, skip_bad, dry_run, as_json)
@@ -183,11 +184,11 @@ def _in_zone(mem: Memory, given: str | None) -> tuple[Memory, tzinfo]:
 
 
 def _load(mem: Memory, batch: "Batch", skip_bad: bool, as_json: bool) -> None:
-    from graphmem.exchange.ingest.writing import write
+    from graphmem.exchange.ingest.writing import describing, write
 
     if not skip_bad:
         _judge_bad_rows(batch, skip_bad)
-    with _progress("Storing") as on_progress:
+    with _progress("Storing") as on_progress, describing(connection_of(mem).send, batch.homes):
         ingested = write(connection_of(mem).send, batch.spool, on_progress, skip_bad=skip_bad)
     skipped = _judge_bad_rows(batch, skip_bad)
     _warn_of_known(ingested.read_otherwise)

@@ -1,12 +1,17 @@
 """`graphmem serve` and `graphmem keys`."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from graphmem.cli.common import STORE, AsJson, print_json, print_table, say
 from graphmem.core.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from graphmem.memory import Memory
 
 commands = typer.Typer()
 key_commands = typer.Typer(help="Make, list and revoke the server's API keys.", no_args_is_help=True)
@@ -18,51 +23,67 @@ REQUESTS_PER_SECOND = 1000
 Keys = Annotated[Path, typer.Option("--keys", envvar="GRAPHMEM_KEYS", help="The file of API keys.")]
 
 
+HOST, PORT = "127.0.0.1", 8000
+Host = Annotated[str, typer.Option(help="Anything but loopback needs API keys.")]
+Port = Annotated[int, typer.Option(min=1, max=65535)]
+Workers = Annotated[int, typer.Option(min=1, help="How many processes answer.")]
+Embedder = Annotated[
+    str | None, typer.Option(envvar="GRAPHMEM_EMBEDDER", help="Embeds text, such as minilm.")
+]
+Extractor = Annotated[
+    str | None,
+    typer.Option(envvar="GRAPHMEM_EXTRACTOR", help="Finds entities and facts in text: spacy or llm."),
+]
+KeysIfAny = Annotated[
+    Path | None,
+    typer.Option(envvar="GRAPHMEM_KEYS", help="The file of API keys.", show_default=f"{KEYS}, if any"),
+]
+RateLimit = Annotated[int, typer.Option(min=1, help="Requests a second, for each key in each worker.")]
+Maintain = Annotated[
+    bool, typer.Option("--maintain", help="Run the hourly and daily maintenance of every space.")
+]
+
+
 @commands.command()
 def serve(
     store: Annotated[
         str, typer.Option(envvar="GRAPHMEM_STORE", help="A file, :memory:, bolt://… or neo4j://…")
     ] = STORE,
-    host: Annotated[str, typer.Option(help="Anything but loopback needs API keys.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
-    workers: Annotated[int, typer.Option(min=1, help="How many processes answer.")] = 1,
-    embedder: Annotated[
-        str | None, typer.Option(envvar="GRAPHMEM_EMBEDDER", help="Embeds text, such as minilm.")
-    ] = None,
-    extractor: Annotated[
-        str | None,
-        typer.Option(envvar="GRAPHMEM_EXTRACTOR", help="Finds entities and facts in text: spacy or llm."),
-    ] = None,
-    keys: Annotated[
-        Path | None,
-        typer.Option(envvar="GRAPHMEM_KEYS", help="The file of API keys.", show_default=f"{KEYS}, if any"),
-    ] = None,
-    rate_limit: Annotated[
-        int, typer.Option(min=1, help="Requests a second, for each key in each worker.")
-    ] = REQUESTS_PER_SECOND,
-    maintain: Annotated[
-        bool, typer.Option("--maintain", help="Run the hourly and daily maintenance of every space.")
-    ] = False,
+    host: Host = HOST,
+    port: Port = PORT,
+    workers: Workers = 1,
+    embedder: Embedder = None,
+    extractor: Extractor = None,
+    keys: KeysIfAny = None,
+    rate_limit: RateLimit = REQUESTS_PER_SECOND,
+    maintain: Maintain = False,
 ) -> None:
     """Serve every space of a store over HTTP, with the explorer at /."""
-    from graphmem_api import server
-
-    if keys is not None and not keys.is_file():
-        raise InvalidInput(f"There is no keys file at {keys}. Make one with `graphmem keys create`.")
-    keys = (keys or KEYS).absolute()
-    options = server.Options(
+    run_server(
+        keys,
         store=store,
         host=host,
         port=port,
         workers=workers,
         embedder=embedder,
         extractor=extractor,
-        keys=keys,
-        require_keys=keys.exists(),
         rate_limit=rate_limit,
         maintain=maintain,
     )
-    server.serve(options)
+
+
+def run_server(
+    keys: Path | None,
+    beside: Callable[["Memory"], AbstractContextManager[object]] | None = None,
+    **options: Any,
+) -> None:
+    """Serves until it is stopped. `beside` is given the server's own store, and is entered meanwhile."""
+    from graphmem_api import server
+
+    if keys is not None and not keys.is_file():
+        raise InvalidInput(f"There is no keys file at {keys}. Make one with `graphmem keys create`.")
+    keys = (keys or KEYS).absolute()
+    server.serve(server.Options(keys=keys, require_keys=keys.exists(), **options), beside)
 
 
 @key_commands.command()

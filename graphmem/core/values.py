@@ -26,6 +26,8 @@ MAX_HOPS = 6
 
 DEFAULT_K = 10
 DEFAULT_STREAM = "default"
+# A stream whose name ends in this holds hourly summaries of readings, which don't tell what happened when.
+HOURLY = ":hourly"
 # `ingest` gives a row that has no id one that is a digest of its content, after this.
 DERIVED_ID = "row-"
 # And so it does a note that it brings from another memory.

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from graphmem.core.errors import Error, InvalidInput
+from graphmem.core.handle import Send
 from graphmem.core.validation import describe_problems
 from graphmem.episodic.episodes.schema import Observation
 from graphmem.exchange.ingest.fingerprints import fingerprint
@@ -19,8 +20,9 @@ from graphmem.exchange.ingest.formats import trajectories
 from graphmem.exchange.ingest.formats.logs.lookup import Lookup, describe
 from graphmem.exchange.ingest.formats.logs.reader import FileReader, Options, origin_of
 from graphmem.exchange.ingest.formats.memories import Memories, holds_memories, read_memories
-from graphmem.exchange.ingest.formats.recorder import is_recorder, recorded_entries, registered_areas
+from graphmem.exchange.ingest.formats.recorder import Recorder, is_recorder
 from graphmem.exchange.ingest.progress import Progress, unwatched
+from graphmem.exchange.ingest.schema import Home
 from graphmem.exchange.ingest.shortcut import Shortcut
 from graphmem.exchange.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, Source, open_source
 from graphmem.exchange.ingest.spool import Spool
@@ -48,21 +50,27 @@ class Batch:
 
     spool: Spool
     literal: Spool
+    send: Send | None = None
+    homes: list[Home] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
     memories: Memories = field(default_factory=Memories)
 
 
 @contextmanager
 def read_files(
-    names: Sequence[str | Path], options: Options, watching: AbstractContextManager[Progress] | None = None
+    names: Sequence[str | Path],
+    options: Options,
+    watching: AbstractContextManager[Progress] | None = None,
+    send: Send | None = None,
 ) -> Iterator[Batch]:
     """Every row of the files, sorted into observations and bad rows. `-` is standard input.
 
     `watching` is entered while the files are read, and gives the function that is told how far that is.
+    `send` reaches the space, whose entities a recorder's are matched with.
     """
     try:
         with closing(Spool()) as spool, closing(Spool()) as literal:
-            batch = Batch(spool, literal)
+            batch = Batch(spool, literal, send)
             with watching or nullcontext(unwatched) as on_progress:
                 bags = {name: parts for name in names if (parts := bag_files(Path(name)))}
                 batch.readings = [
@@ -157,14 +165,13 @@ def _read_bags(paths: list[Path], options: Options, batch: Batch) -> Iterator[Re
 
 
 def _read_recorder(path: Path, options: Options, batch: Batch) -> Reading:
-    areas = registered_areas(path)
+    recorder = Recorder(path)
     batch.spool.settled.add(str(path))
     batch.spool.begin(str(path))
     batch.literal.begin(str(path))
-    warnings = spool_entries(recorded_entries(path, areas or {}), batch.spool, {}, options.lookup)
-    if areas is None:
-        warnings.append("no .storage folder lies beside it, so its entities get no places")
-    return Reading(str(path), "Home Assistant's recorder", {}, warnings)
+    warnings = spool_entries(recorder.entries(batch.send), batch.spool, {}, options.lookup)
+    batch.homes.append(recorder.home)
+    return Reading(str(path), "Home Assistant's recorder", {}, warnings + recorder.warnings)
 
 
 def spool_entries(

@@ -1,4 +1,4 @@
-"""Request and result types of file ingestion: storing a log's rows, and asking which are stored."""
+"""Request and result types of ingestion: storing a log's rows, asking which are stored, and homes."""
 
 from collections import Counter
 from datetime import UTC, datetime
@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 from graphmem.core.models import Model, Request
 from graphmem.core.operation import Embeds, Operation
 from graphmem.core.times import to_micros
-from graphmem.core.values import MAX_BATCH, Finite
+from graphmem.core.values import MAX_BATCH, Finite, Id, Label
 from graphmem.episodic.episodes.schema import Observation
 
 TimeUnit = Literal["s", "ms", "us", "ns", "days"]
 MAX_VALUES = 200_000
+MAX_MEMBERS, MAX_AREAS, MAX_SAMPLES = 50_000, 5_000, 4
 _YEAR_2, _YEAR_9999 = (to_micros(datetime(year, 1, 1, tzinfo=UTC), UTC) for year in (2, 9999))
 
 
@@ -75,6 +76,56 @@ class Applied(Model):
     different: list[str] = Field(description="Those that were applied with other content")
 
 
+class Sample(Request):
+    """One of an entity's earliest states, and its name at the time."""
+
+    time: Annotated[int, Field(ge=_YEAR_2, lt=_YEAR_9999)]
+    state: Label
+    label: Label | None = None
+
+
+class Member(Request):
+    """An entity of Home Assistant, as it is called today."""
+
+    entity_id: Id
+    registry_id: Id | None = Field(default=None, description="It stays the same when the entity is renamed")
+    label: Label | None = None
+    device: Label | None = None
+    samples: list[Sample] = Field(
+        default_factory=list, max_length=MAX_SAMPLES, description="Show a renaming where no registry does"
+    )
+
+
+class Area(Request):
+    area_id: Id
+    name: Label
+    floor: Label | None = None
+
+
+class Home(Request):
+    members: list[Member] = Field(max_length=MAX_MEMBERS)
+    areas: list[Area] = Field(default_factory=list, max_length=MAX_AREAS)
+    zones: list[Label] = Field(default_factory=list, max_length=MAX_AREAS)
+
+
+class Stored(Model):
+    """What a space holds of one entity of Home Assistant. Times are in microseconds since 1970."""
+
+    guid: str = Field(description="Under which its states are sent, whatever its entity id is now")
+    unit: str | None = None
+    first: int | None = Field(default=None, description="Its first state")
+    last: int | None = Field(default=None, description="Its last state")
+    summarised: int | None = Field(default=None, description="Its last hourly summary before `first`")
+    is_removed: bool = False
+
+
+class Recognised(Model):
+    """Both are by entity id."""
+
+    members: dict[str, Stored] = Field(description="Those that the space knows, or whose id is taken")
+    absent: dict[str, Stored] = Field(description="Those that the space holds, and the home no longer lists")
+
+
 APPLIED: Operation[Resend, Applied] = Operation(
     "find_receipts",
     "POST",
@@ -93,4 +144,22 @@ LOG_ROWS: Operation[LogRows, Logged] = Operation(
     "write",
     "Store the rows of a log",
     Embeds.REQUEST,
+)
+RECOGNISE_HOME: Operation[Home, Recognised] = Operation(
+    "recognise_home",
+    "POST",
+    "home/recognise",
+    Home,
+    Recognised,
+    "write",
+    "Which stored entities those of Home Assistant are",
+)
+DESCRIBE_HOME: Operation[Home, None] = Operation(
+    "describe_home",
+    "POST",
+    "home/describe",
+    Home,
+    None,
+    "write",
+    "Store the names, devices, floors and zones of Home Assistant",
 )

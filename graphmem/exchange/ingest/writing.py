@@ -1,6 +1,7 @@
 """Idempotent bulk load: each row has an id, so a repeated or resumed ingest counts nothing twice."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from graphmem.core.batches import in_batches
@@ -10,7 +11,7 @@ from graphmem.core.values import DERIVED_ID
 from graphmem.episodic.episodes.schema import Observation
 from graphmem.exchange.ingest.end_of_log import settle
 from graphmem.exchange.ingest.progress import Progress
-from graphmem.exchange.ingest.schema import APPLIED, LOG_ROWS, Applied, LogRows, Resend
+from graphmem.exchange.ingest.schema import APPLIED, DESCRIBE_HOME, LOG_ROWS, Applied, Home, LogRows, Resend
 from graphmem.exchange.ingest.spool import Spool, Spooled
 
 # A batch holds this many readings in place of one other row.
@@ -47,6 +48,16 @@ def drop_read_before(send: Send, spool: Spool, literal: Spool) -> int:
             yield from (row for row in batch if row.id in ids)
 
     return spool.drop_known(known()) if literal.count() else 0
+
+
+@contextmanager
+def describing(send: Send, homes: list[Home]) -> Iterator[None]:
+    """Describes homes before their rows are written, to rename areas, and after, for the new entities."""
+    for home in homes:
+        send(DESCRIBE_HOME, home)
+    yield
+    for home in homes:
+        send(DESCRIBE_HOME, home)
 
 
 def write(send: Send, spool: Spool, on_progress: Progress, *, skip_bad: bool) -> Ingested:

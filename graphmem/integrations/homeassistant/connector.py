@@ -4,39 +4,49 @@ States are written in order of time, and each leaves a receipt. So the space its
 and what is fetched twice counts once.
 """
 
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
-from typing import Any, NoReturn
+from itertools import chain
+from typing import Any
 
 from graphmem.core.errors import Conflict, Forbidden, OutcomeUnknown, StoreUnavailable
 from graphmem.core.handle import connection_of
+from graphmem.core.times import HOUR, to_datetime, to_micros
 from graphmem.episodic.episodes.schema import LIST_EPISODES
+from graphmem.episodic.history.kinds import table
 from graphmem.episodic.watching.api import Watcher
 from graphmem.episodic.watching.polling import Pace
 from graphmem.episodic.watching.schema import Notification
 from graphmem.exchange.ingest.batch import spool_entries
-from graphmem.exchange.ingest.formats.homeassistant import STREAM, State, areas_of, entries
-from graphmem.exchange.ingest.progress import unwatched
+from graphmem.exchange.ingest.formats.home_registries import Registries
+from graphmem.exchange.ingest.formats.home_statistics import summaries
+from graphmem.exchange.ingest.formats.homeassistant import RETURN, STREAM, Converter, State, removal
+from graphmem.exchange.ingest.schema import DESCRIBE_HOME, RECOGNISE_HOME, Stored
+from graphmem.exchange.ingest.source import Entry
 from graphmem.exchange.ingest.spool import Spool
 from graphmem.exchange.ingest.writing import write
+from graphmem.integrations.homeassistant import history
 from graphmem.integrations.homeassistant.websocket import Refused, Socket, logged_in
 from graphmem.memory import Memory
 from graphmem.semantic.graph.schema import INFO
 
 EVENT = "graphmem_unusual"
 # What a first run loads, how much of it in one request, and how far a later run steps back.
-HISTORY, CHUNK, OVERLAP = timedelta(days=56), timedelta(hours=12), timedelta(minutes=10)
+HISTORY, CHUNK, OVERLAP = timedelta(days=56), timedelta(hours=6), timedelta(minutes=10)
 # The recorder commits every 5 s by default, and every 30 s in some homes.
 RECORDER_SECONDS = 35
 WAIT_SECONDS = 0.5
 RETRY_SECONDS = (1, 2, 4, 8, 15, 30)
-_REGISTRIES = ("area", "device", "entity")
-_SECOND = timedelta(seconds=1)
+
+
+class _Stopped(Exception):
+    """Ends the work wherever it is, since the next run goes on from what is stored."""
 
 
 @dataclass(frozen=True)
@@ -62,26 +72,37 @@ class Connector:
     def __init__(self, mem: Memory, options: Options, say: Callable[[str], None]) -> None:
         self._mem, self._options, self._say = mem, options, say
         self._connection, self._since = connection_of(mem), options.since
-        self._areas: dict[str, str] = {}
+        self._registries, self._converter = Registries(), Converter()
+        # By entity id, the latest state of each entity that is followed, and of each that was just removed.
+        self._current: dict[str, State] = {}
+        self._leaving: dict[str, State] = {}
+        self._own: set[str] = set()
         self._watcher: Watcher | None = None
         self._unsent: deque[Notification] = deque()
-        self._has_logged_in, self._failures = False, 0
+        self._has_logged_in, self._has_statistics, self._failures = False, False, 0
+        self._stopping = threading.Event()
 
-    def run(self) -> NoReturn:
-        """A first connection that fails is an error. A later one is tried again without end."""
-        while True:
+    def run(self) -> None:
+        """Runs until `stop`. A first connection that fails is an error, and a later one is tried again."""
+        while not self._stopping.is_set():
             try:
                 with logged_in(self._options.url, self._options.token) as socket:
                     self._has_logged_in = True
                     self.catch_up(socket)
                     self._follow(socket)
+            except _Stopped:
+                return
             except (StoreUnavailable, OutcomeUnknown) as error:
                 if not self._has_logged_in:
                     raise
                 pause = RETRY_SECONDS[min(self._failures, len(RETRY_SECONDS) - 1)]
                 self._failures += 1
                 self._say(f"{error}; trying again in {pause} s")
-                time.sleep(pause)
+                self._stopping.wait(pause)
+
+    def stop(self) -> None:
+        """Has `run` return, in another thread, after the write that is under way."""
+        self._stopping.set()
 
     def catch_up(self, socket: Socket) -> None:
         """Subscribes, and then stores all that came before the subscription."""
@@ -95,29 +116,50 @@ class Connector:
                 raise Forbidden("--notify fires events, which needs an administrator's token in HASS_TOKEN")
             # Before the gap is filled, so that what was odd in it is told.
             self._watch()
-        for kind in ("state_changed", *(f"{name}_registry_updated" for name in _REGISTRIES)):
+        for kind in ("state_changed", *(f"{name}_registry_updated" for name in history.REGISTRIES)):
             socket.call("subscribe_events", event_type=kind)
-        self._read_areas(socket)
-        current = [_state(s) for s in socket.call("get_states") if self._options.wants(s["entity_id"])]
-        if not current:
+        self._read_registries(socket)
+        states = map(history.state_of, socket.call("get_states"))
+        self._current = {state.entity_id: state for state in states if self._wants(state.entity_id)}
+        self._converter, self._leaving = Converter(self._converter.places), {}
+        if not self._current:
             self._say("no entity of Home Assistant matches --include and --exclude yet")
-        stored = self._load(socket, current) if current else 0
+        stored = self._load(socket) if self._current else 0
         self._since, self._failures = None, 0
-        self._say(f"stored {stored:,} new states; following {len(current):,} entities")
+        self._say(f"stored {stored:,} new states; following {len(self._current):,} entities")
 
-    def _load(self, socket: Socket, current: list[State]) -> int:
-        newest = max(current, key=lambda state: state.since)
-        start, stored = self._resume_from() or newest.since - HISTORY, 0
+    def _wants(self, entity_id: str) -> bool:
+        return self._options.wants(entity_id) and entity_id not in self._own
+
+    def _load(self, socket: Socket) -> int:
+        absent, resumed = self._recognise(), self._resume_from()
+        newest = max(self._current.values(), key=lambda state: state.since)
+        start = resumed or newest.since - HISTORY
+        # The history of an entity that has gone says when it went.
+        gone = [State(key, None, start, {}) for key in absent.keys() - self._current.keys()]
+        self._converter.stored |= {state.entity_id: absent[state.entity_id] for state in gone}
         has_history = self._await_recorder(socket, newest)
-        waiting = deque(sorted(current, key=lambda state: state.since))
+        waiting = deque(sorted(self._current.values(), key=lambda state: state.since))
+        stored, is_bridged, followed = 0, resumed is None or not has_history, [*waiting, *gone]
         while waiting:
             end = min(start + CHUNK, newest.since)
-            states = _history(socket, current, start, end) if has_history and start <= end else []
+            states = (
+                history.states_between(socket, followed, start, end) if has_history and start <= end else []
+            )
+            start = end
+            if not is_bridged:
+                if not states and end < newest.since:
+                    continue
+                is_bridged, begins = True, min((state.since for state in states), default=end)
+                stored += self._bridge(socket, resumed or begins, begins)
             # These stand in for an entity that the recorder leaves out, or has purged.
             while waiting and waiting[0].since <= end:
                 states.append(waiting.popleft())
-            stored += self._store(sorted(states, key=lambda state: state.since))
-            start = end
+            stored += self._store(self._converter.entries(sorted(states, key=lambda state: state.since)))
+        stored += self._end(socket, self._recognise(), resumed, has_history)
+        if has_history and not self._has_statistics:
+            stored += self._backfill(socket)
+            self._has_statistics = True
         return stored
 
     def _resume_from(self) -> datetime | None:
@@ -132,8 +174,9 @@ class Connector:
         age = max((datetime.now(UTC) - newest.since).total_seconds(), 0)
         deadline = time.monotonic() + RECORDER_SECONDS - age
         try:
-            while not _history(socket, [newest], newest.since, newest.since) and time.monotonic() < deadline:
-                time.sleep(WAIT_SECONDS)
+            while not history.states_between(socket, [newest], newest.since, newest.since):
+                if time.monotonic() >= deadline or self._stopping.wait(WAIT_SECONDS):
+                    break
         except Refused as error:
             if error.details["cause"] != "unknown_command":
                 raise
@@ -141,15 +184,50 @@ class Connector:
             return False
         return True
 
-    def _follow(self, socket: Socket) -> NoReturn:
+    def _end(
+        self, socket: Socket, absent: dict[str, Stored], resumed: datetime | None, has_history: bool
+    ) -> int:
+        """Ends the entities that have gone: when they went, or else when they were last known."""
+        entries, now = [], datetime.now(UTC)
+        for entity_id, stored in absent.items():
+            last = to_datetime(stored.last or stored.summarised or 0)
+            gone = State(entity_id, None, last, {})
+            past = history.states_between(socket, [gone], last, now) if has_history else []
+            went = [state.since for state in past[-1:] if not state.state]
+            known = last if resumed is None or self._since else max(last, resumed + OVERLAP)
+            entries.append(removal(0, stored.guid, went[0] if went else known + timedelta.resolution, STREAM))
+        return self._store(entries)
+
+    def _bridge(self, socket: Socket, start: datetime, end: datetime) -> int:
+        """Fills the part of a gap that the recorder has purged from the statistics."""
+        since, until = to_micros(start, UTC), to_micros(end, UTC)
+        periods = {
+            key: (max(since, stored.last or 0), until) for key, stored in self._converter.stored.items()
+        }
+        return self._summarise(socket, {key: period for key, period in periods.items() if period[0] < until})
+
+    def _backfill(self, socket: Socket) -> int:
+        """Loads the statistics from before each sensor's first state, or what an earlier run left of them."""
+        since = to_micros(self._options.since, UTC) if self._options.since else 0
+        periods = {
+            key: (max(since, stored.summarised + 1 - HOUR if stored.summarised else 0), stored.first)
+            for key, stored in self._converter.stored.items()
+            if stored.first is not None
+        }
+        return self._summarise(socket, periods)
+
+    def _summarise(self, socket: Socket, periods: dict[str, tuple[int, int]]) -> int:
+        sensors = [
+            s for s in self._current.values() if s.entity_id in periods and "state_class" in s.attributes
+        ]
+        found = ((s, history.hours_between(socket, s.entity_id, *periods[s.entity_id])) for s in sensors)
+        return self._store(entry for each in found for entry in summaries(self._converter, *each))
+
+    def _follow(self, socket: Socket) -> None:
         pace = Pace()
-        while True:
-            events = socket.events(WAIT_SECONDS)
-            if any(event["event_type"] != "state_changed" for event in events):
-                self._read_areas(socket)
-            changed = (e["data"].get("new_state") for e in events if e["event_type"] == "state_changed")
-            self._store([_state(s) for s in changed if s and self._options.wants(s["entity_id"])])
-            if self._watcher is not None and pace.is_due:
+        while not self._stopping.is_set():
+            states = self._take(socket, socket.events(WAIT_SECONDS))
+            if self._watcher is not None and (pace.is_due or any(map(_is_alarm, states))):
                 began = time.monotonic()
                 try:
                     self._unsent.extend(self._watcher)
@@ -161,6 +239,39 @@ class Connector:
                 socket.call("fire_event", event_type=EVENT, event_data=self._event_data(self._unsent[0]))
                 self._say(self._unsent.popleft().text)
 
+    def _take(self, socket: Socket, events: list[dict[str, Any]]) -> list[State]:
+        """Stores the changes among the events, and returns them."""
+        changes = [event for event in events if event["event_type"] == "state_changed"]
+        changes = [change for change in changes if self._wants(change["data"]["entity_id"])]
+        # A new entity id may be an old entity's, which only the registry tells.
+        is_new = any(e["event_type"] != "state_changed" for e in events)
+        is_new |= any(change["data"]["entity_id"] not in self._current for change in changes)
+        if is_new:
+            self._read_registries(socket)
+        states = [state for state in map(_change, changes) if self._wants(state.entity_id)]
+        for state in states:
+            if state.state is None:
+                self._current.pop(state.entity_id, None)
+                self._leaving[state.entity_id] = state
+            else:
+                self._current[state.entity_id] = state
+        if is_new:
+            self._recognise()
+        staying = [state for state in states if state.state is not None]
+        self._store(self._converter.entries([*self._removed(), *staying]))
+        if is_new:
+            self._recognise()
+        return staying
+
+    def _removed(self) -> list[State]:
+        """Takes the removals that no return has followed in time."""
+        if not self._leaving:
+            return []
+        here, now = set(map(self._converter.guid, self._current)), datetime.now(UTC)
+        left = [state for key, state in self._leaving.items() if self._converter.guid(key) not in here]
+        self._leaving = {state.entity_id: state for state in left if abs(now - state.since) <= RETURN}
+        return [state for state in left if state.entity_id not in self._leaving]
+
     def _watch(self) -> None:
         assert self._options.notify_from is not None
         self._watcher = self._mem.watch("unusual", timeout=0, threshold=self._options.notify_from)
@@ -169,50 +280,51 @@ class Connector:
         assert item.oddity is not None
         return item.oddity.model_dump(mode="json") | {"space": self._mem.name}
 
-    def _read_areas(self, socket: Socket) -> None:
+    def _read_registries(self, socket: Socket) -> None:
         try:
-            self._areas = areas_of(*(socket.call(f"config/{name}_registry/list") for name in _REGISTRIES))
+            self._registries = history.registries(socket)
         except Refused as error:
             self._say(f"{error}, so entities get no places")
+        self._converter.places = self._registries.places()
+        self._own = self._registries.own()
 
-    def _store(self, states: list[State]) -> int:
+    def _recognise(self) -> dict[str, Stored]:
+        """Describes the home to the space, and learns what that holds. Returns the entities that went."""
+        home = self._registries.home(self._current.values())
+        found = self._connection.send(RECOGNISE_HOME, home)
+        if found.members:
+            self._connection.send(DESCRIBE_HOME, home)
+        earlier = {key: stored for key, stored in self._converter.stored.items() if key not in self._current}
+        self._converter.stored = earlier | found.members
+        return {key: stored for key, stored in found.absent.items() if self._options.wants(key)}
+
+    def _store(self, entries: Iterable[Entry]) -> int:
         """Returns how many were new."""
-        if not states:
+
+        def go_on(done: int = 0, total: int = 0) -> None:
+            if self._stopping.is_set():
+                raise _Stopped
+
+        go_on()
+        if (first := next(entries := iter(entries), None)) is None:
             return 0
         with closing(Spool()) as spool:
             spool.begin(STREAM)
             spool.settled.add(STREAM)
-            spool_entries(entries(states, self._areas), spool, {}, None)
+            spool_entries(chain([first], entries), spool, {}, None)
             spool.finish()
-            stored = write(self._connection.send, spool, unwatched, skip_bad=True).observed
+            stored = write(self._connection.send, spool, go_on, skip_bad=True).observed
             for problem in spool.rejected():
                 self._say(f"left out a state: {problem.cause}")
         return stored
 
 
-def _state(state: Mapping[str, Any]) -> State:
-    since = datetime.fromisoformat(state["last_changed"])
-    return State(state["entity_id"], state["state"], since, state["attributes"])
+def _change(event: dict[str, Any]) -> State:
+    if event["data"].get("new_state"):
+        return history.state_of(event["data"]["new_state"])
+    return State(event["data"]["entity_id"], None, datetime.fromisoformat(event["time_fired"]), {})
 
 
-def _history(socket: Socket, current: Iterable[State], start: datetime, end: datetime) -> list[State]:
-    """Both ends are included. Names are today's, and only an event entity's attributes are fetched."""
-    now, states = {state.entity_id: state.attributes for state in current}, []
-    for are_events in (False, True):
-        if ids := [entity for entity in now if entity.startswith("event.") == are_events]:
-            found = socket.call(
-                "history/history_during_period",
-                start_time=(start - _SECOND).isoformat(),
-                end_time=(end + _SECOND).isoformat(),
-                entity_ids=ids,
-                include_start_time_state=False,
-                significant_changes_only=False,
-                no_attributes=not are_events,
-            )
-            states += [
-                State(entity, row["s"], since, {**now[entity], **row.get("a", {})})
-                for entity, rows in found.items()
-                for row in rows
-                if start <= (since := datetime.fromtimestamp(row.get("lc") or row["lu"], UTC)) <= end
-            ]
-    return states
+def _is_alarm(state: State) -> bool:
+    kind = table().kinds.get(str(state.attributes.get("device_class")))
+    return state.state == "on" and kind is not None and kind.safety

@@ -46,6 +46,15 @@ class Socket:
             raise Forbidden(f"Home Assistant allows {command} only with an administrator's token")
         raise Refused(f"Home Assistant refused {command}: {error['message']}", cause=error["code"])
 
+    def call_if_known(self, command: str, **fields: Any) -> Any:
+        """Returns None where this Home Assistant lacks the command."""
+        try:
+            return self.call(command, **fields)
+        except Refused as error:
+            if error.details["cause"] != "unknown_command":
+                raise
+            return None
+
     def events(self, seconds: float) -> list[dict[str, Any]]:
         """Those that have arrived. It waits so long for the first."""
         with suppress(TimeoutError):
