@@ -1,5 +1,7 @@
 """Spatial memory with 10,000 instances: `near`, and a second of a detector's frames, beside their yardsticks.
 
+Also the correction of a drifting run, beside storing it.
+
 python -m benchmarks.space [--store bolt://…]
 """
 
@@ -13,6 +15,7 @@ from statistics import median
 from scipy.spatial import KDTree
 
 import graphmem
+from graphmem.demo import robot
 
 SIDE, APART = 100, 1.0
 CATEGORIES = ("chair", "table", "box", "plant", "lamp")
@@ -79,6 +82,22 @@ def measure(detected, labelled):
         print(f"{name}: {ours:.2f} ms beside {theirs:.2f} ms, {ours / theirs:.1f}× (at most {most}×)")
 
 
+def correct(mem):
+    """Twenty patrols, whose poses drift by 6 metres in all, and the true pose of every second."""
+    true = [frame for n in range(20) for frame in robot.patrol(robot.MORNING, START + 200 * n, seed=n)]
+
+    def drifted(frame, by):
+        seen = [e | {"position": [e["position"][0], e["position"][1] + by]} for e in frame["entities"]]
+        return frame | {"pose": [frame["pose"][0], frame["pose"][1] + by, frame["pose"][2]], "entities": seen}
+
+    storing = milliseconds(mem.observe_many, [drifted(f, 6 * at / len(true)) for at, f in enumerate(true)])
+    correcting = milliseconds(mem.correct_poses, [{"time": f["time"], "pose": f["pose"]} for f in true[::2]])
+    assert len(mem.instances()) == len(robot.MORNING)
+    print(
+        f"correcting a run: {correcting:.0f} ms beside {storing:.0f} ms, {correcting / storing:.1f}× (at most 1×)"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--store", help="By default a SQLite file.")
@@ -86,11 +105,12 @@ def main():
         tempfile.TemporaryDirectory() as folder,
         graphmem.open(parser.parse_args().store or f"{folder}/space.db") as mem,
     ):
-        spaces = [mem.space(f"bench-{uuid.uuid4().hex}") for _ in range(2)]
+        spaces = [mem.space(f"bench-{uuid.uuid4().hex}") for _ in range(3)]
         try:
-            for space, labelled in zip(spaces, (False, True), strict=True):
+            for space, labelled in zip(spaces[:2], (False, True), strict=True):
                 fill(space, labelled=labelled)
-            measure(*spaces)
+            measure(*spaces[:2])
+            correct(spaces[2])
         finally:
             for space in spaces:
                 space.erase()

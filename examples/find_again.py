@@ -1,13 +1,14 @@
-"""An agent in MiniGrid's four rooms finds a thing again in fewer steps with graphmem than without.
+"""An agent in MiniGrid's four rooms finds things again with `mem.search`, beside two simpler agents.
 
     pip install minigrid && python examples/find_again.py
 
-The agent knows its own pose and sees 7 x 7 cells ahead. It tours the rooms once, reporting what it sees.
-Later it is put down somewhere else, with no map, and sent for each thing in turn. Both agents plan in
-the same way; the one with graphmem first asks where the thing was. One thing in each house has been moved
-meanwhile, so the memory is sometimes wrong, and then that agent has to search like the other.
+The agent knows its own pose and sees 7 x 7 cells ahead. Each thing has its place, and now and then is left
+somewhere else for a day. The agent tours the rooms on several days, reporting what it sees. Then it is put
+down somewhere, with no map, and sent for each thing in turn. All three agents plan in the same way. One has no
+memory, one goes first to where a dictionary says that the thing was last seen, and one follows graphmem's leads.
 """
 
+import random
 from collections import deque
 from statistics import mean
 
@@ -19,6 +20,7 @@ from minigrid.envs import FourRoomsEnv
 import graphmem
 
 SEEDS = range(8)
+DAY, TOURS, MISLAID = 86_400, 5, 0.3
 THINGS = {"red ball": Ball, "yellow key": Key, "blue box": Box, "purple key": Key}
 HEADINGS = [tuple(map(int, vector)) for vector in DIR_TO_VEC]
 
@@ -26,8 +28,8 @@ HEADINGS = [tuple(map(int, vector)) for vector in DIR_TO_VEC]
 class Trip:
     """One outing. Its map of the cells seen so far ends with it."""
 
-    def __init__(self, env, mem=None):
-        self.env, self.mem, self.cells, self.steps = env, mem, {}, 0
+    def __init__(self, env, mem=None, day=0):
+        self.env, self.mem, self.day, self.cells, self.steps = env, mem, day, {}, 0
         self.look(env.gen_obs())
 
     def look(self, observation):
@@ -42,7 +44,7 @@ class Trip:
                     if label in THINGS:
                         sightings.append({"label": label, "position": cell, "location": self.room(cell)})
         if self.mem:
-            self.mem.observe(time=self.steps, location=self.room((x, y)), entities=sightings)
+            self.mem.observe(time=self.day * DAY + self.steps, location=self.room((x, y)), entities=sightings)
 
     def room(self, cell):
         middle = self.env.width // 2
@@ -73,10 +75,11 @@ class Trip:
     def explore(self):
         return self.step_towards(lambda cell: cell not in self.cells)
 
-    def find(self, thing, hint=None):
-        """The number of steps until it stands facing the thing."""
+    def find(self, thing, hints=()):
+        """The number of steps until it stands facing the thing. It tries the hinted cells in turn."""
         while thing not in self.cells.values():
-            follows_hint = hint and hint not in self.cells and self.step_towards(lambda cell: cell == hint)
+            hint = next((cell for cell in hints if cell not in self.cells), None)
+            follows_hint = hint and self.step_towards(lambda cell, hint=hint: cell == hint)
             if not (follows_hint or self.explore()):
                 raise RuntimeError(f"the {thing} is out of reach")
         while self.step_towards(lambda cell: self.cells.get(cell) == thing):
@@ -91,39 +94,54 @@ def put_down(env, thing):
     )
 
 
+def new_day(env, things, homes, chance):
+    for thing in things:
+        env.grid.set(*thing.cur_pos, None)
+    for thing, home in zip(things, homes, strict=True):
+        env.put_obj(thing, *home)
+    for thing, home in zip(things, homes, strict=True):
+        if chance.random() < MISLAID:
+            put_down(env, thing)
+            env.grid.set(*home, None)
+    env.place_agent()
+
+
 def run(seed, mem):
-    """The steps that each errand took without graphmem, and with it."""
-    env = FourRoomsEnv()
+    """The steps that each errand took without a memory, with a dictionary, and with graphmem."""
+    env, chance, last_seen = FourRoomsEnv(), random.Random(seed), {}
     env.reset(seed=seed)
     things = [kind(label.split()[0]) for label, kind in THINGS.items()]
-    cells = [put_down(env, thing) for thing in things]
-    tour = Trip(env, mem)
-    while tour.explore():
-        pass
+    homes = [put_down(env, thing) for thing in things]
+    for day in range(TOURS):
+        new_day(env, things, homes, chance)
+        tour = Trip(env, mem, day)
+        while tour.explore():
+            pass
+        last_seen |= {label: cell for cell, label in tour.cells.items() if label in THINGS}
 
-    put_down(env, things[0])
-    env.grid.set(*cells[0], None)
-
-    without, with_memory = [], []
+    new_day(env, things, homes, chance)
+    errands = []
     for label in THINGS:
         env.place_agent()
-        start = env.agent_pos, env.agent_dir
-        without.append(Trip(env).find(label))
-        env.agent_pos, env.agent_dir = start
-        hint = tuple(map(int, mem.where(label).last.position))
-        with_memory.append(Trip(env).find(label, hint))
-    return without, with_memory
+        start, steps = (env.agent_pos, env.agent_dir), []
+        leads = mem.search(label, at=TOURS * DAY)
+        cells = [tuple(map(int, lead.position)) for lead in leads if lead.position and lead.probability > 0.1]
+        for hints in ([], [last_seen[label]], cells):
+            env.agent_pos, env.agent_dir = start
+            steps.append(Trip(env).find(label, hints))
+        errands.append(steps)
+    return errands
 
 
 def main():
-    print("seed  without  with graphmem  (mean steps an errand)")
-    means = []
+    print("seed  no memory  dictionary  graphmem  (mean steps an errand)")
+    means = {}
     with graphmem.open(":memory:") as mem:
         for seed in SEEDS:
-            means.append([mean(steps) for steps in run(seed, mem.space(f"house-{seed}"))])
-            print(f"{seed:4}  {means[-1][0]:7.1f}  {means[-1][1]:13.1f}")
-    without, with_memory = map(mean, zip(*means, strict=True))
-    print(f" all  {without:7.1f}  {with_memory:13.1f}")
+            means[seed] = list(map(mean, zip(*run(seed, mem.space(f"house-{seed}")), strict=True)))
+    means["all"] = list(map(mean, zip(*means.values(), strict=True)))
+    for seed, (without, dictionary, ours) in means.items():
+        print(f"{seed:>4}  {without:9.1f}  {dictionary:10.1f}  {ours:8.1f}")
 
 
 if __name__ == "__main__":

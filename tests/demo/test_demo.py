@@ -59,8 +59,8 @@ def test_the_command_refuses_a_space_with_other_memories(tmp_path):
 def test_the_simulated_agent_finds_things_again_in_fewer_steps():
     example = Path(__file__).parents[2] / "examples" / "find_again.py"
     printed = subprocess.run([sys.executable, example], capture_output=True, text=True, check=True).stdout
-    *seeds, (without, with_memory) = [
+    *seeds, (without, dictionary, with_memory) = [
         list(map(float, line.split()[1:])) for line in printed.splitlines()[-9:]
     ]
-    assert with_memory < 0.85 * without
-    assert sum(remembering < searching for searching, remembering in seeds) >= 7
+    assert with_memory < 0.85 * without and with_memory <= dictionary
+    assert sum(remembering < searching for searching, _, remembering in seeds) >= 7

@@ -76,7 +76,7 @@ class Identities:
             and claims.is_move(old, new, is_sole=len(known) == 2)
             # One that was seen long before this was missed, on a first visit, may have been there all along.
             and (new.newcomer or new.first - old.last >= old.missed_at - new.first)
-            and (other.left is None or other.left.last < old.first)
+            and not _lived_together(entity, other)
         ]
         at = claims.clearly_nearest(old.position, [new for _, new in twins])
         if at is None or not self._may_have_left(old, known, entity.category or ""):
@@ -135,7 +135,8 @@ class Identities:
                 and new.first > entity.left.last
             ):
                 has_come_back = there.hits >= claims.WELL_SEEN and self._is_lost(entity, there)
-                if not (has_come_back or there.moving or new.moving) and new.last > there.first:
+                is_there = found.is_at(there.position, new.position)
+                if not (is_there or has_come_back or there.moving or new.moving) and new.last > there.first:
                     return entity
         return None
 
@@ -152,7 +153,7 @@ class Identities:
             self.draft.renamed(entity)
         other = new_instance(self.draft, entity.category or "", frame.step.time, there.label or "")
         is_lost, sighted = self._is_lost(entity, there), frame.seen.get(entity.seq)
-        other.estimate, there.label, entity.left = there, None, None
+        other.estimate, there.label = there, None
         hand_over(self.draft, frame.stream, entity.seq, other.seq, there.first, frame.step.time)
         seen = frame.sight(other, None)
         seen.vantage, seen.glimpses = (sighted.vantage, sighted.glimpses) if sighted else (entity.vantage, [])
@@ -200,6 +201,15 @@ class Identities:
         order = np.lexsort((seqs, np.hypot(plan[0] - point[0], plan[1] - point[1])))
         entities = map(self.draft.thing, seqs[order[:MAX_TWINS]].tolist())
         return [entity for entity in entities if entity.became == NOWHERE]
+
+
+def _lived_together(missed: Entity, twin: Entity) -> bool:
+    """Whether the twin may have been seen elsewhere while the missed one was, which makes them two."""
+    assert missed.estimate is not None and twin.estimate is not None
+    if twin.created_at >= twin.estimate.first:
+        return False
+    has_past = missed.created_at < missed.estimate.first
+    return has_past or twin.left is None or twin.left.last >= missed.estimate.first
 
 
 def _inherit_misses(new: Estimate, old: Estimate) -> None:

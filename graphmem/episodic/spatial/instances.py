@@ -1,5 +1,6 @@
 """Instances: each frame's detections are matched with known objects, and those that are missed vanish."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -50,8 +51,10 @@ class Tracker:
         nearby = self._nearby(association.found)
         association.match_instances(nearby)
         self._lose_movers()
+        unexplained = association.left_over
         for entity in nearby if frame.look is not None else ():
-            self._miss(self.draft.thing(entity.seq), nearby, association.left_over)
+            if entity.seq not in frame.seen:
+                self._miss(self.draft.thing(entity.seq), nearby, unexplained)
         association.match_candidates(nearby)
         self._count_unplaced(nearby)
         if step.leg and not step.told:
@@ -122,10 +125,13 @@ class Tracker:
         """The tracked entities that a detection could be, or that could be in view."""
         frame, index = self._frame, self.positions
         swift = tracking.TOP_SPEED * tracking.HINT_LIFE / SECOND
-        discs = [(*d.position[:2], d.reach + MOST_SHIFT + (d.hint is not None) * swift) for d in found]
+        off = math.hypot(*frame.stream.shift or ())
+        discs = [
+            (*d.position[:2], max(d.reach, MOST_SHIFT) + off + (d.hint is not None) * swift) for d in found
+        ]
         if frame.look is not None:
             x, y, radius = views.disc_of(frame.look)
-            discs.append((x, y, radius + MOST_SHIFT))
+            discs.append((x, y, radius + off))
         seqs = set(frame.stream.followed)
         if discs:
             xs, ys, radii = np.array(discs).T
@@ -188,12 +194,7 @@ class Tracker:
 
     def _miss(self, entity: Entity, nearby: list[Entity], unexplained: Sequence[tracking.Detection]) -> None:
         frame, estimate = self._frame, entity.estimate
-        if (
-            entity.seq in frame.seen
-            or entity.seq in frame.setting_off
-            or estimate is None
-            or not _is_watched(entity)
-        ):
+        if entity.seq in frame.setting_off or estimate is None or not _is_watched(entity):
             return
         if (estimate.moving and entity.seq in frame.stream.followed) or not self._is_in_sight(
             entity, estimate

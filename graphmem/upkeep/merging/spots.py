@@ -87,7 +87,7 @@ def tracklets_of(
             last
             and last.moves == moves
             and first - last.last <= PAUSE
-            and _is_within(found, last.found.position)
+            and found.is_at(last.found.position, position)
         ):
             mean = _mean([(last.found.position, last.weight), (position, weight)])
             last.found = min(last.found, found, key=lambda each: each.along)._replace(position=mean)
@@ -103,10 +103,6 @@ def tracklets_of(
     return tracklets
 
 
-def _is_within(found: tracking.Detection, position: list[float]) -> bool:
-    return separation(found.position, position) <= found.reach
-
-
 def spots_of(tracklets: Iterable[Tracklet]) -> list[Spot]:
     spots, points, by_entity = list[Spot](), Points(0), defaultdict[int, list[Tracklet]](list)
     tracklets = sorted(tracklets, key=lambda each: (each.first, each.found.position))
@@ -117,11 +113,13 @@ def spots_of(tracklets: Iterable[Tracklet]) -> list[Spot]:
         rows, distances = points.around(found.position, found.reach)
         # It stays with the instance that the tracker gave it to, if it still can.
         options = [
-            (not _holds(spots[row], tracklet), distance, row)
+            (not is_at, not is_own, distance, row)
             for row, distance in zip(rows.tolist(), distances.tolist(), strict=True)
-            if _may_join(spots[row], tracklet, by_entity)
+            for is_own in [_holds(spots[row], tracklet)]
+            for is_at in [found.is_at(spots[row].position, found.position)]
+            if is_own or _may_join(spots[row], tracklet, by_entity)
         ]
-        if (row := min(options)[2] if options else len(spots)) == len(spots):
+        if (row := min(options)[-1] if options else len(spots)) == len(spots):
             spots.append(Spot(found.position, set()))
         spot = spots[row]
         spot.position = _mean([(spot.position, spot.weight), (found.position, tracklet.weight)])
@@ -142,8 +140,6 @@ def _may_join(spot: Spot, tracklet: Tracklet, by_entity: dict[int, list[Tracklet
     found, latest = tracklet.found, spot.tracklets[-1]
     if len(spot.position) != len(found.position):
         return False
-    if _holds(spot, tracklet):
-        return _is_within(found, spot.position)
     if spot.categories.isdisjoint(map(fold_name, claims.categories_of(tracklet.entity))):
         names, pause = (
             (latest.entity.category or "", tracklet.entity.category or ""),

@@ -180,7 +180,7 @@ def test_the_graph_stays_whole_under_any_edits_of_the_map(local, seed):
             chance.uniform(-2, 3),
             [p.label for p in local.places.list_all() if not p.polygon],
         )
-        match chance.randrange(5):
+        match chance.randrange(6):
             case 0 | 1:
                 local.places.define(
                     chance.choice("AB"), polygon=[[x, y], [x + 5, y], [x + 5, y + 4], [x, y + 4]]
@@ -191,6 +191,11 @@ def test_the_graph_stays_whole_under_any_edits_of_the_map(local, seed):
                 local.forget(before=observations[chance.randrange(first // 2 + 1)]["time"])
             case 4:
                 local.forget(episode=local.freeze().id)
+            case 5:
+                keys = observations[first : first + 90 : 8]
+                local.correct_poses(
+                    {"time": k["time"], "pose": [k["pose"][0], k["pose"][1] + y, 0]} for k in keys
+                )
         assert local.check().problems == []
         assert all(local.where(each.label).last.position == each.position for each in local.instances())
         local.changes()
