@@ -93,9 +93,7 @@ def correct(mem):
     storing = milliseconds(mem.observe_many, [drifted(f, 6 * at / len(true)) for at, f in enumerate(true)])
     correcting = milliseconds(mem.correct_poses, [{"time": f["time"], "pose": f["pose"]} for f in true[::2]])
     assert len(mem.instances()) == len(robot.MORNING)
-    print(
-        f"correcting a run: {correcting:.0f} ms beside {storing:.0f} ms, {correcting / storing:.1f}× (at most 1×)"
-    )
+    print(f"correction: {correcting:.0f} ms beside {storing:.0f} ms, {correcting / storing:.1f}×")
 
 
 def main():

@@ -4,8 +4,9 @@
 
 The agent knows its own pose and sees 7 x 7 cells ahead. Each thing has its place, and now and then is left
 somewhere else for a day. The agent tours the rooms on several days, reporting what it sees. Then it is put
-down somewhere, with no map, and sent for each thing in turn. All three agents plan in the same way. One has no
-memory, one goes first to where a dictionary says that the thing was last seen, and one follows graphmem's leads.
+down somewhere, with no map, and sent for each thing in turn. All three agents plan in the same way.
+One has no memory, one goes first to where a dictionary says that the thing was last seen, and one follows
+graphmem's leads.
 """
 
 import random
