@@ -39,6 +39,8 @@ class Header(Struct, kw_only=True):
     dimensions: int | None = None
     # The latest time that any observation has reported.
     clock: int | None = None
+    # The latest time that a file has brought. Of the time after a recording, nothing is known.
+    recorded_until: int | None = None
     # Raised whenever history is rewritten rather than appended to.
     rewrites: int = 0
     # Counts were changed by hand, so they no longer follow from the observations.

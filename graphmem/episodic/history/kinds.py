@@ -50,6 +50,7 @@ class Table(NamedTuple):
     opposites: list[tuple[Words, Words]]
     taking: Words
     releasing: Words
+    alarming: Words
 
 
 @cache
@@ -78,6 +79,7 @@ def table() -> Table:
         [(_split(one), _split(other)) for one, other in data["opposites"]],
         _split(data["taking"]),
         _split(data["releasing"]),
+        _split(data["alarming"]),
     )
 
 

@@ -10,7 +10,7 @@ from graphmem.core.arrays import Ints, Mask
 from graphmem.core.errors import InvalidInput
 from graphmem.core.records import NOWHERE, Entity, Location
 from graphmem.core.times import MINUTE, SECOND
-from graphmem.core.values import fold
+from graphmem.core.values import HOURLY, fold
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.step_index import history_of
@@ -116,3 +116,10 @@ class Past:
     def _in_stream(self, steps: Ints) -> Mask:
         own: Mask = self.steps.table[pages.STREAM][steps] == self._stream_number
         return own
+
+
+def are_summaries(snapshot: Snapshot, steps: Ints) -> Mask:
+    """Marks the steps that hold hourly summaries of readings."""
+    streams = history_of(snapshot).table[pages.STREAM][steps]
+    hourly = [n for n in np.unique(streams).tolist() if snapshot.stream_name(n).endswith(HOURLY)]
+    return np.isin(streams, hourly)

@@ -43,7 +43,7 @@ BEYOND = 1.0
 SLOT, GRACE = 1.0, 1.0
 SLOT_SHARE = 0.85
 
-Kind = Literal["time", "duration", "missed", "reading", "silent"]
+Kind = Literal["alarm", "time", "duration", "missed", "reading", "silent"]
 
 
 class Anomaly(NamedTuple):
@@ -59,6 +59,8 @@ class Anomaly(NamedTuple):
     end: int | None = None
     # Anomalies that share one of these are one oddity.
     causes: tuple[str, ...] = ()
+    # Of what didn't happen: only at its set time, and maybe at another.
+    is_of_slot: bool = False
 
 
 class Baseline(NamedTuple):
@@ -102,7 +104,7 @@ def _odd_times(earlier: Routine, today: Routine, baseline: Baseline) -> Iterator
         time = today.times.item(row)
         # Things at one odd hour are one outing. What has never happened before is news in any company.
         outing = tuple(f"hour {(time + shift) // OUTING}" for shift in (-OUTING // 2, OUTING // 2) if days)
-        yield Anomaly(today.seq, "time", max(evidence, rarity), hour, time, words, None, outing)
+        yield Anomaly(today.seqs.item(row), "time", max(evidence, rarity), hour, time, words, None, outing)
 
 
 def odd_durations(earlier: Routine, today: Routine) -> Iterator[Anomaly]:
@@ -126,7 +128,7 @@ def odd_durations(earlier: Routine, today: Routine) -> Iterator[Anomaly]:
         )
         time = today.times.item(row)
         end = time + round(seconds * SECOND) if seconds > usual else None
-        yield Anomaly(today.seq, "duration", evidence, today.hours.item(row), time, words, end)
+        yield Anomaly(today.seqs.item(row), "duration", evidence, today.hours.item(row), time, words, end)
 
 
 def _tail(excess: Floats) -> float:
@@ -148,7 +150,7 @@ def _missed(earlier: Routine, around: Routine, day: int, until_hour: float, days
         for usual, kept in _slots(earlier, total)
         if usual + reach <= until_hour and not ((hours <= usual + reach) & (ends >= usual - reach)).any()
     ]
-    if not ((hours >= 0) & (hours < until_hour)).any():
+    if not ((hours >= 0) & (hours < min(until_hour, 24))).any():
         due = earlier.hours[firsts] <= (24 if until_hour >= 24 else until_hour - GRACE)
         if (kept := int(due.sum())) >= ROUTINE_SHARE * total:
             when = "that day" if until_hour >= 24 else f"by {_clock(until_hour)}"
@@ -158,7 +160,7 @@ def _missed(earlier: Routine, around: Routine, day: int, until_hour: float, days
             return
     for usual, kept in slots:
         words = f"did not happen around {_clock(usual)}, though it did on {kept} of {total} earlier days"
-        yield Anomaly(earlier.seq, "missed", _absence(kept, total), usual, None, words)
+        yield Anomaly(earlier.seq, "missed", _absence(kept, total), usual, None, words, is_of_slot=True)
 
 
 def _absence(kept: int, total: int, offset: float = 0) -> float:

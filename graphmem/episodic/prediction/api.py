@@ -28,10 +28,10 @@ class PredictionMethods(Handle):
         return self._connection.call(PREDICT, after=after, at=at, stream=stream)
 
     def unusual(self, since: TimeLike | None = None, until: TimeLike | None = None) -> Rows[Oddity]:
-        """Find rare events, odd hours, abnormal durations, missed routines, odd readings and silent sensors.
+        """Find alarms, rare events, odd hours and durations, missed routines, odd readings and silences.
 
         Each local day is judged against the 56 days before it, and needs observations on 5 of them. If no day
-        has that, it issues a `UserWarning` and finds nothing.
+        has that, it issues a `UserWarning` and finds only alarms, such as smoke or a leak.
 
         Args:
             since: The start of the period; by default unbounded, which is slow for a long history.

@@ -24,9 +24,13 @@ LEAST_NOVELTIES = 5
 
 @dataclass(frozen=True)
 class Routine:
-    """One thing's occurrences, oldest first. `seconds` is negative where unknown."""
+    """One thing's occurrences, oldest first. `seconds` is negative where unknown.
+
+    An entity's changes to one state are one routine. `seqs` has the event of each, and `seq` the commonest.
+    """
 
     seq: int
+    seqs: Ints
     times: Ints
     days: Ints
     hours: Floats
@@ -37,7 +41,7 @@ class Routine:
     def on(self, first: int, last: int) -> "Routine":
         """Those from one local day to another, both included."""
         rows = slice(*self.days.searchsorted([first, last + 1]))
-        columns = self.times, self.days, self.hours, self.seconds, self.unfinished
+        columns = self.seqs, self.times, self.days, self.hours, self.seconds, self.unfinished
         return Routine(self.seq, *(column[rows] for column in columns))  # type: ignore[arg-type]
 
 
@@ -46,6 +50,7 @@ class _Spell:
     start: int
     end: int | None = None
     unfinished: bool = False
+    event: int | None = None
 
     @property
     def seconds(self) -> float:
@@ -75,13 +80,20 @@ def _changes(snapshot: Snapshot, steps: list[Step], horizon: int) -> dict[int, l
     """A change of state or of place lasts until the entity's next one."""
     spells: _Spells = defaultdict(list)
     chains: defaultdict[tuple[int, bool], list[tuple[Event, _Spell]]] = defaultdict(list)
+    firsts: dict[tuple[int, str | int], int] = {}
     for step in steps:
         for event in filter(None, map(snapshot.thing, step.noticed)):
             chain = chains[event.subject, isinstance(event.after, str)]
             if chain:
                 chain[-1][1].end, chain[-1][1].unfinished = step.time, False
-            spells[event.seq].append(_Spell(step.time, max(horizon, step.time), unfinished=True))
-            chain.append((event, spells[event.seq][-1]))
+            spell = _Spell(step.time, max(horizon, step.time), True, event.seq)
+            seq = (
+                event.seq
+                if event.after is None
+                else firsts.setdefault((event.subject, event.after), event.seq)
+            )
+            spells[seq].append(spell)
+            chain.append((event, spell))
     rests = {seq for chain in chains.values() for seq in _returns_to_rest(chain)}
     novelties = {seq for (_, of_states), chain in chains.items() if of_states for seq in _novelties(chain)}
     return {
@@ -97,7 +109,7 @@ def _novelties(chain: list[tuple[Event, _Spell]]) -> set[int]:
     once = {state for state, count in counts.items() if count == 1}
     if len(once) < max(LEAST_NOVELTIES, len(chain) / 2):
         return set()
-    return {event.seq for event, _ in chain if event.after in once or event.before in once}
+    return {event.seq for event, _ in chain if event.after in once}
 
 
 def _returns_to_rest(chain: list[tuple[Event, _Spell]]) -> set[int]:
@@ -129,4 +141,13 @@ def _routine(snapshot: Snapshot, seq: int, spells: list[_Spell]) -> Routine:
     times = np.array([spell.start for spell in spells], np.int64)
     days, micros = np.divmod(wall_clock(times, snapshot.zone), DAY)
     seconds = np.array([spell.seconds for spell in spells], np.float64)
-    return Routine(seq, times, days, micros * (24 / DAY), seconds, np.array([s.unfinished for s in spells]))
+    seqs = [seq if spell.event is None else spell.event for spell in spells]
+    columns = (
+        np.array(seqs),
+        times,
+        days,
+        micros * (24 / DAY),
+        seconds,
+        np.array([s.unfinished for s in spells]),
+    )
+    return Routine(Counter(seqs).most_common(1)[0][0], *columns)

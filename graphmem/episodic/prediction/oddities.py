@@ -1,6 +1,7 @@
 """Groups the anomalies that have one cause into an oddity, and words its reason."""
 
 from collections.abc import Iterable
+from datetime import date
 from typing import Any, NamedTuple
 
 from graphmem.core.records import Event
@@ -34,11 +35,13 @@ class Finding(NamedTuple):
 
 
 def merged(snapshot: Snapshot, anomalies: Iterable[Anomaly]) -> list[Finding]:
-    """Oddest first."""
+    """Oddest first. Only anomalies of one day are grouped, so that a period lists what its days list."""
     groups: list[list[Anomaly]] = []
-    by_cause: dict[str, int] = {}
+    by_cause: dict[tuple[date, str], int] = {}
     for anomaly in sorted(anomalies, key=lambda a: (-round(a.evidence, 6), a.time)):
-        if shared := [by_cause[cause] for cause in anomaly.causes if cause in by_cause]:
+        assert anomaly.time is not None
+        causes = [(snapshot.when(anomaly.time).date(), cause) for cause in anomaly.causes]
+        if shared := [by_cause[cause] for cause in causes if cause in by_cause]:
             if anomaly.evidence < WORTH_NAMING:
                 continue
             group = min(shared)
@@ -48,7 +51,7 @@ def merged(snapshot: Snapshot, anomalies: Iterable[Anomaly]) -> list[Finding]:
         groups[group].append(anomaly)
         # Only a thing's own later days extend its group, or a busy day would become one chain.
         if anomaly.seq == groups[group][0].seq:
-            for cause in anomaly.causes:
+            for cause in causes:
                 by_cause.setdefault(cause, group)
     return [_finding(snapshot, *group) for group in groups]
 
@@ -58,21 +61,27 @@ def _finding(snapshot: Snapshot, first: Anomaly, *others: Anomaly) -> Finding:
     reason = f"{_sentence(snapshot, thing, first)}."
     # An odd hour and an odd length of one use are both worth knowing.
     own = (o for o in others if (o.seq, o.time) == (first.seq, first.time) and o.kind != first.kind)
-    reason += "".join(f" {_sentence(snapshot, thing, other)}." for other in own)
-    names = dict.fromkeys(_name(snapshot, snapshot.thing(other.seq)) for other in others)
-    names.pop(_name(snapshot, thing), None)
-    if names:
+    reason += "".join(dict.fromkeys(f" {_sentence(snapshot, thing, other)}." for other in own))
+    besides: dict[str, list[str]] = {}
+    named = {_name(snapshot, thing)}
+    for other in others:
+        if (name := _name(snapshot, snapshot.thing(other.seq))) not in named:
+            named.add(name)
+            is_only_slot = other.is_of_slot and not first.is_of_slot
+            opening = (
+                "Missed at the usual time" if is_only_slot else _BESIDES.get(first.kind, "Also odd then")
+            )
+            besides.setdefault(opening, []).append(name)
+    for opening, names in sorted(besides.items()):
         more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-        reason += (
-            f" {_BESIDES.get(first.kind, 'Also odd then')}: {', '.join(list(names)[:MOST_NAMED])}{more}."
-        )
+        reason += f" {opening}: {', '.join(names[:MOST_NAMED])}{more}."
     assert first.time is not None
     oddity = Oddity(
         time=snapshot.when(first.time),
         label=thing.label,
         node_id=thing.id,
         kind=first.kind,
-        score=first.evidence / (first.evidence + HALF_ODD),
+        score=1 - HALF_ODD / (first.evidence + HALF_ODD),
         reason=reason,
     )
     return Finding(oddity, tuple(dict.fromkeys(c for anomaly in (first, *others) for c in anomaly.causes)))
@@ -85,7 +94,7 @@ def _name(snapshot: Snapshot, thing: Any) -> str:
 def _sentence(snapshot: Snapshot, thing: Any, anomaly: Anomaly) -> str:
     """A change is told of its entity: "Door has been open for", and not "Door closed → open has lasted"."""
     words = anomaly.words
-    if anomaly.kind in ("reading", "silent"):
+    if anomaly.kind in ("alarm", "reading", "silent"):
         return f"{thing.label} {words}"
     if not (isinstance(thing, Event) and thing.after is not None and snapshot.thing(thing.subject)):
         subject = {"location": "A visit to ", "entity": "A sighting of "}.get(thing.kind, "")

@@ -21,14 +21,14 @@ class Prediction(Model):
 
 
 class Oddity(Model):
-    """An odd time or duration, a missed routine, a reading out of range, or a silent sensor."""
+    """An alarm, an odd time or duration, a missed routine, a reading out of range, or a silent sensor."""
 
     _brief = ("time", "score", "reason")
 
     time: datetime = Field(description="When it began, or when a missed routine usually happens")
     label: str
     node_id: str
-    kind: Literal["time", "duration", "missed", "reading", "silent"]
+    kind: Literal["alarm", "time", "duration", "missed", "reading", "silent"]
     score: float = Field(description="From 0 to 1")
     reason: str
 

@@ -10,12 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from graphmem.core.arrays import Floats, Ints
+from graphmem.core.records import Entity
 from graphmem.core.time_of_day import wall_clock
-from graphmem.core.times import DAY, HOUR, SECOND
+from graphmem.core.times import DAY, HOUR, LATEST, MINUTE, SECOND
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.episodic.episodes.history_pages import COUNT_SHIFT, GAP
-from graphmem.episodic.episodes.step_index import StepIndex
+from graphmem.episodic.episodes.history_pages import ABSENT, COUNT_SHIFT, GAP
 from graphmem.episodic.episodes.tracks import Sightings
+from graphmem.episodic.history.meters import counted
+from graphmem.episodic.history.past import Past
+from graphmem.episodic.history.readings import METERS, meaning_of
 from graphmem.episodic.prediction.anomaly_score import BASELINE_DAYS, LEAST_DAYS, Anomaly, length
 
 # The usual range holds the highs and lows of all but this share of days.
@@ -30,6 +33,8 @@ RATE_WIDTH = 0.2
 SILENCE_FACTOR = 3
 # A sensor that has reported on fewer than this share of days is used now and then.
 STEADY_SHARE = 0.8
+# A meter that is read all the time pauses no longer than this.
+STEADY_PAUSE = 90 * MINUTE
 
 
 class Period(NamedTuple):
@@ -51,18 +56,23 @@ class _Series(NamedTuple):
     least_width: float = 0
 
 
-def sensor_anomalies(snapshot: Snapshot, history: StepIndex, seq: int, period: Period) -> Iterator[Anomaly]:
-    track = history.entity(seq)
+def sensor_anomalies(past: Past, sensor: Entity, period: Period) -> Iterator[Anomaly]:
+    snapshot, seq, track = past.snapshot, sensor.seq, past.steps.entity(sensor.seq)
     first, end = period.since - (BASELINE_DAYS + 2) * DAY, min(period.until, period.present + 1)
     track = track.taking((track.untils >= first) & (track.times < end))
     if not len(track):
         return
+    if track.states[-1] == GAP and track.details[-1] & ABSENT:
+        # It is no oddity, but it explains why the entity's last state never ends and its routines stop.
+        went, track = track.times.item(-1), track.taking(slice(-1))
+        yield Anomaly(seq, "silent", 0, 0, went, "was removed", LATEST)
+        period = period._replace(present=went)
     yield from _unavailable(snapshot, seq, track, period)
-    times, values, *_ = history.readings(seq, first, end)
+    times, values, *_ = past.steps.readings(seq, first, end)
     inside = (times >= first) & (times < end)
     times, values = times[inside], values[inside]
     if len(times) >= LEAST_DAYS:
-        for series in _series(times, values):
+        for series in _series(times, values, meaning_of(past, sensor).state_class):
             yield from _excursions(snapshot, seq, series, period)
         yield from _silences(snapshot, seq, times, times, 0, period)
     elif len(told := track.taking(track.states >= 0)):
@@ -73,15 +83,16 @@ def sensor_anomalies(snapshot: Snapshot, history: StepIndex, seq: int, period: P
             yield from _silences(snapshot, seq, told.times, np.maximum.accumulate(told.untils), pace, period)
 
 
-def _series(times: Ints, values: Floats) -> list[_Series]:
+def _series(times: Ints, values: Floats, state_class: str | None) -> list[_Series]:
     """A meter is always at a new high, so what is judged is how fast it rises."""
-    steps = np.diff(values)
-    falls = steps < 0
-    kept = values[1:][falls] / np.maximum(values[:-1][falls], 1e-9)
-    is_meter = values.min() >= 0 and (steps > 0).sum() >= 10 * max(falls.sum(), 1)
-    if not is_meter or ((kept > 0.5) & (kept < 0.99)).any():
+    if state_class not in METERS:
         return [_Series(times, values, "read {:.5g}, where {:.5g} to {:.5g} is usual".format)]
-    total = np.append(0, np.maximum(steps, 0).cumsum())
+    total = counted(times, values).rises.cumsum() if state_class == "total_increasing" else values
+    # A value that is told again, as after a restart, says nothing, unless the meter is read all the time.
+    has_changed, rows = np.diff(total, prepend=np.nan) != 0, np.arange(len(times))
+    breaks = (np.diff(times, prepend=times[0]) > STEADY_PAUSE).cumsum()
+    is_steady = breaks == breaks[np.maximum.accumulate(rows * has_changed)]
+    times, total = times[is_steady], total[is_steady]
 
     def rise(window: int) -> tuple[Ints, Floats]:
         rows = slice(times.searchsorted(times[0] + window), None)

@@ -14,9 +14,10 @@ from graphmem.core.time_of_day import offset, wall_clock
 from graphmem.core.times import DAY, HOUR, SECOND, to_datetime
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.episodic.episodes.history_pages import SIGHTINGS
 from graphmem.episodic.episodes.series import times_of
 from graphmem.episodic.episodes.step_index import StepIndex, history_of
+from graphmem.episodic.history.past import Past, are_summaries
+from graphmem.episodic.prediction.alarms import alarms, is_safety_sensor
 from graphmem.episodic.prediction.anomaly_score import (
     BASELINE_DAYS,
     LEAST_DAYS,
@@ -30,7 +31,7 @@ from graphmem.episodic.prediction.oddities import Finding, merged
 from graphmem.episodic.prediction.schema import Oddities, Unusual
 from graphmem.episodic.prediction.sensor_anomalies import Period, sensor_anomalies
 
-# A space that has been silent for longer is a recording, or switched off, and misses no more routines.
+# A space that has been silent for longer is switched off, and like a recording misses no more routines.
 LIVE = 7 * DAY
 # A day's missed routines may have one cause even if something happened between them. Each counts this much
 # of the one before it.
@@ -43,11 +44,12 @@ _EXPLAINED_BY = {"missed": ("silent", "duration"), "duration": ("silent",)}
 def unusual(space: Space, request: Unusual) -> Oddities:
     with space.reading() as snapshot:
         since, until = snapshot.period(request.since, request.until)
-        found = findings(snapshot, since, until)
-        if found is None and since < until:
-            return Oddities(items=Rows(), warning=_why_not(snapshot, since))
-        least = snapshot.settings.unusual_threshold
-        return Oddities(items=Rows(f.oddity for f in found or () if f.oddity.score >= least))
+        judged, least = findings(snapshot, since, until), snapshot.settings.unusual_threshold
+        found = [*merged(snapshot, alarms(snapshot, since, until)), *(judged or ())]
+        warning = _why_not(snapshot, since) if judged is None and since < until else None
+        if warning and found:
+            warning = warning.replace("nothing was judged", "only alarms were looked for")
+        return Oddities(items=Rows(f.oddity for f in found if f.oddity.score >= least), warning=warning)
 
 
 def _why_not(snapshot: Snapshot, since: int) -> str:
@@ -64,23 +66,26 @@ def _why_not(snapshot: Snapshot, since: int) -> str:
 
 
 def findings(snapshot: Snapshot, since: int, until: int) -> list[Finding] | None:
-    """Oddest first, or None if no day of the period has enough history."""
+    """Returns all but the alarms, oddest first, or None if no day of the period has enough history."""
     history = history_of(snapshot)
     if not len(history.all):
         return None
-    period = Period(since, until, _present(history, since, until))
-    days = list(_judged_days(snapshot, history, period))
+    period = Period(since, until, present_of(snapshot))
+    days = list(_judged_days(snapshot, history, period)) if since <= period.present else []
     if not days:
         return None
-    found = [anomaly for day in days for anomaly in day]
-    for seq in filter(snapshot.thing, history.keys(SIGHTINGS)):
-        found += sensor_anomalies(snapshot, history, seq, period)
-    return merged(snapshot, _unexplained(snapshot, [a for a in found if a.evidence > 0]))
+    found = [a for day in days for a in day if not is_safety_sensor(snapshot.thing(_subject(snapshot, a)))]
+    past = Past(snapshot)
+    for sensor in past.entities():
+        found += sensor_anomalies(past, sensor, period)
+    return merged(snapshot, (a for a in _unexplained(snapshot, found) if a.evidence > 0))
 
 
-def present_of(history: StepIndex) -> int:
-    """The clock in a live space, and the end of a recording."""
-    return _present(history, times.EARLIEST, times.LATEST)
+def present_of(snapshot: Snapshot) -> int:
+    """Returns up to when silence means that nothing happened: the clock, or the end of a recording."""
+    latest, clock = _latest(history_of(snapshot)), times.now()
+    is_from_file = snapshot.header.recorded_until is not None and latest <= snapshot.header.recorded_until
+    return clock if 0 <= clock - latest <= LIVE and not is_from_file else latest
 
 
 def _judged_days(snapshot: Snapshot, history: StepIndex, period: Period) -> Iterator[list[Anomaly]]:
@@ -88,7 +93,10 @@ def _judged_days(snapshot: Snapshot, history: StepIndex, period: Period) -> Iter
     since, until, present = period
     # Steps after the period tell when a state that began in it ended.
     rows = history.all.between(since - (BASELINE_DAYS + 2) * DAY, until + LIVE)
-    steps = list(history.steps(history.all.steps[rows]))
+    numbers = history.all.steps[rows]
+    steps = list(history.steps(numbers[~are_summaries(snapshot, numbers)]))
+    if not steps:
+        return
     known = routines(snapshot, steps, min(present, until + LIVE))
     observed = np.array(
         [time for step in steps for time in {*times_of(step), step.time if step.timed else step.end}]
@@ -98,7 +106,7 @@ def _judged_days(snapshot: Snapshot, history: StepIndex, period: Period) -> Iter
         time + offset(time, snapshot.zone)
         for time in (
             max(since, history.all.times.item(0)),
-            max(min(until, present), history.all.times.item(0)),
+            max(min(until, present + 1), history.all.times.item(0)),
         )
     )
     active = np.array([step.time for step in steps if step.chain], np.int64)
@@ -108,18 +116,18 @@ def _judged_days(snapshot: Snapshot, history: StepIndex, period: Period) -> Iter
         baseline = Baseline(np.unique(busy_days[before]), np.bincount(busy_hours[before], minlength=24))
         return baseline if len(baseline.days) >= LEAST_DAYS else None
 
-    going_on = [anomaly for routine in known for anomaly in _going_on(routine, since)]
     for day in np.unique(np.unique(busy_days)[:, None] + np.arange(LIVE // DAY + 1)).tolist():
-        if first // DAY <= day <= (last - (until <= present)) // DAY and (baseline := baseline_of(day)):
+        if first // DAY <= day <= (last - 1) // DAY and (baseline := baseline_of(day)):
             until_hour = (last - day * DAY) / HOUR
             dated = (_dated(snapshot, day, f) for h in known for f in anomalies(h, day, until_hour, baseline))
             found = [anomaly for anomaly in dated if since <= _time(anomaly) < until]
-            yield list(_with_causes(snapshot, day, found + going_on, active))
-            going_on = []
+            begins = max(since, _moment(snapshot, day, 0))
+            found += [anomaly for routine in known for anomaly in _going_on(routine, begins)]
+            yield list(_with_causes(snapshot, day, found, active))
 
 
 def _going_on(routine: Routine, since: int) -> Iterator[Anomaly]:
-    """What began before the period, lasted into it, and lasted too long."""
+    """What began before `since`, lasted beyond it, and lasted too long."""
     lasting = (routine.times < since) & (routine.times + routine.seconds * SECOND > since)
     for day in np.unique(routine.days[lasting]).tolist():
         earlier = routine.on(day - BASELINE_DAYS, day - 1)
@@ -133,22 +141,14 @@ def _latest(history: StepIndex) -> int:
     return int(history.table.untils(history.going_on(history.all, last + 1)).max(initial=last))
 
 
-def _present(history: StepIndex, since: int, until: int) -> int:
-    """Up to when an absence of observations means that nothing happened."""
-    latest, clock = _latest(history), times.now()
-    if 0 <= clock - latest <= LIVE:
-        return clock
-    if until <= latest + 2 * DAY or (since > latest and until <= latest + LIVE):
-        return max(latest, until)
-    return since + DAY - 1 if latest < since <= latest + LIVE else latest
-
-
 def _dated(snapshot: Snapshot, day: int, anomaly: Anomaly) -> Anomaly:
     """What didn't happen is dated when it usually does."""
-    if anomaly.time is not None:
-        return anomaly
-    wall = to_datetime(day * DAY, UTC).replace(tzinfo=None) + timedelta(seconds=round(anomaly.hour * 3600))
-    return anomaly._replace(time=snapshot.micros(wall))
+    return anomaly._replace(time=_moment(snapshot, day, anomaly.hour)) if anomaly.time is None else anomaly
+
+
+def _moment(snapshot: Snapshot, day: int, hour: float) -> int:
+    midnight = to_datetime(day * DAY, UTC).replace(tzinfo=None)
+    return snapshot.micros(midnight + timedelta(seconds=round(hour * 3600)))
 
 
 def _time(anomaly: Anomaly) -> int:

@@ -1,6 +1,7 @@
 """Alerts: the oddities that pass a watcher's threshold, each cause reported once."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -8,7 +9,8 @@ from graphmem.core.times import HOUR, LATEST
 from graphmem.engine.index.index import Index
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.step_index import history_of
-from graphmem.episodic.prediction.oddities import Finding
+from graphmem.episodic.prediction.alarms import alarms
+from graphmem.episodic.prediction.oddities import Finding, merged
 from graphmem.episodic.prediction.unusual import findings, present_of
 from graphmem.episodic.watching.cursor import Cursor, checksum
 from graphmem.episodic.watching.schema import Notification
@@ -18,6 +20,8 @@ LOOK_BACK = 24
 REMEMBERED = 2 * LOOK_BACK
 # With these a cursor stays within its limit. Only the oddest of a day are told if there are more.
 MAX_TOLD, MAX_A_DAY = 480, 100
+# So that a leak sensor that flaps leaves room for the smoke alarm.
+MAX_A_THING = 20
 # While nothing is written, a judgement stands for so many times what it took, and at most a minute.
 STANDS_FOR, STANDS_SECONDS = 200, 60
 # A cursor's `judged` in a space without history.
@@ -34,6 +38,7 @@ class _Judgements:
         self.key: tuple[int, int, str | None] | None = None
         self.until = 0.0
         self.found: list[Finding] = []
+        self._alarms: tuple[object, list[Finding]] = None, []
 
     def put(self, records: Sequence[Any]) -> None:
         """The key holds the space's version."""
@@ -52,20 +57,35 @@ class _Judgements:
             self.until = began + min(STANDS_FOR * (time.monotonic() - began), STANDS_SECONDS)
         return self.found
 
+    def alarms_since(self, snapshot: Snapshot, hour: int) -> list[Finding]:
+        key, found = self._alarms
+        if key != (wanted := (snapshot.header.version, hour, snapshot.timezone)):
+            found = merged(snapshot, alarms(snapshot, hour * HOUR, LATEST))
+            self._alarms = wanted, found
+        return found
 
-def alerts(snapshot: Snapshot, cursor: Cursor, threshold: float) -> tuple[list[Notification], Cursor]:
-    """A cursor that has never looked takes what is odd already as told."""
-    history = history_of(snapshot)
-    if not len(history.all):
+
+def alerts(
+    snapshot: Snapshot, cursor: Cursor, threshold: float, judge: bool
+) -> tuple[list[Notification], Cursor]:
+    """Without `judge` it looks only for alarms, which are quick to find and must not wait.
+
+    A cursor that has never looked takes what is odd already as told.
+    """
+    if not len(history_of(snapshot).all):
         return [], cursor.but(judged=_NEVER, told=())
-    now = present_of(history) // HOUR
+    now = present_of(snapshot) // HOUR
     judged = now if cursor.judged is None or cursor.judged == _NEVER else min(cursor.judged, now)
-    found = snapshot.view(_Judgements).since(snapshot, judged - LOOK_BACK)
+    judgements = snapshot.view(_Judgements)
+    found = judgements.alarms_since(snapshot, judged - LOOK_BACK)
+    if judge:
+        found = found + judgements.since(snapshot, judged - LOOK_BACK)
     told, items = dict(cursor.told), []
     for finding in _worth_telling(found, threshold):
         causes, oddity = [checksum(cause) for cause in finding.causes], finding.oddity
         is_new = told.keys().isdisjoint(causes)
-        judged = min(max(judged, snapshot.micros(oddity.time) // HOUR), now)
+        if judge:
+            judged = min(max(judged, snapshot.micros(oddity.time) // HOUR), now)
         told |= dict.fromkeys(causes, now)
         if is_new and cursor.judged is not None:
             items.append(
@@ -79,15 +99,18 @@ def alerts(snapshot: Snapshot, cursor: Cursor, threshold: float) -> tuple[list[N
                     oddity=oddity,
                 )
             )
-    return items, _at(cursor, now, told)
+    return items, _at(cursor, now if judge else judged, told)
 
 
 def _worth_telling(found: list[Finding], threshold: float) -> list[Finding]:
     """Oldest first. `found` is oddest first."""
     days: dict[object, list[Finding]] = {}
+    counts: Counter[object] = Counter()
     for finding in found:
-        if finding.oddity.score >= threshold:
-            days.setdefault(finding.oddity.time.date(), []).append(finding)
+        day = finding.oddity.time.date()
+        counts[own := (day, finding.oddity.node_id)] += 1
+        if finding.oddity.score >= threshold and counts[own] <= MAX_A_THING:
+            days.setdefault(day, []).append(finding)
     return sorted((f for day in days.values() for f in day[:MAX_A_DAY]), key=lambda f: f.oddity.time)
 
 

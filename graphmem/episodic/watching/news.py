@@ -38,7 +38,7 @@ class _Found(NamedTuple):
 
 
 def news(space: Space, request: Watch, judge: bool) -> News:
-    """Oddities take far longer to find than the rest, and are looked for only if `judge` is set."""
+    """Oddities take far longer to find than the rest, so without `judge` only alarms are looked for."""
     with space.reading() as snapshot:
         cursor = _resumed(snapshot, request.after)
         nodes, seq = _nodes(snapshot, cursor, request)
@@ -51,8 +51,8 @@ def news(space: Space, request: Watch, judge: bool) -> News:
         more = (seq, step) != _ends(snapshot)
         if "unusual" not in request.kinds:
             cursor = cursor.but(judged=None, told=())
-        elif cursor.judged is None or (judge and not more):
-            odd, cursor = alerts(snapshot, cursor, request.threshold)
+        elif cursor.judged is None or not more:
+            odd, cursor = alerts(snapshot, cursor, request.threshold, judge or cursor.judged is None)
             items += odd
         return News(items, str(cursor), more)
 

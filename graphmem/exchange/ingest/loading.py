@@ -62,6 +62,8 @@ def log_rows(space: Space, rows: LogRows) -> Logged:
             if draft.described:
                 known.clear()
         ledger.store()
+        if not rows.live and draft.header.clock != draft.index.header.clock:
+            draft.header.recorded_until = draft.header.clock
     done.forgotten = ledger.stopped
     done.observed = len(rows.forms) - done.duplicates
     return done

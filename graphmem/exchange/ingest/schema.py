@@ -41,6 +41,7 @@ class LogRows(Request):
         max_length=MAX_BATCH, description="Checksums of the names that a lookup gave the rows"
     )
     settled: bool = Field(default=False, description="No state is a detector's flicker")
+    live: bool = Field(default=False, description="The source is being followed, and is no recording")
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

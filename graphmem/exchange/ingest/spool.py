@@ -86,6 +86,8 @@ class Spool:
         self.repeats = 0
         # The files whose states are all to be believed, however fast they follow each other.
         self.settled: set[str] = set()
+        # Whether its rows come from a source that is being followed.
+        self.live = False
 
     def close(self) -> None:
         self._db.close()

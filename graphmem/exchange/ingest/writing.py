@@ -64,7 +64,7 @@ def write(send: Send, spool: Spool, on_progress: Progress, *, skip_bad: bool) ->
     ingested, done, total = Ingested(duplicates=spool.repeats), 0, spool.count()
     for batch in _batches(spool):
         try:
-            _write(send, batch, ingested, spool if skip_bad else None, spool.settled)
+            _write(send, batch, ingested, spool, skip_bad)
         except Error as error:
             _locate(error, batch, ingested.observed)
             raise
@@ -75,17 +75,14 @@ def write(send: Send, spool: Spool, on_progress: Progress, *, skip_bad: bool) ->
     return ingested
 
 
-def _write(
-    send: Send, batch: list[Spooled], ingested: Ingested, skipping: Spool | None, settled: set[str]
-) -> None:
+def _write(send: Send, batch: list[Spooled], ingested: Ingested, spool: Spool, skip_bad: bool) -> None:
     rows = _as_columns(batch)
-    if all(row.file in settled for row in batch):
-        rows.settled = True
+    rows.settled, rows.live = all(row.file in spool.settled for row in batch), spool.live
     try:
         result = send(LOG_ROWS, rows)
     except (InvalidInput, Conflict) as error:
-        for part in _retries(send, batch, ingested, skipping, error):
-            _write(send, part, ingested, skipping, settled)
+        for part in _retries(send, batch, ingested, spool if skip_bad else None, error):
+            _write(send, part, ingested, spool, skip_bad)
     else:
         ingested.observed += result.observed
         ingested.duplicates += result.duplicates

@@ -310,6 +310,7 @@ class Connector:
             return 0
         with closing(Spool()) as spool:
             spool.begin(STREAM)
+            spool.live = True
             spool.settled.add(STREAM)
             spool_entries(chain([first], entries), spool, {}, None)
             spool.finish()

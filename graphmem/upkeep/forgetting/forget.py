@@ -150,6 +150,8 @@ def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
         # One observation with a mistyped year must not leave the space in the future.
         left = history.all.steps[~np.isin(history.all.steps, removed)]
         draft.header.clock = int(history.table.ends(left).max()) if len(left) else None
+        if draft.header.recorded_until is not None:
+            draft.header.recorded_until = draft.header.clock
     trimmed = sum(
         step.count - targets.remnants[step.number].count for step in history.steps(targets.remnants)
     )

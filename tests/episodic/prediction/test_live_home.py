@@ -1,7 +1,7 @@
 """What a household wants to be told of, and what it doesn't."""
 
 import random
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from math import sin
 
 import pytest
@@ -9,7 +9,7 @@ import pytest
 from benchmarks.oddities import alerts_per_day, load
 from graphmem.episodic.watching.schema import ALERT_THRESHOLD
 from tests.days import at, doing, routine, routines
-from tests.episodic.prediction.test_unusual import TODAY, fridge, fridge_days, live, summary
+from tests.episodic.prediction.test_unusual import TODAY, fridge, fridge_days, live, record_until, summary
 
 
 def readings(hours, **sensors):
@@ -76,7 +76,7 @@ def test_sensors_that_fall_silent_together_are_one_item(local):
     (item,) = local.unusual(**TODAY)
     assert item.score >= ALERT_THRESHOLD
     assert item.reason == (
-        "Attic has been silent for 15.0 h from 09:00, though it usually reports at least every 30 min."
+        "Attic has been silent for 14.5 h from 09:00, though it usually reports at least every 30 min."
         " Also silent: Cellar."
     )
 
@@ -84,6 +84,7 @@ def test_sensors_that_fall_silent_together_are_one_item(local):
 def test_an_unavailable_sensor_misses_no_routine(local):
     gone = {"time": at(14, 6), "entities": [{"label": "Fridge", "state": "unavailable"}]}
     local.observe_many([*fridge_days(14), gone])
+    record_until(local, at(15))
     assert summary(local.unusual(**TODAY)) == [("Fridge", "silent")]
 
 
@@ -113,17 +114,116 @@ def test_one_outing_or_one_absence_is_one_item(local):
     night = [doing("get up", "Bedroom", at(14, 3)), doing("cook", "Kitchen", at(14, 3, 9), 30)]
     live(local, night + routine(14))
     local.observe_many(routine(17))
-    (outing,), (absence,) = local.unusual(**TODAY), local.unusual(at(15), at(17))
+    (outing,), (absence,) = local.unusual(**TODAY), local.unusual(at(15), at(16))
     assert "get up" in outing.reason and "cook" in outing.reason
     assert absence.kind == "missed" and "Also missed" in absence.reason
 
 
-@pytest.mark.filterwarnings("error")
-def test_the_time_after_a_recording_is_not_too_little_history(local):
+def test_nothing_is_missed_after_a_recordings_end(local):
     local.observe_many(routines(14))
-    assert [item.kind for item in local.unusual(since=at(15))] == ["missed"]
-    with pytest.warns(UserWarning, match="no observation since 2025-03-16 23:0"):
-        assert local.unusual(since=at(40), until=at(40) + timedelta(days=1)) == []
+    assert local.unusual(at(13), at(16)) == []
+    for day in (14, 15, 40):
+        with pytest.warns(UserWarning, match="no observation since 2025-03-16 23:0"):
+            assert local.unusual(at(day), at(day + 1)) == []
+
+
+def test_a_file_that_ended_yesterday_is_a_recording_until_something_is_observed(mem, cli, tmp_path):
+    last = datetime.now(UTC) - timedelta(hours=28)
+    rows = (f"{(last - timedelta(days=back)).isoformat()},get up\n" for back in range(10, -1, -1))
+    (tmp_path / "log.csv").write_text("time,event\n" + "".join(rows))
+    cli(mem, "ingest", tmp_path / "log.csv")
+    assert mem.unusual() == []
+    record_until(mem, last + timedelta(minutes=1))
+    assert summary(mem.unusual()) == [("get up", "missed")]
+
+
+def states(time, category=None, **reported):
+    return {
+        "time": time,
+        "entities": [{"label": k, "state": v, "category": category} for k, v in reported.items()],
+    }
+
+
+def test_a_longer_period_lists_what_each_of_its_days_lists(local):
+    rng, rows = random.Random(1), []
+    for day in set(range(24)) - {17, 18}:
+        rows += [o for o in routine(day) if day not in (14, 15, 21) or o["events"] != ["cook"]]
+        for hour in (8, rng.choice([13] * 9 + [23.9, 0.1])):
+            rows += fridge(
+                at(day, hour), rng.choice([15] * 12 + [900, 40_000]) if day > 9 and hour > 8 else 15
+            )
+    local.observe_many(sorted(rows, key=lambda row: row["time"]))
+    daily = [item for day in range(5, 24) for item in local.unusual(at(day), at(day + 1))]
+    whole = {(item.label, item.time) for item in local.unusual(at(5), at(24))}
+    assert {(item.label, item.time) for item in daily} == whole
+    assert [item.time.date() for item in daily if item.label == "cook"][:2] == [at(14).date(), at(15).date()]
+
+
+def test_a_state_that_is_reached_another_way_is_neither_missed_nor_new(local):
+    for day in range(15):
+        way = [(8, "not_home"), (9, "Work"), *([(17, "not_home")] if day < 14 else []), (17.5, "home")]
+        local.observe_many(states(at(day, hour), Ana=zone) for hour, zone in way)
+    record_until(local, at(15))
+    assert not any("to home" in item.reason for item in local.unusual(**TODAY))
+
+
+def test_what_only_came_late_is_not_named_as_missed_all_day(local):
+    today = [o for o in routine(14) if o["events"][0] not in ("get up", "shower")]
+    live(local, [*today, doing("shower", "Bathroom", at(14, 12), 9)])
+    record_until(local, at(15))
+    (missed,) = (item.reason for item in local.unusual(**TODAY) if item.kind == "missed")
+    assert missed.startswith("get up did not happen that day")
+    assert missed.endswith(" Missed at the usual time: shower.")
+
+
+@pytest.mark.parametrize(
+    ("category", "state", "words"),
+    [
+        ("smoke", "on", "smoke detected"),
+        ("gas", "on", "gas detected"),
+        ("carbon_monoxide", "detected", "carbon monoxide detected"),
+        ("moisture", "on", "wet"),
+        ("leak", True, "true"),
+    ],
+)
+def test_a_safety_sensor_alerts_without_any_history(local, category, state, words):
+    watcher = local.watch("unusual", timeout=0, threshold=1)
+    local.observe(**states(at(0, 3), category, Sensor=state))
+    assert [item.text for item in watcher] == [f"Sensor went off at 03:00: {words}."]
+    with pytest.warns(UserWarning, match="only alarms were looked for"):
+        assert summary(local.unusual()) == [("Sensor", "alarm")]
+
+
+def test_each_alarm_is_told_once_however_usual_or_long_it_is(mem):
+    rows = [
+        states(at(day, 18, minute), "smoke", Alarm=s)
+        for day in range(9)
+        for minute, s in ((0, "on"), (2, "off"))
+    ]
+    mem.observe_many([*rows, states(at(9), "moisture", Soil=40), states(at(9), "gas", Meter=7)])
+    watcher = mem.watch("unusual", timeout=0)
+    for minute, state in enumerate(["on", "unavailable", "on", "off", "on"]):
+        mem.observe(**states(at(9, 18, minute), "smoke", Alarm=state))
+    assert [item.time for item in watcher] == [at(9, 18), at(9, 18, 4)]
+    for day in (11, 13, 15):
+        mem.observe(**states(at(day), "moisture", Soil=40))
+        assert list(watcher) == []
+
+
+def test_an_alarm_does_not_wait_for_the_next_judgement(local, monkeypatch):
+    monkeypatch.setattr("graphmem.episodic.watching.polling.Pace.is_due", False)
+    watcher = local.watch("unusual", timeout=60)
+    monkeypatch.setattr("graphmem.episodic.watching.alerts.findings", None)
+    local.observe(**states(at(0), "moisture", Cellar="on"))
+    assert next(watcher).oddity.kind == "alarm"
+
+
+@pytest.mark.parametrize("hour", [0.5, 16, 19.4])
+def test_a_meter_that_repeats_its_value_raises_nothing(local, hour):
+    rows = [(at(day, 19, 30), 900 * day) for day in range(20)]
+    rows += [(at(20, hour), 900 * 19), (at(20, hour, 1), 900 * 19), (at(20, 19, 30), 900 * 20)]
+    local.observe_many(states(time, "energy", Oven=value) for time, value in rows)
+    assert local.unusual() == []
 
 
 def test_an_untouched_real_home_raises_at_most_one_alert_in_two_days(data):

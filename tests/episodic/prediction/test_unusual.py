@@ -19,6 +19,11 @@ def live(mem, today):
     mem.observe_many([*routines(14), *sorted(today, key=lambda observation: observation["time"])])
 
 
+def record_until(mem, time):
+    """Of the time after its last observation, a recording tells nothing."""
+    mem.observe(time=time, entities=[{"label": "Thermometer", "state": 20}])
+
+
 def fridge(start, seconds):
     return [
         {"time": start + timedelta(seconds=after), "entities": [{"label": "Fridge", "state": state}]}
@@ -47,6 +52,7 @@ def test_each_kind_is_found_with_its_evidence_oddest_first(mem):
     today = [o for o in routine(14) if o["events"][0] not in ("shower", "cook")]
     today += [doing("shower", "Bathroom", at(14, 7, 15), 90), doing("get up", "Bedroom", at(14, 3, 5), 2)]
     live(mem, [*today, doing("smoke alarm", "Kitchen", at(14, 12))])
+    record_until(mem, at(15))
     found = mem.unusual(**TODAY)
     assert {item.reason: item.time for item in found} == {
         "get up happened at 03:05, and within half an hour of that time on none of 14 earlier days.": at(
@@ -68,7 +74,9 @@ def test_one_of_two_daily_doses_is_missed(mem):
 
 def test_a_routine_is_not_missed_before_it_is_due(mem):
     live(mem, routine(14)[:3])
-    assert mem.unusual(since=at(14)) == mem.unusual(since=at(14), until=at(14, 18, 30)) == []
+    assert mem.unusual(since=at(14)) == mem.unusual(**TODAY) == []
+    record_until(mem, at(15))
+    assert mem.unusual(since=at(14), until=at(14, 18, 30)) == []
     assert summary(mem.unusual(since=at(14), until=at(14, 20))) == [("cook", "missed")]
 
 
@@ -99,6 +107,7 @@ def test_a_weekday_routine_is_not_missed_at_the_weekend(mem):
 )
 def test_changes_of_state_are_judged_once_each(mem, today, kind):
     mem.observe_many(fridge_days(14) + today)
+    record_until(mem, at(15))
     assert summary(mem.unusual(**TODAY)) == [("Fridge closed → open", kind)]
 
 

@@ -98,7 +98,7 @@ def odd(scene: Scene, query: Query) -> Result:
     if query.since is None:
         period["since"] = scene.snapshot.when(min(scene.horizon, scene.period(query)[1]) - DAY)
     found = unusual(scene.space, Unusual(**period))
-    if found.warning:
+    if found.warning and not found.items:
         raise Declined(f"There is {found.warning}")
     asked = wording.period(scene, query.model_copy(update={"since": period["since"]}))
     reasons = "; ".join(item.reason.rstrip(".") for item in found.items[:5])
