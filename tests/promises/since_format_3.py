@@ -29,15 +29,42 @@ def fill(mem, store):
     mem.facts.declare("works_at", single_valued=False)
     pip = {"event_type": "tool_call", "tool_name": "bash", "content": {"command": "pip install arrow"}}
     mem.reflect("Add a parser", [pip, {"role": "user", "content": "Never use pip."}], time=at(days=51))
+    _fill_yard(mem)
+
+
+def _fill_yard(mem):
+    """A walker, a second name, a box without a position, a caption's pose, a move and a corridor."""
+
+    def look(second, *seen, **more):
+        frame = {
+            "time": at(0, second, days=52),
+            "stream": "yard",
+            "pose": [100, 0, 0],
+            "entities": list(seen),
+        }
+        return frame | {"view": {"polygon": [[100, -5], [107, -5], [107, 5], [100, 5]]}} | more
+
+    frames = [look(n / 10, {"category": "hen", "position": [103, n * 0.2 - 4]}) for n in range(30)]
+    for start, name, x in ((10, "sofa", 102), (20, "couch", 102), (200, "sofa", 105)):
+        frames += [look(start + n, {"category": name, "position": [x, 0]}) for n in range(10)]
+    frames.append(look(220, {"category": "kite"}, text="A kite flies by", id="kite"))
+    frames += [look(230 + n, pose=[100, -n / 2, 0], view=None) for n in range(24)]
+    mem.observe_many(frames)
 
 
 def contents(mem):
-    return {"rain": mem.measure("Rain", every="hour")}
+    return {"rain": mem.measure("Rain", every="hour"), "yard": mem.instances("couch") + mem.instances("kite")}
 
 
 def assert_usable(mem):
     """Last, since it changes what `contents` gives."""
     assert mem.observe(**FORGOTTEN).duplicate
+    turned = [{"time": at(0, second, days=52), "pose": [100, 50, 0]} for second in (0, 220)]
+    mem.correct_poses(turned, "yard")
+    assert ([sofa.position for sofa in mem.instances("sofa")], mem.notes.get("kite").pose) == (
+        [[105, 50]],
+        [100, 50, 0],
+    )
     mem.forget(note="tastes")
     assert mem.facts.match("Bo", "likes") == []
     assert (
