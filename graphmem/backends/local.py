@@ -43,6 +43,7 @@ from graphmem.upkeep.forgetting.old_receipts import upgrade_receipts
 from graphmem.upkeep.handlers import HANDLERS as UPKEEP
 from graphmem.upkeep.maintenance.handlers import HANDLERS as MAINTENANCE
 from graphmem.upkeep.projection.properties import show, show_the_rest
+from graphmem.upkeep.schema import ERASE
 
 _HANDLERS = dict(
     chain(
@@ -81,8 +82,8 @@ _HOOKS = Hooks(
     saved_indexes=[SAVED_HISTORY, SAVED_TEXT],
     show=show,
 )
-# Opening a space and loading observations into it ask nothing about its past.
-_OBSERVING = (INFO, OBSERVE, APPLIED, LOG_ROWS)
+# Opening a space, loading observations into it and erasing it ask nothing about its past.
+_OBSERVING = (INFO, ERASE, OBSERVE, APPLIED, LOG_ROWS)
 _RECONCILE = deferred("graphmem.upkeep.merging.reconciling", "reconcile")
 _MEGABYTE = 1_000_000
 

@@ -18,6 +18,15 @@ from graphmem.upkeep.rewriting.entity_state import Edits
 
 def remap(draft: Draft, gone: Sequence[Step], edits: Edits) -> set[int]:
     """After `rewrite` has removed those steps. Returns the places that may have lost their ground."""
+    for number, end in {step.stream: step.end for step in sorted(gone, key=lambda step: step.end)}.items():
+        # A frame with a mistyped year must not make all later ones late.
+        if (
+            (known := draft.stream(draft.stream_name(number)))
+            and known.looked_at is not None
+            and known.looked_at <= end
+        ):
+            stream = draft.edit_stream(known.name)
+            stream.looked_at, stream.followed, stream.tallies, stream.shift = None, {}, {}, None
     for number in sorted({step.stream for step in gone if step.pose}):
         if trail := draft.edit_stream(draft.stream_name(number)).trail:
             trail.latest, trail.travelled, trail.crossed = trail.kept, 0.0, None
