@@ -68,7 +68,7 @@ _SELDOM = (
     "limit",
     "figure",
 )
-_UNLISTED = frozenset({"Condition", *(f"Query.{field}" for field in _SELDOM)})
+_UNLISTED = frozenset({"Condition", "Trait", *(f"Query.{field}" for field in _SELDOM)})
 _STAND_INS = {"Filters": {"type": "object"}}
 
 Time = str | None

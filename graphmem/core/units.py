@@ -19,6 +19,9 @@ UNIT = (
 # A single letter needs a space before it, since "2A" is more often a name than a current.
 _MEASURED = re.compile(rf"\s*([-+]?(?:\d{{1,15}}(?:\.\d*)?|\.\d+))(?: |(?![A-Za-z]\s*$))({UNIT})\s*")
 _IN_NAME = re.compile(rf"(.*\S)\s*[(\[]\s*({UNIT}|m?s|min|h|K)\s*[)\]]")
+_SUFFIXES = {
+    unit.lower(): unit for unit in ("kWh", "Wh", "kW", "km", "kg", "kcal", "bpm", "ppm", "hPa", "mph")
+}
 _SPELLINGS = {"℃": "°C", "℉": "°F", "lux": "lx", "l": "L", "ml": "mL", "m3": "m³", "ft3": "ft³"}
 # The library evaluates arithmetic, so it is given nothing but symbols with small powers.
 _SYMBOLS = re.compile(r"[°%A-Za-zµμ]+[²³]?(?:/[A-Za-z]+[²³]?)?")
@@ -36,7 +39,11 @@ def measured(text: str) -> tuple[float, str] | None:
 
 
 def split_name(name: str) -> tuple[str, str | None]:
-    """Splits a name such as "Energy (kWh)" into the name proper and its unit, if it ends in one."""
+    """Splits a name such as "Energy (kWh)" or "energy_kwh" into the name proper and its unit, if any."""
+    stem, _, suffix = name.rpartition("_")
+    # "price_per_kwh" is no energy.
+    if stem and suffix.lower() in _SUFFIXES and not re.search(r"(?i)per$|price|cost|rate$|tariff", stem):
+        return stem, _SUFFIXES[suffix.lower()]
     found = _IN_NAME.fullmatch(name) if name.endswith((")", "]")) else None
     return (found[1], spelt(found[2])) if found else (name, None)
 

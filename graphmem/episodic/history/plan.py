@@ -15,10 +15,11 @@ from graphmem.core.arrays import Floats, Ints
 from graphmem.core.records import NOWHERE
 from graphmem.core.time_of_day import wall_clock
 from graphmem.core.times import DAY, EARLIEST, HOUR, LATEST, MINUTE, SECOND
+from graphmem.core.values import fold
 from graphmem.episodic.history.calendar import days_over, recurring
 from graphmem.episodic.history.kinds import IN_USE, states_meant
 from graphmem.episodic.history.past import Past
-from graphmem.episodic.history.properties import numbers_of
+from graphmem.episodic.history.properties import numbers_of, properties_of
 from graphmem.episodic.history.selecting import Select, selected
 from graphmem.episodic.history.span_table import (
     END,
@@ -39,10 +40,10 @@ _OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": opera
 
 
 class Test(NamedTuple):
-    """A comparison with a number. `of` names the property that is tested, and None a span's seconds."""
+    """A comparison with a number or a word. `of` names the property that is tested, and None a span's seconds."""
 
     op: str
-    value: float
+    value: float | str
     of: str | None = None
 
     def passes(self, numbers: Any) -> Any:
@@ -136,6 +137,9 @@ def windows_of(past: Past, match: Match) -> Windows:
 
 def kept(past: Past, found: Spans, test: Test) -> Spans:
     """Keeps the spans whose property, or whose length in seconds, passes a test."""
+    if isinstance(test.value, str):
+        words = (str(properties.get(test.of or "")) for properties in properties_of(past, found))
+        return found.taking(np.array([fold(word) == fold(test.value) for word in words], np.bool_))
     if test.of:
         return found.taking(test.passes(numbers_of(past, found, test.of)))
     whole, lengths = found.whole()

@@ -24,6 +24,7 @@ from graphmem.episodic.history.stays import Stays
 Of = Literal[
     "events", "states", "readings", "stays", "whereabouts", "sightings", "moves", "visits", "holdings"
 ]
+from graphmem.episodic.history.stays import places_at
 
 
 @dataclass(frozen=True)
@@ -151,11 +152,20 @@ def _events(past: Past, select: Select) -> Iterator[Spans]:
 
 def _attributed(past: Past, select: Select, found: Spans) -> Iterator[Spans]:
     """Yields an event once for each entity that was observed with it, and once if none was."""
+    region = region_of(past, select)[0]
     alone = np.full(len(found), not select.entities and select.state is None and not select.involving)
     for entity in _entities(past, select):
         rows = _rows_with(past, found, entity, select.state)
         alone &= ~rows
-        yield from _by_source(found.taking(rows), entity=entity.seq)
+        own, track = found.taking(rows), past.steps.entity(entity.seq)
+        # The knife that was put down in the kitchen is in the drawer, and either place may be asked for.
+        places = np.where(
+            np.isin(own[STEP], track.steps[track.places >= 0]), places_at(track, own[START]), NOWHERE
+        )
+        is_own = places != NOWHERE if region is None else np.isin(places, list(region))
+        yield from _by_source(
+            own.with_columns({PLACE: np.where(is_own, places, own[PLACE])}), entity=entity.seq
+        )
     yield from _by_source(found.taking(alone))
 
 

@@ -114,6 +114,13 @@ class Condition(Bound):
     name: Label
 
 
+class Trait(_Printed):
+    """A word that a property must be."""
+
+    name: Label
+    equals: Label
+
+
 class Filters(_Printed, Period):
     """Which spans are meant. All fields must hold, and of a list, any one name."""
 
@@ -123,7 +130,9 @@ class Filters(_Printed, Period):
     exclude: Names = Field(default_factory=list, description="Events, places or entities to leave out")
     kind: Label | None = Field(default=None, description="All entities of a kind, such as door")
     involving: Names = Field(default_factory=list, description="Entities that were all in the observation")
-    where: list[Condition] = Field(default_factory=list, max_length=MAX_OPTIONS, description="Of properties")
+    where: list[Condition | Trait] = Field(
+        default_factory=list, max_length=MAX_OPTIONS, description="Of properties"
+    )
     together: bool = Field(default=False, description="Only while all of the entities match")
     negated: bool = Field(default=False, description="The times at which each is known not to match")
     state: Label | None = None

@@ -28,6 +28,8 @@ from graphmem.retrieval.questions.schema import ONE_SPAN, STATISTICS, Query
 
 _DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12, "year": 365.25}
 _READ_OUT = 3
+# A time is usual if half of the occasions lie this near to it.
+_USUAL_SPREAD = 2 * HOUR
 SUMMARIES = {"mean": "on average", "median": "at the median", "deviation": "as a standard deviation"}
 UNITS = {"time": "seconds", "count": "times"}
 
@@ -90,7 +92,9 @@ def when(scene: Scene, query: Query) -> Result:
         scene.evidence(spans),
     )
     if query.pick == "usual":
-        clock = np.median((wall_clock(spans[ORIGIN], scene.snapshot.zone) - DAWN) % DAY) + DAWN
+        clocks = (wall_clock(spans[ORIGIN], scene.snapshot.zone) - DAWN) % DAY + DAWN
+        if np.median(abs(clocks - (clock := np.median(clocks)))) > _USUAL_SPREAD:
+            raise Declined("That has no usual time, since it varies too much")
         usual = time(*divmod(round(clock / MINUTE) % 1440, 60))
         said = restated(
             scene,

@@ -274,6 +274,8 @@ def _clause(scene: Scene, query: Query, found: Found, value: list[Any], by: str)
     has_events = any(each.events or each.of == "events" for each in options)
     has_things = any(each.entities or each.kind or each.state for each in options)
     is_subject = want == "event" or (want in ("entity", "person") and not has_events)
+    if want == "place" and query.at and not (has_events or has_things or query.locations):
+        return "now" if scene.is_now(query) else "then"
     if want == "place" and not (has_events or has_things):
         options, is_subject = [each.model_copy(update={"of": "visits"}) for each in options], True
     elif want == "event":
@@ -289,6 +291,8 @@ def _clause(scene: Scene, query: Query, found: Found, value: list[Any], by: str)
             )
             for each in options
         ]
+    elif want in ("entity", "person"):
+        options = [each.model_copy(update={"entities": [], "kind": None}) for each in options]
     elif want == "place" and not has_events:
         options = [each.model_copy(update={"of": each.of or "stays"}) for each in options]
     elif want == "state":
@@ -328,4 +332,4 @@ def _name(scene: Scene, option: Filters) -> Any:
     for part, (start, end) in PARTS_OF_DAY.items():
         if not names and seconds == (start, end % (DAY // SECOND)):
             return part
-    return " ".join([*names, wording.period(scene, option).strip()]).strip()
+    return " ".join([*names, wording.period(scene, option).strip()]).strip().removeprefix("in ")

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from graphmem.core.errors import NotFound
-from graphmem.core.records import Entity, Event, Thing
+from graphmem.core.records import NOWHERE, Entity, Event, Thing
 from graphmem.core.times import EARLIEST, HOUR, LATEST, SECOND
+from graphmem.episodic.episodes.history_pages import PLACE
 from graphmem.episodic.history.calendar import WEEKDAYS, calendar_of
 from graphmem.episodic.history.grouping import summed_up
 from graphmem.episodic.history.kinds import of_kind
@@ -17,7 +20,7 @@ from graphmem.episodic.history.windows import Windows
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor import wording
 from graphmem.retrieval.questions.executor.scene import Scene
-from graphmem.retrieval.questions.schema import ANCHORS, KEYS, Bound, Condition, Filters, Query
+from graphmem.retrieval.questions.schema import ANCHORS, KEYS, Bound, Condition, Filters, Query, Trait
 
 _GROUPINGS = {"place": "location", "entity": "entity", "person": "entity", "event": "event", "state": "state"}
 _TIMES = ("since", "until", "at", "hours", "weekdays")
@@ -54,6 +57,13 @@ def found_by(
     parts = [matching(scene, match) for match in matches]
     windows = [windows_of(scene, match) for match in matches]
     for filters, match, part, asked in zip(options, matches, parts, windows, strict=True):
+        if (
+            filters.edge == "end"
+            and filters.events
+            and len(part)
+            and not selected(scene, match.select).have_lengths
+        ):
+            raise Declined("That was observed without an end time")
         if not len(part):
             _check_claim(scene, filters, match, part, asked)
     spans, asked = Spans.joined(parts), Windows.union(*windows)
@@ -84,7 +94,9 @@ def lowered(scene: Scene, query: Query, filters: Filters, *, lasting: bool = Tru
     )
 
 
-def test_of(bound: Bound) -> Test:
+def test_of(bound: Bound | Trait) -> Test:
+    if isinstance(bound, Trait):
+        return Test("==", bound.equals, bound.name)
     return Test(bound.op, bound.value, getattr(bound, "name", None))
 
 
@@ -133,6 +145,10 @@ def _check_claim(scene: Scene, filters: Filters, match: Match, spans: Spans, ask
         raise Declined(f"The record doesn't tell whether {whose or 'anything'} can be {filters.state}")
     if not spans.sources and not match.select.events and not (filters.of == "events" and whose):
         raise Declined(f"Nothing of that kind has been observed{whose and f' of {whose}'}")
+    if match.select.events:
+        _check_details(scene, match.select)
+    if match.anchor and match.anchor.relation in ("next", "previous"):
+        raise Declined(f"Nothing is recorded {'after' if match.anchor.relation == 'next' else 'before'} that")
     if match.anchor and not len(matching(scene, match.anchor.match)):
         raise Declined("There is no record of what that is timed by")
     if match.when.is_moment and match.select.events and not selected(scene, match.select).have_lengths:
@@ -145,6 +161,18 @@ def _check_claim(scene: Scene, filters: Filters, match: Match, spans: Spans, ask
     else:
         known = known.intersection(scene.running)
     check_recorded(scene, asked, known, whose if is_own else "")
+
+
+def _check_details(scene: Scene, select: Select) -> None:
+    """Declines if the events are never observed with a thing, or in a place, and the query asks for one."""
+    steps = np.concatenate([scene.steps.event(event.seq).steps for event in select.events])
+    what = wording.listed([f"“{event.label}”" for event in select.events], "or")
+    if select.places and (scene.steps.table[PLACE][steps] == NOWHERE).all() and not select.entities:
+        raise Declined(f"The record doesn't say where {what} happened")
+    if (select.entities or select.involving) and not any(
+        s.sightings for s in scene.steps.steps(steps[-200:])
+    ):
+        raise Declined(f"The record doesn't say with what or whom {what} happened")
 
 
 def _select(scene: Scene, filters: Filters, by: str | None, want: str) -> Select:

@@ -83,6 +83,9 @@ def property_of(scene: Scene, query: Query) -> Result:
         spans[SOURCE].tolist(), (p[query.property or ""] for p in properties_of(scene, spans)), strict=True
     )
     values = [value for _, value in pairs] if query.events else list(dict(pairs).values())
+    if not values and len(found.spans) and query.events and query.entities:
+        # In "the colour of the knife that I washed", the event only says which knife.
+        return property_of(scene, Query(want="property", entities=query.entities, property=query.property))
     if not values:
         raise Declined(f"No {query.property} is recorded for that")
     if query.events:

@@ -76,6 +76,8 @@ def over_slots(scene: Scene, found: Found, key: str, by: str) -> dict[Any, float
 
 def name_of(scene: Scene, key: str | None, code: Any) -> Any:
     """Returns what an answer lists for one of `tally`'s keys."""
+    if key == "year":
+        return str(code)
     return scene.place_name(code) if key == "place" else scene.snapshot.label(code) if key in _CODES else code
 
 

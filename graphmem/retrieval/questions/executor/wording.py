@@ -11,7 +11,7 @@ from graphmem.episodic.episodes.history_pages import TIMED
 from graphmem.episodic.history.past import AWAY
 from graphmem.episodic.history.selecting import is_person, mostly
 from graphmem.retrieval.questions.executor.scene import Scene
-from graphmem.retrieval.questions.schema import ANCHORS, Bound, Filters, Query
+from graphmem.retrieval.questions.schema import ANCHORS, Bound, Filters, Query, Trait
 
 _SHOWN = 12
 _OPS = {">": "more than", ">=": "at least", "<": "less than", "<=": "at most", "==": "exactly"}
@@ -19,7 +19,7 @@ _PLURAL = re.compile(r"(?i)(?<![sui])s$")
 # A name that takes no article: one with a number or an owner, or an id.
 _PROPER = re.compile(r"(?i)\d$|['’]s\b|^(the|my|our|an?) |\w[.:]\w")
 _SURFACE = re.compile(
-    r"(?i)\b(table|shelf|desk|counter|floor|sofa|couch|bed|chair|wall|stairs|porch|balcony)\b[ \d]*$"
+    r"(?i)\b(table|shelf|desk|(?:work)?bench|counter|floor|sofa|couch|bed|chair|wall|stairs|porch|balcony)\b[ \d]*$"
 )
 _BARE_PLACES = {
     "home": "at ",
@@ -159,7 +159,9 @@ def clause(scene: Scene, filters: Filters, adverb: str = "", pronoun: tuple[str,
     elif filters.of in ("states", "stays"):
         said = f"{head} {was} {adverb}{'in a known state' * (filters.of == 'states')}".strip()
     elif who or filters.of == "sightings":
-        is_fired = entities and all(mostly(scene, scene.sightings(each), TIMED) for each in entities)
+        is_fired = entities and all(
+            mostly(scene, scene.sightings(e), TIMED) and not is_person(scene, e) for e in entities
+        )
         said = f"{head} {was} {adverb}{'used' if is_fired else 'seen'}{where and f' {where}'}"
     elif names or filters.of == "visits":
         visited = {None: "visited", "start": "entered", "end": "left"}[filters.edge]
@@ -167,7 +169,10 @@ def clause(scene: Scene, filters: Filters, adverb: str = "", pronoun: tuple[str,
     else:
         said = f"{head} {adverb}happened"
     said += " together" * (filters.together and not filters.negated)
-    said += "".join(f", with {each.name} {bound(each, None)}," for each in filters.where)
+    said += "".join(
+        f", with {each.name} {each.equals if isinstance(each, Trait) else bound(each, None)},"
+        for each in filters.where
+    )
     return said + (f", leaving out {listed(filters.exclude)}," if filters.exclude else "")
 
 
@@ -233,6 +238,8 @@ def days(first: date, last: date) -> str:
     """Words whole days, with a space before them."""
     if first.day == 1 == (last + timedelta(1)).day and (first.year, first.month) == (last.year, last.month):
         return f" in {first:%B} {first.year}"
+    if (first, last) == (date(first.year, 1, 1), date(first.year, 12, 31)):
+        return f" in {first.year}"
     return f" on {shown(first)}" if first == last else f" from {shown(first)} to {shown(last)}"
 
 

@@ -11,7 +11,8 @@ def check(draft: Draft) -> None:
     has_subject = draft.has(
         "entities", "events", "locations", "state", "kind", "of", "stream", "involving", "above", "below"
     )
-    if subject.is_bare and (draft.head.counts or want == "whether") and _is_of_existence(draft):
+    is_listed = draft.head.ask == "list" and draft.head.group is not None
+    if subject.is_bare and (is_listed or (want in ("entity", "whether") and _is_of_existence(draft))):
         fields.pop("at", None)
         fields["of"] = "sightings"
     elif (

@@ -65,9 +65,21 @@ def alternatives_of(scene: Scene, slots: Slots) -> Alternatives | None:
         right = slots.after(link, "tense", "self", "light", "verb")
         if right is None or right.slot not in (*_SUBJECTS, "period", "pick"):
             raise Declined(f"What “{link.words}” joins couldn't be told")
+        if link.value == "than" and slots.find("period") == [right]:
+            # "Less than last week" is said of this week.
+            parts = [
+                [_respoken(scene, right, right.words.replace("last ", "this ").replace("yesterday", "today"))]
+            ]
+            slots.phrases.insert(0, parts[0][0])
         parts = parts or [[_counterpart(slots, link, right)]]
         slots.remove(right)
-        parts.append([_the_one_before(scene, parts[0][0]) if right.value == "last" else right])
+        parts.append(
+            [
+                _respoken(scene, parts[0][0], parts[0][0].words.replace("this ", "last "))
+                if right.value == "last"
+                else right
+            ]
+        )
         period = slots.after(right, "tense", "self")
         if period and period.slot == "period" != right.slot and len(earlier := slots.find("period")) == 2:
             parts = [[*parts[0], earlier[0]], [right, period]]
@@ -112,12 +124,11 @@ def _counterpart(slots: Slots, link: Phrase, right: Phrase) -> Phrase:
     return next((phrase for phrase in alike if slot == "name" and phrase.value == right.value), alike[0])
 
 
-def _the_one_before(scene: Scene, period: Phrase) -> Phrase:
-    """Reads "the last" in "this month against the last"."""
-    words = period.words.replace("this ", "last ")
+def _respoken(scene: Scene, period: Phrase, words: str) -> Phrase:
+    """Returns the period that another is compared with, as "the last" is in "this month against the last"."""
     found = periods_in(words, scene.snapshot.when(scene.now), scene.snapshot.zone)
     if words == period.words or not found:
-        raise Declined(f"What comes before “{period.words}” couldn't be told")
+        raise Declined(f"What “{period.words}” is compared with couldn't be told")
     return replace(period, value=found[0], words=words)
 
 

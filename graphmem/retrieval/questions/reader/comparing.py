@@ -93,6 +93,9 @@ def read_limit(draft: Draft) -> None:
         if own and own.slot == "limit" and own.value.op and own.value.unit != "seconds":
             fields.setdefault("where", []).append({"name": name.value, **bound_of(own.value)})
             slots.remove(name, own, *slots.find("relation", "where"))
+    for trait in slots.take_all("trait") if fields.get("events") else ():
+        fields.setdefault("where", []).append(trait.value)
+        slots.take("property", trait.value["name"])
     if draft.want == "property":
         fields["property"] = slots.take("property")
     limit: Limit | None = slots.take("limit")

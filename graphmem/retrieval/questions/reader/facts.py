@@ -170,7 +170,11 @@ def _fit(
         {word for phrase in free for word in phrase.words.split()} | slots.prepositions,
     )
     implied, links = _IMPLIED.get(head.want, (set(), set()))
-    content = [term(word) for word in words if word not in _LINKS | _COPULAS] or [term(words[0])]
+    content = [term(word) for word in words if word not in _LINKS | _COPULAS]
+    # A relation that is only "is" or "has" fits only a question that has no other verb.
+    is_bare, content = not content, content or [term(words[0])]
+    if is_bare and any(phrase.slot in ("unknown", "part", "verb") for phrase in free):
+        return None
     said, exact, link = list[Phrase](), 0, words[-1]
     if content == ["live"] and head.want in ("time", "day") and "to" in spoken and slots.find("verb", "move"):
         # Whoever moved to Berlin began to live in Berlin.

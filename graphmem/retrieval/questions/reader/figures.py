@@ -4,7 +4,7 @@ from math import inf, nextafter
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.records import Entity
-from graphmem.core.units import converted
+from graphmem.core.units import converted, split_name
 from graphmem.episodic.episodes.units import unit_of
 from graphmem.episodic.history.kinds import quantity_of, table
 from graphmem.episodic.history.readings import METERS, has_readings, meaning_of
@@ -44,7 +44,7 @@ def observed_query(scene: Scene, slots: Slots, head: Head) -> Fields:
         clause.finish()
         draft.fields["on_days"] = {"name": names_of(scene, [sensor])[0], **_bound(limit, sensor)}
     measured = [p for p in slots.find("property") if getattr(slots.after(p, "tense"), "slot", "") != "limit"]
-    if slots.find("name", "event") and (measured or slots.find("adjective")):
+    if slots.find("name", "event") and (measured or slots.find("adjective") or slots.find("unit")):
         return draft.of_property(measured)
     names = [p for p in slots.phrases if p.value == "entity" and p.slot == "name"]
     is_sensor = any(all(has_readings(scene, e) for e in p.exact or p.things) for p in names)
@@ -66,10 +66,16 @@ class _Readings(Draft):
         """Reads "my average speed for runs" or "how far did I run?"."""
         slots = self.slots
         adjective = slots.take("adjective")
-        names = [p.value for p in measured] or self._properties_of(adjective[0])
+        quantities = adjective[0] if adjective else quantities_in(Slots(slots.find("unit")))
+        names = [p.value for p in measured] or self._properties_of(quantities)
+        if not (measured or adjective or all(split_name(name)[1] for name in names)):
+            raise Declined(f"The unit of the {names[0]} is not recorded")
         if len(names) != 1 or self.want not in (*_OF_A_FIGURE, "property"):
             raise Declined("Which property is meant couldn't be told")
         slots.remove(*measured, *slots.find("light", "report"))
+        if names[0] in self._properties_of(["distance"]) or any(phrase.prep == "by" for phrase in measured):
+            for pick in slots.take_all("pick", "longest", "shortest"):
+                slots.add("pick", "most" if pick.value == "longest" else "least")
         is_summed = self.head.ask in ("how", "much", "many") and not slots.find("pick")
         last = slots.find("pick", "first", "last")
         figure = (
@@ -98,6 +104,10 @@ class _Readings(Draft):
         slots.take_all("verb", "use", *(("go", "arrive", "start") if slots.find("limit") else ()))
         slots.take_all("noun", "reading", "length", *([] if self.want == "time" else ["time"]))
         naming = naming_in(slots)
+        asked = next((phrase for phrase in slots.phrases if phrase.slot == "ask"), None)
+        if self.want == "what" and asked and getattr(slots.after(asked, "tense"), "value", "") == "use":
+            # "What is using the most power?"
+            self.want = "entity" if slots.find("pick", "most", "least") else self.want
         if self.want in ("entity", "place") and not self.choice:
             return self._ranked(
                 sensors_meant(scene, slots, naming, quantities, are_many=True), way, degree, quantities

@@ -44,10 +44,21 @@ def in_full(scene: Scene, text: str, earlier: Earlier) -> str | Query:
             | periods
         )
     old = _phrases(scene, earlier.question)
-    if any(_is_pronoun(new, phrase) for phrase in new):
+    # Without a name before it, "he" goes on meaning whoever is observed.
+    is_observed = any(phrase.value == "they" for phrase in old)
+    if not is_observed and any(_is_pronoun(new, phrase) for phrase in new):
         return _text(
             [_referent(phrase, old, earlier) if _is_pronoun(new, phrase) else phrase for phrase in new]
         )
+    if "step" in slots and {p.words for p in new if p.slot == "name"} <= {
+        w for p in old for w in (p.words, *p.words.split())
+    }:
+        # "When was the shower before that?" repeats what the step is taken in.
+        is_same = not has_head or [p.value for p in new if p.slot == "ask"] == [
+            p.value for p in old if p.slot == "ask"
+        ]
+        if is_same and slots <= {"step", "name", "ask", "tense", "self", "light"}:
+            return _text([*old, *(phrase for phrase in new if phrase.slot == "step")])
     if has_head and not slots.isdisjoint((*_SUBJECTS, "unknown", "verb", "light", "someone", "adjective")):
         return rest
     if has_head:

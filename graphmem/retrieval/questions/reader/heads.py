@@ -40,6 +40,8 @@ def head_of(slots: Slots) -> Head:
         return _by_noun(slots, ask, asks[0] if asks else None)
     if ask == "count":
         slots.take("noun", "times", "session")
+    if ask == "time" and slots.find("pick", "first", "last"):
+        slots.remove(*(noun for noun in slots.find("noun", "day") if noun.words == "date"))
     return Head("time" if ask == "since" else ask, ask=ask)
 
 
@@ -65,7 +67,9 @@ def _by_noun(slots: Slots, ask: str | None, phrase: Phrase | None) -> Head:
             return Head("count" if ask == "many" else "duration", ask=ask)
         if noun.value != "event" and ask != "much" and (ask != "list" or noun.words.endswith("s")):
             return Head("entity" if noun.value == "entity" else "place", ask == "many", noun, ask)
-    if not noun or noun.slot != "noun" or (noun.value == "reading" and ask != "many"):
+    # "What was in the room?" asks for no room.
+    is_governed = noun is not None and not is_adjacent and noun.prep in ("at", "to", "from", "with")
+    if not noun or noun.slot != "noun" or is_governed or (noun.value == "reading" and ask != "many"):
         return Head({"many": "count", "much": "duration"}.get(ask or "", "what"), ask=ask)
     slots.remove(noun)
     if ask in ("many", "much"):

@@ -43,6 +43,10 @@ def lexicon() -> Lexicon:
         keys = list(dict.fromkeys(tuple(map(term, phrase.split())) for phrase in _split(group)))
         for key in keys:
             synonyms.setdefault(key, []).extend(other for other in keys if other != key)
+    for word, kinds in data["covers"].items():
+        synonyms.setdefault((term(word),), []).extend(
+            (*verb, term(each)) for each in _split(kinds) for verb in ((), ("have",))
+        )
     means = {form: meaning for forms, meaning in data["means"].items() for form in _split(forms)}
     # A contraction such as "n't" begins inside a word.
     forms = [
@@ -51,8 +55,8 @@ def lexicon() -> Lexicon:
     ]
     lists = {
         name: frozenset(_split(data[name]))
-        for name in ("articles", "compounds", "devices", "fittings", "household", "essential")
-    }
+        for name in ("articles", "compounds", "devices", "fittings", "household", "essential", "punctual")
+    } | {"covers": frozenset(data["covers"])}
     return Lexicon(senses, inflected, synonyms, means, re.compile("|".join(forms)), data["forms"], lists)
 
 

@@ -99,12 +99,18 @@ class Names:
     ) -> list[tuple[list[int], list[int]]]:
         """Returns the things with the name and those that it describes: as typed, then by a synonym."""
         whole = [*self.whole.get(terms, ()), *self.whole.get((term("".join(words)),), ())]
-        others = variants(terms) if is_plain or terms in lexicon().synonyms else []
+        others = variants(terms)
+        # "Eat" takes in a dinner, but not the preparing of one.
+        loose = (
+            others
+            if (is_plain or terms in lexicon().synonyms) and not terms_in("covers") >= set(terms)
+            else []
+        )
         return [
             (list(dict.fromkeys(whole)), self.described(snapshot, terms) if is_plain else []),
             (
                 [s for key in others for s in self.whole.get(key, ())],
-                [s for key in others for s in self.described(snapshot, key)],
+                [s for key in loose for s in self.described(snapshot, key)],
             ),
         ]
 
@@ -193,7 +199,8 @@ def _state_words(entity: Entity) -> list[str]:
         *(word for pair in table().opposites for side in pair for word in side),
     ]
     return [
-        *entity.state_counts,
+        # A zone is asked about as a place.
+        *(() if has_zones(entity) else entity.state_counts),
         *(w for w in dict.fromkeys(words) if states_meant(entity, w)),
         *entity.state_rules,
     ]

@@ -98,12 +98,14 @@ class _Cutter:
         self._scene, self._names = scene, scene.snapshot.view(Names)
         text = " ".join(normal(text).replace("’", "'").split())
         text = WORD.sub(lambda word: self._respelt(word[0]), text).lower()
+        text = re.sub(r"^ok(ay)?\b", "", text).lstrip(", ")
         self._text = text = lexicon().idioms.sub(self._meaning, text)
         self._words = list(_words_in(text))
         self._streams = {
             key_of(name): name for name in islice(scene.snapshot.index.streams, 500) if name != "default"
         }
         self._properties: dict[Key, str] = {}
+        self._traits: dict[Key, dict[str, str]] = {}
         try:
             periods = periods_in(text, scene.snapshot.when(scene.now), scene.snapshot.zone)
         except UnclearTime as error:
@@ -169,6 +171,7 @@ class _Cutter:
             for slot, found in (("stream", self._streams), ("property", self._properties))
             if terms in found
         ]
+        traits = [("trait", self._traits[terms])] if terms in self._traits else []
         measures = [
             *_measures().get(words, ()),
             *([("unit", UNITS[words[0]])] if words[1:] == () and words[0] in UNITS else ()),
@@ -190,13 +193,21 @@ class _Cutter:
             else known
         )
         first = [*grammar, *figures, *own]
-        last = [*states, *(sense for sense in known if sense[0] not in _GRAMMAR), *measures, *parts]
+        last = [*states, *(sense for sense in known if sense[0] not in _GRAMMAR), *measures, *traits, *parts]
         sure, unsure = (
             [p for p in named if bool(p.exact or not last[: -len(parts) or None]) is is_sure]
             for is_sure in (True, False)
         )
         phrases = [[self._phrase(at, beyond, *sense) for sense in senses] for senses in (first, last)]
-        return [*phrases[0], *sure, *phrases[1][: len(states)], *unsure, *phrases[1][len(states) :]]
+        stated, rest = phrases[1][: len(states)], phrases[1][len(states) :]
+        # "Room" alone is any room, and not the living room.
+        unsure = (
+            [] if any(p.slot == "noun" and p.value in ("place", "thing", "person") for p in rest) else unsure
+        )
+        # After a thing that has that state, "open" is no event.
+        before = [t.seq for (_, end), own in self._things.items() if end == at for p in own for t in p.things]
+        is_said_of = states and not words[-1].endswith("ed") and states[0][1].keys() & set(before)
+        return [*phrases[0], *(stated + sure if is_said_of else sure + stated), *unsure, *rest]
 
     def _named(self, at: int, beyond: int) -> list[Phrase]:
         """Returns a phrase for each type of thing that the words may name, the likeliest first."""
@@ -242,7 +253,13 @@ class _Cutter:
                 steps = self._scene.steps.steps(
                     self._scene.of(self._scene.steps.event(thing.seq)).steps[-_SAMPLED:]
                 )
-                names = [name for step in steps for name in step.properties or ()]
+                pairs = [pair for step in steps for pair in (step.properties or {}).items()]
+                names = [name for name, _ in pairs]
+                self._traits |= {
+                    key_of(v): {"name": n, "equals": v}
+                    for n, v in pairs
+                    if isinstance(v, str) and 0 < len(v) < 40
+                }
             for name in dict.fromkeys(names):
                 key = key_of(split_name(name)[0])
                 self._properties |= dict.fromkeys(variants(key), name) | {key: name}
@@ -276,16 +293,15 @@ class _Cutter:
         return Phrase(slot, value, words, terms, article=first.article, pause=first.pause, owns=last.owns)
 
     def _meaning(self, idiom: re.Match[str]) -> str:
-        key = key_of(idiom[0])
-        is_name = any(
-            each in self._names.whole
-            for each in (key, *([("come", "home")] if key[-1:] == ("home",) else ()))
-        )
-        return (
-            ("come home" if key[-1:] == ("home",) else idiom[0])
-            if is_name and "'" not in idiom[0]
-            else lexicon().means[idiom[0]]
-        )
+        """Returns what an idiom means. Of several meanings, that is the first whose name the space has."""
+        if key_of(idiom[0]) in self._names.whole and "'" not in idiom[0]:
+            return idiom[0]
+        meanings = lexicon().means[idiom[0]].split(" | ")
+        for meaning in meanings:
+            key = key_of(re.sub(r"^(start|stop|go|arrive at) ", "", meaning))
+            if any(each in self._names.whole or each in self._names.zones for each in (key, *variants(key))):
+                return meaning
+        return meanings[0]
 
     def _respelt(self, word: str) -> str:
         """Splits "ToiletFlush", and mends a name or weekday with a letter dropped, doubled or swapped."""
@@ -314,6 +330,13 @@ class _Cutter:
         }
         if len(word) > 5:
             slips |= {folded[:at] + letter + folded[at:] for at in range(1, len(word)) for letter in "aeiou"}
+        # A "delivery" is what happens when somebody delivers.
+        verb = re.sub(r"(y|ies|(?:ment|age|al|ance|ation)s?)$", "", folded)
+        if any(
+            thing.kind == "event"
+            for thing in self._scene.snapshot.nodes(self._names.parts.get((term(verb),), ()))
+        ):
+            return verb + "s" * folded.endswith("s")
         meant = {slip for slip in slips if slip in WEEKDAYS or (term(slip),) in self._names.parts}
         return min(meant) if len({term(slip) for slip in meant}) == 1 else word
 
@@ -352,6 +375,7 @@ def _measures() -> dict[Key, list[Sense]]:
             )
         for way, word in [*product(["most"], quantity.much), *product(["least"], quantity.little)]:
             stem = re.sub(r"(?<=[^aeiou][aeiou])([tm])$", r"\1\1", word).removesuffix("e").replace("y", "i")
+            stem = "farth" if word == "far" else stem
             for degree, form in (("plain", word), ("more", f"{stem}er"), ("most", f"{stem}est")):
                 found.setdefault((form,), {}).setdefault(("adjective", way, degree), []).append(quantity.key)
     for way, word in (("most", "high"), ("least", "low")):

@@ -48,6 +48,9 @@ def read_pick(draft: Draft) -> None:
         p.value == "event" and (p.article or p.words.endswith("s")) and p.slot == "name"
         for p in slots.phrases
     )
+    is_one |= any(
+        p.slot == "noun" and p.words in ("length", "duration") for p in slots.phrases
+    ) and not slots.said("total")
     if steps := slots.take_all("step"):
         # "And before that?" goes one further back each time.
         way = "last" if steps[0].value == "back" else "first"

@@ -17,7 +17,7 @@ def read_subject(draft: Draft) -> None:
         if not slots.find("verb", "see") and draft.scene.snapshot.named(stream, Entity):
             raise Declined(f"What “{stream}” has to do with the question couldn't be told")
         draft.fields["stream"] = stream
-    shared = [p for p in slots.left if p.slot in ("name", "state", "verb", "light")]
+    shared = [p for p in slots.left if p.slot in ("name", "state", "verb", "light", "self")]
     is_list = (
         choice
         and choice.link in ("and", "or")
@@ -52,6 +52,7 @@ def read_subject(draft: Draft) -> None:
     slots.remove(*shared if choice else ())
     if draft.fields.get("events") or any(option.get("events") for option in draft.fields.get("options", ())):
         slots.take("noun", "event")
+        slots.take_all("prep", "with", *(["from"] if draft.want == "place" else []))
     if (
         draft.want in ("entity", "person")
         and draft.fields.get("entities")
@@ -79,6 +80,9 @@ def read_anchor(draft: Draft) -> None:
         return
     relation, clause = draft.anchor
     anchor = Subject(draft.scene, clause, "anchor")
+    if any(phrase.words in ("it", "them") for phrase in clause.phrases) and not anchor.entities:
+        anchor.entities = draft.subject.entities
+        clause.take_all("self", "they")
     draft.fields[relation] = anchor.filters() | (
         {"negated": True} if clause.take("negation", "not", "away") else {}
     )

@@ -2,16 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+
 from graphmem.core.records import Entity
 from graphmem.core.values import fold
 from graphmem.episodic.episodes.history_pages import TIMED
 from graphmem.episodic.history.kinds import IN_USE, everyday_word, kind_of, states_meant
 from graphmem.episodic.history.selecting import is_person, mostly
+from graphmem.episodic.history.sources import has_zones
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor.scene import Scene
 from graphmem.retrieval.questions.executor.wording import listed
-from graphmem.retrieval.questions.reader.names import words_of
-from graphmem.retrieval.questions.reader.phrases import Phrase
+from graphmem.retrieval.questions.reader.lexicon import terms_in, variants
+from graphmem.retrieval.questions.reader.names import key_of, words_of
+from graphmem.retrieval.questions.reader.phrases import Phrase, Zone
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
 from graphmem.retrieval.questions.schema import KEYS, MAX_NAMES
 
@@ -41,17 +45,36 @@ class Subject:
     def filters(self) -> Fields:
         """Returns the filters, once any further entities or places have been added."""
         self._read_someone()
+        is_of_people = all(map(has_zones, self.entities)) if self.entities else self._want == "person"
+        if (
+            self.verb in ("leave", "arrive")
+            and is_of_people
+            and not (self.places or self.events or self.state)
+        ):
+            # "Who left first?" is about home.
+            self.places = [Zone("home", "home")] * any(map(has_zones, self.scene.entities()))
         is_fired = bool(self.entities) and all(map(self._fires, self.entities))
         self._read_state(is_fired)
         self._read_verb(is_fired)
+        verbs = {
+            p.terms[0]
+            for p in self._slots.phrases
+            if p.value == "event" and p.slot == "name" and len(p.terms) > 1
+        }
+        if verbs & terms_in("punctual") and self._want == "whether" and self._slots.said("period"):
+            # Whoever left the house at noon didn't leave it at night, however long they stayed away.
+            self.fields.setdefault("edge", "start")
         if self.verb is not None:
             words = next(phrase.words for phrase in self._slots.phrases if phrase.slot == "verb")
             raise Declined(f"“{words}” isn't known of that")
         is_about_things = self.entities and not (
             self.events or is_fired or all(is_person(self.scene, e) for e in self.entities)
         )
+        is_had = any(phrase.words in ("have", "had") for phrase in self._slots.find("light"))
+        if is_about_things and is_had and not self._state and self._were_handled():
+            self.fields["of"], is_about_things = "events", False
         # "Did I take the keys?" asks more than whether they were seen.
-        if not is_about_things or self._state or self.places:
+        if not is_about_things or self._state or self.places or self._want == "event":
             self._slots.take_all("light", "do", "spend")
         if self._want in ("place", "entity", "property") and not self._slots.said("self", "i"):
             self._slots.take_all("light", "be")
@@ -116,6 +139,13 @@ class Subject:
         is_any = phrase is self._group or (
             phrase.article in ("a", "an") and phrase.value != "event" and not is_typed
         )
+        if phrase.value == "event" and not exact or terms_in("covers") >= set(phrase.terms):
+            # A verb alone means all that it was done to, and "eat" every meal.
+            verbs = {key_of(thing.label)[0] for thing in things}
+            is_any |= terms_in("covers") >= set(phrase.terms) or (
+                len(phrase.terms) == 1 == len(verbs)
+                and verbs <= {k[0] for k in (phrase.terms, *variants(phrase.terms))}
+            )
         things = (
             things if (is_plural or is_any) and not (exact and phrase.value == "event") else exact or things
         )
@@ -140,14 +170,23 @@ class Subject:
                     "at": True,
                     "to": is_towards,
                     "from": self.verb == "leave",
-                    "of": True,
+                    # To leave for work is not to leave work.
+                    "of": self.verb != "leave" or "for" not in self._slots.prepositions,
                     "": is_governed or is_towards,
                 }
             elif phrase.value == "entity":
                 is_used = all(map(self._fires, phrase.things)) and (
                     self._slots.said("self") or self._slots.said("someone")
                 )
-                fits = {"": True, "of": True, "by": True, "with": True, "at": is_used, "to": is_used}
+                is_addressed = self.events and all(is_person(self.scene, each) for each in phrase.things)
+                fits = {
+                    "": True,
+                    "of": True,
+                    "by": True,
+                    "with": bool(self.events or self.verb or is_used or self._slots.said("light")),
+                    "at": is_used,
+                    "to": is_used or is_addressed,
+                }
             else:
                 fits = dict.fromkeys(("", "at", "of", "to", "with", "when"), True)
                 # In "is the kitchen clean?", "clean" is no event.
@@ -173,15 +212,36 @@ class Subject:
         )
         return len(entity.state_counts) <= 1 and is_fixed and mostly(self.scene, track, TIMED)
 
+    def _were_handled(self) -> bool:
+        """True if the entities are mostly observed one at a time, as what an action was done to."""
+        tracks = [self.scene.steps.entity(entity.seq) for entity in self.entities]
+        steps = self.scene.steps.steps(np.concatenate([track.steps[-5:] for track in tracks])[-100:])
+        return all(step.events and len(step.sightings) <= 2 for step in steps) and self._slots.said("self")
+
     def _spelling(self, entity: Entity) -> str | None:
         """Returns the state's word as the entity knows it, if it can be in that state."""
         return self._spellings.get(entity.seq)
+
+    def _residents(self) -> list[Entity]:
+        """Returns the people whose zones the clause is about, as "home" and "away" are."""
+        zones = {fold(place.label) for place in self.places}
+        people = [
+            entity
+            for entity in self.scene.entities()
+            if kind_of(entity).key == "person" and has_zones(entity)
+        ]
+        return [e for e in people if self._spelling(e) or zones & {"home", *map(fold, e.state_counts)}]
 
     def _read_someone(self) -> None:
         """Reads "anyone" as a sensor of presence there, else as the known people, else as any observer."""
         slots, scene = self._slots, self.scene
         if slots.find("self", "they") and not any(is_person(scene, each) for each in scene.entities()):
             slots.remove(*(phrase for phrase in slots.find("self") if phrase.words in ("he", "she")))
+        speakers = {phrase.words for phrase in slots.find("self")} & {"i", "we"}
+        if speakers and not (self.entities or self.events) and len(residents := self._residents()) > 1:
+            if speakers == {"i"}:
+                raise Declined(f"Which of {listed([each.label for each in residents])} “I” is isn't known")
+            slots.add("someone", "all person")
         if not (said := slots.take("someone")):
             return
         quantifier, noun = said.split()
@@ -225,6 +285,9 @@ class Subject:
             if is_act and self._want not in ("duration", "share") and tense != "present":
                 self.fields["edge"] = "start"
         elif entities and self.verb == "use" and not is_fired and not self.events:
+            if not any(entity.state_counts for entity in entities) and self._were_handled():
+                self.fields["of"], self.verb = "events", None
+                return
             if not any(states_meant(entity, IN_USE) for entity in entities):
                 raise Declined(
                     f"The record doesn't tell when {listed([e.label for e in entities], 'or')} is in use"

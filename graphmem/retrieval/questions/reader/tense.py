@@ -100,7 +100,7 @@ def _is_present(draft: Draft) -> bool:
                 draft.has("state")
                 or (
                     slots.tense is None
-                    and draft.want in ("entity", "person", "place", "status", "whether")
+                    and draft.want in ("entity", "person", "place", "state", "status", "whether")
                     and not slots.said("verb")
                 )
             )

@@ -1,5 +1,7 @@
 """Decides what a question asks for, where its first words leave that open."""
 
+from graphmem.core.times import DAY
+from graphmem.episodic.history.kinds import kind_of
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.reader.draft import ANY, Draft
 from graphmem.retrieval.questions.schema import STATISTICS
@@ -25,6 +27,10 @@ def settle_want(draft: Draft) -> None:
     ):
         # "How many showers did I take?"
         draft.want, draft.head, draft.fields["count"] = "count", draft.head._replace(group=None), False
+    elif draft.want == "day" and any("week" in p.words for p in slots.phrases if p.slot == "noun"):
+        # Where only one week is in question, its days have dates.
+        is_one_week = draft.scene.record.micros <= 8 * DAY or any("week" in p.words for p in draft.periods)
+        draft.want = "day" if is_one_week else "weekday"
     elif draft.want == "time" and slots.find("pick", "most", "least"):
         draft.want = "day"
     elif draft.want == "duration" and slots.take("noun", "gap", "streak"):
@@ -42,6 +48,10 @@ def _what(draft: Draft) -> str:
         and (slots.find("compare") or slots.find("pick") or draft.choice.link == "or")
     ):
         return "which"
+    if any(getattr(slots.after(p), "slot", "") == "self" for p in slots.find("pick", "earliest", "latest")):
+        return "time"
+    if slots.take("noun", "gap"):
+        return "gap"
     if any(phrase.words.endswith(" time") for phrase in slots.find("pick", "first", "last")):
         return "time"
     if draft.head.ask in (None, "list") and not is_done and not slots.said("verb", "contain"):
@@ -49,11 +59,19 @@ def _what(draft: Draft) -> str:
             return "time"
         if slots.find("total") or slots.find("pick", "longest", "shortest", *STATISTICS):
             return "duration"
-        if draft.head.ask is None and (slots.find("state") or slots.find("someone")):
+        if draft.head.ask is None and (
+            slots.find("state") or slots.find("someone") or slots.find("quantifier", "any")
+        ):
             return "entity" if slots.left[0].slot == "state" else "whether"
     if slots.find("property") and not slots.find("limit"):
         return "property"
     names = slots.find("name")
+    is_device = len(names) == 1 and all(
+        getattr(t, "state_counts", None) and not kind_of(t).zones for t in names[0].things
+    )
+    if is_done and is_device and slots.tense == "present":
+        # "What is the TV doing?"
+        is_done = not slots.take("light", "do")
     if [p.value for p in names] == ["entity"] and not (
         is_done or draft.anchor or slots.find("verb") or slots.find("state")
     ):
