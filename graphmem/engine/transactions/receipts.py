@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from datetime import tzinfo
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -16,7 +17,10 @@ from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.row_receipts import GONE, hours_of, row_tag
 
 # How an input is handled, or what was computed from it, is no part of what it says.
-_NOT_CONTENT = {"id", "auto_freeze", "embedder"}
+# A report that is sent again with its unit is the same report.
+_NOT_CONTENT: dict[str, Any] = dict.fromkeys(("id", "auto_freeze", "embedder"), True) | {
+    "entities": {"__all__": {"unit", "state_class"}}
+}
 
 
 class Receipts:

@@ -12,6 +12,8 @@ from graphmem.episodic.episodes.schema import Observation
 
 ID_BYTES = 12
 _NAMES = ("label", "actor", "category", "state")
+# A row that was loaded without its unit is the same row.
+_LEFT_OUT = {"entities": {"__all__": {"unit", "state_class"}}}
 
 
 def fingerprint(observation: Observation) -> bytes:
@@ -20,7 +22,7 @@ def fingerprint(observation: Observation) -> bytes:
 
 def canonical(observation: Observation) -> str:
     """The same text for every spelling of the same content."""
-    fields = observation.model_dump(mode="json", exclude_defaults=True)
+    fields = observation.model_dump(mode="json", exclude_defaults=True, exclude=_LEFT_OUT)
     for named in (fields, fields.get("location", {}), *fields.get("entities", ()), *fields.get("events", ())):
         named |= {key: fold(named[key]) for key in _NAMES if isinstance(named.get(key), str)}
     return normalise("NFC", json.dumps(fields, sort_keys=True, ensure_ascii=False))

@@ -12,7 +12,7 @@ from graphmem.exchange.ingest.source import Undecided
 from graphmem.exchange.ingest.spool import Spool
 from graphmem.exchange.ingest.templates import is_ordinary
 
-_NAMING = ("entities", "guid", "category", "location", "stream")
+_NAMING = ("entities", "guid", "category", "unit", "state_class", "location", "stream")
 
 
 class Shortcut:

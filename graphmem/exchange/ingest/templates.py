@@ -10,7 +10,8 @@ from graphmem.exchange.ingest.fingerprints import canonical, digest_of
 from graphmem.exchange.ingest.source import Entry
 
 _FIELDS = frozenset({"time", "entities", "stream", "location"})
-_SIGHTING_FIELDS = frozenset({"label", "guid", "category", "state"})
+_NAMING = ("label", "guid", "category", "unit", "state_class")
+_SIGHTING_FIELDS = frozenset({*_NAMING, "state"})
 # Stand-ins that show where the values and the time go in a row's canonical text.
 _VALUE, _TIME = 1234567.891011, "2222-11-22T11:22:11Z"
 
@@ -51,7 +52,7 @@ def shape_of(entry: Entry) -> tuple[Hashable, list[float]] | None:
         if not (type(value) in (float, int) and thing.keys() <= _SIGHTING_FIELDS and abs(value) < 1e300):
             return None
         values.append(float(value))
-        shape += thing.get("label"), thing.get("guid"), thing.get("category")
+        shape += map(thing.get, _NAMING)
     if not (is_ordinary(time) and all(part is None or type(part) is str for part in shape)):
         return None
     return (*shape, *(entry.naming or {}).items()), values

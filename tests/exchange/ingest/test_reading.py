@@ -52,7 +52,6 @@ SAVED_AS = {
     "date and time apart": "date," + CLEAN.replace(" 1", ",1"),
     "newest first": "\n".join([HEADER, *reversed(BODY.splitlines())]),
     "two files joined": CLEAN.replace("off\n", f"off\n\ufeff{HEADER}\n"),
-    "a number with a unit": CLEAN.replace("1234.5", '"1,234.5 kWh"'),
     "json lines": "\n".join(map(json.dumps, RECORDS)),
     "a remark": CLEAN.replace("off\n", "off\n# restarted\n"),
     "a name beside a state": CLEAN.replace("sensor", "Name"),
@@ -68,6 +67,8 @@ def test_a_clean_table_becomes_observations(read):
     assert first["time"] == "2026-02-03T10:00:00+00:00"
     assert (first["location"], first["entities"]) == ("Küche", [{"label": "Fridge door", "state": "on"}])
     assert last["entities"] == [{"label": "Meter", "state": 1234.5}]
+    with_unit = read(CLEAN.replace("1234.5", '"1,234.5 kWh"')).observations[-1]
+    assert with_unit == last | {"entities": [{"label": "Meter", "state": 1234.5, "unit": "kWh"}]}
 
 
 @pytest.mark.parametrize("form", SAVED_AS)

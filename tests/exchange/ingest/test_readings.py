@@ -105,3 +105,25 @@ def test_a_copy_of_the_space_knows_the_same_rows(open_space, cli, write, tmp_pat
     cli(first, "export", tmp_path / "backup")
     cli(copy, "import", tmp_path / "backup")
     assert cli(copy, "ingest", write(log(100)))["duplicates"] == 100
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,sensor,value\n{},Meter,1.0 kWh\n{},Meter,1.5kWh\n{},Meter,2000 Wh\n{},Meter,2500 Wh\n",
+        "time;sensor;value\n{};Meter;1,0 kWh\n{};Meter;1,5 kWh\n{};Meter;2000 Wh\n{};Meter;2,5 kWh\n",
+        "time,sensor,value,unit\n{},Meter,1,kWh\n{},Meter,1.5,kWh\n{},Meter,2000,Wh\n{},Meter,2500,Wh\n",
+        "time,sensor,Value (kWh),unit\n{},Meter,1,4B\n{},Meter,1.5,4B\n{},Meter,2,4B\n{},Meter,2.5,4C\n",
+        "time,Meter [kWh]\n{},1\n{},1.5\n{},2\n{},2.5\n",
+    ],
+)
+def test_a_unit_is_read_from_a_cell_a_column_or_a_header(open_space, write, cli, text):
+    path = write(text.format(*(f"2026-02-02 0{hour}:00" for hour in range(4))), "meter.csv")
+    cli(mem := open_space(), "ingest", path)
+    assert [(row.increase, row.unit) for row in mem.measure(by="entity")] == [(1.5, "kWh")]
+
+
+def test_a_row_that_was_loaded_without_its_unit_is_the_same_row(read):
+    plain, full = (read(f"time,sensor,value\n2026-02-02 00:00,Meter,{cell}\n") for cell in ("1.5", "1.5 kWh"))
+    assert (full.ids, full.sightings[0]["unit"]) == (plain.ids, "kWh")

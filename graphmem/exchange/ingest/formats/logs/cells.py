@@ -59,6 +59,13 @@ def is_number(cell: str) -> bool:
     return bool(_WITH_POINT.fullmatch(text) or _WITH_COMMA.fullmatch(text))
 
 
+def unit_in(cell: Any) -> str | None:
+    """Returns the unit that follows a cell's number, if any."""
+    found = isinstance(cell, str) and _WITH_UNIT.fullmatch(normalise("NFKC", label(cell)))
+    # "2A" is more often a name than a current, and a bare degree could be of either scale.
+    return found[2] if found and found[2] != "°" and not _LIKE_A_CODE.fullmatch(found[0]) else None
+
+
 def text_of(cell: Any) -> Any:
     """A message's text. Of content parts, as chat APIs write them, those that are text are joined."""
     if not isinstance(cell, list | dict):

@@ -27,6 +27,8 @@ _USUAL_NAMES = {
     "sensor_name entity_name device_name object_name friendly_name",
     "guid": "guid entity_id sensor_id object_id | device_id",
     "state": "state value val reading | status",
+    "unit": "unit_of_measurement unit_of_measure uom | unit units",
+    "state_class": "state_class",
     "category": "category device_class sensor_type entity_type",
     "confidence": "confidence",
     "events": "events event event_name | action actions activity | event_type",
@@ -191,6 +193,8 @@ def _settle_by_company(chosen: dict[str, list[str]], mapping: Mapping[str, list[
     if not {"entities", "guid", "position"} & chosen.keys():
         for field in {"state", "category", "confidence"} - mapping.keys():
             chosen.pop(field, None)
+    for field in {"unit", "state_class"} - mapping.keys() if "state" not in chosen else ():
+        chosen.pop(field, None)
 
 
 def map_option(field: str, column: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
+from graphmem.core.units import UNIT, split_name
 from graphmem.core.values import MAX_ID, fold
 from graphmem.exchange.ingest.formats.logs import cells
 from graphmem.exchange.ingest.formats.logs.columns import (
@@ -68,6 +69,8 @@ class Fields:
             for name, read in self._details
             if not cells.is_blank(cell := cell_of(row, columns, name))
         } | self._state(cell_of(row, columns, "state"))
+        if type(details.get("state")) in (int, float):
+            details = _meaning(row, columns) | details
         if "position" in columns.of and (position := self._geometry(row, columns, "position")):
             details["position"] = position
             things = things or ([] if "guid" in details else [{}])
@@ -96,7 +99,11 @@ class Fields:
     def _state(self, cell: Any) -> dict[str, Any]:
         if self._text_states and not cells.is_blank(cell):
             return dict(as_text({"state": cell}))
-        return {} if (state := self._numbers.state(cell)) is None else {"state": state}
+        if (state := self._numbers.state(cell)) is None:
+            return {}
+        return {"state": state} | (
+            {"unit": unit} if type(state) is float and (unit := cells.unit_in(cell)) else {}
+        )
 
     def _series(self, row: dict[str, Any], columns: Columns, things: list[Any]) -> list[Any]:
         """One quantity of two devices, or of two rooms, is two entities with one label."""
@@ -141,6 +148,19 @@ def joined_frames(entries: Iterable[Entry | BadRow]) -> Iterator[Entry | BadRow]
                 each for row in rows for each in row.observation.get("entities", ())
             ]
         yield first
+
+
+def _meaning(row: dict[str, Any], columns: Columns) -> dict[str, str]:
+    """Returns the unit and the state class that other columns or the header give a row's reading."""
+    unit, state_class = (cells.label(cell_of(row, columns, name)) for name in ("unit", "state_class"))
+    # A column that is only called "unit" may hold a flat's number.
+    is_unit = (
+        isinstance(unit, str)
+        and not cells.is_blank(unit)
+        and (re.fullmatch(UNIT, unit) or not header_key(columns.of["unit"][0]).endswith(("unit", "units")))
+    )
+    meaning = {"unit": unit if is_unit else split_name(columns.of["state"][0])[1], "state_class": state_class}
+    return {name: value for name, value in meaning.items() if not cells.is_blank(value)}
 
 
 def _guid(names: list[str]) -> str:
