@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.quality import homes, texts
 from benchmarks.quality.ablation import ablate
 from benchmarks.quality.data import scratch_memory, text_sets
+from benchmarks.quality.questions import question_table
 
 Table = dict[str, dict[str, float]]
 UNRELATED = 20
@@ -64,7 +65,7 @@ def markdown(table: Table) -> str:
 
 
 def main() -> None:
-    measures = [*homes.MEASURES, "dialogue", "chats", "passages", "context", "ablation"]
+    measures = [*homes.MEASURES, "dialogue", "chats", "passages", "context", "questions", "ablation"]
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/quality.md describes")
     parser.add_argument("--only", nargs="+", choices=measures, default=measures)
@@ -80,6 +81,7 @@ def main() -> None:
     tables = {"homes": home_table(args.data, args.store, args.only)}
     tables |= text_tables(args.data, args.store, args.only, not args.no_minilm, args.held_out)
     tables["context"] = context_table(args.data, args.store, args.held_out) if "context" in args.only else {}
+    tables["questions"] = question_table(args.data, args.store) if "questions" in args.only else {}
     if not any(tables.values()):
         parser.error(f"{args.data} holds no data for these measures; docs/quality.md gives the layout")
     print(

@@ -40,7 +40,10 @@ _OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": opera
 
 
 class Test(NamedTuple):
-    """A comparison with a number or a word. `of` names the property that is tested, and None a span's seconds."""
+    """A comparison with a number or a word.
+
+    `of` names the property that is tested, and None a span's seconds.
+    """
 
     op: str
     value: float | str

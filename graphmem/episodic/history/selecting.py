@@ -18,13 +18,12 @@ from graphmem.episodic.history.changes import position_changes
 from graphmem.episodic.history.kinds import kind_of, states_meant, table
 from graphmem.episodic.history.past import Past
 from graphmem.episodic.history.span_table import END, FINISH, PLACE, SOURCE, START, STEP, Source, Spans
-from graphmem.episodic.history.stays import Stays
+from graphmem.episodic.history.stays import Stays, places_at
 
 # "whereabouts" are stays, or the sightings of what is seen only as something happens.
 Of = Literal[
     "events", "states", "readings", "stays", "whereabouts", "sightings", "moves", "visits", "holdings"
 ]
-from graphmem.episodic.history.stays import places_at
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,8 @@ def interleaved(times: Ints, untils: Ints) -> Mask:
     has_later = np.append(untils[:-1] > times[1:], False)[: len(times)]
     if not has_later.any():
         return has_later
-    return has_later | (np.append(False, np.maximum.accumulate(untils)[:-1] > times[1:]) & (untils > times))
+    has_later[1:] |= (np.maximum.accumulate(untils)[:-1] > times[1:]) & (untils > times)[1:]
+    return has_later
 
 
 def state_at(history: StepIndex, entity: int, at: int) -> str | float | None:

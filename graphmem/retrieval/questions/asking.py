@@ -37,7 +37,9 @@ def ask(space: Space, request: Ask) -> Answer:
             choices = choices_in(scene, asked) if isinstance(asked, str) else []
             reading = read(scene, choices) if isinstance(asked, str) else Reading(asked, None)
             answer = answered(scene, reading)
-        except (Declined, Ambiguous) as reason:
+        except (Declined, Ambiguous, NotFound) as reason:
+            if isinstance(reason, NotFound) and not isinstance(asked, str):
+                raise
             cue = Recall(**request.model_dump(exclude={"query", "after"}, exclude_none=True))
             found = retrieve(snapshot, cue, counts_access=True) if request.text else None
             answer = Answer(

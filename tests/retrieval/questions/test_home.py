@@ -36,9 +36,10 @@ def test_quantifiers_and_the_present(home):
         ("How long were Ana and Ben both home yesterday?", timedelta(hours=14)),
         ("front door last opened | When was the front door last opened?", at(9, 17)),
         (
-            """Is the window open? | Is the TV locked? | Who lives here? | Is there room on the table? | Where
-            is the blue mug? | Was the TV on last year? | Will Ana be home tomorrow? | Was the TV on
-            tomorrow?""",
+            """When does Ana leave for work? | Is the smoke alarm ok? | What time do the lights usually go on?
+            | Was the front door opened while I was away? | Is the window open? | Is the TV locked? | Who
+            lives here? | Is there room on the table? | Where is the blue mug? | Was the TV on last year? |
+            Will Ana be home tomorrow? | Was the TV on tomorrow?""",
             None,
         ),
     ]

@@ -86,7 +86,7 @@ def _result(scene: Scene, query: Query) -> Result:
     if query.want in _DELEGATED:
         return _DELEGATED[query.want](scene, query)
     if not len(scene.all):
-        raise Declined("Nothing has been observed in this " + ("space" if scene.stream is None else "stream"))
+        raise Declined("Nothing has happened yet in this " + ("space" if scene.stream is None else "stream"))
     given = query.model_dump(exclude_defaults=True).keys() - {"want", "at", "stream"}
     if query.want == "place" and query.at and given in ({"entities"}, {"kind"}):
         return standing.whereabouts(scene, query)

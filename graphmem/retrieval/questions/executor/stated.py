@@ -31,8 +31,8 @@ def stated(scene: Scene, query: Query) -> Result:
             # The notes may say what no fact does, so recall has more to offer than an empty list or a no.
             raise Declined(f"No stated fact says that {asked}{tense}")
         facts = [fact_result(scene.snapshot, record) for record in against]
-        return Result(False, wording.listed([_sentence(fact) for fact in facts]), facts)
-    said = wording.listed([_sentence(fact) for fact in facts])
+        return Result(False, _said(scene, against, facts), facts)
+    said = _said(scene, records, facts)
     if query.want == "whether":
         return Result(True, said, facts)
     is_of_start = query.want == "duration" or (query.want == "time" and query.edge != "end")
@@ -128,9 +128,14 @@ def _end(fact: FactRecord) -> int:
     return LATEST if fact.until is None else fact.until
 
 
-def _sentence(fact: Fact) -> str:
-    since = shown(fact.since.date())
-    held = f"from {since} until {shown(fact.until.date())}" if fact.until else f"since {since}"
-    if fact.until and fact.until - fact.since == timedelta.resolution:
-        held = f"no longer on {shown(fact.until.date())}"
-    return f"{fact.subject} {spoken(fact.relation)} {fact.object} ({held})"
+def _said(scene: Scene, records: list[FactRecord], facts: list[Fact]) -> str:
+    return wording.listed(
+        [_sentence(f, _start_is_known(scene, r)) for r, f in zip(records, facts, strict=True)]
+    )
+
+
+def _sentence(fact: Fact, has_start: bool) -> str:
+    since, claim = shown(fact.since.date()), f"{fact.subject} {spoken(fact.relation)} {fact.object}"
+    if fact.until is None:
+        return f"{claim} ({'since' if has_start else 'as told on'} {since})"
+    return f"it held {f'from {since} ' * has_start}until {shown(fact.until.date())} that {claim}"

@@ -19,7 +19,8 @@ _PLURAL = re.compile(r"(?i)(?<![sui])s$")
 # A name that takes no article: one with a number or an owner, or an id.
 _PROPER = re.compile(r"(?i)\d$|['’]s\b|^(the|my|our|an?) |\w[.:]\w")
 _SURFACE = re.compile(
-    r"(?i)\b(table|shelf|desk|(?:work)?bench|counter|floor|sofa|couch|bed|chair|wall|stairs|porch|balcony)\b[ \d]*$"
+    r"(?i)\b(table|shelf|desk|(?:work)?bench|counter|floor|sofa|couch|bed|chair|wall|stairs|porch|balcony)"
+    r"\b[ \d]*$"
 )
 _BARE_PLACES = {
     "home": "at ",
@@ -222,6 +223,8 @@ def period(scene: Scene, filters: Filters) -> str:
         or scene.snapshot.micros(since) < scene.now < scene.snapshot.micros(until) - DAY
     ):
         said = f" since {_edge(since)}" if since else f" before {_edge(until)}" if until else ""
+    elif until - since < timedelta(minutes=1):
+        said = f" at {shown(since)}"
     elif since.time() != time() or until.time() != time():
         said = f" from {f'{since:%H:%M}' if until.date() == since.date() else shown(since)} to {shown(until)}"
     else:

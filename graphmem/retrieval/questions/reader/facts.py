@@ -22,7 +22,7 @@ from graphmem.semantic.facts.triple_index import TripleIndex
 _SELF = ("user", "me", "i")
 _THIRD_PERSON = ("she", "he")
 _LINKS = {"in", "at", "on", "for", "with", "to", "from", "as", "by", "of"}
-_COPULAS = {"is", "are", "was", "has", "have", "had"}
+_COPULAS = {"is", "are", "was", "has", "have", "had", "does"}
 # Words of a relation that a question word says already, and the links that it stands for.
 _IMPLIED = {
     "place": ({"place", "locat", "citi", "countri"}, {"in", "at", "for"}),
@@ -153,6 +153,9 @@ def _relation(table: TripleIndex, slots: Slots, head: Head, names: list[Phrase])
         for seq in table.candidates(pattern)[-_MOST_FACTS_READ:]
     }
     free = [phrase for phrase in slots.phrases if not (phrase in names and phrase.exact)]
+    if len(names) > 1 and head.want != "whether":
+        # Only one side is given, so the other name is the relation: "work" in "where does Ana work?".
+        free = [phrase for phrase in slots.phrases if phrase in free or phrase is names[-1]]
     fits = [(fit, name) for name in sorted(known) if (fit := _fit(name, slots, free, head))]
     best = max((fit[0] for fit, _ in fits), default=None)
     found = [_Relation(name, words_of(name), fit[1]) for fit, name in fits if fit[0] == best]
@@ -173,7 +176,9 @@ def _fit(
     content = [term(word) for word in words if word not in _LINKS | _COPULAS]
     # A relation that is only "is" or "has" fits only a question that has no other verb.
     is_bare, content = not content, content or [term(words[0])]
-    if is_bare and any(phrase.slot in ("unknown", "part", "verb") for phrase in free):
+    if is_bare and (
+        words == ["does"] or any(p.slot in ("unknown", "part", "verb") or p.value == "been" for p in free)
+    ):
         return None
     said, exact, link = list[Phrase](), 0, words[-1]
     if content == ["live"] and head.want in ("time", "day") and "to" in spoken and slots.find("verb", "move"):

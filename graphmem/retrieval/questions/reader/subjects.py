@@ -45,6 +45,18 @@ class Subject:
     def filters(self) -> Fields:
         """Returns the filters, once any further entities or places have been added."""
         self._read_someone()
+        if (
+            self.events
+            and self.entities
+            and all(e.guid and e.state_counts and not kind_of(e).zones for e in self.entities)
+        ):
+            steps = [self.scene.steps.event(event.seq).steps for event in self.events]
+            if not any(
+                np.isin(self.scene.steps.entity(e.seq).steps, np.concatenate(steps)).any()
+                for e in self.entities
+            ):
+                # The heating that runs has nothing to do with somebody's run.
+                raise Declined(f"“{self.events[0].label}” was never observed with {self.entities[0].label}")
         is_of_people = all(map(has_zones, self.entities)) if self.entities else self._want == "person"
         if (
             self.verb in ("leave", "arrive")
@@ -139,7 +151,7 @@ class Subject:
         is_any = phrase is self._group or (
             phrase.article in ("a", "an") and phrase.value != "event" and not is_typed
         )
-        if phrase.value == "event" and not exact or terms_in("covers") >= set(phrase.terms):
+        if (phrase.value == "event" and not exact) or terms_in("covers") >= set(phrase.terms):
             # A verb alone means all that it was done to, and "eat" every meal.
             verbs = {key_of(thing.label)[0] for thing in things}
             is_any |= terms_in("covers") >= set(phrase.terms) or (
@@ -183,7 +195,13 @@ class Subject:
                     "": True,
                     "of": True,
                     "by": True,
-                    "with": bool(self.events or self.verb or is_used or self._slots.said("light")),
+                    "with": bool(
+                        self.events
+                        or self.verb
+                        or is_used
+                        or self._slots.said("light")
+                        or any(kind_of(t).detects for t in phrase.things)
+                    ),
                     "at": is_used,
                     "to": is_used or is_addressed,
                 }
@@ -211,6 +229,11 @@ class Subject:
             self.scene, entity
         )
         return len(entity.state_counts) <= 1 and is_fixed and mostly(self.scene, track, TIMED)
+
+    def _is_use(self) -> bool:
+        return self.verb == "use" or (
+            self.verb == "fire" and any(p.terms == ("run",) for p in self._slots.phrases)
+        )
 
     def _were_handled(self) -> bool:
         """True if the entities are mostly observed one at a time, as what an action was done to."""
@@ -284,7 +307,7 @@ class Subject:
             )
             if is_act and self._want not in ("duration", "share") and tense != "present":
                 self.fields["edge"] = "start"
-        elif entities and self.verb == "use" and not is_fired and not self.events:
+        elif entities and self._is_use() and not is_fired and not self.events:
             if not any(entity.state_counts for entity in entities) and self._were_handled():
                 self.fields["of"], self.verb = "events", None
                 return

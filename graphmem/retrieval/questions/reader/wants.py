@@ -10,7 +10,12 @@ from graphmem.retrieval.questions.schema import STATISTICS
 def settle_want(draft: Draft) -> None:
     """Decides what "what" asks for, and what a yes or no is about."""
     slots = draft.slots
-    if draft.want == "whether" and (noun := slots.take("noun", "day", "place", "thing", "person", "event")):
+    without = [phrase for phrase in slots.find("negation") if phrase.words == "without"]
+    if without and draft.want in ("what", "duration", "time") and slots.find("pick", "longest"):
+        # "The longest that I went without a run"
+        slots.remove(*without, *slots.find("verb", "go"))
+        draft.want = "gap"
+    elif draft.want == "whether" and (noun := slots.take("noun", "day", "place", "thing", "person", "event")):
         if noun == "event" and slots.find("name", "event"):
             return
         if not (noun in ("thing", "person") and slots.find("quantifier", "all", "none")):
@@ -50,8 +55,7 @@ def _what(draft: Draft) -> str:
         return "which"
     if any(getattr(slots.after(p), "slot", "") == "self" for p in slots.find("pick", "earliest", "latest")):
         return "time"
-    if slots.take("noun", "gap"):
-        return "gap"
+
     if any(phrase.words.endswith(" time") for phrase in slots.find("pick", "first", "last")):
         return "time"
     if draft.head.ask in (None, "list") and not is_done and not slots.said("verb", "contain"):
