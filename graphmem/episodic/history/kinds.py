@@ -51,6 +51,7 @@ class Table(NamedTuple):
     taking: Words
     releasing: Words
     alarming: Words
+    of_appliances: Words
 
 
 @cache
@@ -80,6 +81,7 @@ def table() -> Table:
         _split(data["taking"]),
         _split(data["releasing"]),
         _split(data["alarming"]),
+        _split(data["of_appliances"]),
     )
 
 

@@ -79,6 +79,12 @@ class Past:
         """Returns every entity that has been observed."""
         return self.snapshot.nodes(self.steps.keys(pages.SIGHTINGS))
 
+    def was_removed(self, entity: Entity, before: int) -> bool:
+        """True if the last word of a device was that it is gone, and has no state any more."""
+        track = self.steps.entity(entity.seq)
+        last = track.rows_before(before) - 1
+        return last >= 0 and track.states[last] == pages.GAP and bool(track.details[last] & pages.ABSENT)
+
     def zone_code(self, zone: str) -> int:
         """Returns a place code for a person's zone: the location of that name, or else a negative number."""
         name = AWAY if zone == "not_home" else zone

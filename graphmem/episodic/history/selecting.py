@@ -14,9 +14,11 @@ from graphmem.engine.transactions.identity import parts_of
 from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.tracks import Track
 from graphmem.episodic.history import sources
+from graphmem.episodic.history.appliances import appliance_of, as_of_plug, is_power_sensor, running_spans
 from graphmem.episodic.history.changes import position_changes
 from graphmem.episodic.history.kinds import kind_of, states_meant, table
 from graphmem.episodic.history.past import Past
+from graphmem.episodic.history.readings import has_readings
 from graphmem.episodic.history.span_table import END, FINISH, PLACE, SOURCE, START, STEP, Source, Spans
 from graphmem.episodic.history.stays import Stays, places_at
 
@@ -222,9 +224,17 @@ def _states(past: Past, select: Select, entity: Entity, period: tuple[int, int])
         yield sources.rule_spans(past, entity, StateRule(*limits.values(), select.bridge), label, period)  # type: ignore[call-arg, arg-type]
         return
     defined = sources.rules_named(entity, select.state)
+    is_own_rule = bool(defined) and has_readings(past, entity)
+    runs = None if is_own_rule or select.state is None else running_spans(past, entity, select.state, period)
+    if runs is not None:
+        # Where all entities are meant, a plug stands for its sensor.
+        if select.entities or not is_power_sensor(entity) or appliance_of(past, entity) == entity:
+            yield runs
+        return
     # A state that was defined overrules the everyday word, but not a state that is reported by that name.
     if select.state is None or not defined or fold(select.state) in map(fold, entity.state_counts):
-        yield from sources.state_spans(past, entity, select.state)
+        for found in sources.state_spans(past, entity, select.state):
+            yield as_of_plug(past, entity, found) if len(select.entities) == 1 else found
     for name in defined:
         yield sources.rule_spans(past, entity, entity.state_rules[name], name, period)
 

@@ -26,6 +26,8 @@ class Source(NamedTuple):
     entity: int = NOWHERE
     # When the record tells whether there is such a span. None stands for the whole record.
     known: Windows | None = None
+    # A sentence on what was assumed to find them.
+    remark: str | None = None
 
 
 @dataclass(frozen=True)

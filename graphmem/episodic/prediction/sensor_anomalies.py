@@ -14,7 +14,7 @@ from graphmem.core.records import Entity
 from graphmem.core.time_of_day import wall_clock
 from graphmem.core.times import DAY, HOUR, LATEST, MINUTE, SECOND
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.episodic.episodes.history_pages import ABSENT, COUNT_SHIFT, GAP
+from graphmem.episodic.episodes.history_pages import COUNT_SHIFT, GAP
 from graphmem.episodic.episodes.tracks import Sightings
 from graphmem.episodic.history.meters import counted
 from graphmem.episodic.history.past import Past
@@ -50,6 +50,8 @@ class _Series(NamedTuple):
 
     times: Ints
     values: Floats
+    # What the values count as when they are a later day's history.
+    precedents: Floats
     says: Callable[[float, float, float], str]
     signs: tuple[int, ...] = (1, -1)
     # The range counts as at least this share of its top, however steady the series is.
@@ -62,7 +64,7 @@ def sensor_anomalies(past: Past, sensor: Entity, period: Period) -> Iterator[Ano
     track = track.taking((track.untils >= first) & (track.times < end))
     if not len(track):
         return
-    if track.states[-1] == GAP and track.details[-1] & ABSENT:
+    if past.was_removed(sensor, end):
         # It is no oddity, but it explains why the entity's last state never ends and its routines stop.
         went, track = track.times.item(-1), track.taking(slice(-1))
         yield Anomaly(seq, "silent", 0, 0, went, "was removed", LATEST)
@@ -86,7 +88,7 @@ def sensor_anomalies(past: Past, sensor: Entity, period: Period) -> Iterator[Ano
 def _series(times: Ints, values: Floats, state_class: str | None) -> list[_Series]:
     """A meter is always at a new high, so what is judged is how fast it rises."""
     if state_class not in METERS:
-        return [_Series(times, values, "read {:.5g}, where {:.5g} to {:.5g} is usual".format)]
+        return [_Series(times, values, values, "read {:.5g}, where {:.5g} to {:.5g} is usual".format)]
     total = counted(times, values).rises.cumsum() if state_class == "total_increasing" else values
     # A value that is told again, as after a restart, says nothing, unless the meter is read all the time.
     has_changed, rows = np.diff(total, prepend=np.nan) != 0, np.arange(len(times))
@@ -94,17 +96,19 @@ def _series(times: Ints, values: Floats, state_class: str | None) -> list[_Serie
     is_steady = breaks == breaks[np.maximum.accumulate(rows * has_changed)]
     times, total = times[is_steady], total[is_steady]
 
-    def rise(window: int) -> tuple[Ints, Floats]:
+    def rise(window: int) -> tuple[Ints, Floats, Floats]:
+        """Returns the rise in the window before each reading: if it was even, and at most."""
         rows = slice(times.searchsorted(times[0] + window), None)
-        return times[rows], (total - np.interp(times - window, times, total))[rows]
+        before = total[(times.searchsorted(times - window, side="right") - 1).clip(0)]
+        return times[rows], (total - np.interp(times - window, times, total))[rows], (total - before)[rows]
 
+    # When it rose between two readings is not known, so each doubt counts against the oddity.
+    hour, (day_times, even, most) = rise(HOUR), rise(DAY)
+    in_a_day = "rose by {:.4g} in a day, where {:.4g} to {:.4g} is usual".format
     return [
-        _Series(
-            *rise(HOUR), "rose by {0:.4g} in an hour, where at most {2:.4g} is usual".format, (1,), RATE_WIDTH
-        ),
-        _Series(
-            *rise(DAY), "rose by {:.4g} in a day, where {:.4g} to {:.4g} is usual".format, (1, -1), RATE_WIDTH
-        ),
+        _Series(*hour, "rose by {0:.4g} in an hour, where at most {2:.4g} is usual".format, (1,), RATE_WIDTH),
+        _Series(day_times, even, most, in_a_day, (1,), RATE_WIDTH),
+        _Series(day_times, most, even, in_a_day, (-1,), RATE_WIDTH),
     ]
 
 
@@ -117,9 +121,9 @@ def _excursions(snapshot: Snapshot, seq: int, series: _Series, period: Period) -
         if len(starts) < LEAST_DAYS:
             continue
         own, values, past = times[first:beyond], series.values[first:beyond], today - first
-        trend = _trend(own, values, starts, past)
-        level = values - trend
-        highs, lows = np.maximum.reduceat(level[:past], starts), np.minimum.reduceat(level[:past], starts)
+        trend = _trend(own, series.precedents[first:beyond], starts, past)
+        level, earlier = values - trend, series.precedents[first:today] - trend[:past]
+        highs, lows = np.maximum.reduceat(earlier, starts), np.minimum.reduceat(earlier, starts)
         spare = int(EXTREME_DAYS * len(starts)) or 1
         low, high = float(np.sort(lows)[spare]), float(np.sort(highs)[-1 - spare])
         # A coarse sensor that hardly moves is given the width of a few of its steps.

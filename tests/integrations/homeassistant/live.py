@@ -15,6 +15,9 @@ import time
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import httpx
 
 import graphmem
 from graphmem.integrations.homeassistant.websocket import logged_in
@@ -108,6 +111,52 @@ def test_an_oddity_arrives_as_an_event(tmp_path):
             eventually(lambda: mem.frame("homeassistant"))
             act(hass, "unlock", "lock.front_door")
             assert "Front Door" in eventually(lambda: hass.events(1))[0]["data"]["reason"]
+
+
+def test_statistics_renamings_removals_and_floors_are_followed(tmp_path):
+    store, meter, lamp = str(tmp_path / "home.db"), "sensor.total_energy_kwh", "light.bed_light"
+    today = datetime.now(ZoneInfo("Europe/Madrid")).replace(hour=0, minute=0, second=0, microsecond=0)
+    start = (today - timedelta(days=400)).astimezone(UTC)
+    hours = [{"start": str(start + timedelta(hours=n)), "state": n / 2, "sum": n / 2} for n in range(24 * 5)]
+    metadata = {"statistic_id": meter, "source": "recorder", "name": None, "unit_of_measurement": "kWh"}
+    metadata |= {"has_sum": True, "mean_type": 0, "unit_class": "energy"}
+    rest = httpx.Client(base_url=f"{URL}/api/states/", headers={"Authorization": f"Bearer {TOKEN}"})
+
+    def is_removed(entity):
+        return not mem.ask(f"Is the {entity} on?").understood
+
+    with logged_in(URL, TOKEN) as hass, graphmem.open(store) as mem:
+        hass.call("recorder/import_statistics", metadata=metadata, stats=hours)
+        floor = hass.call("config/floor_registry/create", name="Upstairs")["floor_id"]
+        area = hass.call("config/area_registry/create", name="Loft", floor_id=floor)["area_id"]
+        hass.call("config/entity_registry/update", entity_id=lamp, area_id=area)
+        for name in ("heater", "pump"):
+            rest.post(f"switch.{name}", json={"state": "on", "attributes": {"friendly_name": name}})
+        with connector(store):
+            day = {"since": start + timedelta(days=1), "until": start + timedelta(days=2)}
+            eventually(lambda: mem.entities.get(meter) and mem.spans(entity=meter, **day))
+            assert mem.ask({"want": "reading", "pick": "total", "entities": [meter], **day}).value == 12
+            act(hass, "turn_on", lamp)
+            hass.call(
+                "config/entity_registry/update", entity_id=lamp, new_entity_id="light.loft", name="Loft Lamp"
+            )
+            eventually(lambda: mem.entities.get("Loft Lamp"))
+            act(hass, "turn_off", "light.loft")
+            assert not is_removed("heater")
+            rest.delete("switch.heater")
+            eventually(lambda: is_removed("heater"))
+        hass.call("config/entity_registry/update", entity_id="light.loft", new_entity_id=lamp, name=None)
+        rest.delete("switch.pump")
+        went = datetime.now(UTC)
+        time.sleep(2)
+        act(hass, "turn_on", lamp)
+        with connector(store):
+            eventually(lambda: is_removed("pump"))
+        assert abs(mem.spans(entity="pump", state="on")[0].end - went) < timedelta(seconds=1)
+        assert len(mem.spans(entity=lamp, state="on", location="Upstairs")) == 2
+        assert mem.entities.get("light.loft").label == "Bed Light" and mem.check().ok
+        hass.call("config/area_registry/delete", area_id=area)
+        hass.call("config/floor_registry/delete", floor_id=floor)
 
 
 def record(hass, began, events, database):

@@ -26,6 +26,7 @@ _GROUPINGS = {"place": "location", "entity": "entity", "person": "entity", "even
 _TIMES = ("since", "until", "at", "hours", "weekdays")
 # A smaller share of a period is worth a remark.
 _COVERED = 0.95
+_MOST_ASSUMED = 3
 
 
 @dataclass
@@ -38,7 +39,8 @@ class Found:
     known: Windows
 
     def remarks(self, scene: Scene) -> list[str]:
-        return coverage_remarks(scene, self.asked, self.known)
+        assumed = list(dict.fromkeys(source.remark for source in self.spans.sources if source.remark))
+        return [*assumed[:_MOST_ASSUMED], *coverage_remarks(scene, self.asked, self.known)]
 
 
 def alternatives(query: Query) -> list[Filters]:

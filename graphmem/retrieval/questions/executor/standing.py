@@ -7,6 +7,7 @@ import numpy as np
 from graphmem.core.records import Entity
 from graphmem.core.times import LATEST
 from graphmem.episodic.episodes.units import unit_of
+from graphmem.episodic.history.appliances import RUNNING, running_spans
 from graphmem.episodic.history.kinds import everyday_word
 from graphmem.episodic.history.name_resolution import places_named
 from graphmem.episodic.history.plan import Match, When, matching, nth
@@ -146,7 +147,9 @@ def described(scene: Scene, entities: Sequence[Entity], filters: Filters) -> str
     wants_place = filters.state is None and (filters.above, filters.below) == (None, None)
     for entity in entities:
         found = (place_of if wants_place else state_of)(scene, entity, at)
-        if found is None or found.value is None:
+        if filters.state and (runs := running_spans(scene, entity, filters.state, (at, at + 1))) is not None:
+            word = RUNNING if ((runs[START] <= at) & (runs[END] > at)).any() else f"not {RUNNING}"
+        elif found is None or found.value is None:
             word = "missing" if found else "not known"
         else:
             word = inside(found.value) if wants_place or has_zones(entity) else shown(found.value, found.unit)

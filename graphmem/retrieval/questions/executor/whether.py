@@ -80,6 +80,9 @@ def _quantified(scene: Scene, query: Query, found: Found) -> tuple[bool, str]:
     if query.locations and query.state:
         # The place says which things are meant.
         entities = [e for e in entities if e.seq in matched or standing.is_in(scene, e, query)]
+    entities = [
+        e for e in entities if e.seq in matched or not scene.was_removed(e, found.asked.extent[0])
+    ] or entities
     hits = [entity for entity in entities if entity.seq in matched]
     rest = [entity for entity in entities if entity.seq not in matched]
     unknown = [

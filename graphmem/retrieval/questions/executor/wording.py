@@ -147,6 +147,8 @@ def clause(scene: Scene, filters: Filters, adverb: str = "", pronoun: tuple[str,
         verb = {None: f"{was} {adverb}".strip(), "start": turned, "end": f"{adverb}stopped being"}[
             filters.edge
         ]
+        if state == "running" and filters.edge:
+            verb = f"{adverb}{'started' if filters.edge == 'start' else 'stopped'}"
         said = f"{head} {verb} {state}{where and f' {where}'}"
     elif filters.of == "moves":
         said = f"{head} {adverb}moved{places and f' to {places}'}"

@@ -9,6 +9,7 @@ from graphmem.core.units import split_name
 from graphmem.engine.index.index import Index
 from graphmem.engine.text.tokenizer import fold_word, normal, term
 from graphmem.engine.transactions.snapshot import Snapshot
+from graphmem.episodic.history.appliances import RUNNING, is_of_appliance, is_power_sensor
 from graphmem.episodic.history.kinds import kind_names, kind_of, states_meant, table
 from graphmem.episodic.history.sources import has_zones
 from graphmem.retrieval.questions.reader.lexicon import Key, lexicon, terms_in, variants
@@ -140,6 +141,8 @@ class Names:
                 *nouns, *(key_of(value[:40]) for value in values), terms_in("devices") if thing.guid else ()
             )
             heads.update(key[-1] for key in nouns if key)
+            if isinstance(device := thing.properties.get("device"), str) and is_of_appliance(thing):
+                heads.update(key_of(device)[-1:])
             # By its stem, "close" is "closed" before it is "closing".
             states = sorted(_state_words(thing), key=lambda state: not state.endswith("ing"))
             yield from ((self.states, key_of(state), state) for state in states)
@@ -191,7 +194,7 @@ def _traits(thing: Thing) -> tuple[object, ...]:
 def _state_words(entity: Entity) -> list[str]:
     """Returns the entity's states, and the everyday words for those that it could be in."""
     if not entity.state_counts:
-        return list(entity.state_rules)
+        return [*([RUNNING] if is_power_sensor(entity) else []), *entity.state_rules]
     kind = kind_of(entity)
     words = [
         *sum(kind.words, ()),

@@ -7,12 +7,14 @@ import numpy as np
 from graphmem.core.records import Entity
 from graphmem.core.values import fold
 from graphmem.episodic.episodes.history_pages import TIMED
+from graphmem.episodic.history.appliances import RUNNING, RUNNING_WORDS
 from graphmem.episodic.history.kinds import IN_USE, everyday_word, kind_of, states_meant
 from graphmem.episodic.history.selecting import is_person, mostly
 from graphmem.episodic.history.sources import has_zones
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor.scene import Scene
 from graphmem.retrieval.questions.executor.wording import listed
+from graphmem.retrieval.questions.reader.appliances import appliances_meant
 from graphmem.retrieval.questions.reader.lexicon import terms_in, variants
 from graphmem.retrieval.questions.reader.names import key_of, words_of
 from graphmem.retrieval.questions.reader.phrases import Phrase, Zone
@@ -39,7 +41,7 @@ class Subject:
             slots.take("verb", *(p.value for p in slots.find("verb")[-1:])) if slots.find("verb") else None
         )
         self.events, self.places = self._named("event"), self._named("location")
-        self.entities: list[Entity] = self._named("entity")
+        self.entities: list[Entity] = self._appliances() or self._named("entity")
         self._check_prepositions()
 
     def filters(self) -> Fields:
@@ -101,6 +103,20 @@ class Subject:
         """True if it has entities, and says nothing of them: no state, place, event or verb."""
         said = self.events or self.places or self.fields.keys() & {"state", "of", "above", "below"}
         return not said and (bool(self.entities) or self._want in ("entity", "person"))
+
+    def _appliances(self) -> list[Entity]:
+        """Takes the name of an appliance that is asked to run, start or be used, if its power tells that."""
+        is_by_verb = not self.state and self.verb in ("use", "start", "stop", "finish")
+        is_by_state = not set(RUNNING_WORDS).isdisjoint(self._spellings.values())
+        if self.events or self._group or not (is_by_verb or is_by_state):
+            return []
+        if found := appliances_meant(self.scene, self._slots):
+            self._spellings, self._state = {each.seq: RUNNING for each in found}, RUNNING
+            self.fields["state"], self.verb = RUNNING, None if self.verb == "use" else self.verb
+            if self.verb in ("stop", "finish") and self._want == "whether" and not self._slots.said("period"):
+                # "Has the washer finished?" asks about now, and not whether it ever did.
+                self.fields, self.verb = self.fields | {"negated": True, "still": True}, None
+        return found
 
     def _named(self, kind: str) -> list[Any]:
         """Takes the names of one type. Two of them must mean one thing, or else the second is its company."""
