@@ -81,7 +81,7 @@ def test_a_devices_entities_belong_together_whatever_they_are_called(local):
     assert minutes(local, "P110") == [55] * 7
     assert local.ask("How many times did the washer run?", now=NOW).value == 7
     assert local.ask("What is running?", now=at(6, 9, 30)).value == "P110"
-    assert not local.ask("How many times did the kettle run?", now=NOW).understood
+    assert minutes(local, "Kettle") == []
 
 
 def test_a_strips_power_is_no_one_outlets(local):
@@ -90,7 +90,7 @@ def test_a_strips_power_is_no_one_outlets(local):
         plug(local, name, f"switch.{name.lower()}")
     for name in ("Strip Power", "Lamp", "Radio"):
         local.graph.update_node(local.entities.get(name).node_id, device="Strip")
-    assert minutes(local, "Lamp") == [] and not local.ask("Is the radio running?", now=NOW).understood
+    assert minutes(local, "Lamp") == [] and minutes(local, "Strip Power") == [55] * 7
 
 
 def test_what_tells_its_own_state_is_believed(local):

@@ -47,7 +47,7 @@ def connector(store, *options):
 
 
 def eventually(find):
-    deadline = time.monotonic() + 90
+    deadline = time.monotonic() + 40
     while not (found := find()):
         assert time.monotonic() < deadline
         time.sleep(0.2)
