@@ -70,3 +70,6 @@ def assert_usable(mem):
     seen = [{"category": "chair", "position": [4, 0]}]
     mem.observe_many({"time": at(20, n, days=41), "stream": "rover", "entities": seen} for n in range(4))
     assert len(mem.instances("chair")) == 2
+    shifted = [{"time": at(minute, n, days=41), "pose": [n / 4, 3, 0]} for minute in (0, 5) for n in range(8)]
+    mem.correct_poses(shifted, "rover")
+    assert [5, 2] in [change.position for change in mem.changes() if change.kind == "moved"]

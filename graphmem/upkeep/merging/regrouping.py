@@ -179,9 +179,14 @@ class Regrouping:
     def _lives(self, rests: list[Rest]) -> list[Life]:
         """Joins the rests by the tracker's rules for a move, but knowing what came later."""
         lives, lost, counts = list[Life](), list[Life](), Counter[str]()
+        # By entity and its number of moves, the life that has those sightings.
+        ends: dict[tuple[int, int], Life] = {}
         for rest in rests:
             new, categories = rest.estimate, rest.spot.categories
             life = next((life for life in lost if life[-1].then is rest), None)
+            first = rest.tracklets[0]
+            if life is None and (tracked := ends.get((first.entity.seq, first.moves - 1))):
+                life = tracked if _still_moved(tracked[-1], rest) else None
             if life is None and not self._roams(categories):
                 is_sole = max(counts[category] for category in categories) == 1
                 able = [life for life in lost if _may_have_moved(life[-1], rest, is_sole)]
@@ -190,9 +195,9 @@ class Regrouping:
             if life is None:
                 lives.append(life := [])
                 counts.update(categories)
-            else:
-                lost.remove(life)
+            lost = [other for other in lost if other is not life]
             life.append(rest)
+            ends[rest.tracklets[-1].entity.seq, rest.tracklets[-1].moves] = life
             lost += [life] * rest.is_missed
         return lives
 
@@ -239,6 +244,15 @@ class Regrouping:
                 step.sightings.append(seen := Seen(entity.seq, step.time, present=False, mapped=True))
                 self._told.append(old := Told(step, seen, entity.seq, 0))
             old.seen.entity, old.run = entity.seq, id(rest.spot)
+
+
+def _still_moved(old: Rest, new: Rest) -> bool:
+    """A move that the tracker claimed stands if neither a correction nor a late run has touched it."""
+    left, came = old.tracklets[-1], new.tracklets[0]
+    is_its_move = (left.entity.seq, left.moves + 1) == (came.entity.seq, came.moves)
+    change = separation(old.spot.position, new.spot.position) - separation(left.believed, came.believed)
+    is_intact = old.then is None and old.spot is not new.spot and abs(change) <= tracking.CROWD
+    return is_its_move and is_intact and claims.follows(old.estimate, new.estimate)
 
 
 def _may_have_moved(old: Rest, new: Rest, is_sole: bool) -> bool:
