@@ -65,6 +65,8 @@ def grouped(
 
     A span counts where it starts. With `ongoing`, it counts once in every slot that it reaches into.
     """
+    if not len(found):
+        return Groups(found[START], [], {"count": np.empty(0), "micros": np.empty(0)})
     codes, keys = keys_of(past, found, by)
     starts, ends, cells = found[START], found[END], calendar.cells
     rows, which = cells.pieces(starts, ends, past.spend)
@@ -79,6 +81,17 @@ def grouped(
     micros = np.maximum(np.minimum(ends[rows], cells.highs[which]) - lows, 0)
     columns = {"count": np.bincount(group, counted), "micros": np.bincount(group, micros)}
     return Groups(distinct // len(keys), [keys[code] for code in (distinct % len(keys)).tolist()], columns)  # type: ignore[arg-type]
+
+
+def by_place(found: Spans) -> tuple[Ints, Floats, Floats]:
+    """Returns the spans' places, and what `grouped` would count and time for each over all time."""
+    places = np.unique(found[PLACE])
+    codes = places.searchsorted(found[PLACE])
+    return (
+        places,
+        np.bincount(codes, found.begins).astype(np.float64),
+        np.bincount(codes, found.lengths).astype(np.float64),
+    )
 
 
 def summed_up(past: Past, sensors: Iterable[tuple[Any, Readings]], calendar: Calendar) -> Groups:
@@ -128,8 +141,9 @@ def known_times(past: Past, readings: Readings) -> Windows:
     starts, ends = readings.starts, _ends(past, readings)
     if readings.meaning.state_class in METERS and len(starts):
         return Windows.of(starts.item(0), ends.item(-1))
-    begins = np.append(True, starts[1:] > ends[:-1])[: len(starts)]
-    return Windows.covering(starts[begins], ends[np.roll(begins, -1)])
+    borders = np.ones(len(starts) + 1, np.bool_)
+    borders[1:-1] = starts[1:] > ends[:-1]
+    return Windows.covering(starts[borders[:-1]], ends[borders[1:]])
 
 
 _ADDED = ("count", "micros", "held", "weighted", "weight", "increase", "sum", "integral")
@@ -149,7 +163,9 @@ def _in_cells(past: Past, readings: Readings, cells: Windows) -> tuple[Ints, Col
     has_own, borders = beyonds > firsts, np.stack([firsts, beyonds], axis=1).ravel()
 
     def over_own(reduction: np.ufunc, column: Any, empty: float) -> Any:
-        return np.where(has_own, reduction.reduceat(np.append(column, 0), borders)[::2], empty)
+        return np.where(
+            has_own, reduction.reduceat(np.concatenate([column, column[:1]]), borders)[::2], empty
+        )
 
     # The reading before a cell holds into it, and the last of its own holds beyond it.
     into = np.where(firsts > 0, np.minimum(ends[firsts - 1], highs) - lows, 0).clip(0)

@@ -1,6 +1,7 @@
 """`measure`: runs the history plan for its filters, and gives each group as a row."""
 
 from collections.abc import Iterator
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ class _Coverage:
         self, past: Past, calendar: Calendar, found: Spans, sensors: list[tuple[Any, Windows]], by: str | None
     ) -> None:
         self._past, self._calendar, self._known = past, calendar, dict[Any, list[Windows]]()
-        self._lengths = np.maximum(covered(Windows.of(), calendar), 1)
+        self._lengths = np.maximum(np.bincount(calendar.slots, calendar.cells.highs - calendar.cells.lows), 1)
         self._shares: dict[Any, list[float]] = {}
         for key, times in sensors:
             self._known.setdefault(key, []).append(times)
@@ -106,7 +107,8 @@ def _rows(
     past: Past, calendar: Calendar, groups: Groups, coverage: _Coverage, units: dict[Any, str | None]
 ) -> Iterator[dict[str, Any]]:
     columns = {
-        name: np.where(np.isfinite(c), c, np.array(None)).tolist() for name, c in groups.columns.items()
+        name: [each if isfinite(each) else None for each in column.tolist()]
+        for name, column in groups.columns.items()
     }
     for slot, key, *figures in zip(groups.slots.tolist(), groups.keys, *columns.values(), strict=True):
         row, (start, turn) = dict(zip(columns, figures, strict=True)), calendar.labels[slot]

@@ -98,13 +98,14 @@ def matching(past: Past, match: Match) -> Spans:
     """Runs a match. What still lasts ends at the record's horizon."""
     when, is_next = match.when, match.anchor is not None and match.anchor.relation in ("next", "previous")
     found = selected(past, match.select, (when.since, when.until))
+    if not found.sources:
+        return found
     for test in match.tests:
         found = kept(past, found, test) if test.of else found
     found = _negated(past, found) if match.negated else found
     found = _together(found) if match.together else found
     found = _edges(past, found, match.edge) if match.edge else found
-    ends = np.minimum(found[END], np.maximum(past.now + 1 if when.is_moment else past.horizon, found[START]))
-    found.cells[END] = np.where(found[FINISH] == LATEST, ends, found[END])
+    found = until_horizon(past, found, past.now + 1 if when.is_moment else None)
     if match.anchor and is_next:
         return _neighbours(found, matching(past, match.anchor.match), match.anchor.relation == "next")
     within = found.cut(past, windows := windows_of(past, match))
@@ -122,6 +123,13 @@ def matching(past: Past, match: Match) -> Spans:
         chosen = numbers[: match.limit] if match.limit > 0 else numbers[match.limit :]
         within = within.taking(np.isin(within[NUMBER], chosen))
     return within
+
+
+def until_horizon(past: Past, found: Spans, horizon: int | None = None) -> Spans:
+    """Ends what still lasts at the horizon, in place."""
+    ends = np.minimum(found[END], np.maximum(past.horizon if horizon is None else horizon, found[START]))
+    found.cells[END] = np.where(found[FINISH] == LATEST, ends, found[END])
+    return found
 
 
 def windows_of(past: Past, match: Match) -> Windows:

@@ -256,6 +256,12 @@ def _history_of(past: Past, select: Select, entity: Entity) -> Of:
     if select.of not in (None, "whereabouts", "visits"):
         return select.of
     track = past.steps.entity(entity.seq)
+    if (
+        not (select.of or select.places or select.by == "location")
+        and (track.states[-1:] == pages.READING).any()
+        and not entity.state_counts
+    ):
+        return "readings"
     places = track.places[track.places >= 0]
     moves, wants_place = bool((places != places[:1]).any()), bool(select.places) or select.by == "location"
     is_timed = mostly(past, track, pages.TIMED)

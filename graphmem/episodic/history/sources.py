@@ -116,12 +116,15 @@ def stay_spans(past: Past, entity: Entity, wholes: Wholes | None = None, max_gap
     """A stay lasts until the entity is seen elsewhere or missed, or has gone unseen for `max_gap`."""
     if has_zones(entity):
         return zone_spans(past, entity)
-    stays = Stays(past.steps, entity, past.now, past.sightings(entity))
+    return spans_of_stays(past, Stays(past.steps, entity, past.now, past.sightings(entity)), wholes, max_gap)
+
+
+def spans_of_stays(past: Past, stays: Stays, wholes: Wholes | None, max_gap: int | None) -> Spans:
     places = _as_wholes(stays.places, wholes)
-    arrives = np.diff(places, prepend=NOWHERE) != 0
+    arrives = np.diff(places, prepend=NOWHERE) != 0 if wholes else stays.starts
     starts = stays.times[arrives]
-    ends = np.append(starts[1:], LATEST)[: len(starts)]
-    source = Source("stay", None, entity.seq, Windows.of(*starts[:1].tolist() or [LATEST]))
+    ends = np.concatenate([starts[1:], [LATEST]])[: len(starts)]
+    source = Source("stay", None, stays.entity.seq, Windows.of(*starts[:1].tolist() or [LATEST]))
     found = Spans.of(source, starts, ends, places[arrives])
     if max_gap is not None:
         found = found.cut(past, Windows.covering(stays.times, stays.untils + max_gap))

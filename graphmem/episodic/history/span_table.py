@@ -51,6 +51,8 @@ class Spans:
     @classmethod
     def joined(cls, parts: Iterable["Spans"]) -> Self:
         """Returns all the parts' spans in one table. Sources without spans are kept."""
+        if len(parts := list(parts)) == 1:
+            return cls(parts[0].cells.copy(), parts[0].sources)._sorted()
         cells, sources, numbered = [np.empty((NUMBER + 1, 0), np.int64)], list[Source](), 0
         for part in parts:
             cells.append(part.cells + np.array([0] * SOURCE + [len(sources), numbered])[:, None])
@@ -89,7 +91,7 @@ class Spans:
         return Windows.of(0, 0).union(*own) if own else past.record
 
     def taking(self, rows: Mask | Ints | slice | list[int]) -> Self:
-        return replace(self, cells=self.cells[:, rows])
+        return type(self)(self.cells[:, rows], self.sources)
 
     def with_columns(self, columns: dict[int, Ints]) -> Self:
         cells = self.cells.copy()
@@ -106,11 +108,15 @@ class Spans:
 
     def cut(self, past: Past, windows: Windows) -> Self:
         """Returns the pieces that lie within the windows."""
+        if len(windows.lows) == 1 and (
+            not len(self) or (windows.lows[0] <= self[START][0] and self[END].max() < windows.highs[0])
+        ):
+            return type(self)(self.cells.copy(), self.sources)
         rows, which = windows.pieces(self[START], self[END], lambda count: past.spend(_PIECE_COST * count))
         cells = self.cells[:, rows]
         np.maximum(cells[START], windows.lows[which], out=cells[START])
         np.minimum(cells[END], windows.highs[which], out=cells[END])
-        return replace(self, cells=cells)._sorted()
+        return type(self)(cells, self.sources)._sorted()
 
     def whole(self) -> tuple[Self, Ints]:
         """Returns the first piece of each span, and the length of all its pieces together."""

@@ -10,19 +10,17 @@ from graphmem.core.times import LATEST, SECOND
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.step_index import StepIndex, history_of
-from graphmem.episodic.history.calendar import calendar_of
-from graphmem.episodic.history.grouping import grouped
+from graphmem.episodic.history.grouping import by_place
 from graphmem.episodic.history.name_resolution import entity_meant, occupants, places_named
 from graphmem.episodic.history.next_place import next_places
 from graphmem.episodic.history.past import Past
-from graphmem.episodic.history.plan import Match, matching
+from graphmem.episodic.history.plan import until_horizon
 from graphmem.episodic.history.schema import Contents, Ranked, Stay, Where, Whereabouts
 from graphmem.episodic.history.selecting import Select, region_of
-from graphmem.episodic.history.sources import has_zones, zone_spans
+from graphmem.episodic.history.sources import has_zones, spans_of_stays, zone_spans
 from graphmem.episodic.history.span_table import FINISH, ORIGIN, PLACE
 from graphmem.episodic.history.states import state_at
 from graphmem.episodic.history.stays import Stays
-from graphmem.episodic.history.windows import Windows
 
 MAX_USUAL = 20
 
@@ -41,7 +39,7 @@ def where(space: Space, request: Where) -> Whereabouts:
             state=state_at(stays.history, entity.seq, at),
             last=history[-1] if history else None,
             history=Rows(history if request.limit else []),
-            usual=Rows(_usual(past, entity) or _stated_usual(snapshot, entity, at)),
+            usual=Rows(_usual(past, stays) or _stated_usual(snapshot, entity, at)),
             next=Rows(next_places(snapshot, stays, at)),
         )
 
@@ -94,12 +92,15 @@ def zone_stays(past: Past, person: Entity, count: int) -> list[Stay]:
     ]
 
 
-def _usual(past: Past, entity: Entity) -> list[Ranked]:
+def _usual(past: Past, stays: Stays) -> list[Ranked]:
     """Ranks an entity's places by its time there. Going unseen counts for `max_gap_seconds` at most."""
     max_gap = round(past.snapshot.settings.max_gap_seconds * SECOND)
-    found = matching(past, Match(Select("stays", [entity], max_gap=max_gap)))
-    groups = grouped(past, found, calendar_of(past, Windows.of(), (0, 0), None, None), "place")
-    counts, spent = groups.columns["count"], groups.columns["micros"]
+    found = (
+        zone_spans(past, stays.entity)
+        if has_zones(stays.entity)
+        else spans_of_stays(past, stays, None, max_gap)
+    )
+    places, counts, spent = by_place(until_horizon(past, found))
     shares = spent / spent.sum() if spent.any() else counts / max(counts.sum(), 1)
     return [
         Ranked(
@@ -110,7 +111,7 @@ def _usual(past: Past, entity: Entity) -> list[Ranked]:
             seconds=spent.item(i) / SECOND,
         )
         for i in np.lexsort((-counts, -spent))[:MAX_USUAL].tolist()
-        if past.place_name(place := groups.keys[i])
+        if past.place_name(place := places.item(i))
     ]
 
 

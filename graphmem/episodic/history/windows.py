@@ -17,17 +17,18 @@ class Windows(NamedTuple):
 
     @classmethod
     def of(cls, since: int = EARLIEST, until: int = LATEST) -> Self:
-        size = int(since < until)
-        return cls(np.full(size, since, np.int64), np.full(size, until, np.int64))
+        edges = np.array([since, until] if since < until else [], np.int64)
+        return cls(edges[:1], edges[1:])
 
     @classmethod
     def covering(cls, starts: Ints, ends: Ints) -> Self:
         """Returns the union of intervals that may overlap, in any order."""
-        starts, ends = starts[starts < ends], ends[starts < ends]
         order = starts.argsort(kind="stable")
+        order = order[(starts < ends)[order]]
         starts, reached = starts[order], np.maximum.accumulate(ends[order])
-        begins = np.append(True, starts[1:] > reached[:-1])[: len(starts)]
-        return cls(starts[begins], reached[np.roll(begins, -1)])
+        borders = np.ones(len(starts) + 1, np.bool_)
+        borders[1:-1] = starts[1:] > reached[:-1]
+        return cls(starts[borders[:-1]], reached[borders[1:]])
 
     @property
     def is_empty(self) -> bool:
@@ -43,7 +44,7 @@ class Windows(NamedTuple):
         return (0, 0) if self.is_empty else (self.lows.item(0), self.highs.item(-1))
 
     def union(self, *others: "Windows") -> Self:
-        return self.covering(*map(np.concatenate, zip(self, *others, strict=True)))
+        return self.covering(*map(np.concatenate, zip(self, *others, strict=True))) if others else self
 
     def intersection(self, other: "Windows") -> Self:
         rows, which = other.pieces(self.lows, self.highs)
@@ -60,6 +61,8 @@ class Windows(NamedTuple):
 
     def time_in(self, lows: Ints, highs: Ints) -> Ints:
         """Returns how much of each of these intervals lies in the windows."""
+        if len(self.lows) == 1:
+            return np.maximum(np.minimum(highs, self.highs) - np.maximum(lows, self.lows), 0)
         return self._time_before(highs) - self._time_before(lows)
 
     def pieces(
