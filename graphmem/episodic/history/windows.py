@@ -62,7 +62,8 @@ class Windows(NamedTuple):
     def time_in(self, lows: Ints, highs: Ints) -> Ints:
         """Returns how much of each of these intervals lies in the windows."""
         if len(self.lows) == 1:
-            return np.maximum(np.minimum(highs, self.highs) - np.maximum(lows, self.lows), 0)
+            shared: Ints = np.minimum(highs, self.highs) - np.maximum(lows, self.lows)
+            return np.maximum(shared, 0, out=shared)
         return self._time_before(highs) - self._time_before(lows)
 
     def pieces(
