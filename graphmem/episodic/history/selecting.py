@@ -269,9 +269,10 @@ def _history_of(past: Past, select: Select, entity: Entity) -> Of:
         return "stays"
     if select.of:
         # A mug stays where it was put. A sensor fires, and a person has gone again.
-        is_carried = moves and not is_person(past, entity)
-        is_fleeting = mostly(past, track, pages.HAS_EVENTS | pages.TIMED) and not is_carried
-        return "sightings" if is_fleeting and (is_timed or not select.lasting) else "stays"
+        is_one, is_fleeting = is_person(past, entity), mostly(past, track, pages.HAS_EVENTS | pages.TIMED)
+        if is_fleeting and (is_one or not moves) and (not select.lasting or (is_timed and is_one)):
+            return "sightings"
+        return "stays"
     if wants_place and moves and not past.steps.table.has(pages.TIMED, track.steps).all():
         return "stays"
     readings, states = (

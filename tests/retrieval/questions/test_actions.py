@@ -54,7 +54,8 @@ def test_everyday_words_for_events(local):
         ("How many times did he eat?", 10),
         ("average shower length", timedelta(minutes=12)),
         ("What's the longest he has gone without a shower?", timedelta(days=4, minutes=-12)),
-        ("Did he leave the house at night?", False),
+        ("Did he leave the house at night? | Has he showered since he got up?", False),
+        ("What activity takes the longest?", "leave house"),
         ("Did Bob take a shower? | Did he shower in the garden? | Who did he have dinner with?", None),
     ]
     check(local, cases, at(1000, days=9))

@@ -54,6 +54,8 @@ def keys(scene: Scene, query: Query) -> Result:
     sizes = (over_slots if has_zeros else tally)(scene, found, want, by)
     if len(found.spans) and not tally(scene, found, want, "any"):
         raise Declined(f"No {_noun(query, [want])} is recorded with that")
+    if not len(found.spans) and query.involving and want == "entity" and pick in ONE_SPAN:
+        raise Declined("Nothing else is recorded with that")
     codes = _chosen(scene, query, found, sizes)
     value = [_spoken(scene, query, found, code) for code in codes]
     named = {name_of(scene, want, code): size for code, size in sizes.items()}

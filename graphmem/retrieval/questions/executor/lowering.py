@@ -10,7 +10,7 @@ from graphmem.core.times import EARLIEST, HOUR, LATEST, SECOND
 from graphmem.episodic.episodes.history_pages import PLACE
 from graphmem.episodic.history.calendar import WEEKDAYS, calendar_of
 from graphmem.episodic.history.grouping import summed_up
-from graphmem.episodic.history.kinds import of_kind
+from graphmem.episodic.history.kinds import kind_of, of_kind
 from graphmem.episodic.history.name_resolution import places_named
 from graphmem.episodic.history.plan import Anchor, Match, Test, When, matching, windows_of
 from graphmem.episodic.history.readings import readings_of
@@ -181,6 +181,9 @@ def _select(scene: Scene, filters: Filters, by: str | None, want: str) -> Select
     entities, of = entities_of(scene, filters), filters.of
     if want == "person":
         entities = _people(scene, filters, entities or scene.entities())
+    elif want == "entity" and filters.events and not entities:
+        # What was bought is not who came along.
+        entities = [each for each in scene.entities() if kind_of(each).key != "person"]
     has_subject = filters.events or (filters.state, filters.above, filters.below) != (None,) * 3
     is_bare = (
         of is None and not has_subject and by not in ("event", "state") and bool(entities or by == "entity")

@@ -195,6 +195,8 @@ def anchored(scene: Scene, query: Query) -> str:
         for name in ANCHORS
         if (anchor := getattr(query, name))
     )
+    is_within_day = (query.after or query.before) and query.want in ("whether", "count", "duration", "time")
+    said += " that day" * bool(is_within_day)
     said += (
         f" on days when {the(query.on_days.name)} came to {bound(query.on_days, None)}"
         if query.on_days

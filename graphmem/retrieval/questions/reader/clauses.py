@@ -39,7 +39,7 @@ class Alternatives(NamedTuple):
 
 def anchor_of(slots: Slots) -> tuple[str, Slots] | None:
     """Splits off a clause such as "after I left home", and returns it with its relation."""
-    marks = slots.find("relation", "after", "before", "during", "same_day")
+    marks = slots.find("relation", "after", "before", "during", "same_day", "since")
     if not marks:
         return None
     relation, clause = slots.take("relation", marks[0].value), list[Phrase]()
@@ -62,7 +62,7 @@ def alternatives_of(scene: Scene, slots: Slots) -> Alternatives | None:
         raise Declined(f"“{links[0].words}” and “{links[-1].words}” couldn't both be fitted in")
     parts: list[list[Phrase]] = []
     for link in links:
-        right = slots.after(link, "tense", "self", "light", "verb")
+        right = slots.after(link, "tense", "self", "light", "verb", "noun")
         if right is None or right.slot not in (*_SUBJECTS, "period", "pick"):
             raise Declined(f"What “{link.words}” joins couldn't be told")
         if link.value == "than" and slots.find("period") == [right]:

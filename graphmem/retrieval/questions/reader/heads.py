@@ -38,6 +38,12 @@ def head_of(slots: Slots) -> Head:
         return Head("whether", ask="if")
     if ask in (None, "what", "list", "many", "much"):
         return _by_noun(slots, ask, asks[0] if asks else None)
+    other = next((p for p in slots.left if p.prep in ("with", "to") and p.slot in ("name", "period")), None)
+    if ask == "difference" and other and not slots.find("link"):
+        # "Compare this week with last week"
+        link = Phrase("link", "versus", "with")
+        slots.phrases.insert(slots.phrases.index(other), link)
+        slots.left.append(link)
     if ask == "count":
         slots.take("noun", "times", "session")
     if ask == "time" and slots.find("pick", "first", "last"):

@@ -45,7 +45,7 @@ def lexicon() -> Lexicon:
             synonyms.setdefault(key, []).extend(other for other in keys if other != key)
     for word, kinds in data["covers"].items():
         synonyms.setdefault((term(word),), []).extend(
-            (*verb, term(each)) for each in _split(kinds) for verb in ((), ("have",))
+            (*verb, *map(term, each.split())) for each in _split(kinds) for verb in ((), ("have",))
         )
     means = {form: meaning for forms, meaning in data["means"].items() for form in _split(forms)}
     # A contraction such as "n't" begins inside a word.

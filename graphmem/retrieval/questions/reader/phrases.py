@@ -164,7 +164,7 @@ class _Cutter:
         figures = [(slot, value) for end, slot, value in self._figures.get(at, ()) if end == beyond]
         # "An hour" is a length, whatever else "hour" may be.
         known = [] if self._words[at].article and any(slot == "limit" for slot, _ in figures) else known
-        key = words if words in self._names.states else terms
+        key = words if words in self._names.states or any(slot == "noun" for slot, _ in known) else terms
         states = [("state", spellings) for spellings in [self._names.states.get(key)] if spellings]
         own = [
             (slot, found[terms])
@@ -204,6 +204,9 @@ class _Cutter:
         unsure = (
             [] if any(p.slot == "noun" and p.value in ("place", "thing", "person") for p in rest) else unsure
         )
+        # Nor is "take" alone the taking of a shower.
+        is_light = len(words) == 1 and any(p.slot == "light" or p.value == "use" for p in rest)
+        unsure = [phrase for phrase in unsure if not (is_light and phrase.value == "event")]
         # After a thing that has that state, "open" is no event.
         before = [t.seq for (_, end), own in self._things.items() if end == at for p in own for t in p.things]
         is_said_of = states and not words[-1].endswith("ed") and states[0][1].keys() & set(before)
@@ -298,7 +301,7 @@ class _Cutter:
             return idiom[0]
         meanings = lexicon().means[idiom[0]].split(" | ")
         for meaning in meanings:
-            key = key_of(re.sub(r"^(start|stop|go|arrive at) ", "", meaning))
+            key = key_of(re.sub(r"^(start|stop|go|in|arrive at) ", "", meaning))
             if any(each in self._names.whole or each in self._names.zones for each in (key, *variants(key))):
                 return meaning
         return meanings[0]

@@ -94,6 +94,8 @@ def _picked(draft: Draft, pick: str, is_one: bool) -> str | None:
             if pick in ("usual", "mean") and not is_of_spans
             else pick
         )
+    if want == "duration" and fields.get("per") and pick in ("longest", "shortest"):
+        return "most" if pick == "longest" else "least"
     if want in ("duration", "gap") and pick in ("most", "least") and not fields.get("per"):
         return "longest" if pick == "most" else "shortest"
     if want == "gap" and pick == "usual":

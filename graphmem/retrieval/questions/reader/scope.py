@@ -1,12 +1,18 @@
 """Reads what a question ranges over: its subject, its alternatives, and the clause that sets its time."""
 
 from graphmem.core.records import Entity
+from graphmem.core.times import DAY
+from graphmem.episodic.history.span_table import ORIGIN
 from graphmem.retrieval.questions.declining import Declined
+from graphmem.retrieval.questions.executor.lowering import found_by
 from graphmem.retrieval.questions.reader.clauses import time_fields
 from graphmem.retrieval.questions.reader.draft import Draft
 from graphmem.retrieval.questions.reader.phrases import Phrase
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
 from graphmem.retrieval.questions.reader.subjects import Subject, names_of
+from graphmem.retrieval.questions.schema import Query
+
+_OVER_PERIODS = ("count", "whether", "duration", "reading", "day")
 
 
 def read_subject(draft: Draft) -> None:
@@ -91,6 +97,8 @@ def read_anchor(draft: Draft) -> None:
         raise Declined("What the question is timed by couldn't be told")
     if draft.fields.get("entities") and draft.want == "place" and anchor.places and not anchor.entities:
         draft.fields[relation]["entities"] = draft.fields["entities"]
+    if relation in ("since", "after", "before"):
+        _read_milestone(draft, relation)
     asked = next((p for p in draft.slots.phrases if p.slot == "ask"), None)
     if (
         draft.want == "duration"
@@ -119,3 +127,19 @@ def _leave_out(draft: Draft) -> None:
             raise Declined(f"What “{mark.words}” leaves out couldn't be told")
         draft.slots.remove(name)
         draft.fields.setdefault("exclude", []).extend(names_of(draft.scene, name.exact or name.things))
+
+
+def _read_milestone(draft: Draft, relation: str) -> None:
+    """Reads "since I moved" as a period, and "before I moved" too if that happened once in a long record."""
+    is_long = draft.scene.record.micros > 31 * DAY and not draft.periods and draft.want in _OVER_PERIODS
+    if relation != "since" and not is_long:
+        return
+    spans = found_by(draft.scene, Query(want="time", **draft.fields[relation])).spans.whole()[0]
+    if relation == "since" and (draft.periods or not len(spans)):
+        raise Declined("Since when that is asked couldn't be told")
+    if relation == "since" or len(spans) == 1:
+        del draft.fields[relation]
+        draft.anchor, start = None, spans[ORIGIN].item(-1)
+        draft.fields["until" if relation == "before" else "since"] = draft.scene.snapshot.when(
+            start + (relation != "before")
+        )

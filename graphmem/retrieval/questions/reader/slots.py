@@ -40,7 +40,7 @@ class Slots:
             prep, article = "" if phrase.pause else prep, phrase.article or article
             joined.append(replace(phrase, prep=prep, article=article, pause=pause))
             prep, article, pause = (prep, article, False) if phrase.slot in _MODIFIERS else ("", "", False)
-        if prep in ("from", "with", "by", "about"):
+        if prep in ("from", "with", "by", "about", "near"):
             joined.append(Phrase("prep", prep, phrases[-1].words))
         slots = cls(joined)
         slots.prepositions = {phrase.words for phrase in phrases if phrase.slot == "prep"}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from graphmem.core.records import Entity
+from graphmem.core.records import NOWHERE, Entity
 from graphmem.core.values import fold
 from graphmem.episodic.episodes.history_pages import TIMED
 from graphmem.episodic.history.appliances import RUNNING, RUNNING_WORDS
@@ -127,7 +127,13 @@ class Subject:
         is_pair = len(phrases) == 2 and (
             self._slots.after(phrases[0]) is not phrases[1] or phrases[1].prep or phrases[1].article
         )
-        if not things and kind == "entity" and is_pair and (self.events or self.verb in ("see", "hold")):
+        if not things and is_pair and phrases[1].prep == "near" and self._want in ("place", "property"):
+            # "The rack near the bins" is the one that is where they are.
+            places = {getattr(thing, "place", NOWHERE) for thing in phrases[1].things} - {NOWHERE}
+            things = [thing for thing in phrases[0].things if getattr(thing, "place", NOWHERE) in places]
+            if things:
+                self._slots.phrases.remove(phrases.pop())
+        elif not things and kind == "entity" and is_pair and (self.events or self.verb in ("see", "hold")):
             main, other = (
                 phrases[::-1]
                 if phrases[1] is self._group or (self.verb == "see" and not self._group)

@@ -56,7 +56,7 @@ def _what(draft: Draft) -> str:
     if any(getattr(slots.after(p), "slot", "") == "self" for p in slots.find("pick", "earliest", "latest")):
         return "time"
 
-    if any(phrase.words.endswith(" time") for phrase in slots.find("pick", "first", "last")):
+    if slots.tense != "did" and any(p.words.endswith(" time") for p in slots.find("pick", "first", "last")):
         return "time"
     if draft.head.ask in (None, "list") and not is_done and not slots.said("verb", "contain"):
         if slots.find("pick", "first", "last") or slots.find("ordinal"):
