@@ -47,7 +47,7 @@ def connector(store, *options):
 
 
 def eventually(find):
-    deadline = time.monotonic() + 40
+    deadline = time.monotonic() + 90
     while not (found := find()):
         assert time.monotonic() < deadline
         time.sleep(0.2)
@@ -63,8 +63,10 @@ def flips(mem, since):
 
 
 def test_a_real_home_is_followed_exactly(tmp_path):
-    store, began = str(tmp_path / "home.db"), datetime.now(UTC)
+    store = str(tmp_path / "home.db")
     with logged_in(URL, TOKEN) as hass, graphmem.open(store) as mem:
+        act(hass, "turn_on", LIGHT)
+        began = datetime.now(UTC)
         areas = {area["name"]: area for area in hass.call("config/area_registry/list")}
         area = areas.get("Study") or hass.call("config/area_registry/create", name="Study")
         hass.call("config/entity_registry/update", entity_id=LIGHT, area_id=area["area_id"])

@@ -1,7 +1,8 @@
 """`custom_components/graphmem` in a real Home Assistant, with the variables that `live.py` needs.
 
 Before Home Assistant starts, copy `custom_components/graphmem`, and `llm_probe` from this folder, into its
-`custom_components`. It needs `conversation:`, `config:` and an `automations.yaml`.
+`custom_components`. It needs `conversation:`, `config:` and an `automations.yaml`. Keep the checkout off its
+PYTHONPATH, where our `custom_components` would hide its own.
 """
 
 import json

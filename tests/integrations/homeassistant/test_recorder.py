@@ -212,3 +212,19 @@ def test_areas_follow_their_registry_and_a_child_device_its_parent(mem, load):
         "Office"
     ] * 2
     assert mem.spans(entity="Lamp", state="on", location="Ground") == [] and mem.check().ok
+
+
+@on_sqlite
+def test_a_history_in_json_brings_its_units(mem, cli, tmp_path):
+    rows = [
+        {
+            "entity_id": "sensor.t",
+            "state": state,
+            "last_changed": str(at(0, n)),
+            "attributes": named("Hall", None, unit),
+        }
+        for n, (state, unit) in enumerate([("20", "°C"), ("unavailable", "°C"), ("77", "°F")])
+    ]
+    (tmp_path / "history.json").write_text(json.dumps([rows]))
+    cli(mem, "ingest", tmp_path / "history.json")
+    assert [(span.value, span.unit) for span in mem.spans(entity="Hall")] == [(20, "°C"), (25, "°C")]

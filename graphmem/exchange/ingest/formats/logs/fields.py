@@ -8,6 +8,7 @@ from typing import Any
 
 from graphmem.core.units import UNIT, split_name
 from graphmem.core.values import MAX_ID, fold
+from graphmem.exchange.ingest.formats.homeassistant import meaning_in
 from graphmem.exchange.ingest.formats.logs import cells
 from graphmem.exchange.ingest.formats.logs.columns import (
     READINGS,
@@ -185,14 +186,14 @@ def has_odd_guid(observation: dict[str, Any]) -> bool:
 
 
 def friendly_naming(row: dict[str, Any], columns: Columns) -> dict[str, str]:
-    """What the attributes of a state from Home Assistant call its entity, where no column does."""
+    """What the attributes of a state from Home Assistant call its entity and unit, where no column does."""
     attributes = row["attributes"] if isinstance(row["attributes"], dict) else {}
     wanted = (("label", "entities", "friendly_name"), ("category", "category", "device_class"))
     return {
         name: cells.label(attributes[key])
         for name, field, key in wanted
         if field not in columns.of and isinstance(attributes.get(key), str) and attributes[key].strip()
-    }
+    } | {name: value for name, value in meaning_in(attributes).items() if name not in columns.of}
 
 
 def own_fields(record: dict[str, Any], columns: Columns) -> dict[str, Any]:
