@@ -199,12 +199,15 @@ class Connector:
         return self._store(entries)
 
     def _bridge(self, socket: Socket, start: datetime, end: datetime) -> int:
-        """Fills the part of a gap that the recorder has purged from the statistics."""
+        """Fills the part of a gap that the recorder has purged: from the statistics, or else as unknown."""
         since, until = to_micros(start, UTC), to_micros(end, UTC)
+        lost = self._store(self._converter.lost(self._current.values(), until))
         periods = {
             key: (max(since, stored.last or 0), until) for key, stored in self._converter.stored.items()
         }
-        return self._summarise(socket, {key: period for key, period in periods.items() if period[0] < until})
+        return lost + self._summarise(
+            socket, {key: period for key, period in periods.items() if period[0] < until}
+        )
 
     def _backfill(self, socket: Socket) -> int:
         """Loads the statistics from before each sensor's first state, or what an earlier run left of them."""

@@ -62,6 +62,11 @@ def test_whether_all_doors_are_locked(home):
     assert home.ask("Are all the doors locked?") is False
 
 
+def test_the_days_between_two_copies_are_not_known(home):
+    found = [home.ask(f"Was the back door unlocked on {day} March?") for day in (1, 6, 12)]
+    assert found == [True, None, True]
+
+
 def test_how_often_the_washer_ran_is_known_only_from_states(home):
     runs = [end - start for start, end in home.runs["washer"] if LAST_WEEK[0] <= start < LAST_WEEK[1]]
     assert home.ask("How often did the washer run last week?") == len(runs) > 0

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from graphmem.core.errors import InvalidInput
+from graphmem.core.times import HOUR, to_datetime
 from graphmem.core.units import MAX_UNIT, conversion
 from graphmem.core.values import HOURLY
 from graphmem.episodic.episodes.schema import reading_of
@@ -17,6 +18,8 @@ STREAM = "homeassistant"
 SUMMARY_STREAM = STREAM + HOURLY
 # An entity that is back within this time was reloaded or renamed, and not removed.
 RETURN = timedelta(seconds=5)
+# A source that resumes no later than this after the last stored state may only have been restarted.
+LEAST_LOSS = HOUR
 MAX_NAME = 255
 # The state of these is the time at which they last fired.
 _VERBS = {
@@ -104,6 +107,18 @@ class Converter:
             if entry and latest.get(own) != (said := (entry.time, state.state)):
                 latest[own] = said
                 yield entry
+
+    def lost(self, states: Iterable[State], resumes: int) -> Iterator[Entry]:
+        """Yields a gap for each entity, if the source resumes so late that the recorder has purged some.
+
+        `states` are the latest. One that began before the gap is known to have held, and so are statistics.
+        """
+        last = max((stored.last or 0 for stored in self.stored.values()), default=0)
+        if last and resumes - last > LEAST_LOSS:
+            begins = to_datetime(last + 1)
+            changed = (s for s in states if s.since > begins and "state_class" not in s.attributes)
+            held = (state for state in changed if self._last_guid(state))
+            yield from self.entries(State(s.entity_id, "unknown", begins, s.attributes) for s in held)
 
     def named(self, state: State, *, is_reading: bool) -> tuple[str, dict[str, str]]:
         """Returns the guid for a state, and the names and the unit that are no part of its row's id.

@@ -97,6 +97,7 @@ class Recorder:
         states = ({sensor.entity_id: sensor for sensor in sensors.values()} | latest).values()
         places, own = self._describe(list(states), samples)
         converter = Converter(places, send(RECOGNISE_HOME, self.home).members if send else {})
+        yield from converter.lost(latest.values(), min(firsts.values(), default=0))
         for number, sensor in sensors.items():
             hours = [Hour(_micros(start), *figures) for start, *figures in database.execute(_HOURS, [number])]
             yield from _uncovered(converter, sensor, hours, firsts.get(sensor.entity_id))
