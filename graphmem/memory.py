@@ -15,6 +15,7 @@ from graphmem.core.operation import Backend, Nothing, Scope
 from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_name
 from graphmem.core.values import space_name
+from graphmem.episodic.causes.api import CauseMethods
 from graphmem.episodic.episodes.api import Episodes, ObservingMethods
 from graphmem.episodic.history.api import HistoryMethods
 from graphmem.episodic.prediction.api import PredictionMethods
@@ -46,6 +47,7 @@ class Memory(
     HistoryMethods,
     SpatialMethods,
     PredictionMethods,
+    CauseMethods,
     WatchMethods,
     NoteMethods,
     DocumentMethods,

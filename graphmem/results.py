@@ -4,6 +4,7 @@ from graphmem.core.advice import Advice, Outcome
 from graphmem.core.memory_score import MemoryScore
 from graphmem.core.memory_types import Layer, MemoryType
 from graphmem.core.models import Rows
+from graphmem.episodic.causes.schema import Cause, Explanation, Learned, Routine
 from graphmem.episodic.episodes.schema import BatchResult, Item, StepResult
 from graphmem.episodic.history.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts
 from graphmem.episodic.prediction.schema import Oddity, Prediction
@@ -31,18 +32,21 @@ __all__ = [
     "Attention",
     "BatchResult",
     "Binding",
+    "Cause",
     "Change",
     "Checked",
     "Context",
     "ContextPart",
     "Corrected",
     "Embeddings",
+    "Explanation",
     "Extracted",
     "Forgotten",
     "Growth",
     "Item",
     "Layer",
     "Lead",
+    "Learned",
     "Lesson",
     "Located",
     "Maintained",
@@ -62,6 +66,7 @@ __all__ = [
     "Refreshed",
     "Remembered",
     "Route",
+    "Routine",
     "Rows",
     "Sample",
     "Span",

@@ -11,6 +11,8 @@ from graphmem.core.records import UNSETTLED
 from graphmem.core.settings import Settings
 from graphmem.engine.store import open_store
 from graphmem.engine.transactions.access import Hooks, Indexes, Space, deferred
+from graphmem.episodic.causes.following import follow_edits
+from graphmem.episodic.causes.handlers import HANDLERS as CAUSES
 from graphmem.episodic.episodes.graph_updates import relabel_changes
 from graphmem.episodic.episodes.handlers import HANDLERS as EPISODES
 from graphmem.episodic.episodes.history_pages import SAVED_HISTORY
@@ -56,6 +58,7 @@ _HANDLERS = dict(
         SPATIAL,
         REPLAY,
         PREDICTION,
+        CAUSES,
         WATCHING,
         RECALL,
         QUESTIONS,
@@ -75,6 +78,7 @@ _HOOKS = Hooks(
         follow_claims,
         store_access_counts,
         relabel_changes,
+        follow_edits,
         relabel_facts,
         mark_reindexed_notes,
     ],

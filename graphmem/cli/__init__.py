@@ -12,6 +12,7 @@ from graphmem import __version__
 from graphmem.cli import (
     ask,
     browser_pack,
+    causes,
     connect,
     demo,
     facts,
@@ -49,6 +50,7 @@ for _module in (
     history,
     spatial,
     prediction,
+    causes,
     watch,
     notes,
     facts,

@@ -20,6 +20,8 @@ Keys = TypeVar("Keys", int, Ints)
 NODE_SHIFT, TYPE_SHIFT, WAY_SHIFT, NEIGHBOUR_SHIFT = 37, 33, 32, 6
 MAX_NODES = (1 << 26) - 1
 MAX_LANES = 1 << 6
+# The lanes of the CAUSED_BY edges that follow from observations. Stated edges take lanes from 0 up.
+RECORDED_LANE, LEARNED_LANE = MAX_LANES - 2, MAX_LANES - 1
 # A way is a type and a direction: 2 * type code + incoming.
 WAYS = 32
 

@@ -39,6 +39,7 @@ def load(mem: Memory) -> None:
     for day in (8, 17):
         time = FIRST_DAY + timedelta(days=day, hours=10)
         mem.reflect("Fetch the mug", FETCHING, "partial", id=f"demo-run-{day}", time=time)
+    mem.learn()
 
 
 def _claim(mem: Memory) -> None:

@@ -108,7 +108,31 @@ def observations() -> list[dict[str, Any]]:
         for activity in ONE_OFFS.get(number, []):
             rows += _perform(activity, day)
     rows.sort(key=lambda row: row["time"])
-    return [{"id": f"demo-{number}", **row} for number, row in enumerate(rows)]
+    named = [{"id": f"demo-{number}", **row} for number, row in enumerate(rows)]
+    named += ({"id": f"demo-light-{number}", **row} for number, row in enumerate(_lights(rows)))
+    return sorted(named, key=lambda row: row["time"])
+
+
+def _lights(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Reports a motion light in the hall and a switched one in the bathroom, to the millisecond."""
+    random = Random(SEED)
+
+    def report(label: str, state: str, time: datetime, seconds: float, spread: float = 0.2) -> dict[str, Any]:
+        time += timedelta(milliseconds=round(1000 * (seconds + spread * random.random())))
+        return {"time": time, "entities": [{"label": label, "state": state}]}
+
+    for label in ("Hall motion", "Hall light", "Bathroom switch", "Bathroom light"):
+        yield report(label, "off", rows[0]["time"], 1)
+    for row in (row for row in rows if row.get("events")):
+        if row["location"] == "Hall":
+            yield (came := report("Hall motion", "on", row["time"], 2, 20))
+            yield report("Hall light", "on", came["time"], 0.2)
+            yield (left := report("Hall motion", "off", came["time"], 20, 30))
+            yield report("Hall light", "off", left["time"], 30)
+        elif row["location"] == "Bathroom":
+            for state, seconds, spread in (("on", 2, 20), ("off", 150, 180)):
+                yield (pressed := report("Bathroom switch", state, row["time"], seconds, spread))
+                yield report("Bathroom light", state, pressed["time"], 0.1)
 
 
 def _perform(activity: Activity, day: datetime) -> Iterator[dict[str, Any]]:

@@ -13,6 +13,7 @@ from graphmem.engine.transactions import commit_log
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.segments import faults
 from graphmem.engine.transactions.snapshot import PAGE, Snapshot
+from graphmem.episodic.causes.following import learned_faults
 from graphmem.episodic.episodes.freezing import edges_of, pairs_of
 from graphmem.upkeep.projection import properties
 from graphmem.upkeep.recount import Recount
@@ -32,7 +33,13 @@ def check(space: Space, request: Nothing) -> Checked:
         saved = [fault for index in space.hooks.saved_indexes for fault in faults(snapshot, index)]
         shown = properties.faults(snapshot) if space.store.has_cypher and not (problems or saved) else ()
         problems += islice(
-            chain(saved, shown, audit.far_future(), spatial_faults(snapshot, audit.steps)),
+            chain(
+                saved,
+                shown,
+                audit.far_future(),
+                spatial_faults(snapshot, audit.steps),
+                learned_faults(snapshot, audit.steps),
+            ),
             MAX_PROBLEMS - len(problems),
         )
         if not snapshot.header.counts_edited:

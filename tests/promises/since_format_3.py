@@ -1,5 +1,7 @@
 """What a kept space holds from format 3 on. Whatever is newly stored gets a few lines in each function."""
 
+from datetime import timedelta
+
 from tests.households import at
 from tests.promises.since_format_2 import ingest_log
 
@@ -50,6 +52,23 @@ def _fill_yard(mem):
     frames.append(look(220, {"category": "kite"}, text="A kite flies by", id="kite"))
     frames += [look(230 + n, pose=[100, -n / 2, 0], view=None) for n in range(24)]
     mem.observe_many(frames)
+    # Causes of each origin, and a routine with a name.
+    mem.observe_many(mornings())
+    mem.observe(time=at(days=62), stream="yard", events=["gate opens"], caused_by="bell-9")
+    mem.learn()
+    mem.name_routine(next(each for each in mem.routines() if "bell pressed" in each.steps), "delivery")
+
+
+def mornings():
+    for day in range(10):
+        pressed = at(day**2 % 7 * 9, day**3 % 59, days=52 + day)
+        yield {"id": f"bell-{day}", "time": pressed, "stream": "yard", "events": ["bell pressed"]}
+        yield {"time": pressed + timedelta(seconds=0.4), "stream": "yard", "events": ["chime rings"]}
+        yield {
+            "time": pressed + timedelta(seconds=30 + 9 * day),
+            "stream": "yard",
+            "events": ["parcel taken"],
+        }
 
 
 def contents(mem):
@@ -59,6 +78,8 @@ def contents(mem):
 def assert_usable(mem):
     """Last, since it changes what `contents` gives."""
     assert mem.observe(**FORGOTTEN).duplicate
+    assert [mem.why(event).origin for event in ("chime rings", "gate opens")] == ["inferred", "recorded"]
+    assert len(mem.spans(event="delivery")) == 10
     turned = [{"time": at(0, second, days=52), "pose": [100, 50, 0]} for second in (0, 220)]
     mem.correct_poses(turned, "yard")
     assert ([sofa.position for sofa in mem.instances("sofa")], mem.notes.get("kite").pose) == (

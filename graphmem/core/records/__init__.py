@@ -57,6 +57,7 @@ from graphmem.core.records.things import (
     Location,
     Motion,
     Pose,
+    Recurrence,
     StateRule,
     Thing,
 )
@@ -95,6 +96,7 @@ __all__ = [
     "Pose",
     "Receipt",
     "Record",
+    "Recurrence",
     "Revision",
     "RowReceipts",
     "Saved",

@@ -1,6 +1,6 @@
 """Receipts, names of edges, an import's progress and saved indexes."""
 
-from graphmem.core.records.base import Record
+from graphmem.core.records.base import NOWHERE, Record
 
 
 class Receipt(Record, tag="receipt", kw_only=True):
@@ -12,6 +12,8 @@ class Receipt(Record, tag="receipt", kw_only=True):
     time: int | None = None
     # Nothing is left of the input.
     forgotten: bool = False
+    # What an observation is chiefly about, which a later one means by naming it in `caused_by`.
+    subject: int = NOWHERE
 
 
 class RowReceipts(Record, tag="row_receipts", kw_only=True):

@@ -103,6 +103,9 @@ class Step(Record, tag="step", kw_only=True):
     inherited: bool = False
     # The poses that make its stream's path are numbered from 1. A way joins consecutive numbers.
     leg: int = 0
+    # The node that the observation named as its cause, and its time if it named an observation.
+    cause: int = NOWHERE
+    cause_time: int | None = None
     # The pose of its last repeat, if that differs; and where its frames looked.
     end_pose: Pose | None = None
     looks: list[Look] | None = None
@@ -114,7 +117,7 @@ class Step(Record, tag="step", kw_only=True):
     @property
     def deliberate(self) -> bool:
         """Whether it reports an occurrence, which is never a mere repeat."""
-        return bool(self.events) or self.timed or self.note != NOWHERE
+        return bool(self.events) or self.timed or self.note != NOWHERE or self.cause != NOWHERE
 
     @property
     def chain(self) -> list[int]:

@@ -170,10 +170,28 @@ class Event(Thing, tag="event", kw_only=True):
     subject: int = NOWHERE
     before: str | int | None = None
     after: str | int | None = None
+    # It is the name of this concept's routine, and occurs whenever that does.
+    routine: int = NOWHERE
+
+
+class Recurrence(Struct, kw_only=True, omit_defaults=True):
+    """What was learned of a routine."""
+
+    # Its events, in their usual order.
+    steps: list[int]
+    # The start, the end and the first step of each occurrence, oldest first.
+    occurrences: list[tuple[int, int, int]]
+    # The longest pause within an occurrence.
+    gap: int
+    # How far the history had come when it was learned.
+    until: int = 0
+    # Once the caller has named it, the event of that name.
+    event: int = NOWHERE
 
 
 class Concept(Thing, tag="concept", kw_only=True):
     # The number in the label of this category's newest instance.
     numbered: int = 0
+    routine: Recurrence | None = None
     # One of its instances has been followed as it went a long way.
     roams: bool = False

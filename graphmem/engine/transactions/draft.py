@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -41,6 +41,8 @@ class Draft(Snapshot):
         self.described: set[int] = set()
         # Stored nodes that have changed in a way that a saved index would show.
         self.reindexed: set[int] = set()
+        # By number, the stored steps that have been replaced, or with None removed.
+        self.rewritten: Mapping[int, Step | None] = {}
         # Notes that an extractor had read before their text changed, and guesses that went as they must.
         self.reworded: set[int] = set()
         self.unfounded: set[int] = set()

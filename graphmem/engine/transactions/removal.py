@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from graphmem.core.edge_keys import edge_key, unpack
+from graphmem.core.edge_keys import RECORDED_LANE, edge_key, unpack
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import (
     NOWHERE,
@@ -99,13 +99,15 @@ def remove_unused(draft: Draft, seqs: Iterable[int]) -> None:
 def _is_unused(draft: Draft, thing: Thing) -> bool:
     observed = (
         (isinstance(thing, Location) and (thing.visit_count > 0 or thing.searched or thing.position))
-        or (isinstance(thing, Event) and thing.pattern_count > 0)
+        or (isinstance(thing, Event) and (thing.pattern_count > 0 or thing.routine != NOWHERE))
         or (isinstance(thing, Entity) and thing.seen_at is not None)
     )
     if thing.stated or observed:
         return False
     keys = draft.keys_at(thing.seq)
-    for source, kind, target, _ in map(unpack, keys):
+    for source, kind, target, lane in map(unpack, keys):
+        if (kind, target, lane) == (EdgeType.CAUSED_BY, thing.seq, RECORDED_LANE):
+            return False
         holds_members = isinstance(thing, Concept) or (kind is EdgeType.TYPICAL_IN and target == thing.seq)
         if holds_members or not (draft.thing(source) and draft.thing(target)):
             return False

@@ -53,6 +53,7 @@ class ObservingMethods(Handle):
         auto_freeze: bool = True,
         pose: ArrayLike | Mapping[str, float] | None = None,
         view: Mapping[str, Any] | Sequence[Sequence[float]] | None = None,
+        caused_by: str | None = None,
         **other: Any,
     ) -> StepResult:
         """Add one observation to its stream's open frame. It is durable when this returns.
@@ -75,6 +76,8 @@ class ObservingMethods(Handle):
             pose: The observer's [x, y, yaw], or a dict of x, y, z and yaw, in the map frame, in metres and
                 radians. It gives the location, unless you do.
             view: The sensor's `range` and `fov`, or a polygon. What is missed there repeatedly has vanished.
+            caused_by: What made it happen: an earlier observation's id, or else the name of an event or
+                entity. An unknown name becomes an event.
             **other: `embedder`, the name of what made `vector`. Any other keyword is refused.
 
         Returns:
@@ -102,6 +105,7 @@ class ObservingMethods(Handle):
             "auto_freeze": auto_freeze,
             "pose": pose,
             "view": view,
+            "caused_by": caused_by,
         }
         observation = Observation._parse({k: v for k, v in fields.items() if v is not None} | other)
         result = cast(StepResult, self._connection.send(OBSERVE, Observations.model_construct(observation)))

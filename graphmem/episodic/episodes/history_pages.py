@@ -23,7 +23,9 @@ READINGS_PER_STEP = 16
 
 # The columns of the table of steps. A step ends LENGTH after its time, and is repeated for LASTS.
 NUMBER, TIME, LENGTH, LASTS, STREAM, PLACE, VISIT, LINK, EPISODE, CUE, FLAGS = range(11)
-EXISTS, TIMED, STATED, SERIES, HAS_EVENTS, HAS_CHAIN, CAN_THIN, ON_PATH = (1 << bit for bit in range(8))
+EXISTS, TIMED, STATED, SERIES, HAS_EVENTS, HAS_CHAIN, CAN_THIN, ON_PATH, HAS_CAUSE = (
+    1 << bit for bit in range(9)
+)
 
 # A sighting's state is the position of its text, or one of these.
 NO_STATE, READING, GAP = -1, -2, -3
@@ -94,6 +96,7 @@ def rows_of(step: Step, episode: int, states: dict[str, int]) -> StepRows:
     places.pop(NOWHERE, None)
     flags = EXISTS | TIMED * step.timed | STATED * step.stated | SERIES * bool(step.intervals)
     flags |= HAS_EVENTS * bool(step.events) | HAS_CHAIN * bool(chain) | ON_PATH * bool(step.leg)
+    flags |= HAS_CAUSE * (step.cause != NOWHERE)
     if sightings and sightings[0][STATE_COLUMN] == READING and not step.thin and holds_only_readings(step):
         flags |= CAN_THIN
     cue = _cue(step.place, chain or [seen.entity for seen in step.sightings])

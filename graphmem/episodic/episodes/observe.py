@@ -13,7 +13,7 @@ from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import categorise, known_seq, obtain
 from graphmem.engine.transactions.receipts import Receipts
 from graphmem.engine.transactions.snapshot import T
-from graphmem.episodic.episodes import debounce, frames
+from graphmem.episodic.episodes import debounce, frames, recorded_causes
 from graphmem.episodic.episodes.boundaries import cuts
 from graphmem.episodic.episodes.graph_updates import learn
 from graphmem.episodic.episodes.rendering import episode_result
@@ -113,6 +113,7 @@ def observe_one(draft: Draft, observation: Observation, locator: Locator) -> Obs
     if sensors := as_readings(draft, observation):
         values = [cast(float, sighting.state) for sighting in observation.entities]
         if extend_series(draft, stream, time, sensors, values):
+            recorded_causes.note_subject(draft, observation, sensors.sighted[0][0])
             return Observed(_A_READING)
     _accept_claims(draft, stream, time)
     located = locator.takes(observation)
@@ -127,6 +128,7 @@ def observe_one(draft: Draft, observation: Observation, locator: Locator) -> Obs
     step.surprise, outcome.unexpected = surprise(draft, stream, step)
     learn(draft, stream, step)
     _add_note(draft, stream, step, observation)
+    recorded_causes.record(draft, step, observation)
     step.idle = frames.changes_nothing(draft, stream, step)
     if observation.auto_freeze and stream.frame is not None:
         done = 0
@@ -142,7 +144,7 @@ def as_readings(draft: Draft, observation: Observation) -> Sensors | None:
     o = observation
     if o.events or not o.entities or type(o.entities[0].state) is not float:
         return None
-    if o.text or o.actor or o.end_time or o.vector or o.properties or o.pose:
+    if o.text or o.actor or o.end_time or o.vector or o.properties or o.pose or o.caused_by:
         return None
     place = NOWHERE if o.location is None else known_seq(draft, Location, o.location.label, o.location.guid)
     if place is None:

@@ -322,6 +322,9 @@ class Observation(Request):
     auto_freeze: bool = Field(default=True, description="False disables every boundary")
     pose: PoseLike | None = Field(default=None, description="The observer's, in the map frame")
     view: View | None = Field(default=None, description="Says that `entities` is all that it saw there")
+    caused_by: Label | None = Field(
+        default=None, description="An earlier observation's id, or the name of an event or entity"
+    )
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

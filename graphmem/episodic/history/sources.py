@@ -14,7 +14,18 @@ from graphmem.episodic.episodes.tracks import Track
 from graphmem.episodic.history.kinds import kind_of, states_meant
 from graphmem.episodic.history.past import Past
 from graphmem.episodic.history.readings import readings_of
-from graphmem.episodic.history.span_table import FINISH, NUMBER, ORIGIN, PLACE, Source, Spans
+from graphmem.episodic.history.routine_spans import occurrences_of
+from graphmem.episodic.history.span_table import (
+    END,
+    FINISH,
+    NUMBER,
+    ORIGIN,
+    PLACE,
+    SOURCE,
+    START,
+    Source,
+    Spans,
+)
 from graphmem.episodic.history.states import interleaved, reports_of
 from graphmem.episodic.history.stays import Stays, places_at
 from graphmem.episodic.history.windows import Windows
@@ -80,7 +91,9 @@ def event_spans(past: Past, event: Event) -> Spans:
     else:
         ends, own = starts, places_at(past.steps.entity(event.subject), starts)
         places = np.where(own == NOWHERE, places, own)
-    return Spans.of(Source("event", event.label, event.subject), starts, ends, places, track.steps)
+    source = Source("event", event.label, event.subject)
+    found = Spans.of(source, starts, ends, places, track.steps)
+    return found if event.routine == NOWHERE else _with_routine(past, event, found)
 
 
 def visit_spans(
@@ -158,6 +171,17 @@ def sighting_spans(past: Past, entity: Entity, *, with_repeats: bool = False) ->
     return Spans.of(
         Source("sighting", entity.label, entity.seq), track.times, ends, track.places, track.steps
     )
+
+
+def _with_routine(past: Past, event: Event, observed: Spans) -> Spans:
+    """Adds the occurrences of the routine that an event names, but for those observed by that name."""
+    starts, ends, steps = occurrences_of(past, event)
+    is_new = observed[START].searchsorted(ends, side="right") == observed[END].searchsorted(starts)
+    starts, ends, steps = starts[is_new], ends[is_new].clip(max=past.now), steps[is_new]
+    learned = Spans.of(observed.sources[0], starts, ends, past.steps.table[pages.PLACE][steps], steps)
+    cells = Spans.joined([observed, learned]).cells
+    cells[SOURCE] = 0
+    return Spans(cells, observed.sources)
 
 
 def _runs(times: Ints, codes: Ints, steps: Ints) -> tuple[Spans, Ints]:

@@ -5,6 +5,7 @@ from heapq import heappop, heappush, merge
 from itertools import islice
 
 import numpy as np
+from msgspec.structs import replace
 
 from graphmem.core.arrays import Ints
 from graphmem.core.records import NOWHERE, Entity, Event, Location, Seen, Step, Thing
@@ -21,8 +22,8 @@ from graphmem.episodic.history.kinds import states_meant
 from graphmem.episodic.history.limits import at_most, check_size
 from graphmem.episodic.history.past import Past
 from graphmem.episodic.history.schema import Occurrence, Timeline
-from graphmem.episodic.history.sources import rule_spans, rules_named
-from graphmem.episodic.history.span_table import END, PLACE, START
+from graphmem.episodic.history.sources import event_spans, rule_spans, rules_named
+from graphmem.episodic.history.span_table import END, PLACE, START, STEP
 from graphmem.episodic.history.windows import Windows
 
 # How many steps are fetched before the first is looked at.
@@ -41,7 +42,7 @@ def timeline(space: Space, request: Timeline) -> list[Occurrence]:
             _occurrence(snapshot, step, seen, wanted.events, history.episode_id(step.number), until)
             for step, seen in _matches(history, wanted, since, until, request.limit)
         )
-        defined = _defined_states(snapshot, wanted, request)
+        defined = _defined_states(snapshot, wanted, request) or _routines(snapshot, wanted, request)
         found = merge(observed, defined, key=lambda each: each.time, reverse=True) if defined else observed
         return at_most(islice(found, request.limit), "occurrences", _REMEDY)
 
@@ -239,6 +240,25 @@ def _defined_states(snapshot: Snapshot, wanted: _Filter, request: Timeline) -> l
                         properties={},
                     )
                 )
+    return sorted(found, key=lambda each: each.time, reverse=True)
+
+
+def _routines(snapshot: Snapshot, wanted: _Filter, request: Timeline) -> list[Occurrence]:
+    """Each time that the routine with the event's name was done, newest first, as its first observation."""
+    found = []
+    for event in (e for e in map(snapshot.thing, wanted.events or ()) if e.routine != NOWHERE):
+        past, (since, until) = (
+            Past(snapshot, None, request.stream),
+            snapshot.period(request.since, request.until),
+        )
+        spans = event_spans(past, event)
+        is_learned = ~np.isin(spans[STEP], past.steps.event(event.seq).steps)
+        spans = spans.taking(is_learned & (spans[START] >= since) & (spans[START] < until))
+        for step, end in zip(past.steps.steps(spans[STEP]), spans[END].tolist(), strict=True):
+            named = replace(step, events=[event.seq], noticed=[], end=end, timed=True)
+            if (seen := wanted.match(named)) is not None:
+                episode_id = past.steps.episode_id(step.number)
+                found.append(_occurrence(snapshot, named, seen, wanted.events, episode_id, until))
     return sorted(found, key=lambda each: each.time, reverse=True)
 
 

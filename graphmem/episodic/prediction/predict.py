@@ -146,7 +146,9 @@ class _Past:
         """The events with this name or, unless it is a location's, those that involve such an entity."""
         events, places = self.snapshot.named(name, Event), self.snapshot.named(name, Location)
         if events or places:
-            return {event.seq for event in events}
+            # What follows a routine is what follows its last step.
+            routines = (self.snapshot.thing(event.routine) for event in events)
+            return {event.seq for event in events} | {s for r in routines if r for s in r.routine.steps[-1:]}
         return {
             seq
             for entity in self.snapshot.named(name, Entity)

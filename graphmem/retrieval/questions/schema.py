@@ -29,6 +29,7 @@ Want = Literal[
     "place", "entity", "person", "event", "state",
     "which", "difference", "reading", "property", "status",
     "notes", "fact", "changes", "unusual", "next", "instances", "nearest", "search",
+    "cause", "effects", "routines", "summary",
 ]  # fmt: skip
 Pick = Literal[
     "first", "last", "earliest", "latest", "most", "least", "longest", "shortest", "usual",
@@ -78,6 +79,8 @@ _TAKES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "instances": ((), ("category", "count", "test")),
     "nearest": ((), ("category",)),
     "search": ((), ("category",)),
+    "cause": (("usual",), ()),
+    **dict.fromkeys(("effects", "routines", "summary"), ((), ())),
 }
 _OF_FACTS = ("subject", "relation", "object", "since", "until", "at", "edge", "after", "before")
 _TAKEN_FILTERS = {
@@ -89,6 +92,21 @@ _TAKEN_FILTERS = {
     "instances": ("locations",),
     "nearest": ("entities",),
     "search": (),
+    "cause": (
+        "entities",
+        "events",
+        "locations",
+        "state",
+        "edge",
+        "since",
+        "until",
+        "at",
+        "hours",
+        "weekdays",
+    ),
+    "effects": ("entities", "events", "locations", "state", "edge"),
+    "routines": ("events", "hours", "weekdays"),
+    "summary": ("since", "until"),
 }
 Names = Annotated[Labels, Field(max_length=MAX_NAMES)]
 
@@ -233,6 +251,8 @@ class Query(Filters):
         needs = {
             f"{self.want} needs a category": self.want in ("instances", "nearest", "search")
             and not self.category,
+            f"{self.want} needs events, or entities and a state": self.want in ("cause", "effects")
+            and not (self.events or (self.entities and self.state)),
             "property needs the name of one": self.want == "property" and not self.property,
             "which needs two or more options": self.want == "which" and len(self.options) < 2,
             "difference needs two options": self.want == "difference" and len(self.options) != 2,

@@ -8,6 +8,7 @@ from graphmem.core.arrays import Ints
 from graphmem.core.edge_keys import (
     MAX_LANES,
     MAX_NODES,
+    RECORDED_LANE,
     WAY_SHIFT,
     Edge,
     edge_key,
@@ -86,6 +87,8 @@ def update_edge(space: Space, request: UpdateEdge) -> GraphEdge:
         edge = _find(draft, request.id)
         if edge is None:
             raise NotFound(f"space {draft.name!r} has no edge with id {request.id!r}")
+        if not edge.stated and unpack(edge.key)[1::2] == (EdgeType.CAUSED_BY, RECORDED_LANE):
+            raise InvalidInput("a recorded cause's weight counts observations; state the cause with link")
         edge.weight, edge.updated_at = request.weight, draft.now
         _state(draft, edge)
         return edge_results(draft, [edge])[0]

@@ -117,7 +117,7 @@ def blank_receipts(draft: Draft, edits: Edits, *, purge: bool) -> None:
                 draft.put(
                     Receipt(id=receipt.id, digest="", forgotten=True)
                     if is_gone
-                    else replace(receipt, digest="")
+                    else replace(receipt, digest="", subject=NOWHERE)
                 )
 
 

@@ -28,7 +28,8 @@ class MaintenanceMethods(Handle):
 
         Args:
             cycle: "hourly" freezes silent frames, expires sensory notes and writes summaries. "daily" also
-                decays importance, and makes strategies of recurring failures and concepts of related things.
+                decays importance, and makes strategies of recurring failures and concepts of related things,
+                and runs `learn`.
             max_age_days: Prune the notes that have gone unused for longer; by default none.
             max_notes: Prune the lowest-scoring notes past this many; by default none. Pruning of either kind
                 spares profiles, summaries and lessons.
@@ -40,8 +41,8 @@ class MaintenanceMethods(Handle):
             llm: An object with `generate(prompt)`; by default the model at GRAPHMEM_LLM_URL, if that is set.
 
         Returns:
-            The numbers `frozen`, `expired`, `decayed`, `thinned` and `dropped`, and the ids of the
-            `summaries`, `strategies`, `concepts` and `pruned` notes.
+            The numbers `frozen`, `expired`, `decayed`, `thinned`, `dropped` and `learned`, and the ids of
+            the `summaries`, `strategies`, `concepts` and `pruned` notes.
 
         Raises:
             InvalidInput: The model is not set up correctly.

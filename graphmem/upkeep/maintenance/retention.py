@@ -14,6 +14,8 @@ from graphmem.core.time_of_day import wall_clock
 from graphmem.core.times import DAY, HOUR
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
+from graphmem.episodic.causes.learning import learn
+from graphmem.episodic.causes.schema import Learn
 from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.series import holds_only_readings
 from graphmem.episodic.episodes.step_index import StepIndex, StoredReadings, history_of
@@ -31,7 +33,7 @@ STEPS_PER_COMMIT = 8_000
 
 
 def maintain(space: Space, request: Maintain) -> Maintained:
-    """The maintenance of notes, and then the retention that the request asks for."""
+    """The maintenance of notes, the retention that the request asks for, and learning from what is left."""
     report = jobs.maintain(space, request)
     with space.reading() as snapshot:
         now = present(snapshot, request.now)
@@ -43,6 +45,9 @@ def maintain(space: Space, request: Maintain) -> Maintained:
         report.dropped = gone.observations
     if request.thin_after_days is not None:
         report.thinned = _thin(space, now - round(request.thin_after_days * DAY), dry_run=request.dry_run)
+    if request.cycle == "daily":
+        learned = learn(space, Learn(dry_run=request.dry_run))
+        report.learned = learned.added + learned.removed
     return report
 
 

@@ -53,6 +53,7 @@ class Maintained(Model):
     thinned: int = Field(default=0, description="Readings that now count only in hourly figures")
     dropped: int = Field(default=0, description="Observations")
     frozen: int = Field(default=0, description="Silent frames that became episodes")
+    learned: int = Field(default=0, description="Causes and routines that are new, or no longer hold")
 
 
 class DueSummary(Model):

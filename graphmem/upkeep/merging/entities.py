@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from graphmem.core.edge_keys import edge_key, unpack
+from graphmem.core.edge_keys import LEARNED_LANE, edge_key, unpack
 from graphmem.core.kinds import COUNTED, EdgeType
 from graphmem.core.records import (
     NOWHERE,
@@ -24,6 +24,7 @@ from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import add_name
 from graphmem.episodic.episodes.graph_updates import change_label
+from graphmem.episodic.episodes.recorded_causes import steps_caused_by
 from graphmem.episodic.episodes.step_index import history_of
 from graphmem.episodic.episodes.units import unit_of
 from graphmem.semantic.facts.repair import move_facts
@@ -46,7 +47,8 @@ def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
     """`keep` gets every name, id, sighting, edge and fact of `other`, which goes."""
     successors = {other.seq: keep.seq} | _merge_changes(draft, keep, other)
     history = history_of(draft)
-    steps = (_in_unit(step.clone(), other, keep) for step in history.steps(steps_with(history, other)))
+    numbers = sorted({*steps_with(history, other).tolist(), *steps_caused_by(draft, successors)})
+    steps = (_in_unit(step.clone(), other, keep) for step in history.steps(numbers))
     own = draft.edit(keep)
     own.detected, own.estimate = keep.detected or other.detected, keep.estimate or other.clone().estimate
     own.became = NOWHERE if keep.became == other.seq or other.became == NOWHERE else keep.became
@@ -116,7 +118,7 @@ def _renumbered(step: Step, successors: dict[int, int]) -> Step:
     )
     step.events = [successors.get(event, event) for event in step.events]
     step.noticed = [successors.get(event, event) for event in step.noticed]
-    step.actor = successors.get(step.actor, step.actor)
+    step.actor, step.cause = (successors.get(seq, seq) for seq in (step.actor, step.cause))
     return step
 
 
@@ -153,7 +155,9 @@ def move_edges(draft: Draft, old: int, new: int) -> None:
         if source == target:
             continue
         edge.key = edge_key(source, kind, target)
-        if edge.id is not None or lane:
+        if lane == LEARNED_LANE and not edge.stated:
+            edge.key += lane
+        elif edge.id is not None or lane:
             edge.key = free_key(draft, source, kind, target)
             if edge.id is not None:
                 lane = unpack(edge.key)[3]

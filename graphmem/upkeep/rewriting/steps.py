@@ -14,6 +14,7 @@ from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.removal import remove_node
 from graphmem.episodic.episodes import frames
 from graphmem.episodic.episodes.freezing import edges_of, pairs_of, summarise
+from graphmem.episodic.episodes.recorded_causes import recount_causes
 from graphmem.episodic.episodes.step_index import StepIndex, history_of
 from graphmem.upkeep.recount import Recount
 from graphmem.upkeep.rewriting.entity_state import Edits, rebuild_state
@@ -46,6 +47,7 @@ def rewrite(draft: Draft, edits: Edits) -> set[int]:
     history = history_of(draft)
     draft.header.rewrites = draft.index.header.rewrites + 1
     draft.header.step_rewrites = draft.index.header.step_rewrites + 1
+    draft.rewritten = edits
     old = list(history.steps(sorted(edits)))
     both = [*old, *filter(None, edits.values())]
     touched = {seq for step in both for seq in things_in(step)}
@@ -62,7 +64,7 @@ def rewrite(draft: Draft, edits: Edits) -> set[int]:
         _correct_streams(streams, after)
         _correct_entities(draft, history, both, edits)
         _correct_places(draft, history, touched, edits)
-    return touched
+    return touched | recount_causes(draft, old, filter(None, edits.values()))
 
 
 def _max_gap(draft: Draft) -> int:

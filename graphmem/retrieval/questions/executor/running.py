@@ -9,6 +9,7 @@ from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor import (
     amounts,
     delegated,
+    explaining,
     listing,
     objects,
     readings,
@@ -45,6 +46,10 @@ _DELEGATED: dict[str, Callable[[Scene, Query], Result]] = {
     "instances": objects.instances,
     "nearest": objects.nearest,
     "search": objects.sought,
+    "cause": explaining.cause,
+    "effects": explaining.effects,
+    "routines": explaining.routines,
+    "summary": explaining.summary,
 }
 
 

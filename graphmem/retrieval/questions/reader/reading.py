@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from graphmem.core.errors import InvalidInput
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor.scene import Scene
-from graphmem.retrieval.questions.reader import delegated
+from graphmem.retrieval.questions.reader import delegated, explaining
 from graphmem.retrieval.questions.reader.facts import fact_query
 from graphmem.retrieval.questions.reader.figures import observed_query
 from graphmem.retrieval.questions.reader.heads import Head, head_of
@@ -18,6 +18,10 @@ from graphmem.retrieval.questions.schema import Query
 # A rule gives None for a question that is not of its kind, and raises `Declined` for one that it can't read.
 Rule = Callable[[Scene, Slots, Head], Fields | None]
 RULES: tuple[Rule, ...] = (
+    explaining.cause_query,
+    explaining.effects_query,
+    explaining.routines_query,
+    explaining.summary_query,
     delegated.notes_query,
     delegated.changes_query,
     delegated.objects_query,

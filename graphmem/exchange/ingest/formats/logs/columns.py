@@ -38,6 +38,7 @@ _USUAL_NAMES = {
     "vector": "vector",
     "embedder": "embedder",
     "auto_freeze": "auto_freeze",
+    "caused_by": "caused_by",
 }
 IGNORE = "ignore"
 # Columns that are each a sensor, with its states as their cells.

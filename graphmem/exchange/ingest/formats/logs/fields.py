@@ -42,7 +42,7 @@ class Fields:
     def of(self, row: dict[str, Any], columns: Columns) -> dict[str, Any]:
         observation = {
             name: cells.label(cell)
-            for name in ("id", "stream", "actor", "location", "embedder", "auto_freeze")
+            for name in ("id", "stream", "actor", "location", "embedder", "auto_freeze", "caused_by")
             if not cells.is_blank(cell := cell_of(row, columns, name))
         }
         if isinstance(place := cells.structure(observation.get("location")), dict):
