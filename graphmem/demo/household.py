@@ -123,7 +123,8 @@ def _lights(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
     for label in ("Hall motion", "Hall light", "Bathroom switch", "Bathroom light"):
         yield report(label, "off", rows[0]["time"], 1)
-    for row in (row for row in rows if row.get("events")):
+    # The planted oddity happens in the dark, so that the door is what stands out.
+    for row in (row for row in rows if row.get("events") and row["events"] != ["go out"]):
         if row["location"] == "Hall":
             yield (came := report("Hall motion", "on", row["time"], 2, 20))
             yield report("Hall light", "on", came["time"], 0.2)

@@ -11,7 +11,8 @@ from graphmem.demo import ROOMS, household, load
 from graphmem.engine.store.cypher_files import cypher_folder
 from tests.serving import run
 
-OBSERVED = household.observations()
+# The lights report no place.
+OBSERVED = [row for row in household.observations() if "location" in row]
 
 
 @pytest.fixture(scope="module")
@@ -114,15 +115,31 @@ def test_an_objects_history_agrees_with_its_timeline(answer, demo):
 
 @query("causes")
 def test_causes_lead_from_the_alarm_to_the_toast(answer):
-    assert [[node["label"] for node in chain.nodes] for (chain,) in answer] == [
-        ["alarm rings", "burn the toast"]
+    assert ["alarm rings", "burn the toast"] in [
+        [node["label"] for node in chain.nodes] for (chain,) in answer
     ]
+
+
+@query("learned_causes")
+def test_the_switch_and_the_motion_sensor_are_found_to_work_their_lights(answer):
+    pairs = [("Bathroom switch", "Bathroom light"), ("Hall motion", "Hall light")]
+    assert {(cause, effect) for cause, effect, *_ in answer} == {
+        (f"{cause} {change}", f"{effect} {change}")
+        for cause, effect in pairs
+        for change in ("off → on", "on → off")
+    }
+
+
+@query("routines")
+def test_routines_are_drawn_with_their_steps(answer, demo):
+    drawn = {tuple(node["label"] for node in part.nodes) for (part,) in answer}
+    assert drawn == {(step, routine.label) for routine in demo.routines() for step in routine.steps} != set()
 
 
 @query("what_follows_what")
 def test_a_daily_succession_is_counted_once_a_day(answer):
     assert max(times for _, _, times in answer) == answer[0][2] >= household.DAYS
-    assert ("take a shower", "Shower on → off", household.DAYS) in answer
+    assert ("make tea", "Fridge open → closed", household.DAYS) in answer
 
 
 @query("facts_about_a_thing")

@@ -32,7 +32,7 @@ class Rule(Peak):
     def applies(self, chronicle: Chronicle) -> Mask:
         """Marks the occurrences of the cause that meet the conditions."""
         times = chronicle.times(self.cause)
-        found = times >= self.since
+        found: Mask = times >= self.since
         if self.hours:
             first, last = self.hours
             found &= (wall_clock(times, chronicle.zone) - first) % DAY < (last - first) % DAY
@@ -105,7 +105,7 @@ def best_tally(chronicle: Chronicle, peak: Peak) -> Tally | None:
     gains = found.hits - 0.5
     since = times.item(int(gains[::-1].cumsum()[::-1].argmax()))
     hours = _best_hours(wall_clock(times, chronicle.zone) % DAY, found.hits)
-    limited = (tally(chronicle, replace(found.rule, **each)) for each in ({"hours": hours}, {"since": since}))  # type: ignore[arg-type]
+    limited = (tally(chronicle, replace(found.rule, **each)) for each in ({"hours": hours}, {"since": since}))
     return max((each for each in limited if each.holds), key=lambda each: each.count, default=None)
 
 

@@ -64,4 +64,5 @@ def _nearest(every: Ints, times: Ints) -> Ints:
     """Returns how long after each time the nearest occurrence is."""
     rows = every.searchsorted(times)
     earlier, later = (every[(rows + side).clip(0, len(every) - 1)] - times for side in (-1, 0))
-    return np.where(abs(earlier) < abs(later), earlier, later)
+    nearest: Ints = np.where(abs(earlier) < abs(later), earlier, later)
+    return nearest

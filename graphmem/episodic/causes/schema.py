@@ -1,7 +1,7 @@
 """Request and result types of causes and routines, and their operations."""
 
 from datetime import datetime, time
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -54,7 +54,7 @@ class Why(Request):
 class Link(Model):
     """The cause of one occurrence."""
 
-    _brief = ("effect", "cause", "time", "origin", "evidence")
+    _brief: ClassVar[tuple[str, ...]] = ("effect", "cause", "time", "origin", "evidence")
 
     effect: str
     effect_time: datetime | None = Field(description="None if there is no such occurrence")

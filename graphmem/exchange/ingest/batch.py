@@ -233,6 +233,8 @@ def _named(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> tuple
         if legend or lookup or entry.firing or entry.naming
         else digest
     )
+    if entry.cause:
+        observation["caused_by"] = entry.cause
     return digest, 0 if named == digest else 1 + named[0] % 255, missing
 
 

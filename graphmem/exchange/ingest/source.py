@@ -60,6 +60,8 @@ class Entry(NamedTuple):
     firing: bool | str = False
     # A label, a category and a place for its sensor, which are no part of the row's id.
     naming: dict[str, str] | None = None
+    # For `caused_by`. It is no part of the row's id either, since only some sources of a row know it.
+    cause: str | None = None
 
 
 class BadRow(NamedTuple):

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from itertools import chain
@@ -24,9 +24,10 @@ from graphmem.episodic.watching.api import Watcher
 from graphmem.episodic.watching.polling import Pace
 from graphmem.episodic.watching.schema import Notification
 from graphmem.exchange.ingest.batch import spool_entries
+from graphmem.exchange.ingest.formats.home_contexts import RUNNERS
 from graphmem.exchange.ingest.formats.home_registries import Registries
 from graphmem.exchange.ingest.formats.home_statistics import summaries
-from graphmem.exchange.ingest.formats.homeassistant import RETURN, STREAM, Converter, State, removal
+from graphmem.exchange.ingest.formats.homeassistant import RETURN, STREAM, Converter, State, name_in, removal
 from graphmem.exchange.ingest.schema import DESCRIBE_HOME, RECOGNISE_HOME, Stored
 from graphmem.exchange.ingest.source import Entry
 from graphmem.exchange.ingest.spool import Spool
@@ -122,6 +123,9 @@ class Connector:
         states = map(history.state_of, socket.call("get_states"))
         self._current = {state.entity_id: state for state in states if self._wants(state.entity_id)}
         self._converter, self._leaving = Converter(self._converter.places), {}
+        for key, state in self._current.items():
+            # Persons tell whose each user is, and their history has no attributes.
+            self._converter.contexts.note(key, key, state.attributes, None)
         if not self._current:
             self._say("no entity of Home Assistant matches --include and --exclude yet")
         stored = self._load(socket) if self._current else 0
@@ -245,6 +249,7 @@ class Connector:
     def _take(self, socket: Socket, events: list[dict[str, Any]]) -> list[State]:
         """Stores the changes among the events, and returns them."""
         changes = [event for event in events if event["event_type"] == "state_changed"]
+        self._note_runs(map(_change, changes))
         changes = [change for change in changes if self._wants(change["data"]["entity_id"])]
         # A new entity id may be an old entity's, which only the registry tells.
         is_new = any(e["event_type"] != "state_changed" for e in events)
@@ -265,6 +270,15 @@ class Connector:
         if is_new:
             self._recognise()
         return staying
+
+    def _note_runs(self, states: Iterable[State]) -> None:
+        """Lets an automation or script that --include leaves out be a cause all the same, by its name."""
+        options = replace(self._options, include=RUNNERS)
+        for state in states:
+            if options.wants(state.entity_id):
+                name = name_in(state.attributes, "friendly_name") or state.entity_id
+                name = self._converter.guid(state.entity_id) if self._wants(state.entity_id) else name
+                self._converter.contexts.note(state.entity_id, name, state.attributes, state.context)
 
     def _removed(self) -> list[State]:
         """Takes the removals that no return has followed in time."""

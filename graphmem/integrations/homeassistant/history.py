@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from graphmem.core.times import HOUR, to_datetime
+from graphmem.exchange.ingest.formats.home_contexts import Context
 from graphmem.exchange.ingest.formats.home_registries import Registries
 from graphmem.exchange.ingest.formats.home_statistics import Hour
 from graphmem.exchange.ingest.formats.homeassistant import State
@@ -19,7 +20,9 @@ _SECOND = timedelta(seconds=1)
 
 def state_of(state: Mapping[str, Any]) -> State:
     since = datetime.fromisoformat(state["last_changed"])
-    return State(state["entity_id"], state["state"], since, state["attributes"])
+    given, is_change = state.get("context") or {}, state.get("last_updated") == state["last_changed"]
+    context = Context(given.get("id"), given.get("user_id"), is_change)
+    return State(state["entity_id"], state["state"], since, state["attributes"], context)
 
 
 def registries(socket: Socket) -> Registries:

@@ -25,7 +25,7 @@ def test_a_routine_is_a_concept_with_parts_and_episodes(mem):
     )
     first = [row["time"] for row in breakfasts([0])]
     assert (routine.occurrences[0].start, routine.occurrences[0].end) == (first[0], first[2])
-    kinds = [edge.edge_type for edge in mem.graph.get_incoming_edges(routine.id)]
+    kinds = [edge.edge_type for edge in mem.graph.get_edges_to(routine.id)]
     assert (kinds.count("part_of"), kinds.count("related_to")) == (3, 15)
     assert {routine.label, "make toast"} <= set(labels(mem.recall("open fridge").nodes))
 
@@ -60,7 +60,7 @@ def test_a_name_can_be_changed_and_taken_away_but_not_shared(local):
         local.name_routine(routine, "walk")
     with pytest.raises(graphmem.NotFound, match="no routine"):
         local.name_routine("walk", "stroll")
-    local.graph.update_node(routine.id, {"label": "brunch"})
+    local.graph.update_node(routine.id, label="brunch")
     assert len(local.spans(event="brunch")) == 15
     assert local.name_routine("brunch", "breakfast").named and local.graph.find("brunch") == []
     assert local.name_routine("breakfast", None).label == routine.label
@@ -101,7 +101,7 @@ def test_a_named_routine_stays_when_its_history_goes(local):
 
 def test_a_label_follows_the_renaming_of_a_step(local):
     learned(local)
-    local.graph.update_node(local.graph.find("make toast")[0].id, {"label": "grill bread"})
+    local.graph.update_node(local.graph.find("make toast")[0].id, label="grill bread")
     assert [(r.label, r.named) for r in local.routines()] == [
         ("open fridge, boil kettle, grill bread", False)
     ]

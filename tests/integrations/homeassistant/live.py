@@ -161,6 +161,39 @@ def test_statistics_renamings_removals_and_floors_are_followed(tmp_path):
         hass.call("config/floor_registry/delete", floor_id=floor)
 
 
+def test_an_automation_and_a_person_are_named_as_causes(tmp_path):
+    store, switch, light = str(tmp_path / "home.db"), "switch.ac", "light.bed_light"
+    rule = {
+        "alias": "Cool and bright",
+        "triggers": [{"trigger": "state", "entity_id": switch, "to": "on"}],
+        "actions": [{"action": "light.turn_on", "target": {"entity_id": light}}],
+    }
+    headers = {"Authorization": f"Bearer {TOKEN}"}
+    httpx.post(f"{URL}/api/config/automation/config/cool", json=rule, headers=headers).raise_for_status()
+    with logged_in(URL, TOKEN) as hass, graphmem.open(store) as mem:
+        user = hass.call("auth/current_user")["id"]
+        if not any(person["user_id"] == user for person in hass.call("person/list")["storage"]):
+            hass.call("person/create", name="Ana", user_id=user)
+        eventually(lambda: any(s["entity_id"].startswith("automation.") for s in hass.call("get_states")))
+        act(hass, "turn_off", switch)
+        act(hass, "turn_off", light)
+        with connector(store):
+            eventually(lambda: mem.frame("homeassistant"))
+            act(hass, "turn_on", switch)
+            eventually(lambda: mem.ask("Why did the bed light come on?").understood)
+        time.sleep(2)
+        copy = tmp_path / "home-assistant_v2.db"
+        with (
+            closing(sqlite3.connect(os.environ["HASS_DATABASE"])) as source,
+            closing(sqlite3.connect(copy)) as target,
+        ):
+            source.backup(target)
+        assert run("ingest", copy, "--store", store, "--space", "copy").returncode == 0
+        for space in (mem, mem.space("copy")):
+            assert space.ask("Why did the bed light come on?").value == "Cool and bright"
+            assert (space.why(switch).cause, space.check().problems) == ("Ana", [])
+
+
 def record(hass, began, events, database):
     answers = {"get_config": {key: hass.call("get_config")[key] for key in ("state", "time_zone")}}
     answers["auth/current_user"] = {"is_admin": hass.call("auth/current_user")["is_admin"]}

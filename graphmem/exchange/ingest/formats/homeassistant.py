@@ -11,6 +11,7 @@ from graphmem.core.times import HOUR, to_datetime
 from graphmem.core.units import MAX_UNIT, conversion
 from graphmem.core.values import HOURLY
 from graphmem.episodic.episodes.schema import reading_of
+from graphmem.exchange.ingest.formats.home_contexts import Context, Contexts
 from graphmem.exchange.ingest.schema import Stored
 from graphmem.exchange.ingest.source import Entry
 
@@ -43,6 +44,7 @@ class State(NamedTuple):
     state: str | None
     since: datetime
     attributes: Mapping[str, Any]
+    context: Context | None = None
 
 
 def areas_of(areas: Rows, devices: Rows, entities: Rows) -> dict[str, str]:
@@ -86,6 +88,7 @@ class Converter:
 
     def __init__(self, places: Mapping[str, str] | None = None, stored: Mapping[str, Stored] | None = None):
         self.places, self.stored = dict(places or {}), dict(stored or {})
+        self.contexts = Contexts()
         # By an entity's guid: the unit of its first reading, and the guid under which it last had a state.
         self._units: dict[str, str] = {}
         self._living: dict[str, str | None] = {}
@@ -99,6 +102,10 @@ class Converter:
         for line, state in enumerate(self._without_returns(states), 1):
             own = self.guid(state.entity_id)
             entry = None if state.state is None else self._entry(line, state)
+            cause = self.contexts.cause(state.context)
+            self.contexts.note(state.entity_id, own, state.attributes, state.context)
+            if entry and cause not in (None, own) and not isinstance(reading_of(state.state or ""), float):
+                entry = entry._replace(cause=cause)
             guid = entry and entry.observation["entities"][0]["guid"]
             if (state.state is None or entry) and (earlier := self._last_guid(state)) not in (None, guid):
                 yield removal(line, earlier or own, state.since, STREAM)

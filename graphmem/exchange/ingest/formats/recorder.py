@@ -12,6 +12,7 @@ from typing import Any
 from graphmem.core.errors import Error, InvalidInput
 from graphmem.core.handle import Send
 from graphmem.core.times import HOUR, to_datetime, to_micros
+from graphmem.exchange.ingest.formats.home_contexts import Context
 from graphmem.exchange.ingest.formats.home_registries import Registries
 from graphmem.exchange.ingest.formats.home_statistics import Hour, summaries
 from graphmem.exchange.ingest.formats.homeassistant import (
@@ -34,7 +35,8 @@ _FROM = """
     WHERE last_updated_ts IS NOT NULL AND meta.entity_id NOT GLOB 'text.*'
         AND meta.entity_id NOT GLOB 'input_text.*'
 """
-_STATES = f"SELECT {_COLUMNS} {_FROM} ORDER BY last_updated_ts, state_id"
+_CONTEXT = f", hex(context_id_bin), lower(hex(context_user_id_bin)), {_SINCE} = last_updated_ts"
+_STATES = f"SELECT {_COLUMNS}{{context}} {_FROM} ORDER BY last_updated_ts, state_id"
 _LATEST = f"SELECT {_COLUMNS}, max(last_updated_ts) {_FROM} AND states.state NOT NULL GROUP BY metadata_id"
 _FIRSTS = f"SELECT meta.entity_id, min({_SINCE}) {_FROM} GROUP BY metadata_id"
 _EARLIEST = f"""
@@ -101,7 +103,10 @@ class Recorder:
         for number, sensor in sensors.items():
             hours = [Hour(_micros(start), *figures) for start, *figures in database.execute(_HOURS, [number])]
             yield from _uncovered(converter, sensor, hours, firsts.get(sensor.entity_id))
-        yield from converter.entries(_state(*row) for row in database.execute(_STATES) if row[0] not in own)
+        # A copy that was trimmed for sharing may lack the contexts.
+        columns = {row[1] for row in database.execute("PRAGMA table_info(states)")}
+        rows = database.execute(_STATES.format(context=_CONTEXT * ("context_id_bin" in columns)))
+        yield from converter.entries(_state(*row) for row in rows if row[0] not in own)
 
     def _describe(
         self, states: list[State], samples: dict[str, list[Sample]]
@@ -169,8 +174,9 @@ def _samples(database: sqlite3.Connection, entity_id: str) -> list[Sample]:
     ]
 
 
-def _state(entity_id: str, state: str | None, since: float, attributes: str | None) -> State:
-    return State(entity_id, state, datetime.fromtimestamp(since, UTC), _attributes(attributes))
+def _state(entity_id: str, state: str | None, since: float, attributes: str | None, *context: Any) -> State:
+    time = datetime.fromtimestamp(since, UTC)
+    return State(entity_id, state, time, _attributes(attributes), Context(*context) if context else None)
 
 
 def _micros(seconds: float) -> int:

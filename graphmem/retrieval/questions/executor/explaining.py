@@ -17,6 +17,7 @@ from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.history.kinds import IN_USE, everyday_word, states_meant
 from graphmem.episodic.history.plan import Match, When, matching
 from graphmem.episodic.history.routine_spans import occurrences_until_now
+from graphmem.episodic.history.schema import Span
 from graphmem.episodic.history.selecting import Select
 from graphmem.episodic.history.span_table import ORIGIN, SOURCE, START, STEP
 from graphmem.episodic.history.windows import Windows
@@ -171,7 +172,7 @@ def _changes_at(scene: Scene, entity: int, at: int) -> list[Moment]:
     return found
 
 
-def _explained(explanations: list[Explanation], evidence: list[object]) -> Result:
+def _explained(explanations: list[Explanation], evidence: list[Span]) -> Result:
     told = next((each for each in explanations if each.cause is not None), None)
     if told is None:
         raise Declined(
