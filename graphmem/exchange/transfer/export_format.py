@@ -60,7 +60,7 @@ def node_from(line: str) -> Node:
     for name in (*_TIMES, *cls.shown_times):
         if isinstance(fields.get(name), str):
             fields[name] = to_micros(datetime.fromisoformat(fields[name]), UTC)
-    node: Node = msgspec.convert(fields, cls)
+    node: Node = msgspec.convert(fields, cls, str_keys=True)
     return node
 
 
