@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, NODE_TYPES, EdgeType, NodeType
 from graphmem.core.records import NOWHERE, Event, Location, Step
@@ -22,6 +23,7 @@ from graphmem.engine.transactions.removal import (
     unsaved,
 )
 from graphmem.episodic.episodes import history_pages as pages
+from graphmem.episodic.episodes.recorded_causes import steps_caused_by
 from graphmem.episodic.episodes.step_index import StepIndex, history_of
 from graphmem.episodic.episodes.tracks import Track
 from graphmem.semantic.facts.claims import follow_claims
@@ -32,7 +34,7 @@ from graphmem.upkeep.forgetting.receipts import blank_receipts, purge_earlier, p
 from graphmem.upkeep.forgetting.targets import Targets, targets_of
 from graphmem.upkeep.rewriting.entity_state import sightings_after
 from graphmem.upkeep.rewriting.remapping import remap
-from graphmem.upkeep.rewriting.steps import edited, rewrite
+from graphmem.upkeep.rewriting.steps import edited, rewrite, things_in
 from graphmem.upkeep.schema import Forget, Forgotten
 
 # The most steps, and the most other memories, that one commit removes. Far below what overflows
@@ -137,6 +139,7 @@ def _forget_steps(draft: Draft, targets: Targets) -> _Aftermath:
     heirs = [] if targets.by_age else disinherit(history, gone, edits)
     unfounded = _unfounded_changes(draft, history, gone + heirs, edits)
     strip(history, edits, {seq: history.event(seq) for seq in unfounded})
+    _drop_causes(draft, history, gone, edits)
     targets.things |= unfounded
     episodes = set(map(history.episode, edits)) - {NOWHERE}
     derived = derived_from(draft, [*episodes, *targets.things])
@@ -191,6 +194,14 @@ def strip(history: StepIndex, edits: dict[int, Step | None], things: Mapping[int
         step.place, step.actor = (NOWHERE if seq in things else seq for seq in (step.place, step.actor))
         says = step.sightings or step.chain or step.place != NOWHERE or step.note != NOWHERE or step.vector
         edits[step.number] = step if says or step.pose else None
+
+
+def _drop_causes(draft: Draft, history: StepIndex, gone: list[Step], edits: dict[int, Step | None]) -> None:
+    """Takes the cause from each step that named a forgotten observation by its id."""
+    named = {(seq, step.time) for step in gone for seq in things_in(step)}
+    for step in list(edited(history, steps_caused_by(draft, {seq for seq, _ in named}), edits)):
+        if (step.cause, step.cause_time) in named:
+            edits[step.number] = replace(step, cause=NOWHERE, cause_time=None)
 
 
 def _unfounded_changes(

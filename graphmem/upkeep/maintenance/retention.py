@@ -1,6 +1,7 @@
 """Retention: thinning old readings to hourly figures, and dropping old observations."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import tzinfo
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from graphmem.core.arrays import Ints
+from graphmem.core.errors import Conflict
 from graphmem.core.records import Seen, Step, Thinned
 from graphmem.core.time_of_day import wall_clock
 from graphmem.core.times import DAY, HOUR
@@ -46,8 +48,10 @@ def maintain(space: Space, request: Maintain) -> Maintained:
     if request.thin_after_days is not None:
         report.thinned = _thin(space, now - round(request.thin_after_days * DAY), dry_run=request.dry_run)
     if request.cycle == "daily":
-        learned = learn(space, Learn(dry_run=request.dry_run))
-        report.learned = learned.added + learned.removed
+        # While somebody else forgets in batches, learning waits for the next cycle.
+        with suppress(Conflict):
+            learned = learn(space, Learn(dry_run=request.dry_run))
+            report.learned = learned.added + learned.removed
     return report
 
 

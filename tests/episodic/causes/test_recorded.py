@@ -52,6 +52,17 @@ def test_a_named_cause_lasts_as_long_as_an_observation_names_it(local):
     assert (local.causes(), local.graph.find("storm"), local.check().problems) == ([], [], [])
 
 
+def test_a_cause_that_was_named_by_its_id_goes_with_its_observation(local):
+    local.observe(id="a", time=at(), events=["secret visit"])
+    local.observe(time=at(1), events=["dog barks"], caused_by="a")
+    local.forget(before=at(1))
+    assert (local.why("dog barks").cause, local.graph.find("secret"), local.check().problems) == (
+        None,
+        [],
+        [],
+    )
+
+
 def test_a_recorded_cause_follows_a_merge(local):
     local.observe(time=at(), entities=["Ana", "Anna"])
     local.observe(time=at(1), events=["door shuts"], caused_by="Anna")

@@ -162,7 +162,7 @@ def test_statistics_renamings_removals_and_floors_are_followed(tmp_path):
 
 
 def test_an_automation_and_a_person_are_named_as_causes(tmp_path):
-    store, switch, light = str(tmp_path / "home.db"), "switch.ac", "light.bed_light"
+    store, switch, light = str(tmp_path / "home.db"), "switch.ac", "light.kitchen_lights"
     rule = {
         "alias": "Cool and bright",
         "triggers": [{"trigger": "state", "entity_id": switch, "to": "on"}],
@@ -180,7 +180,7 @@ def test_an_automation_and_a_person_are_named_as_causes(tmp_path):
         with connector(store):
             eventually(lambda: mem.frame("homeassistant"))
             act(hass, "turn_on", switch)
-            eventually(lambda: mem.ask("Why did the bed light come on?").understood)
+            eventually(lambda: mem.ask("Why did the kitchen lights come on?").understood)
         time.sleep(2)
         copy = tmp_path / "home-assistant_v2.db"
         with (
@@ -190,7 +190,7 @@ def test_an_automation_and_a_person_are_named_as_causes(tmp_path):
             source.backup(target)
         assert run("ingest", copy, "--store", store, "--space", "copy").returncode == 0
         for space in (mem, mem.space("copy")):
-            assert space.ask("Why did the bed light come on?").value == "Cool and bright"
+            assert space.ask("Why did the kitchen lights come on?").value == "Cool and bright"
             assert (space.why(switch).cause, space.check().problems) == ("Ana", [])
 
 
