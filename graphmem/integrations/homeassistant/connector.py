@@ -228,7 +228,8 @@ class Connector:
             s for s in self._current.values() if s.entity_id in periods and "state_class" in s.attributes
         ]
         found = ((s, history.hours_between(socket, s.entity_id, *periods[s.entity_id])) for s in sensors)
-        return self._store(entry for each in found for entry in summaries(self._converter, *each))
+        entries = (summaries(self._converter, s, hours, not periods[s.entity_id][0]) for s, hours in found)
+        return self._store(chain.from_iterable(entries))
 
     def _follow(self, socket: Socket) -> None:
         pace = Pace()

@@ -81,7 +81,7 @@ def test_statistics_fill_the_time_before_the_states_and_a_gap_that_was_purged(st
     readings = len(mem.spans(entity=METER))
     follow(Simulated(at(35)), store, mem)
     assert len(mem.spans(entity=METER)) == readings and mem.check().ok
-    for day in range(1, 34):
+    for day in range(34):
         assert counted(mem, day) == pytest.approx(
             HOUSEHOLD.state(METER, at(day + 1)) - HOUSEHOLD.state(METER, at(day))
         )

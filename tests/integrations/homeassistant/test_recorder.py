@@ -76,7 +76,7 @@ def test_how_often_the_washer_ran_is_known_only_from_states(home):
 
 def test_energy_is_counted_once_across_states_and_statistics(home):
     this, last = (used(home, "sensor.house_energy", month) for month in (MARCH, FEBRUARY))
-    assert home.ask("How much energy did we use last month?") == pytest.approx(last, abs=1.5)
+    assert home.ask("How much energy did we use last month?") == pytest.approx(last)
     assert home.ask("How much energy did we use this month?") == pytest.approx(this)
     assert home.ask("Did we use more energy this month than last month?") is (this > last)
     for words, period in (("last month", FEBRUARY), ("last week", LAST_WEEK)):
@@ -195,7 +195,7 @@ def test_statistics_count_what_a_meter_had_reached_before_its_reset(mem, load):
     hours = [(None, 1), (3, 3), (5, 5), (1, 8), (2, 9)]
     statistics = {("sensor.e", "kWh"): [(at(0, n), None, None, None, *row) for n, row in enumerate(hours)]}
     load([("sensor.e", 5, 2500, named("Meter", "energy", "Wh", "total_increasing"))], statistics)
-    assert mem.ask("How much energy did the meter use on 1 February?", now=at(2)).value == 8.5
+    assert mem.ask("How much energy did the meter use on 1 February?", now=at(2)).value == 9.5
 
 
 @on_sqlite

@@ -4,9 +4,11 @@ They go to a stream of their own, and only for hours in which there are no state
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from graphmem.core.times import HOUR, to_datetime
+from graphmem.episodic.history.meters import IMPLAUSIBLE
 from graphmem.exchange.ingest.formats.homeassistant import SUMMARY_STREAM, Converter, State, entry_of
 from graphmem.exchange.ingest.source import Entry
 
@@ -22,14 +24,17 @@ class Hour(NamedTuple):
     total: float | None
 
 
-def summaries(converter: Converter, sensor: State, hours: Sequence[Hour]) -> Iterator[Entry]:
-    """`hours` are in order. `sensor` gives the names, and the unit that their figures are in."""
+def summaries(converter: Converter, sensor: State, hours: Sequence[Hour], are_first: bool) -> Iterator[Entry]:
+    """`hours` are in order, and `are_first` says that there are none before them.
+
+    `sensor` gives the names, and the unit that their figures are in.
+    """
     guid, naming = converter.named(sensor, is_reading=True)
     is_meter = any(hour.total is not None for hour in hours)
     if not is_meter:
         naming["state_class"] = "measurement"
     may_fall, previous = naming.get("state_class") == "total", None
-    for time, value in _meter_readings(hours, may_fall) if is_meter else _levels(hours):
+    for time, value in _meter_readings(hours, may_fall, are_first) if is_meter else _levels(hours):
         # As among states, a value holds until it changes.
         if value != previous:
             sighting = {"guid": guid, "state": "unavailable" if value is None else value}
@@ -49,10 +54,17 @@ def _levels(hours: Sequence[Hour]) -> Iterator[tuple[int, float | None]]:
             end = hour.start + HOUR
 
 
-def _meter_readings(hours: Sequence[Hour], may_fall: bool) -> Iterator[tuple[int, float]]:
+def _meter_readings(hours: Sequence[Hour], may_fall: bool, are_first: bool) -> Iterator[tuple[int, float]]:
     """A meter is read at each hour's end, and before a reset if its total shows that it had risen."""
     before: tuple[float, float] | None = None
-    for start, reading, total in _with_readings(hours):
+    rows = _with_readings(hours)
+    if are_first and rows:
+        # The first total is what the first hour counted, unless an import has set it to the meter's reading.
+        start, reading, total = rows[0]
+        most = max((abs(later[2] - row[2]) for row, later in pairwise(rows)), default=0)
+        if 0 < total <= min(reading, IMPLAUSIBLE * most):
+            yield start, round(reading - total, 9)
+    for start, reading, total in rows:
         if before and not may_fall:
             counted = total - before[1]
             if 0 <= reading < min(before[0], counted - 1e-6):

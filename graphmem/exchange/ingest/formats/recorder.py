@@ -142,10 +142,12 @@ def _uncovered(converter: Converter, sensor: State, hours: list[Hour], first: in
     stored = converter.stored.get(sensor.entity_id)
     hours = [hour for hour in hours if first is None or hour.start + HOUR <= first]
     if stored and stored.first is not None and stored.last is not None:
-        yield from summaries(converter, sensor, [hour for hour in hours if hour.start + HOUR <= stored.first])
-        yield from summaries(converter, sensor, [hour for hour in hours if hour.start > stored.last])
+        yield from summaries(
+            converter, sensor, [hour for hour in hours if hour.start + HOUR <= stored.first], True
+        )
+        yield from summaries(converter, sensor, [hour for hour in hours if hour.start > stored.last], False)
         return
-    found = list(summaries(converter, sensor, hours))
+    found = list(summaries(converter, sensor, hours, True))
     yield from found
     if found and first is None:
         guid = found[-1].observation["entities"][0]["guid"]
