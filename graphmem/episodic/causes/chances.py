@@ -52,7 +52,7 @@ class Tally:
 
     @property
     def hits(self) -> Mask:
-        return self.effects != NOWHERE
+        return np.asarray(self.effects != NOWHERE)
 
     @property
     def count(self) -> int:
