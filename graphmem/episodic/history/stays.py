@@ -59,7 +59,10 @@ class Stays:
     def _split_overlaps(self, at: int) -> None:
         """A late sighting can fall between another's repeats. The last repeat then has a row of its own."""
         count = len(self.times)
-        overlapping = np.flatnonzero((self.untils[:-1] > self.times[1:]) & (self.untils[:-1] <= at))
+        is_cut = (self.untils[:-1] > self.times[1:]) & (self.untils[:-1] <= at)
+        # So has that of the late sighting, if it was repeated for at least as long.
+        outlasts = is_cut & (self.untils[:-1] <= self.untils[1:]) & (self.untils[1:] <= at)
+        overlapping = np.union1d(np.flatnonzero(is_cut), np.flatnonzero(outlasts) + 1)
         self._take(np.concatenate([np.arange(count), overlapping]))
         self.times[count:] = self.untils[count:]
         self._take(self.times.argsort(kind="stable"))

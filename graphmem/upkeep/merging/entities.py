@@ -113,9 +113,10 @@ def _renumbered(step: Step, successors: dict[int, int]) -> Step:
         seen.entity = successors.get(seen.entity, seen.entity)
     # Where one of the two was seen, the other's absence says nothing.
     there = {seen.entity for seen in step.sightings if seen.present and seen.mapped}
-    step.sightings = list(
-        {s.entity: s for s in step.sightings if s.present or s.entity not in there}.values()
-    )
+    told = [seen for seen in step.sightings if seen.present or seen.entity not in there]
+    # Of two that were seen side by side, the one that was seen for longer stands.
+    latest = {seen.entity: seen for seen in sorted(told, key=lambda seen: seen.until)}
+    step.sightings = [latest[seq] for seq in dict.fromkeys(seen.entity for seen in told)]
     step.events = [successors.get(event, event) for event in step.events]
     step.noticed = [successors.get(event, event) for event in step.noticed]
     step.actor, step.cause = (successors.get(seq, seq) for seq in (step.actor, step.cause))

@@ -155,6 +155,19 @@ def test_an_instance_that_is_merged_into_a_named_thing_is_still_tracked(mem):
     assert (spots(mem.instances("chair")), mem.check().problems) == ([("armchair", 4, 1)], [])
 
 
+@pytest.mark.parametrize(
+    ("runs", "last"), [([[0], [0, 2]], 2), ([[0, 2], [0], [0]], 0), ([[0, 2], [2], [2]], 2)]
+)
+def test_two_instances_that_were_seen_side_by_side_merge_into_the_one_seen_last(local, runs, last):
+    for at, ys in enumerate(runs):
+        local.observe_many(looks(12 * at, *(chair(2, y) for y in ys)))
+    local.entities.merge("chair 1", "chair 2")
+    stay = local.where("chair 1").last
+    assert spots(local.instances()) == spots([stay]) == [("chair 1", 2, last)]
+    assert (stay.until, stay.last_seen.timestamp()) == (None, START + 12 * len(runs) - 1)
+    assert local.check().problems == []
+
+
 def test_an_import_goes_on_where_the_export_stopped(open_space, tmp_path):
     observations, old, new = two_patrols(), open_space(), open_space()
     old.observe_many(observations[:500])
