@@ -1,6 +1,7 @@
 """Reconciling: brings the stored past into line with the tracker's revisions, or with a late run."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,12 @@ from graphmem.upkeep.rewriting.steps import rewrite
 
 
 def reconcile(space: Space, request: Nothing) -> None:
-    """A space that is too large to be regrouped still gets the tracker's own revisions."""
+    """Gives past sightings to the instances that the tracker has since found them to be of.
+
+    After a late run all instances are worked out anew, unless the space is too large for that.
+    """
+    # A mere reader may have set this off, whose time zone must not become the space's.
+    space.scope = replace(space.scope, timezone=None)
     with space.writing() as draft:
         if (extent := draft.header.counters.get(UNSETTLED)) is None:
             return

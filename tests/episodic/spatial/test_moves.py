@@ -7,6 +7,8 @@ import pytest
 
 import graphmem
 from benchmarks import street
+from graphmem.core.handle import connection_of
+from graphmem.semantic.graph.schema import INFO
 from tests.episodic.spatial.scenes import START, chair, looks, spots, story
 
 BEHIND = {"pose": (0, 0, math.pi)}
@@ -72,6 +74,14 @@ def test_a_move_leaves_no_second_instance_anywhere_and_is_taken_back(mem):
     mem.observe_many(looks(1100, **BEHIND))
     assert story(mem.changes(since=START + 100)) == [("chair 1", "moved")] * 2
     assert (spots(mem.instances()), mem.check().problems) == ([("chair 1", 2, 0)], [])
+
+
+def test_a_reader_who_sets_off_the_retelling_gives_the_space_no_time_zone(local):
+    local.observe_many(looks(0, chair(2, 0)) + looks(1000, chair(-3, 1), **BEHIND) + looks(1050, count=5))
+    connection = connection_of(local)
+    reader = graphmem.Memory(connection.with_scope(timezone="Asia/Tokyo"))
+    assert reader.stats().nodes["entity"] == 1
+    assert connection.call(INFO).timezone is None
 
 
 def test_what_goes_there_and_back_has_moved_twice(local):
