@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +100,10 @@ class SpatialMethods(Handle):
             InvalidInput: The trajectory is malformed, or no pose was stored in its period.
             Ambiguous: Several streams have poses in that period.
         """
-        given = list(trajectory) if isinstance(trajectory, Iterator) else trajectory
+        given = trajectory
+        if isinstance(given, Iterator):
+            # One more than the limit is enough to refuse it, even if it never ends.
+            given = list(islice(given, schema.MAX_KEY_POSES + 1))
         return self._connection.call(schema.CORRECT_POSES, trajectory=given, stream=stream)
 
     def place_at(self, point: PointLike) -> MappedPlace | None:

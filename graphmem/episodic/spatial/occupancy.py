@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import os
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Literal, NamedTuple
 
@@ -49,7 +50,7 @@ def read_grid(path: Path) -> Grid:
     described = _read_description(path)
     # A map that was copied from the robot may still name its image by the path that it had there.
     named = [path.parent / described.image, path.parent / PureWindowsPath(described.image).name]
-    source = next(filter(Path.is_file, named), None)
+    source = next(filter(os.path.isfile, named), None)
     if source is None:
         raise InvalidInput(f"{path} names the image {described.image!r:.200}, which isn't there")
     try:
@@ -82,10 +83,12 @@ def _read_description(path: Path) -> _Description:
     text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\t", " ")
     advice = "give the YAML file that names a map's image, resolution and origin"
     try:
-        if len(data) > MAX_YAML_BYTES or not isinstance(fields := yaml.safe_load(text), dict):
-            raise InvalidInput(f"{path} doesn't describe a map; {advice}")
-        return _Description.model_validate(fields)
-    except (yaml.YAMLError, RecursionError) as error:
+        fields = yaml.safe_load(text) if len(data) <= MAX_YAML_BYTES else None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InvalidInput(f"{path} isn't YAML ({' '.join(str(error).split()):.200}); {advice}") from None
+    if not isinstance(fields, dict):
+        raise InvalidInput(f"{path} doesn't describe a map; {advice}")
+    try:
+        return _Description.model_validate(fields)
     except ValidationError as error:
         raise InvalidInput(f"{path}: {describe_problems(error.errors())}") from None

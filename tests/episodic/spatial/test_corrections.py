@@ -134,3 +134,8 @@ def test_a_pose_that_is_off_moves_nothing(local):
         [*looks(0, *room), *displaced(looks(3600, *room) + looks(3612, room[0], count=2), 0.3, 0.5)]
     )
     assert (local.changes(since=START + 100), len(local.instances())) == ([], 3)
+
+
+def test_a_trajectory_that_never_ends_is_refused(local):
+    with pytest.raises(graphmem.InvalidInput, match=r"100,?000"):
+        local.correct_poses(itertools.repeat({"time": START, "pose": [0, 0, 0]}))

@@ -76,6 +76,8 @@ def test_the_origin_may_be_turned_and_unknown_ground_is_no_floor(local, tmp_path
         ("resolution: 0.05", "resolution: 0", "resolution"),
         ("origin", "free_thresh: 0\norigin", "shows no room"),
         ("image: ", "image: [", "isn't YAML"),
+        ("image: ", "saved: 2024-31-12\nimage: ", "month must be"),
+        pytest.param("map.pgm", "m" * 300, "isn't there", id="long name"),
     ],
 )
 def test_a_bad_map_is_refused_with_its_cause(local, tmp_path, old, new, cause):
