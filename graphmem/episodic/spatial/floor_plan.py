@@ -67,7 +67,7 @@ def _without_furniture(free: Mask, cells: float) -> Mask:
 
 
 def _gaps(basins: Ints, clearance: Floats) -> Gaps:
-    """Widest first."""
+    """Returns the widest opening between each two basins that touch, widest first."""
     found: list[tuple[float, list[int]]] = []
     for one, other in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
         meet = (basins[one] != basins[other]) & (basins[one] > 0) & (basins[other] > 0)

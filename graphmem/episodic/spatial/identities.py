@@ -102,7 +102,7 @@ class Identities:
         return None if at is None else able[at][0]
 
     def _may_have_left(self, old: Estimate, known: Known, category: str) -> bool:
-        """Look-alikes side by side pass for each other. Where such things go by, any may be new."""
+        """Whether a move can be claimed: no look-alike lay beside it, and its kind doesn't move by itself."""
         others = (each.position for entity, each in known if each is not old and entity.position is not None)
         is_crowded = any(separation(old.position, position) < tracking.CROWD for position in others)
         return not (is_crowded or self.frame.roams(category))
@@ -213,7 +213,7 @@ def _lived_together(missed: Entity, twin: Entity) -> bool:
 
 
 def _inherit_misses(new: Estimate, old: Estimate) -> None:
-    """It had only been hidden, so it takes more misses next time."""
+    """Carries over the misses of an object that was only hidden, so that it is given up less soon."""
     new.hits, new.lapses = new.hits + old.hits, new.lapses + old.lapses + 1
     new.dropouts += old.dropouts + old.misses
 

@@ -65,7 +65,7 @@ class Tracker:
         step.sightings, self._stale = list(frame.seen.values()), set(frame.seen)
 
     def _note_time(self) -> None:
-        """What a late frame shows may change what later ones meant."""
+        """Notes the frame's time. A late frame may change what later ones meant, so all is regrouped."""
         stream, time = self._frame.stream, self._frame.step.time
         self._newest = time if self._newest is None else max(self._newest, time)
         if time < self._newest - revisions.LATE and (self.positions.statuses >= INSTANCE).any():

@@ -61,7 +61,7 @@ def correct_poses(space: Space, request: CorrectPoses) -> Corrected:
 
 
 def _stream_meant(draft: Draft, name: str | None, steps: Iterable[Step], period: Correction) -> Stream:
-    """A trajectory is one observer's, so it must not be applied to two."""
+    """Returns the one stream whose poses the trajectory corrects, since it is one observer's."""
     if name is not None and draft.stream(name) is None:
         raise NotFound(f"space {draft.name!r} has no stream named {name!r}")
     numbers = {s.stream for s in steps if s.pose and s.time <= period.until and s.end >= period.since}
@@ -127,7 +127,7 @@ def _corrected(glimpse: Glimpse, correction: Correction) -> Glimpse:
 
 
 def _correct_stream(stream: Stream, correction: Correction) -> None:
-    """Its candidates move too."""
+    """Moves the objects that the stream has detected, but not yet confirmed."""
     stream.shift = None
     for candidate in stream.candidates:
         if candidate.glimpse is not None and correction.covers(candidate.glimpse.time):

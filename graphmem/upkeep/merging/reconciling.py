@@ -92,7 +92,7 @@ def revise(
 
 
 def _revisions(draft: Draft) -> list[Revision]:
-    """In the order in which they were made, without those of entities that are gone."""
+    """Returns the tracker's waiting revisions, oldest first, without those of entities that are gone."""
     every = sorted(
         (r for stream in draft.index.streams.values() for r in stream.revisions), key=lambda r: r.number
     )

@@ -47,7 +47,7 @@ class Regrouping:
             told.seen.entity = self.successors.get(told.seen.entity, told.seen.entity)
 
     def _tracklets(self, believed: dict[int, list[float]]) -> list[Tracklet]:
-        """Of the instances that lie still. What was seen under way stays as it was tracked."""
+        """Returns the tracklets of the instances that lie still. What was seen moving stays as tracked."""
         stories: dict[int, list[Told]] = defaultdict(list)
         for told in self._told:
             stories[told.seen.entity].append(told)
@@ -69,7 +69,7 @@ class Regrouping:
         return tracklets
 
     def _was_under_way(self, story: list[Told]) -> bool:
-        """A motion that the corrected poses explain was the observer's own, and its marks go."""
+        """Whether the instance really moved. If corrected poses explain its motion, that is unmarked."""
         runs: list[list[Told]] = []
         for earlier, told in pairwise([None, *story]):
             assert told is not None

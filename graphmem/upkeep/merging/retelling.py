@@ -44,7 +44,7 @@ class Told:
 
 
 def sightings_in(steps: Iterable[Step], entities: Callable[[int], bool]) -> list[Told]:
-    """Those of the chosen entities, in order of time."""
+    """Returns the steps' sightings of the chosen entities, in order of time."""
     found = (
         Told(step, seen, seen.entity, seen.entity)
         for step in steps

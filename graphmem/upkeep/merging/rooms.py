@@ -93,7 +93,7 @@ def _new_room(draft: Draft) -> Location:
 
 
 def _set_doors(draft: Draft, rooms: Sequence[Location], doors: set[tuple[int, int]]) -> None:
-    """A door's edge is stated, so that it stays though nobody has gone through it."""
+    """Gives each door a LEADS_TO edge. It is stated, so that it stays though nobody has gone through."""
     seqs = {room.seq for room in rooms}
     pairs = {(a, b) for a in seqs for b in draft.neighbours(a, EdgeType.LEADS_TO).keys() & seqs}
     keys = {edge_key(a, EdgeType.LEADS_TO, b) for a, b in doors}
