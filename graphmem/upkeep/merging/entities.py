@@ -53,6 +53,10 @@ def _take_over(draft: Draft, keep: Entity, other: Entity) -> None:
     own.detected, own.estimate = keep.detected or other.detected, keep.estimate or other.clone().estimate
     own.became = NOWHERE if keep.became == other.seq or other.became == NOWHERE else keep.became
     own.category = keep.category or other.category
+    if other.detected:
+        # The detector may go on calling it what it called the other.
+        names = dict.fromkeys([*keep.other_categories, other.category or "", *other.other_categories])
+        own.other_categories = [name for name in names if name not in ("", own.category)]
     own.unit, own.state_class = unit_of(keep) or unit_of(other), keep.state_class or other.state_class
     rewrite(draft, {step.number: _renumbered(step, successors) for step in steps})
     draft.header.rewrites = draft.index.header.rewrites + 1

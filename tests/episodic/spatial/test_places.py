@@ -168,6 +168,15 @@ def test_two_instances_that_were_seen_side_by_side_merge_into_the_one_seen_last(
     assert local.check().problems == []
 
 
+def test_a_merged_instance_is_still_known_by_the_other_ones_category(local):
+    stool = {"category": "stool", "position": [3, 1]}
+    local.observe_many(looks(0, chair(2, 0)) + looks(1000, stool))
+    local.entities.merge("chair 1", "stool 1")
+    local.observe_many(looks(2000, stool))
+    assert spots(local.instances()) == spots(local.instances("stool")) == [("chair 1", 3, 1)]
+    assert local.check().problems == []
+
+
 def test_an_import_goes_on_where_the_export_stopped(open_space, tmp_path):
     observations, old, new = two_patrols(), open_space(), open_space()
     old.observe_many(observations[:500])
