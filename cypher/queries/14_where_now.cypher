@@ -1,7 +1,7 @@
 // Where everything is now
-// What `where` says of each entity: its last place, when it was last seen there, and its state.
+// What `where` says of each entity that hasn't vanished: its last place, when it was last seen there, and its state.
 MATCH (entity:Entity {space: 'demo'})
-WHERE entity.last_seen IS NOT NULL OR entity.state IS NOT NULL
+WHERE (entity.last_seen IS NOT NULL OR entity.state IS NOT NULL) AND entity.gone IS NULL
 RETURN entity.label AS entity, entity.last_location AS place,
        CASE WHEN entity.last_seen IS :: ZONED DATETIME NOT NULL
             THEN datetime({datetime: entity.last_seen, timezone: 'UTC'}) END AS last_seen,

@@ -1,6 +1,6 @@
 // Time per day
 // How often one event began on each day, and how long it lasted. Time past midnight counts for the next day.
-WITH 'take a shower' AS name
+WITH 'sleep' AS name
 CALL (name) {
   MATCH (:Event {space: 'demo', label: name})<-[involves:INVOLVES]-(:Episode)
   WHERE involves.first_time IS :: ZONED DATETIME NOT NULL

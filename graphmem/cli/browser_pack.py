@@ -21,7 +21,7 @@ commands = typer.Typer()
 
 # As they stand in cypher/queries, the queries can be pasted once the demo is loaded. A pack replaces these.
 _SPACE, _ZONE, _POINT = "'demo'", "'UTC'", "{x: 0.0, y: 0.0}"
-_THING, _SUBJECT, _MENTIONED, _EVENT = "'Keys'", "'Ana'", "'Blue coat'", "'take a shower'"
+_THING, _SUBJECT, _MENTIONED, _EVENT = "'Keys'", "'Ana'", "'Blue coat'", "'sleep'"
 _NAMES, _NO_NAME = (_THING, _SUBJECT, _MENTIONED, _EVENT), "write a label here"
 _EPISODES, _FACTS, _NOTES = 200, 1_000, 20
 
@@ -35,9 +35,11 @@ def browser_pack(
 ) -> None:
     """Write ready-made queries and a style, as files to drop on Neo4j Browser."""
     chosen = {_SPACE: literal(space_name(space))} | dict.fromkeys(_NAMES, literal(_NO_NAME))
+    lacking: set[str] = set()
     try:
         with asking(store, space) as mem:
             chosen |= _taken_from(mem)
+            lacking = _without_data(mem, chosen)
             if "://" not in store and space in mem.spaces():
                 remark(f"Browser sees only Neo4j; move the space there from {store} with export and import")
     except Error as error:
@@ -47,6 +49,8 @@ def browser_pack(
     folder.mkdir(parents=True, exist_ok=True)
     with ZipFile(queries, "w") as archive:
         for path in sorted((cypher_folder() / "queries").glob("*.cypher")):
+            if path.stem[3:] in lacking:
+                continue
             title, _, text = path.read_text("utf-8").partition("\n")
             # Browser makes a folder of favourites from the archive's folder, and titles from first lines.
             text = written.sub(lambda found: chosen[found[0]], text)
@@ -75,7 +79,7 @@ def _taken_from(mem: Memory) -> dict[str, str]:
         _THING: _commonest(things),
         _SUBJECT: _commonest(Counter(fact.subject for fact in mem.facts.match(limit=_FACTS))),
         _MENTIONED: next((node.label for node in targets if node and node.node_type == "entity"), None),
-        _EVENT: next((str(row.key) for row in mem.measure(by="event")), None),
+        _EVENT: next((str(row.key) for row in mem.measure(by="event") if row.seconds), None),
         _ZONE: connection_of(mem).call(INFO).timezone,
     }
     chosen = {written: literal(name) for written, name in names.items() if name}
@@ -83,6 +87,34 @@ def _taken_from(mem: Memory) -> dict[str, str]:
         x, y, *_ = nearest.position or (0, 0)
         chosen[_POINT] = f"{{x: {x:.2f}, y: {y:.2f}}}"
     return chosen
+
+
+def _without_data(mem: Memory, chosen: dict[str, str]) -> set[str]:
+    """Returns the names of the queries that would give nothing. A space that is still empty gets them all."""
+    stats, unnamed = mem.stats(), literal(_NO_NAME)
+    nodes, edges = stats.nodes, stats.edges
+    has_data = {
+        "map_of_places": nodes["location"],
+        "typical_where": edges["typical_in"],
+        "things_and_places": edges["typical_in"],
+        "episode_and_neighbours": nodes["episode"],
+        "one_day": nodes["episode"] or stats.open_streams,
+        "object_history": chosen[_THING] != unnamed,
+        "causes": edges["caused_by"],
+        "what_follows_what": edges["followed_by"],
+        "facts_about_a_thing": chosen[_SUBJECT] != unnamed,
+        "notes_about_a_thing": chosen[_MENTIONED] != unnamed,
+        "lesson_and_evidence": mem.lessons(),
+        "people_and_their_facts": any(fact.object_id is not None for fact in mem.facts.match(limit=_FACTS)),
+        "where_now": edges["typical_in"] or _POINT in chosen or mem.measure(by="state"),
+        "when_last": mem.measure(by="event"),
+        "time_per_day": chosen[_EVENT] != unnamed,
+        "what_is_near": _POINT in chosen,
+        "open_frames": stats.open_streams,
+        "learned_causes": any(cause.origin == "inferred" for cause in mem.causes()),
+        "routines": mem.routines(),
+    }
+    return {name for name, data in has_data.items() if not data and any(nodes.values())}
 
 
 def _commonest(counts: Counter[str]) -> str | None:

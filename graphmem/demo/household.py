@@ -110,7 +110,22 @@ def observations() -> list[dict[str, Any]]:
     rows.sort(key=lambda row: row["time"])
     named = [{"id": f"demo-{number}", **row} for number, row in enumerate(rows)]
     named += ({"id": f"demo-light-{number}", **row} for number, row in enumerate(_lights(rows)))
+    named += ({"id": f"demo-night-{number}", **row} for number, row in enumerate(_nights(rows)))
     return sorted(named, key=lambda row: row["time"])
+
+
+def _nights(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Reports each night's sleep with its end, as a watch would."""
+    beds, wakings = (
+        [row["time"] for row in rows if row.get("events") == [e]] for e in ("go to bed", "wake up")
+    )
+    for bed, waking in zip(beds, wakings[1:], strict=False):
+        yield {
+            "time": bed + timedelta(minutes=30),
+            "end_time": waking,
+            "stream": "watch",
+            "events": ["sleep"],
+        }
 
 
 def _lights(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

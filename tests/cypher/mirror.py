@@ -59,6 +59,11 @@ def assert_cypher_sees_what_python_sees(mem, cypher):
         expected = [known.last and known.last.location, known.last and known.last.last_seen, known.state]
         assert shown == (expected if known.node_id == id_ else [None] * 3), known.label
 
+    for id_, gone in rows(
+        "MATCH (e:Entity {space: $s}) WHERE e.last_location IS NOT NULL RETURN e.id, e.gone"
+    ):
+        assert bool(gone) == (mem.where(id_).last.until is not None), id_
+
     occurrences = defaultdict(list)
     for each in reversed(mem.timeline()):
         for event in set(each.events):
@@ -89,3 +94,24 @@ def assert_cypher_sees_what_python_sees(mem, cypher):
     lacking = "MATCH (:Episode {space: $s})-[i:INVOLVES]->() WHERE i.last_time IS NULL RETURN count(*)"
     assert rows(lacking) == [(0,)]
     assert mem.check().problems == []
+
+
+def assert_lists_the_day(mem, rows, day):
+    """`rows` are those of "One day's timeline"."""
+    frames = [mem.frame(stream) for stream in mem.stats().open_streams]
+    parts = [
+        *mem.episodes.list_all(since=day, overlap=True),
+        *(f for f in frames if f.end_time.date() >= day.date()),
+    ]
+    assert [(native(start), native(end)) for start, end, *_ in rows] == sorted(
+        (p.start_time, p.end_time) for p in parts
+    )
+
+
+def assert_follows(mem, rows, label):
+    """`rows` are those of "An object's history"."""
+    episodes = dict.fromkeys(each.episode_id or "open frame" for each in mem.timeline(label))
+    assert [episode for _, _, episode in rows] == list(episodes)[:50]
+    assert [place for _, place, _ in rows] == [
+        mem.where(label, at=native(at)).last.location for at, _, _ in rows
+    ]

@@ -1,5 +1,7 @@
 """A pack is written for its space, and its answers equal the Python calls'."""
 
+import json
+import re
 from datetime import datetime
 from zipfile import ZipFile
 
@@ -8,7 +10,7 @@ from typer.testing import CliRunner
 
 import graphmem
 from graphmem.cli import app
-from tests.cypher.mirror import THINGS, native, unruly
+from tests.cypher.mirror import THINGS, assert_follows, assert_lists_the_day, native, unruly
 
 # A name that would end a string, and holds what a pack replaces.
 NAP = "nap' \\ 'demo' 'UTC'"
@@ -37,6 +39,11 @@ def test_the_answers_equal_the_python_calls(open_space, store, cypher, tmp_path)
         mem.observe(time=f"2026-{start}", end_time=f"2026-{end}", location="Den", events=[NAP], stream="naps")
     aloft = [{"label": "Drone", "position": [1.5, 4, 30]}, {"label": "Cart", "position": [-2, 7.25]}]
     mem.observe(time="2026-03-12", entities=aloft, stream="air")
+    for present in (True, False):
+        lamp = {"label": "Lamp", "present": present}
+        mem.observe(time=f"2026-03-12T0{2 - present}:00", location="Den", entities=[lamp], stream="air")
+    for label in set(THINGS) - {"Lamp", "Cart"}:
+        mem.observe(time="2026-03-12T03:00", location="Den", entities=[label], stream="air")
     mem.facts.add("Cart", "carries", "Mug")
     mem.remember("The Lamp is new")
     texts, warnings = pack(tmp_path, "--store", store, "--space", mem.name)
@@ -45,6 +52,8 @@ def test_the_answers_equal_the_python_calls(open_space, store, cypher, tmp_path)
     assert warnings == ""
 
     known = [mem.where(label) for label in sorted([*THINGS, "Bo", "Drone"])]
+    assert [each.label for each in known if each.last.until] == ["Lamp"]
+    known = [each for each in known if not each.last.until]
     assert answers["where_now"] == [(w.label, w.last.location, w.last.last_seen, w.state) for w in known]
     events = [node.label for node in mem.graph.get_nodes_by_type("event")]
     assert {event: (time, count) for event, time, count in answers["when_last"]} == {
@@ -63,12 +72,28 @@ def test_the_answers_equal_the_python_calls(open_space, store, cypher, tmp_path)
         stream: mem.frame(stream).end_time for stream in mem.stats().open_streams
     }
 
-    latest = mem.episodes.list_recent(1)[0].start_time
-    day = mem.episodes.list_all(since=datetime.combine(latest.date(), datetime.min.time()))
-    assert [row[0].isoformat() for row in answers["one_day"]] == [e.start_time.isoformat() for e in day]
+    assert_lists_the_day(mem, answers["one_day"], datetime(2026, 3, 12))
     assert answers["growth_by_day"][0][0] == mem.timeline()[-1].time.date()
     assert answers["facts_about_a_thing"][0][:3] == ("Cart", "carries", "Mug")
     assert answers["object_history"] and answers["notes_about_a_thing"]
+
+
+@on_neo4j
+def test_a_thing_is_followed_through_a_real_home(open_space, store, cypher, data, tmp_path):
+    lines = (data / "homes/kasteren_a/observations.jsonl").read_text(encoding="utf-8").splitlines()
+    (mem := open_space()).observe_many(map(json.loads, lines[:300]))
+    texts, _ = pack(tmp_path, "--store", store, "--space", mem.name)
+    (history,) = (text for name, text in texts.items() if "object_history" in name)
+    assert_follows(mem, cypher(history), re.search("label: '(.*)'", history)[1])
+    assert [name for name, text in texts.items() if not cypher(text)] == []
+
+
+def test_a_query_that_the_space_has_no_data_for_is_left_out(tmp_path):
+    with graphmem.open(tmp_path / "m.db") as mem:
+        mem.observe(location="Hall", events=["knock"])
+    texts, _ = pack(tmp_path, "--store", str(tmp_path / "m.db"))
+    names = {name.rpartition("/")[2][3:-7] for name in texts}
+    assert names == {"map_of_places", "one_day", "growth_by_day", "when_last", "open_frames"}
 
 
 def test_an_empty_or_unreadable_space_gets_a_warning_and_a_pack_of_its_own(tmp_path):

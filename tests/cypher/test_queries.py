@@ -9,6 +9,7 @@ import pytest
 import graphmem
 from graphmem.demo import ROOMS, household, load
 from graphmem.engine.store.cypher_files import cypher_folder
+from tests.cypher.mirror import assert_follows, assert_lists_the_day
 from tests.serving import run
 
 # The lights report no place.
@@ -99,18 +100,22 @@ def test_the_latest_episode_comes_with_its_place_event_and_predecessor(answer, d
 
 
 @query("one_day")
-def test_one_day_lists_the_last_days_episodes_in_order(answer, demo):
-    expected = demo.episodes.list_all(since=household.LAST_DAY)
-    assert [(start.to_native(), place, why) for start, _, place, _, why in answer] == [
-        (episode.start_time, episode.location_label, episode.boundary_reason) for episode in expected
-    ]
-    assert "go out" in answer[0][3]
+def test_one_day_lists_what_reaches_into_the_last_day_in_order(answer, demo):
+    assert_lists_the_day(demo, answer, household.LAST_DAY)
+    assert (answer[0][0].day, answer[0][3][-1]) == (household.LAST_DAY.day - 1, "sleep")
+    assert answer[-1][3] == [event.label for event in demo.frame().events]
 
 
 @query("object_history")
 def test_an_objects_history_agrees_with_its_timeline(answer, demo):
-    assert [row[2] for row in answer] == list(dict.fromkeys(o.episode_id for o in demo.timeline("Keys")))
+    assert_follows(demo, answer, "Keys")
     assert [row[1] for row in answer[:2]] == ["Hall", "Garden"]
+
+
+def test_time_per_day_is_of_something_that_takes_time(queries, demo, cypher):
+    days = demo.measure(event="sleep", every="day")
+    assert [row[3] for row in cypher(queries["time_per_day"])] == [day.seconds for day in days]
+    assert min(day.seconds for day in days) > 0
 
 
 @query("causes")

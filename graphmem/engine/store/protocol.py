@@ -27,6 +27,8 @@ class Involvement(Struct, gc=False):
     micros: int
     # For an event that happened more than once, each start and its microseconds.
     occurrences: list[tuple[int, int]] | None = None
+    # For an entity, the ids of the places where it was seen, in order of its last sighting in each.
+    places: list[str] | None = None
 
 
 class ShownFrame(NamedTuple):

@@ -39,6 +39,9 @@ def upgrade_receipts(space: Space, request: Nothing) -> None:
         for hour in _upgraded_hours(draft) if draft.header.old_receipts else ():
             draft.forgets = True
             hour.store(draft)
+        if draft.header.old_receipts:
+            # Cypher sees more of the steps than it did in those formats.
+            draft.header.shown_below = 0
         draft.header.old_receipts = False
 
 

@@ -5,11 +5,12 @@ or a refresh, gets them a page of nodes at a time, and its header says how far t
 """
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from graphmem.core.edge_keys import node_of, unpack
 from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.operation import Nothing
-from graphmem.core.records import Entity, EpisodeRecord, Latest, Location, Step
+from graphmem.core.records import NOWHERE, Entity, EpisodeRecord, Latest, Location, Step
 from graphmem.engine.store.protocol import Changeset, Involvement
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
@@ -48,7 +49,7 @@ def show(draft: Draft, changes: Changeset) -> None:
     )
     episodes = [node for node in changes.new_nodes if isinstance(node, EpisodeRecord)]
     episodes += draft.nodes(sorted(again))
-    changes.involvements = {episode.seq: _involvements(episode.steps) for episode in episodes}
+    changes.involvements = {episode.seq: _involvements(draft, episode.steps) for episode in episodes}
     _show_entities(draft, changes, page)
     show_frames(draft, changes, everything=first == 0 != beyond)
 
@@ -117,7 +118,7 @@ def _sightings(draft: Draft, steps: dict[int, Step]) -> dict[int, list[Change]]:
     return found
 
 
-def _involvements(steps: list[Step]) -> dict[int, Involvement]:
+def _involvements(draft: Draft, steps: list[Step]) -> dict[int, Involvement]:
     found: dict[int, Involvement] = {}
     for step in steps:
         for seen in step.sightings:
@@ -129,6 +130,12 @@ def _involvements(steps: list[Step]) -> dict[int, Involvement]:
                     known.first, known.last = min(known.first, step.time), max(known.last, seen.until)
                     known.count += seen.count
                     known.micros += micros
+    placed = ((seen.until, seen.entity, seen.place) for s in steps for seen in s.sightings if seen.present)
+    for (entity, place), _ in sorted(
+        {(e, p): until for until, e, p in sorted(placed)}.items(), key=itemgetter(1)
+    ):
+        if place != NOWHERE:
+            found[entity].places = [*(found[entity].places or ()), draft.thing(place).id]
     occurrences: dict[int, list[tuple[int, int]]] = {}
     for step in steps:
         for event, start, micros in occurrences_in(step) if step.events or step.noticed else ():

@@ -15,8 +15,8 @@ from graphmem.engine.store.protocol import Involvement, ShownFrame
 NODE_TIMES = ("created_at", "updated_at")
 EDGE_NAMES = frozenset({"id", "weight", "seconds", *NODE_TIMES})
 # What follows from the steps: on an entity, and on an episode's INVOLVES.
-LATEST_NAMES = ("last_location", "last_seen", "state")
-INVOLVEMENT_NAMES = ["first_time", "last_time", "count", "starts", "durations"]
+LATEST_NAMES = ("last_location", "last_seen", "state", "gone")
+INVOLVEMENT_NAMES = ["first_time", "last_time", "count", "starts", "durations", "location_ids"]
 _MAX_KEY = 128
 
 
@@ -59,6 +59,9 @@ def visible_properties(node: Node) -> dict[str, Any]:
         position = position or latest.position
         if latest.location is not None:
             properties.setdefault("last_location", latest.location)
+        is_missed = latest.location is not None and not latest.lasts
+        if is_missed or (isinstance(node, Entity) and node.positioned_at is not None and not node.present):
+            properties.setdefault("gone", True)
         if latest.state is not None:
             properties.setdefault("state", latest.state)
     if position and is_on_map(position):
@@ -104,7 +107,7 @@ def edge_row(space: str, edge: Edge) -> list[Any]:
 
 def involvement_row(shown: Involvement) -> list[Any]:
     each = _occurrence_lists(shown.occurrences) if shown.occurrences else (None, None)
-    return [shown.first, shown.last, shown.count, shown.micros / SECOND, *each]
+    return [shown.first, shown.last, shown.count, shown.micros / SECOND, *each, shown.places]
 
 
 def frame_row(space: str, key: str, frame: ShownFrame) -> list[Any]:

@@ -115,7 +115,8 @@ SET_NODE: Final = """
 # For `shown` as `involvement_row` makes it, or null.
 _SET_INVOLVEMENT: Final = """r.first_time = $epoch + duration({microseconds: shown[0]}),
         r.last_time = $epoch + duration({microseconds: shown[1]}), r.count = shown[2], r.seconds = shown[3],
-        r.starts = [at IN shown[4] | $epoch + duration({microseconds: at})], r.durations = shown[5]"""
+        r.starts = [at IN shown[4] | $epoch + duration({microseconds: at})], r.durations = shown[5],
+        r.location_ids = shown[6]"""
 
 # For stored episodes. An edge on which the user has put a property of one of these names stays as it is.
 SHOW_INVOLVEMENTS: Final = (
