@@ -6,11 +6,12 @@ from itertools import chain
 import numpy as np
 
 from graphmem.core.records import NOWHERE
-from graphmem.core.times import LATEST
+from graphmem.core.times import LATEST, MINUTE
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.history_pages import SIGHTINGS, absent_from
 from graphmem.episodic.episodes.step_index import history_of
+from graphmem.episodic.episodes.tracks import Track
 from graphmem.episodic.history.limits import at_most
 from graphmem.episodic.history.moves import Found, Spots, carried, instance_changes
 from graphmem.episodic.history.name_resolution import occupants, region_named
@@ -20,6 +21,9 @@ from graphmem.episodic.history.sources import rule_spans
 from graphmem.episodic.history.span_table import END, START
 from graphmem.episodic.history.states import reports_of
 from graphmem.episodic.history.stays import Stays
+
+# A longer pause parts one run, such as a robot's patrol, from the next.
+BETWEEN_RUNS = 30 * MINUTE
 
 
 def changes(space: Space, request: Changes) -> list[Change]:
@@ -55,9 +59,21 @@ def changes(space: Space, request: Changes) -> list[Change]:
                 category=e.category,
                 position=c.position,
                 from_position=c.from_position,
+                first_look=c.kind == "appeared" and _is_first_look(snapshot, c),
             )
             for c, e in sorted(found, key=lambda pair: pair[0].time)
         ]
+
+
+def _is_first_look(snapshot: Snapshot, change: Found) -> bool:
+    """True unless the place, or without one the space, was observed on an earlier run."""
+    history = history_of(snapshot)
+    tracks: list[Track] = [history.place(place) for place in change.places if place >= 0]
+    known = [
+        np.append(track.times[: track.rows_before(change.time)], change.time)
+        for track in tracks or [history.all]
+    ]
+    return not any((np.diff(times) > BETWEEN_RUNS).any() for times in known)
 
 
 def position_changes(snapshot: Snapshot, stays: Stays, since: int, until: int) -> Iterator[Found]:

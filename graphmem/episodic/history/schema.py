@@ -120,6 +120,9 @@ class Change(Model):
     category: str | None = None
     position: list[float] | None = Field(default=None, description="Where it came to, or vanished from")
     from_position: list[float] | None = Field(default=None, description="Where it moved or vanished from")
+    first_look: bool = Field(
+        default=False, description="It appeared where nobody had looked on an earlier run"
+    )
 
     @property
     def id(self) -> str:

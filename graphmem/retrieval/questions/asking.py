@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from graphmem.core.errors import Ambiguous, InvalidInput, NotFound
+from graphmem.core.models import Rows
 from graphmem.engine.transactions.access import Space
 from graphmem.episodic.history.past import Past
 from graphmem.retrieval.questions.declining import Declined
@@ -16,6 +17,7 @@ from graphmem.retrieval.questions.reader.reading import Reading, read
 from graphmem.retrieval.questions.reader.subjects import FIELDS
 from graphmem.retrieval.questions.schema import MAX_QUESTION, Answer, Ask, Glossary, NamesAsked
 from graphmem.retrieval.questions.suggesting import suggestions
+from graphmem.retrieval.questions.tracing import trails_of
 from graphmem.retrieval.recall.pipeline import retrieve
 from graphmem.retrieval.recall.schema import Recall
 from graphmem.semantic.facts.triple_index import TripleIndex
@@ -37,11 +39,12 @@ def ask(space: Space, request: Ask) -> Answer:
             choices = choices_in(scene, asked) if isinstance(asked, str) else []
             reading = read(scene, choices) if isinstance(asked, str) else Reading(asked, None)
             answer = answered(scene, reading)
+            answer.trails = Rows(trails_of(scene, answer))
         except (Declined, Ambiguous, NotFound) as reason:
             if isinstance(reason, NotFound) and not isinstance(asked, str):
                 raise
-            cue = Recall(**request.model_dump(exclude={"query", "after"}, exclude_none=True))
-            found = retrieve(snapshot, cue, counts_access=True) if request.text else None
+            cue = Recall(**request.model_dump(exclude={"query", "after", "recall"}, exclude_none=True))
+            found = retrieve(snapshot, cue, counts_access=True) if request.text and request.recall else None
             answer = Answer(
                 understood=False, text=f"{reason}.", query=reading and reading.query, recollection=found
             )

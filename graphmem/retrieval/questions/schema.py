@@ -10,6 +10,7 @@ from graphmem.core.models import Model, Request, Rows
 from graphmem.core.operation import Embeds, Operation, Period
 from graphmem.core.times import Time
 from graphmem.core.values import Finite, Id, Label, Labels, Vector
+from graphmem.episodic.causes.schema import Link
 from graphmem.episodic.history.schema import Change, Span
 from graphmem.episodic.prediction.schema import Oddity
 from graphmem.episodic.spatial.schema import Located
@@ -108,6 +109,7 @@ _TAKEN_FILTERS = {
     "routines": ("events", "hours", "weekdays"),
     "summary": ("since", "until"),
 }
+MAX_TRAILS = 8
 Names = Annotated[Labels, Field(max_length=MAX_NAMES)]
 
 
@@ -249,8 +251,7 @@ class Query(Filters):
         needs_per = is_amount and (self.pick == "each" or (self.want == "count" and self.pick))
         needs_per = needs_per or (self.want == "duration" and self.pick in ("most", "least"))
         needs = {
-            f"{self.want} needs a category": self.want in ("instances", "nearest", "search")
-            and not self.category,
+            f"{self.want} needs a category": self.want == "search" and not self.category,
             f"{self.want} needs events, or entities and a state": self.want in ("cause", "effects")
             and not (self.events or (self.entities and self.state)),
             "property needs the name of one": self.want == "property" and not self.property,
@@ -288,6 +289,16 @@ class Series(Model):
     values: list[float]
 
 
+class Trail(Model):
+    """Some of an answer's evidence as a way through the graph, such as from a thing to its place."""
+
+    _brief = ("labels",)
+
+    node_ids: list[str]
+    labels: list[str]
+    links: list[str] = Field(description="The word between each node and the next")
+
+
 class Answer(Model):
     """What `ask` found. `str(answer)` is the sentence."""
 
@@ -303,6 +314,8 @@ class Answer(Model):
     evidence: Rows[Span | Fact | Change | Oddity | Located] = Field(
         default_factory=Rows, description=f"The latest {MAX_EVIDENCE} behind the answer"
     )
+    trails: Rows[Trail] = Field(default_factory=Rows, description="The evidence, for drawing")
+    chain: Rows[Link] = Field(default_factory=Rows, description="Of causes, from the effect back")
     notes: Rows[Note] = Field(default_factory=Rows, description="Where notes are the answer")
     series: Series | None = Field(default=None, description="Where days, places or options were compared")
     recollection: Recollection | None = Field(default=None, description="Ordinary recall, if it was declined")
@@ -344,6 +357,7 @@ class Ask(Request):
     after: Earlier | None = Field(default=None, description="The answer that this question follows")
     now: Time | None = Field(default=None, description="When it is asked; nothing later counts")
     stream: Id | None = None
+    recall: bool = Field(default=True, description="Whether a question that is declined is recalled")
     vector: Vector | None = Field(default=None, description="For the recall of a question that is declined")
     embedder: Label | None = Field(default=None, description="The name of what made `vector`")
 

@@ -126,6 +126,7 @@ class Stats(Info):
     nodes: dict[str, int]
     edges: dict[str, int]
     open_streams: list[str] = Field(description="The streams that have an open frame")
+    latest_streams: list[str] = Field(description="Up to 500 of those, the latest to observe first")
 
 
 ADD_NODE: Operation[NewNode, GraphNode] = Operation(

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
+from heapq import nlargest
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from graphmem.core.times import to_datetime
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.semantic.graph.schema import Growth, GrowthRequest, Info, Revision, Stats
+
+LATEST_STREAMS = 500
 
 
 def info(space: Space, request: Nothing) -> Info:
@@ -32,6 +35,7 @@ def stats(space: Space, request: Nothing) -> Stats:
     with space.reading() as snapshot:
         nodes = np.bincount(snapshot.index.types, minlength=len(NODE_CODES) + 1)
         edges = np.bincount(type_code_of(snapshot.index.edges.outgoing()[0]), minlength=len(EDGE_TYPES))
+        ends = {name: stream.frame.last for name, stream in snapshot.index.streams.items() if stream.frame}
         return Stats(
             space=snapshot.name,
             format=FORMAT,
@@ -39,7 +43,8 @@ def stats(space: Space, request: Nothing) -> Stats:
             embedder=snapshot.header.embedder,
             nodes={kind: nodes.item(code) for kind, code in NODE_CODES.items()},
             edges={kind.value: edges.item(code) for code, kind in enumerate(EDGE_TYPES)},
-            open_streams=sorted(name for name, stream in snapshot.index.streams.items() if stream.frame),
+            open_streams=sorted(ends),
+            latest_streams=nlargest(LATEST_STREAMS, ends, key=ends.__getitem__),
         )
 
 

@@ -15,6 +15,8 @@ def test_ask_counts_finds_the_nearest_and_knows_a_move_within_a_room(mem):
     mem.observe_many(looks(0, chair(2, 0), chair(4, 1)))
     mem.observe_many(looks(1000, chair(-1, 0), **behind) + looks(1050, chair(4, 1)))
     assert mem.ask("How many chairs are there?").value == 2
+    assert mem.ask("How many objects are there?").value == 2
+    assert mem.ask("closest thing to chair 1").value == "chair 2"
     nearest = mem.ask("where is the nearest chair?")
     assert (nearest.value, nearest.evidence[0].position, nearest.evidence[0].distance) == (
         "chair 1",

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from graphmem.demo import household
 from tests.households import at
 from tests.retrieval.questions.logs import check
 
@@ -40,6 +41,20 @@ def test_the_object_of_an_action(local):
         ("Where was the knife before I picked it up? | What else was in the room with the knife?", None),
     ]
     check(local, cases, at(90))
+
+
+def test_the_demo_as_a_newcomer_asks_it(local):
+    local.observe_many(household.observations())
+    cases = [
+        ("did i take my keys to work friday | did i shower today | is everything off in the kitchen", True),
+        ("was there a day i didnt cook dinner", False),
+        ("how many times did i go in the garden in march", 7),
+        ("what appliances weren't used today", []),
+        ("is the front door locked | what was i doing at 3pm on thursday | what did i have for dinner", None),
+        ("how many in the kitchen | are there more keys than mugs", None),
+    ]
+    check(local, cases, "2026-03-22T23:30")
+    assert "blue coat" in local.ask("what did ana say yesterday", now="2026-03-22T23:30").text
 
 
 def test_everyday_words_for_events(local):

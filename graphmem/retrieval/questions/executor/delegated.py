@@ -26,7 +26,8 @@ from graphmem.retrieval.questions.schema import MAX_LISTED, Query
 from graphmem.semantic.notes.listing import list_notes
 from graphmem.semantic.notes.schema import ListNotes, Note
 
-_QUOTED = 200
+# So many characters of so many notes are read out.
+_QUOTED, _READ_OUT = 200, 3
 SILENCE = HOUR
 
 
@@ -54,16 +55,22 @@ def notes(scene: Scene, query: Query) -> Result:
     asked = f"{whose}{wording.period(scene, query)}"
     if query.pick and found:
         note = found[0]
-        quoted = note.text[:_QUOTED] + "…" * (len(note.text) > _QUOTED)
         return Result(
-            [note.id], f"the {query.pick} note{asked}, at {shown(note.time)}, is “{quoted}”", notes=found
+            [note.id],
+            f"the {query.pick} note{asked}, at {shown(note.time)}, is {_quoted(note.text)}",
+            notes=found,
         )
     days = list(dict.fromkeys(note.time.date() for note in found))
     said = f"there {'is' if len(found) == 1 else 'are'} {counted(len(found), 'note')}{asked}"
     is_one_day = query.since and query.until and query.until - query.since <= timedelta(1)
-    return Result(
-        [n.id for n in found], said + f", dated {shown(days)}" * bool(days and not is_one_day), notes=found
-    )
+    said += f", dated {shown(days)}" * bool(days and not is_one_day)
+    if 0 < len(found) <= _READ_OUT:
+        said += f": {wording.listed([_quoted(note.text) for note in found])}"
+    return Result([note.id for note in found], said, notes=found)
+
+
+def _quoted(text: str) -> str:
+    return f"“{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}”"
 
 
 def changed(scene: Scene, query: Query) -> Result:

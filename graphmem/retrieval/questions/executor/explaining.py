@@ -181,7 +181,11 @@ def _explained(explanations: list[Explanation], evidence: list[Span]) -> Result:
     when = f" at {shown(told.effect_time)}" if told.effect_time else ""
     behind = [f"That was caused by {_because(link)}." for link in told.chain]
     return Result(
-        told.cause, f"“{told.effect}”{when} was caused by {_because(told)}", evidence, remarks=behind
+        told.cause,
+        f"“{told.effect}”{when} was caused by {_because(told)}",
+        evidence,
+        remarks=behind,
+        chain=[Link(**told.model_dump(exclude={"chain"})), *told.chain],
     )
 
 

@@ -153,7 +153,8 @@ def _check_claim(scene: Scene, filters: Filters, match: Match, spans: Spans, ask
         raise Declined(f"Nothing is recorded {'after' if match.anchor.relation == 'next' else 'before'} that")
     if match.anchor and not len(matching(scene, match.anchor.match)):
         raise Declined("There is no record of what that is timed by")
-    if match.when.is_moment and match.select.events and not selected(scene, match.select).have_lengths:
+    is_of_events = match.select.events or all(source.kind == "event" for source in spans.sources)
+    if match.when.is_moment and is_of_events and not _mostly_last(selected(scene, match.select)):
         raise Declined("That was observed without an end time, so whether it was going on is not known")
     is_own = any(source.known is not None for source in spans.sources)
     known = spans.known(scene) if is_own else scene.running
@@ -163,6 +164,10 @@ def _check_claim(scene: Scene, filters: Filters, match: Match, spans: Spans, ask
     else:
         known = known.intersection(scene.running)
     check_recorded(scene, asked, known, whose if is_own else "")
+
+
+def _mostly_last(spans: Spans) -> bool:
+    return bool(2 * (spans.lengths > 0).sum() >= len(spans))
 
 
 def _check_details(scene: Scene, select: Select) -> None:

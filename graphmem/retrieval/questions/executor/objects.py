@@ -27,12 +27,13 @@ def instances(scene: Scene, query: Query) -> Result:
         [each.label for each in found],
         f" in {wording.listed(query.locations)}" * bool(query.locations),
     )
-    said = f"what is believed present{scope}: {wording.listed(labels) if labels else f'no {query.category}'}"
+    said = f"what is believed present{scope}: {wording.listed(labels) if labels else 'none'}"
     return Result(labels, said, [each.model_copy(update={"distance": None}) for each in found])
 
 
 def nearest(scene: Scene, query: Query) -> Result:
     """Its value is the object's label, and its evidence has the position."""
+    noun = query.category or "object"
     others = scene.named(query.entities, Entity)
     fixes = [
         fix for fix in fixes_at(scene.snapshot, others, scene.known_until - 1) if is_on_map(fix.position)
@@ -42,14 +43,14 @@ def nearest(scene: Scene, query: Query) -> Result:
     point = fixes[0].position if others else _latest_pose(scene)
     found = [each for each in _around(scene, query, point[:2]) if each.id not in [e.id for e in others]]
     if not found:
-        return Result(None, f"no {'other ' * bool(others)}{query.category} is believed present")
+        return Result(None, f"no {'other ' * bool(others)}{noun} is believed present")
     best, origin = found[0], others[0].label if others else "the latest pose"
     spot = f"at ({', '.join(f'{n:.2f}' for n in best.position or ())})" + f" in {best.location}" * bool(
         best.location
     )
     return Result(
         best.label,
-        f"the nearest {query.category} is {best.label}, {spot}, {best.distance:.1f} m from {origin}",
+        f"the nearest {noun} is {best.label}, {spot}, {best.distance:.1f} m from {origin}",
         [best],
     )
 
@@ -68,17 +69,16 @@ def sought(scene: Scene, query: Query) -> Result:
     return Result(
         best.label,
         f"{said}: {best.reason.rstrip('.')}",
-        series=series_of({each.label: each.probability for each in leads}, ""),
+        series=series_of({each.label: each.probability for each in leads}, "probability"),
     )
 
 
 def _around(scene: Scene, query: Query, point: list[float]) -> list[Located]:
-    members = of_category(scene.snapshot, query.category or "")
+    members = of_category(scene.snapshot, query.category) if query.category else scene.entities()
+    noun = query.category or "object"
     if not members or any(entity.positioned_at is None and entity.seen_at is not None for entity in members):
         raise Declined(
-            f"Not every {query.category} has been given a position"
-            if members
-            else f"No {query.category} has been seen"
+            f"Not every {noun} has been given a position" if members else f"No {noun} has been seen"
         )
     is_past = scene.known_until <= (scene.snapshot.header.clock or 0)
     return near(

@@ -77,6 +77,7 @@ def run(scene: Scene, query: Query) -> Answer:
         query=query,
         evidence=Rows(result.evidence[-MAX_EVIDENCE:]),
         notes=Rows(result.notes),
+        chain=Rows(result.chain),
         series=result.series,
     )
 

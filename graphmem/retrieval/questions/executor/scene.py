@@ -9,6 +9,7 @@ from graphmem.core.errors import NotFound
 from graphmem.core.times import LATEST
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot, T
+from graphmem.episodic.causes.schema import Link
 from graphmem.episodic.history.name_resolution import things_named
 from graphmem.episodic.history.past import Past
 from graphmem.episodic.history.schema import Span
@@ -31,6 +32,7 @@ class Result:
     series: Series | None = None
     unit: str | None = None
     remarks: list[str] = field(default_factory=list)
+    chain: list[Link] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
 

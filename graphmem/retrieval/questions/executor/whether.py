@@ -99,7 +99,7 @@ def _quantified(scene: Scene, query: Query, found: Found) -> tuple[bool, str]:
     if not entities and query.state:
         raise Declined(f"Nothing there is known to be able to be {query.state}")
     value = not misses if query.quantifier == "all" else bool(len(spans)) == (query.quantifier == "any")
-    told = deciding or (entities if query.entities or query.kind else [])
+    told = deciding or (entities if query.entities or query.kind or query.quantifier == "all" else [])
     if told and query.at and not query.events and query.of in (None, "stays"):
         return value, standing.described(scene, told, query)
     if told and told == misses:

@@ -28,7 +28,11 @@ def read_comparison(draft: Draft) -> None:
     else:
         by = (
             "count"
-            if slots.said("verb", "use", "fire")
+            if any(
+                p.value in ("use", "fire") and "watch" not in p.words
+                for p in slots.phrases
+                if p.slot == "verb"
+            )
             or "visit" in " ".join(p.words for p in slots.phrases if p.slot == "verb")
             else None
         )
@@ -99,6 +103,10 @@ def read_limit(draft: Draft) -> None:
     if draft.want == "property":
         fields["property"] = slots.take("property")
     limit: Limit | None = slots.take("limit")
+    if limit and (limit.op, limit.unit) == (None, "times") and slots.find("pick", "first", "last"):
+        # "The last 3 times"
+        slots.add("number", limit.value)
+        return
     if limit is None:
         return
     bound, by = bound_of(limit), "count" if limit.unit == "times" else "time"

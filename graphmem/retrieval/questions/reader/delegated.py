@@ -37,12 +37,22 @@ def notes_query(scene: Scene, slots: Slots, head: Head) -> Fields | None:
     following = slots.after(picks[0]) if picks else None
     # "Last time" and "our last chat" are the conversation before this one, and "the last message" is one
     # note.
-    is_of_talk = following and "message" not in following.words and (picks[0].article or pick == "previous")
+    is_of_talk = (
+        following
+        and not following.words.startswith(("message", "thing"))
+        and (picks[0].article or pick == "previous")
+    )
     if pick and ("time" in picks[0].words or is_of_talk):
         pick = "previous" if pick != "first" else "?"
-    if not (periods or pick) or head.want not in ("what", "entity", "whether", "count"):
+    if not (periods or pick or "entities" in fields) or head.want not in (
+        "what",
+        "entity",
+        "whether",
+        "count",
+    ):
         raise Declined("Notes are listed for a period, and found by their words with recall")
     slots.take_all("noun", "thing", "day")
+    slots.take("someone", "any thing")
     if pronouns == {"i", "you"}:
         slots.take_all("link", "and")
     fields |= time_fields(scene, periods) | {"pick": "last" if pick == "latest" else pick}
@@ -86,10 +96,17 @@ def objects_query(scene: Scene, slots: Slots, head: Head) -> Fields | None:
         words = slots.take_all("name") + slots.take_all("unknown") + slots.take_all("part")
         slots.take("verb", "see", "put")
         return {"want": "search", "category": " ".join(p.words for p in slots.phrases if p in words)}
+    is_of_all = head.counts and head.want == "entity" and not head.group and slots.tense == "present"
+    if is_of_all and [phrase.words for phrase in slots.left if phrase.slot != "tense"] == ["there"]:
+        return {"want": "instances", "count": True}
     is_nearest = slots.take("manner", "nearest")
     is_count = head.counts and head.group and slots.tense in ("present", "does") and not slots.find("state")
     if not names or not (is_nearest or is_count):
         return None
+    if is_nearest and [phrase.prep for phrase in names] == ["to"] and head.want in ("entity", "what"):
+        # "The closest thing to the box"
+        slots.remove(*names, *slots.find("noun", "thing"))
+        return {"want": "nearest", "entities": names_of(scene, names[0].exact or names[0].things)}
     members = [each for each in names[0].things if each.positioned_at is not None]
     categories = {each.category for each in members}
     if is_count and (len(categories) != 1 or None in categories):

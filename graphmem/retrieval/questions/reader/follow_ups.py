@@ -68,8 +68,8 @@ def in_full(scene: Scene, text: str, earlier: Earlier) -> str | Query:
             if (p.slot in _KEPT and p.slot not in slots - {"prep"}) or p.value in ("first", "last")
         ]
         return _text([*new, *(p for p in old if p.slot == "tense" and "tense" not in slots), *kept])
-    if "unknown" in slots and not (opening and opening[0].strip()):
-        return rest
+    if ("unknown" in slots or slots == {"name"}) and not (opening and opening[0].strip()):
+        return text
     return _text(_overlaid(old, new))
 
 

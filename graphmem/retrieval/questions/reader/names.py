@@ -90,7 +90,10 @@ class Names:
             nouns = [each for each in terms if each not in terms_in("devices")] or terms
             if not (known | frozenset(place.own if place else ())).issuperset(terms):
                 continue
-            is_whole = terms_in("essential").intersection(own) <= set(terms)
+            # "Home" is not "come home", and neither is "come".
+            is_whole = terms_in("essential").intersection(own) <= set(terms) and not terms_in(
+                "essential"
+            ) >= set(terms)
             if is_whole if isinstance(thing, Event) else nouns[-1] in heads:
                 found.append(seq)
         return found

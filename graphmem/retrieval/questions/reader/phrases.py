@@ -36,6 +36,7 @@ _GRAMMAR = (
     "compare",
     "filler",
 )
+_LIGHT = {"take", "have", "do"}
 _TOKEN = re.compile(r"(?P<word>[^\W_]+)(?P<owns>'s\b|(?<=s)')?|[,;:?!]|\.(?!\w)")
 
 
@@ -201,9 +202,10 @@ class _Cutter:
         phrases = [[self._phrase(at, beyond, *sense) for sense in senses] for senses in (first, last)]
         stated, rest = phrases[1][: len(states)], phrases[1][len(states) :]
         # "Room" alone is any room, and not the living room.
-        unsure = (
-            [] if any(p.slot == "noun" and p.value in ("place", "thing", "person") for p in rest) else unsure
-        )
+        if any(p.slot == "noun" and p.value in ("place", "thing", "person") for p in rest):
+            # But "appliances" are those of that category, if there is one.
+            categories = ({key_of(getattr(t, "category", "") or "") for t in p.things} for p in unsure)
+            unsure = [p for p, own in zip(unsure, categories, strict=True) if own == {terms} != {("person",)}]
         # Nor is "take" alone the taking of a shower.
         is_light = len(words) == 1 and any(p.slot == "light" or p.value == "use" for p in rest)
         unsure = [phrase for phrase in unsure if not (is_light and phrase.value == "event")]
@@ -228,6 +230,14 @@ class _Cutter:
             len(words) == 1 or words[-1:] not in self._names.states or words[-1:] == terms[-1:] != ("open",)
         )
         tiers, found = self._names.meant(snapshot, words, terms, is_plain=is_plain), []
+        if at and self._words[at - 1].text == "to":
+            # "To work" is the way there, if that is an event too.
+            ways = [
+                seq
+                for way in ("leave for", "go to")
+                for seq in self._names.whole.get(key_of(way) + terms, ())
+            ]
+            tiers = [(ways, []), *tiers] if ways else tiers
         for kind in ("entity", "event", "location"):
             for rank, tier in enumerate(tiers):
                 exact, described = (
@@ -246,8 +256,15 @@ class _Cutter:
                     self._learn_properties(things)
                     break
         found.sort(key=lambda each: each[:3])
-        # What has the name itself rules out what is only described by it.
-        return [phrase for *_, phrase in found if phrase.exact or not found[0][-1].exact]
+        # What has the name itself rules out what is only described by it, but "shower" is also "take a
+        # shower".
+        return [
+            phrase
+            for *_, phrase in found
+            if phrase.exact
+            or not found[0][-1].exact
+            or all(set(key_of(t.label)) - set(terms) <= _LIGHT for t in phrase.things)
+        ]
 
     def _learn_properties(self, things: list[Any]) -> None:
         for thing in things[:_SAMPLED]:
@@ -304,7 +321,7 @@ class _Cutter:
             key = key_of(re.sub(r"^(start|stop|go|in|arrive at) ", "", meaning))
             if any(each in self._names.whole or each in self._names.zones for each in (key, *variants(key))):
                 return meaning
-        return meanings[0]
+        return meanings[-1]
 
     def _respelt(self, word: str) -> str:
         """Splits "ToiletFlush", and mends a name or weekday with a letter dropped, doubled or swapped."""

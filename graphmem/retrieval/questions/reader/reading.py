@@ -79,7 +79,7 @@ def read(scene: Scene, choices: list[Choices]) -> Reading:
     is_sought = any(each[0][0].value == "would" for each in choices)
     has_facts = bool(len(scene.snapshot.index.of_type("fact")))
     if (unknown and not (has_facts or is_sought)) or len(unknown) > 4:
-        raise Declined(f"Nothing here is known by “{unknown[0].words}”")
+        raise Declined(f"Nothing here is called “{unknown[0].words}”")
     for phrases in readings(choices):
         for rules in ([fact_query] * has_facts, RULES):
             try:
@@ -87,7 +87,7 @@ def read(scene: Scene, choices: list[Choices]) -> Reading:
                     return found
             except Declined as reason:
                 reasons.append(
-                    Declined(f"Nothing here is known by “{unknown[0].words}”")
+                    Declined(f"Nothing here is called “{unknown[0].words}”")
                     if unknown and rules is RULES
                     else reason
                 )

@@ -44,6 +44,11 @@ def sensors_meant(
     if quantities:
         rates = [table().quantities[key].rate for key in quantities if table().quantities[key].rate]
         found = [each for each, key in keyed if key in quantities]
+        if not found and quantities == ["temperature"]:
+            # A sensor that is only called "Attic" doesn't say what it measures.
+            found = [
+                e for e, key in keyed if key is None and not e.unit and any(e in p.exact for p in naming)
+            ]
         metered = [own_words(names, each) for each in found]
         found += [each for each, key in keyed if key in rates and own_words(names, each) not in metered]
     if not found:

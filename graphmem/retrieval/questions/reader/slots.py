@@ -96,6 +96,6 @@ class Slots:
         self.take_all("self", "i", "it")
         left = [p for p in self.left if p.slot not in _CONTEXT or p.value == "will"]
         if unknown := [phrase for phrase in left if phrase.slot in ("unknown", "part")]:
-            raise Declined(f"Nothing here is known by “{unknown[0].words}”")
+            raise Declined(f"Nothing here is called “{unknown[0].words}”")
         if left:
             raise Declined(f"“{left[0].words}” couldn't be fitted into the question")

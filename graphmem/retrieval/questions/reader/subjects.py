@@ -161,6 +161,7 @@ class Subject:
                 if here and phrase is not self._group and (self._state or self._want == "property")
                 else things
             )
+
         exact = [thing for thing in things if thing in phrase.exact]
         is_typed = any(words_of(thing.label) == words_of(phrase.words) for thing in exact)
         last = words_of(phrase.words)[-1]
@@ -321,7 +322,9 @@ class Subject:
                 and all(kind_of(e).safety or kind_of(e).key == "siren" for e in entities)
             )
             self.fields["state"] = (
-                everyday_word(entities[0], "on") if is_alarm else "open" if word == "opened" else word
+                everyday_word(entities[0], "on")
+                if is_alarm
+                else {"opened": "open", "run": "running"}.get(word or "", word)
             )
             self.verb = "start" if self.verb == "go" else self.verb
             is_act = self.state.words == "opened" or (

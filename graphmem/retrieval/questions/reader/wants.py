@@ -59,7 +59,7 @@ def _what(draft: Draft) -> str:
     if slots.tense != "did" and any(p.words.endswith(" time") for p in slots.find("pick", "first", "last")):
         return "time"
     if draft.head.ask in (None, "list") and not is_done and not slots.said("verb", "contain"):
-        if slots.find("pick", "first", "last") or slots.find("ordinal"):
+        if slots.find("pick", "first", "last", "earliest", "latest") or slots.find("ordinal"):
             return "time"
         if slots.find("total") or slots.find("pick", "longest", "shortest", *STATISTICS):
             return "duration"
