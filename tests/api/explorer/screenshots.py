@@ -1,6 +1,6 @@
 """Pictures of the explorer at both widths: `python -m tests.api.explorer.screenshots FOLDER [NAME…]`.
 
-The one called explorer.png is the README's.
+The manual has those called explorer, robot, cause and recall.
 """
 
 import sys
@@ -15,7 +15,11 @@ from tests.serving import serving
 
 # By name: the space, the rest of the address, and what is then clicked.
 SCENES = {
-    "explorer": ("demo", {"cue": "How long was I in the kitchen?"}, ".result.episode"),
+    "explorer": ("demo", {"cue": "How long was I in the kitchen last week?"}, None),
+    "cause": ("demo", {"cue": "Why did the hall light come on?"}, None),
+    "recall": ("demo", {"cue": "where are the keys?"}, ".result.note"),
+    "oddity": ("demo", {}, "#unusual .oddity"),
+    "robot": ("robot", {"cue": "What moved?"}, None),
     "overview": ("demo", {}, None),
     "growth": ("demo", {"view": "growth", "cue": "Where did I spend the most time?"}, None),
     "sensor": ("house", {"cue": "How cold did the attic get?"}, ".result.entity"),

@@ -42,7 +42,7 @@ def test_rankings_and_readings_are_charted_and_a_single_fact_is_not(see, space):
     house = space("house")
     see.visit(house)
     for question in see.texts(".question"):
-        assert house.ask(question).understood, question
+        assert house.ask(question, now="2026-03-31T23:50").understood, question
 
     see.ask("Where did I spend the most time?")
     series = house.ask("Where did I spend the most time?").series
@@ -55,7 +55,7 @@ def test_rankings_and_readings_are_charted_and_a_single_fact_is_not(see, space):
     assert see("#answer .line").count() == 1
 
     see.ask("At what times did I open the door?")
-    expect(see(".sentence")).to_contain_text(" more")
+    expect(see(".sentence")).to_contain_text("13 times, most recently")
     see("#answer summary").click()
     times = house.ask("At what times did I open the door?").value
     expect(see("#answer .value")).to_have_text(list(map(moment_of, times)))
@@ -93,6 +93,7 @@ def test_associations_have_scores_and_the_chosen_one_has_its_path_traced(see, sp
     while (opener := see("#results .more", has_text="and")).count():
         opener.first.click()
     assert see.ids(".result") == results_of(found)
+    see.click(see(".result").first)
     best = [each.id for kind in (found.notes, found.facts, found.episodes, found.nodes) for each in kind[:3]]
     assert set(see.ids(".node:not(.dim)")) == {id_ for each in best for id_ in found.why[each].node_ids}
 

@@ -52,7 +52,7 @@ def test_unusual_keeps_up_though_no_count_changes_and_the_watched_stream_stays(s
     expect(see("#unusual .oddity .quiet")).to_have_text([each.reason for each in oddities])
 
     # First the stream that the page chose, and then one that the viewer did.
-    for stream, thing in (("attic", "Fan"), ("cellar", "Pump")):
+    for stream, thing in (("door", "open the door"), ("cellar", "Pump")):
         if stream == "cellar":
             see.page.get_by_label("Stream", exact=True).select_option(stream)
         expect(see("#frame")).to_contain_text(thing)

@@ -1,6 +1,6 @@
 // What is in view lives in the address, so that links, reloading and Back all show the same.
 
-const FIELDS = ["space", "cue", "like", "k", "open", "at", "odd", "since", "until", "stream", "view"];
+const FIELDS = ["space", "cue", "like", "k", "open", "at", "odd", "since", "until", "back", "stream", "view"];
 export const NOTHING_OPEN = { open: null, at: null, odd: null };
 
 /** The fields of the address, each a text or null. Change them with `go`. */
@@ -29,7 +29,8 @@ export function go(changes, { replace = false } = {}) {
 export const openNode = (id) => go({ ...NOTHING_OPEN, open: id });
 
 /** `cue` is {cue: words}, {like: an episode's id, or "frame:" and a stream}, or {} for none. */
-export const inquire = (cue) => go({ ...NOTHING_OPEN, cue: null, like: null, k: null, view: null, ...cue });
+export const inquire = (cue) =>
+  go({ ...NOTHING_OPEN, back: null, cue: null, like: null, k: null, view: null, ...cue });
 
 addEventListener("popstate", read);
 read();

@@ -4,18 +4,30 @@ import { AXIS_HEIGHT, linear, textWidth, timeAxis, valueTicks } from "./axes.js"
 import { periodOf } from "./clock.js";
 import { fill, html, quiet, svg } from "./dom.js";
 import { folded, more } from "./lists.js";
-import { counted, derived, lengthOf, stored } from "./words.js";
+import { counted, derived, lengthOf, stored, withUnit } from "./words.js";
 
 const [TOP, PLOT_HEIGHT] = [7, 96];
-const FORMATS = { seconds: lengthOf, times: (count) => counted(count, "time"), reading: stored, derived };
+const FORMATS = {
+  seconds: lengthOf,
+  times: (count) => counted(count, "time"),
+  probability: (share) => `${Math.round(100 * share)}%`,
+  reading: stored,
+  derived,
+};
 
 /**
- * `series` is {title, unit, shape, points}. The shape "named" has points of {name, value}. "bars" and "line" have
+ * `series` is {title, unit, shape, points}, and has a `symbol` if its figures are in kWh or the like.
+ * The shape "named" has points of {name, value}. "bars" and "line" have
  * a `period`, and points of {name, value, since, until} in order of time, perhaps with `low` and `high`.
  */
 export function chart(name, series, width) {
-  const format = FORMATS[series.unit];
-  const caption = html("figcaption", {}, series.title);
+  const format = (value) => withUnit(FORMATS[series.unit](value), series.symbol);
+  const caption = html(
+    "figcaption",
+    {},
+    series.title,
+    series.symbol && html("span", {}, `, ${series.symbol}`),
+  );
   if (series.shape === "named")
     return html("figure", { class: "chart" }, caption, namedBars(name, series, format));
   const figureOf = ({ value, low, high }) =>
@@ -30,13 +42,13 @@ export function chart(name, series, width) {
 }
 
 function namedBars(name, { points }, format) {
-  const most = Math.max(...points.map(({ value }) => value)) || 1;
+  const most = Math.max(...points.map(({ value }) => Math.abs(value))) || 1;
   return more(
     name,
     points,
     ({ name, value }) => {
       const bar = html("i");
-      bar.style.width = `${(100 * value) / most}%`;
+      bar.style.width = `${(100 * Math.max(0, value)) / most}%`;
       return html("div", { class: "figure" }, html("span", {}, name), html("b", {}, format(value)), bar);
     },
     { first: 8 },
@@ -54,6 +66,8 @@ function plot({ title, unit, shape, points, period }, width, read) {
   const axis = timeAxis(period, x, TOP + PLOT_HEIGHT);
   const marker = svg("rect", { class: "pointer", y: TOP, height: PLOT_HEIGHT });
   const point = (event) => {
+    // A finger leaves as soon as it has tapped.
+    if (event.type === "pointerleave" && event.pointerType === "touch") return;
     const time = x.invert(event.clientX - event.currentTarget.getBoundingClientRect().left);
     const found = event.type === "pointerleave" ? null : points.findLast(({ since }) => since <= time);
     marker.setAttribute("x", found ? x.within(found.since) : 0);
@@ -67,6 +81,7 @@ function plot({ title, unit, shape, points, period }, width, read) {
       height: TOP + PLOT_HEIGHT + AXIS_HEIGHT,
       role: "img",
       "aria-label": title,
+      pointerdown: point,
       pointermove: point,
       pointerleave: point,
     },

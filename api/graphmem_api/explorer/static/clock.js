@@ -75,8 +75,10 @@ export const weekdayOf = formatter({ weekday: "short", day: "numeric", month: "s
 export const monthOf = formatter({ month: "short", year: "numeric" });
 export const dateOf = formatter({ day: "numeric", month: "short", year: "numeric" });
 export const fullDateOf = formatter({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
-export const hourOf = (time) => iso(wall(time)).slice(11, 16);
-export const secondOf = (time) => iso(wall(time)).slice(11, 19);
+// When the clocks go back an hour comes twice, and its second round says so.
+const round = (time) => (fromWall(wall(time)) < time ? " (2nd)" : "");
+export const hourOf = (time) => iso(wall(time)).slice(11, 16) + round(time);
+export const secondOf = (time) => iso(wall(time)).slice(11, 19) + round(time);
 export const momentOf = (time) => `${dateOf(time)}, ${hourOf(time)}`;
 
 /** From one time to another, with their seconds if they are close. */

@@ -1,6 +1,6 @@
 // The card of whatever is open: a node of any kind, or a moment.
 
-import { NOTHING_OPEN, address, go } from "./address.js";
+import { address } from "./address.js";
 import { momentOf, timeOf } from "./clock.js";
 import { byId, fill, html, quiet } from "./dom.js";
 import { episodeCard, loadEpisode } from "./episodes.js";
@@ -8,7 +8,7 @@ import { deepenings, folded, more } from "./lists.js";
 import { factCard, loadFact, loadNote, noteCard } from "./notes.js";
 import { isReady } from "./outline.js";
 import { Panel, notice } from "./panel.js";
-import { period } from "./period.js";
+import { closeCard, period } from "./period.js";
 import { chosenResult } from "./results.js";
 import { loadThing, thingCard } from "./things.js";
 import { loadMoment, momentCard } from "./unusual.js";
@@ -63,6 +63,8 @@ export const detail = new Panel({
     const card = node
       ? [(CARDS[node.node_type] ?? PLAIN)[1](data, element.clientWidth), properties(node)]
       : moment && momentCard(moment);
+    const noteTop = () => element.querySelector(".whole-note")?.getBoundingClientRect().top;
+    const top = noteTop();
     fill(byId("detail-title"), title);
     fill(
       element,
@@ -74,6 +76,9 @@ export const detail = new Panel({
       ),
     );
     if (isNew) panel.scrollTop = panel.parentElement.scrollTop = 0;
+    // Turns that are added above a note leave it where it is. One of the two scrolls, by the page's width.
+    else if (top !== undefined)
+      for (const part of [panel, panel.parentElement]) part.scrollTop += noteTop() - top;
   },
   blank(failure) {
     panel.hidden = !isOpen();
@@ -92,9 +97,8 @@ function properties({ node_id, node_type, properties }) {
   );
 }
 
-const close = () => go(NOTHING_OPEN);
-byId("close-detail").addEventListener("click", close);
+byId("close-detail").addEventListener("click", closeCard);
 addEventListener(
   "keydown",
-  ({ key }) => key === "Escape" && !document.querySelector("dialog[open]") && close(),
+  ({ key }) => key === "Escape" && !document.querySelector("dialog[open]") && closeCard(),
 );

@@ -5,7 +5,7 @@ import { dateOf, hourOf, momentOf, stretchOf, timeOf } from "./clock.js";
 import { button, classes, html, quiet } from "./dom.js";
 import { entry } from "./lists.js";
 import { openMoment } from "./period.js";
-import { changeOf, lengthOf, pointOf, shortened, stored } from "./words.js";
+import { changeOf, lengthOf, pointOf, shortened, stored, withUnit } from "./words.js";
 
 const ODD_KINDS = {
   time: "Odd time",
@@ -44,14 +44,14 @@ function objectEntry({ label, location, position, distance, node_id }) {
   return entry(
     "entity",
     label,
-    joined(location, pointOf(position), distance !== null && `${distance.toFixed(1)} m away`),
+    joined(location, position && pointOf(position), distance !== null && `${distance.toFixed(1)} m away`),
     ...opening(node_id),
   );
 }
 
-function spanEntry({ kind, label, entity, location, value, start, end, seconds }) {
+function spanEntry({ kind, label, entity, location, value, unit, start, end, seconds }) {
   const [from, to] = [timeOf(start), timeOf(end ?? start)];
-  const what = kind === "reading" ? stored(value) : label;
+  const what = kind === "reading" ? withUnit(stored(value), unit) : label;
   const text = entity && entity !== what && kind !== "event" ? `${entity}: ${what}` : what;
   const remark = joined(
     end ? stretchOf(from, to) : `since ${momentOf(from)}`,
@@ -71,7 +71,15 @@ export function oddityTime({ kind, time }) {
 
 export const oddityTag = ({ kind }) =>
   html("span", { class: classes("tag", kind === "missed" && "missed") }, ODD_KINDS[kind] ?? kind);
-export const openOddity = (oddity) => openMoment(timeOf(oddity.time), { odd: oddity.node_id });
+// The one that was opened last, with the reason that it was listed with.
+export let lastOddity = null;
+export const forgetOddity = () => (lastOddity = null);
+
+export function openOddity(oddity) {
+  lastOddity = oddity;
+  openMoment(timeOf(oddity.time), { odd: oddity.node_id });
+}
+
 export const isOpenOddity = (oddity) =>
   oddity.node_id === address.odd && timeOf(oddity.time) === timeOf(address.at);
 

@@ -1,13 +1,14 @@
 // The card of an episode, and the panel of a stream's open frame.
 
 import { address, go, inquire, openNode } from "./address.js";
-import { stretchOf } from "./clock.js";
+import { momentOf, stretchOf } from "./clock.js";
 import { button, byId, fill, html, quiet, titled } from "./dom.js";
 import { stepRow, stepsOf } from "./happenings.js";
-import { chip, more } from "./lists.js";
+import { chip, entry, more } from "./lists.js";
+import { visitsOf } from "./marks.js";
 import { isReady, outline, stretch } from "./outline.js";
 import { Panel, notice } from "./panel.js";
-import { counted, titleOf } from "./words.js";
+import { counted, stored, titleOf, withUnit } from "./words.js";
 
 const REASONS = new Map([
   ["location_change", "the observer moved to another place"],
@@ -21,9 +22,8 @@ const REASONS = new Map([
 ]);
 // An episode with more steps than are shown at first has its events summed up too, so that a rare one is seen.
 const FIRST_STEPS = { episode: 12, frame: 4 };
-const MAX_STREAMS = 500;
 
-function contents(kind, id, item, { steps, isCut }) {
+function contents(kind, id, item, { steps, isCut, placed = [], readings = [] }) {
   const { start, end } = stretch(item);
   const first = FIRST_STEPS[kind];
   const chips = (title, type, items, remark) => {
@@ -45,6 +45,8 @@ function contents(kind, id, item, { steps, isCut }) {
           fromEnd: kind === "frame",
         }),
       ),
+    placed.length > 0 && titled("Visits", more(`visits ${id}`, visitsOf(placed), visitRow, { first: 4 })),
+    readings.length > 0 && titled("Readings", more(`readings ${id}`, readings, readingRow, { first: 4 })),
     (steps.length > first || isCut) &&
       chips("Events", "event", rarestFirst, ({ count }) => (count > 1 ? `× ${count}` : null)),
     chips("Things", "entity", item.entities, ({ state }) => state),
@@ -52,15 +54,37 @@ function contents(kind, id, item, { steps, isCut }) {
   ];
 }
 
-export async function loadEpisode(api, id) {
-  const episode = await api.one("episodes", id);
-  return episode && { episode, told: await stepsOf(api, episode) };
+const visitRow = ([place, start, end]) => entry("location", place, stretchOf(start, end));
+
+function readingRow({ key, count, min, max, unit }) {
+  const range = min === max ? stored(min) : `${stored(min)} to ${stored(max)}`;
+  return entry("entity", `${key}: ${withUnit(range, unit)}`, counted(count, "reading"));
 }
 
-export function episodeCard({ episode, told }) {
+export async function loadEpisode(api, id) {
+  const episode = await api.one("episodes", id);
+  if (!episode) return null;
+  const [edge] = await api.get("edges", { source_id: id, edge_type: "next", limit: 1 });
+  const next = await (edge
+    ? api.one("episodes", edge.target_id)
+    : api.get("frame", { stream: episode.stream }));
+  return { episode, next, told: await stepsOf(api, episode) };
+}
+
+export function episodeCard({ episode, next, told }) {
   const { episode_id: id, boundary_reason: reason } = episode;
   return [
     contents("episode", id, episode, told),
+    next &&
+      titled(
+        "Led to",
+        entry(
+          "episode",
+          titleOf(next),
+          momentOf(stretch(next).start),
+          next.episode_id && (() => openNode(next.episode_id)),
+        ),
+      ),
     html(
       "p",
       { class: "reason" },
@@ -78,8 +102,8 @@ export function episodeCard({ episode, told }) {
 let firstStream = null;
 
 function watchedStream() {
-  const open = outline.data.stats.open_streams;
-  firstStream ??= open.includes("default") ? "default" : open[0];
+  const { open_streams, latest_streams } = outline.data.stats;
+  firstStream ??= open_streams.includes("default") ? "default" : latest_streams[0];
   return address.stream ?? firstStream ?? "default";
 }
 
@@ -95,8 +119,8 @@ new Panel({
     return { frame, told: frame && (await stepsOf(api, frame)) };
   },
   show({ frame, told }) {
-    const [watched, open] = [watchedStream(), outline.data.stats.open_streams];
-    const streams = [...new Set([...open.slice(0, MAX_STREAMS), watched])].sort();
+    const watched = watchedStream();
+    const streams = [...new Set([...outline.data.stats.latest_streams, watched])].sort();
     offer(streams, watched);
     const like = button("What is this like?", () => inquire({ like: `frame:${watched}` }));
     const none = `No frame is open${streams.length > 1 ? ` in “${watched}”` : ""}. The next observation starts one.`;

@@ -25,12 +25,13 @@ const hopsOf = (ids) => ids.slice(1).map((id, at) => [ids[at], id]);
 
 /**
  * `scene` is {nodes, edges, paths, light, traced}. Its nodes come in order of importance, and those that there is no
- * room for are left out. `light` maps ids to 0–1, or is null to light all alike. `traced` is a recall's path, if any.
+ * room for are left out. `light` maps ids to 0–1, or is null to light all alike. `traced` lists the ways that get
+ * arrows, each {node_ids, links}.
  * Returns how many nodes were drawn.
  */
 export function drawGraph(canvas, scene, open) {
   const { width, height } = canvas.getBoundingClientRect();
-  const traced = scene.traced?.node_ids ?? [];
+  const traced = [...new Set((scene.traced ?? []).flatMap(({ node_ids }) => node_ids))];
   const isTraced = ({ node_id }) => traced.includes(node_id);
   // The picture stays as it is when another path is traced, unless that path isn't in it.
   let { boxes, edges } = fitted(scene, scene.nodes, 1, width, height);
@@ -63,17 +64,24 @@ export function drawGraph(canvas, scene, open) {
     if (!isJoined(from) || !isJoined(to))
       ways.set(pair(from, to), wayBetween(byId.get(from), byId.get(to), boxes, isInView, "lit"));
   }
-  const hops = hopsOf(traced).map((hop) => hop.map((id) => byId.get(id)));
+  const links = new Map(
+    (scene.traced ?? []).flatMap(({ node_ids, links }) =>
+      hopsOf(node_ids).map((hop, step) => [pair(...hop), [hop, links[step]]]),
+    ),
+  );
+  const [hops, names] = [
+    [...links.values()].map(([hop]) => hop.map((id) => byId.get(id))),
+    [...links.values()],
+  ];
   const arrows = hops.map(
     ([from, to]) => from && to && from !== to && wayBetween(from, to, boxes, isInView, "arrow"),
   );
-  for (const hop of hopsOf(traced)) ways.delete(pair(...hop));
+  for (const key of links.keys()) ways.delete(key);
 
-  const cues = new Set(scene.paths.map((path) => path[0]));
+  const cues = new Set(scene.cues ?? scene.paths.map((path) => path[0]));
   const shapes = boxes.map((box) => nodeShape(box, cues.has(box.id), traced.includes(box.id), open));
   const taken = boxes.flatMap((box) => partsOf(box, 2));
-  const name = (way, step) =>
-    arrowName(way, scene.traced.edge_types[step], taken, arrows.filter(Boolean), width, height);
+  const name = (way, step) => arrowName(way, names[step][1], taken, arrows.filter(Boolean), width, height);
   fill(
     canvas,
     edges.map((edge) => edgeShape(ways.get(pair(edge.source_id, edge.target_id)), edge)),
@@ -99,7 +107,13 @@ function fitted(scene, nodes, least, width, height) {
       scene.edges.filter((edge) => at.has(edge.source_id) && at.has(edge.target_id)),
       onPaths,
     );
-    const links = edges.map((edge) => ({
+    // Evidence may join two nodes that no edge does.
+    const unjoined = (scene.traced ?? [])
+      .flatMap(({ node_ids }) => hopsOf(node_ids))
+      .filter((hop) => hop.every((id) => at.has(id)))
+      .filter((hop) => !edges.some((edge) => pair(edge.source_id, edge.target_id) === pair(...hop)))
+      .map(([source_id, target_id]) => ({ source_id, target_id, lit: true }));
+    const links = [...edges, ...unjoined].map((edge) => ({
       from: at.get(edge.source_id),
       to: at.get(edge.target_id),
       ...(edge.lit && scene.light ? PATH_LINK : PLAIN_LINK),

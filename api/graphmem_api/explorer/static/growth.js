@@ -71,11 +71,20 @@ function draw(allRows, of) {
   );
 
   const rest = () => fill(reading, counted(total, of.slice(0, -1)));
+  // A finger leaves as soon as it has tapped.
+  const leave = ({ pointerType }) => pointerType === "touch" || rest();
   const columns = rows.map((row, at) => {
     const read = () => fill(reading, `${when(timeOf(row.time))}: ${number(sum(row[of]))}`);
     return svg(
       "rect",
-      { class: "column", x: LEFT + at * pitch, width: pitch, height, pointerenter: read, pointerleave: rest },
+      {
+        class: "column",
+        x: LEFT + at * pitch,
+        width: pitch,
+        height,
+        pointerenter: read,
+        pointerleave: leave,
+      },
       svg("title", {}, kinds.map((kind) => `${kind}: ${number(row[of][kind])}`).join("\n")),
     );
   });

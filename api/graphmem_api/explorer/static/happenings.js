@@ -8,6 +8,7 @@ import { stretch } from "./outline.js";
 import { lengthOf, shortened, stored } from "./words.js";
 
 const [FIRST_STEPS, MAX_STEPS] = [500, 32_000];
+const MAX_QUIET_STEPS = 2_000;
 const NOTES_AT_ONCE = 1_000;
 const MAX_SINGLE_NOTES = 60;
 
@@ -35,11 +36,22 @@ export async function withNotes(api, steps, stream) {
   return steps.map((step) => ({ ...step, note: notes.get(step.note_id) }));
 }
 
+/** What an episode or a frame without events still tells: its visits, and the figures of its readings. */
+async function quietParts(api, item, query) {
+  const hasReadings = item.entities.some(({ state }) => typeof state === "number");
+  const [found, rows] = await Promise.all([
+    item.locations.length ? api.get("timeline", { ...query, limit: MAX_QUIET_STEPS }) : [],
+    hasReadings ? api.get("measure", { ...query, by: "entity" }) : [],
+  ]);
+  const own = found.filter((step) => step.episode_id === (item.episode_id ?? null) && step.location);
+  return { placed: oldestFirst(own), readings: rows.filter(({ count, last }) => count && last !== null) };
+}
+
 /** The steps of an episode or a frame that have an event or a message. `isCut` if the earliest are lacking. */
 export async function stepsOf(api, item) {
   const expected = item.note_ids.length + item.events.reduce((sum, { count }) => sum + count, 0);
   const query = { stream: item.stream, since: item.start_time, until: iso(stretch(item).end + 1) };
-  if (!expected) return { steps: [], isCut: false };
+  if (!expected) return { steps: [], isCut: false, ...(await quietParts(api, item, query)) };
   // Readings, and other episodes that overlap it, come in between.
   for (let limit = FIRST_STEPS; ; limit *= 4) {
     const found = await api.get("timeline", { ...query, limit });

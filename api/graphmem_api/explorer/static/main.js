@@ -2,10 +2,12 @@
 
 import { askForKey, firstOf, listSpaces, spaceLinks, spaceNamedBy } from "./access.js";
 import { address, go, linkTo, onAddress } from "./address.js";
-import { ask } from "./answer.js";
+import { askNext } from "./answer.js";
 import { storedKey } from "./api.js";
 import { byId, fill, html } from "./dom.js";
+import { forgetOddity } from "./entries.js";
 import { releaseStream } from "./episodes.js";
+import { restoreFocus } from "./focus.js";
 import "./growth.js";
 import { Live } from "./live.js";
 import "./map.js";
@@ -32,6 +34,7 @@ const live = new Live({
   rewritten() {
     wantOutline(!refusal);
     releaseStream();
+    forgetOddity();
     each("reset");
     updatePanels();
   },
@@ -121,6 +124,7 @@ async function start() {
   describeEmptySpace();
   onAddress(followAddress);
   onPanels(showState);
+  onPanels(restoreFocus);
   followAddress();
   live.follow();
 }
@@ -134,7 +138,7 @@ byId("cue-form").addEventListener("submit", (event) => {
   event.preventDefault();
   const text = byId("cue").value.trim();
   if (text === address.cue) askAgain();
-  else ask(text);
+  else askNext(text);
 });
 byId("cue").addEventListener("keydown", (event) => {
   const { key, target, isComposing } = event;

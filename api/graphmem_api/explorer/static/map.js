@@ -1,7 +1,7 @@
 // The map's panel: what it loads for the period in view, and zooming and dragging it.
 
 import { address } from "./address.js";
-import { evidence } from "./answer.js";
+import { answer, evidence, trails } from "./answer.js";
 import { iso, momentOf, periodOf, timeOf } from "./clock.js";
 import { button, byId, fill, quiet, titled } from "./dom.js";
 import { changeEntry } from "./entries.js";
@@ -23,14 +23,15 @@ const canvas = byId("map");
 // How far it is magnified, and its shift in pixels.
 let camera = WHOLE;
 
-const isOnMap = ({ kind, position }) =>
-  ["appeared", "vanished", "moved"].includes(kind) && position?.length > 1;
+// What was there at the first look didn't appear.
+const isOnMap = ({ kind, position, first_look }) =>
+  ["appeared", "vanished", "moved"].includes(kind) && position?.length > 1 && !first_look;
 
 new Panel({
   element: byId("map-view"),
   subject: () => isInView("map") || null,
   detail: () => [period(), deepenings("map")],
-  look: () => [sizeOf(canvas), camera, address.open, evidence(), outline.data.places],
+  look: () => [sizeOf(canvas), camera, address.open, evidence(), trails(), outline.data.places],
   async load(api) {
     const [inView, limit] = [period(), depthOf("map", FIRST.steps)];
     const steps = await api.get("timeline", { ...asQuery(inView), limit });
@@ -58,11 +59,13 @@ new Panel({
     const named = new Set(evidence().map((item) => item.node_id ?? item.entity));
     const marked = new Set([
       address.open,
+      ...(answer.data?.query?.want === "search" ? trails().map(({ node_ids }) => node_ids.at(-1)) : []),
       ...objects
         .filter(({ node_id, label }) => named.has(node_id) || named.has(label))
         .map(({ node_id }) => node_id),
     ]);
-    drawPlan(canvas, { poses, places: outline.data.places, objects, changes: moves, marked }, camera);
+    const places = outline.data.places.filter(({ position }) => position);
+    drawPlan(canvas, { poses, places, objects, changes: moves, marked }, camera);
     const things = `${isCut.objects ? "the nearest " : ""}${counted(objects.length, "object")}${at ? ` as of ${momentOf(shown.until)}` : ""}`;
     const further =
       (isCut.steps || isCut.objects) &&

@@ -2,11 +2,12 @@
 
 import { DAY, MINUTE, stretchOf, timeOf } from "./clock.js";
 import { oldestFirst } from "./happenings.js";
-import { stretch } from "./outline.js";
+import { outline, stretch } from "./outline.js";
 import { asQuery } from "./period.js";
 import { cell } from "./series.js";
 import { counted, lengthOf } from "./words.js";
 
+export const ROUTINES = "(Routines)";
 const HOURLY_UP_TO = 8 * DAY;
 const MAX_STEPS = 2_000;
 // Steps in one place with no longer pause between them are drawn as one visit.
@@ -39,10 +40,24 @@ export async function bars(api, items, inView) {
   });
 }
 
+/** One lane for all routines, with a bar for each time that one was done. */
+export async function routineBars(api, { since, until }) {
+  const routines = outline.data.stats.nodes.concept ? await api.get("routines") : [];
+  return routines.flatMap(({ id, label, occurrences }) =>
+    occurrences
+      .map(({ start, end }) => [timeOf(start), timeOf(end)])
+      .filter(([start, end]) => start < until && end >= since)
+      .map(([start, end]) => {
+        const name = `Routine: ${label}, ${stretchOf(start, end)}`;
+        return { kind: "routine", id: `${id} ${start}`, lane: ROUTINES, start, end, name, routine: id };
+      }),
+  );
+}
+
 const idOf = ({ episode_id, stream }) => episode_id ?? `frame:${stream}`;
 
 /** Each is [place, start, end]. */
-function visitsOf(steps) {
+export function visitsOf(steps) {
   const visits = [];
   for (const { location, time, end_time } of steps) {
     const [last, start, end] = [visits.at(-1), timeOf(time), timeOf(end_time)];

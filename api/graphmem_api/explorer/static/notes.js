@@ -3,10 +3,12 @@
 import { momentOf, timeOf } from "./clock.js";
 import { html, quiet, titled } from "./dom.js";
 import { factPeriod, factText, joined, noteEntry } from "./entries.js";
-import { deepen, depthOf, more } from "./lists.js";
+import { deepen, depthOf, folded, more } from "./lists.js";
 import { stored } from "./words.js";
 
 const [FIRST_TURNS, MAX_TURNS] = [2, 128];
+// So many characters fit the three lines of a row.
+const SHORT_TURN = 110;
 const MAX_SOURCES = 20;
 
 /** Follows NEXT edges, since the turns of a conversation may all have one time. The nearest comes first. */
@@ -30,10 +32,17 @@ export async function loadNote(api, id) {
   return note && { note, before, after };
 }
 
+/** A long turn unfolds where it stands. */
+const turnRow = (note) => [
+  noteEntry(note),
+  (note.text.length > SHORT_TURN || note.text.includes("\n")) &&
+    folded(`whole ${note.note_id}`, "Read it whole", () => html("p", { class: "prose" }, note.text)),
+];
+
 export function noteCard({ note, before, after }) {
   const list = (side, { notes, goesOn }, fromEnd) => {
     const further = goesOn ? () => deepen(note.note_id) : null;
-    const rows = more(`${side} ${note.note_id}`, fromEnd ? notes.toReversed() : notes, noteEntry, {
+    const rows = more(`${side} ${note.note_id}`, fromEnd ? notes.toReversed() : notes, turnRow, {
       first: MAX_TURNS,
       fromEnd,
       further,

@@ -1,11 +1,15 @@
 // The outline of the space, which every other panel waits for: its counts, zone, first and last times and frames.
 
+import { address } from "./address.js";
 import { DAY, HOUR, MINUTE, SECOND, midnight, timeOf, useZone, zone } from "./clock.js";
 import { byId, dot, fill, html } from "./dom.js";
+import { depthOf } from "./lists.js";
 import { Panel } from "./panel.js";
 import { number, plural } from "./words.js";
 
-const MAX_FRAMES = 12;
+const FIRST_FRAMES = 12;
+// As the server has it: a space that was written to so lately still misses its routines.
+const LIVE = 7 * DAY;
 const RECENT_EPISODES = 20;
 // So many steps, with no longer pause between them, are one run, such as a robot's patrol.
 const RUN_PAUSE = 30 * MINUTE;
@@ -17,6 +21,7 @@ export const wantOutline = (wanted) => (isWanted = wanted);
 export const outline = new Panel({
   element: byId("counts"),
   subject: () => isWanted || null,
+  detail: () => [depthOf("frames", FIRST_FRAMES), address.stream],
   async load(api) {
     const [stats, recent, [oldest], places, [object]] = await Promise.all([
       api.get("stats"),
@@ -25,9 +30,9 @@ export const outline = new Panel({
       api.get("places"),
       api.get("near", { point: [0, 0], limit: 1 }),
     ]);
-    const opened = await Promise.all(
-      stats.open_streams.slice(0, MAX_FRAMES).map((stream) => api.get("frame", { stream })),
-    );
+    const streams = new Set(stats.latest_streams.slice(0, depthOf("frames", FIRST_FRAMES)));
+    if (stats.open_streams.includes(address.stream)) streams.add(address.stream);
+    const opened = await Promise.all([...streams].map((stream) => api.get("frame", { stream })));
     const frames = opened.filter(Boolean);
     useZone(stats.timezone ?? "UTC");
     const stretches = [...recent, ...frames].map(stretch);
@@ -57,6 +62,8 @@ export const outline = new Panel({
 
 /** Whether the outline is in, and the space holds something. */
 export const isReady = () => Boolean(outline.data && Object.values(outline.data.stats.nodes).some(Boolean));
+
+export const isLive = () => Date.now() - outline.data.record?.last < LIVE;
 
 /** Of an episode or a frame. */
 export const stretch = (item) => ({ start: timeOf(item.start_time), end: timeOf(item.end_time) });

@@ -22,15 +22,23 @@ export const asQuery = ({ since, until }) => ({ since: iso(since), until: iso(un
 const asAddress = ({ since, until }) => ({ since: timeText(since), until: timeText(until) });
 
 export function showPeriod(wanted, options) {
-  if (!wanted) go({ since: null, until: null });
-  else if (isPossible(wanted)) go(asAddress(wanted), options);
+  if (!wanted) go({ since: null, until: null, back: null });
+  else if (isPossible(wanted)) go({ ...asAddress(wanted), back: null }, options);
 }
 
 /** Opens what happened around a time, and brings the timeline there. `odd` is the node of an oddity. */
 export function openMoment(time, { odd = null, end = time } = {}) {
   const { since, until } = period();
   const margin = Math.min(HOUR, (until - since) / 2);
-  go({ ...NOTHING_OPEN, at: timeText(time), odd, ...asAddress(snug(time - margin, end + margin - 1)) });
+  const back = address.back ?? (isFollowing() ? "latest" : `${address.since}~${address.until}`);
+  const near = asAddress(snug(time - margin, end + margin - 1));
+  go({ ...NOTHING_OPEN, at: timeText(time), odd, back, ...near });
+}
+
+/** Closes the card, and returns to the period that opening a moment had left. */
+export function closeCard() {
+  const [since = null, until = null] = address.back?.includes("~") ? address.back.split("~") : [];
+  go({ ...NOTHING_OPEN, ...(address.back && { since, until, back: null }) });
 }
 
 /** The period before or after this one. Whole days stay whole when the clocks change. */

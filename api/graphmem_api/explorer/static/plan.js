@@ -62,10 +62,10 @@ export function drawPlan(canvas, { poses, places, objects, changes: allChanges, 
   fill(
     canvas,
     grid(x, y, perMetre, width, height),
-    places.map(
-      ({ polygon, label }) =>
-        polygon && tinted(svg("path", { class: "outline", d: `${pathOf(polygon.map(at))}z` }), label),
-    ),
+    places.map(({ polygon, label, node_id }) => {
+      const look = classes("outline", marked.has(node_id) && "marked");
+      return polygon && tinted(svg("path", { class: look, d: `${pathOf(polygon.map(at))}z` }), label);
+    }),
     legs.map(({ way, location }) => tinted(svg("path", { class: "way", d: pathOf(way.map(at)) }), location)),
     moves.map((change) => moveShape(change, at(change.from_position), at(change.position))),
     [...new Map(poses.map((step) => [step.stream, step])).values()].map(({ pose, stream }) =>

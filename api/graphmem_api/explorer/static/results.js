@@ -1,7 +1,7 @@
 // Associations: what recall finds for the question, or for an episode or a frame, with the scores.
 
 import { NOTHING_OPEN, address, go, openNode } from "./address.js";
-import { answer } from "./answer.js";
+import { answer, trails } from "./answer.js";
 import { momentOf, timeOf } from "./clock.js";
 import { button, byId, dot, fill, html, quiet, roving } from "./dom.js";
 import { factText } from "./entries.js";
@@ -42,7 +42,7 @@ export const results = new Panel({
   element,
   subject: () => (isReady() && hasCue() ? [address.cue, address.like] : null),
   detail: depth,
-  look: () => address.open,
+  look: () => [address.open, trails().length],
   async load(api, shown) {
     // Recalling counts as a use of the notes found, and results shouldn't move under the pointer.
     if (shown && (await isUncorrected(api, shown.notes))) return { ...shown, isOld: true };
@@ -66,8 +66,9 @@ export const results = new Panel({
   blank: (failure) => fill(element, hasCue() && notice(failure, "Recalling…")),
 });
 
-/** The result whose path is traced: the open one, or the first while nothing is open. */
-export const chosenResult = () => results.data?.items.find(({ id }) => !address.open || id === address.open);
+/** The result whose path is traced: the open one, or else the first, unless the graph has an answer to draw. */
+export const chosenResult = () =>
+  results.data?.items.find(({ id }) => (address.open ? id === address.open : !trails().length));
 
 export function askAgain() {
   answer.reset();

@@ -1,6 +1,7 @@
-// What the graph shows: the paths of a recall, the neighbours of the open node, or the main places and things.
+// What the graph shows: an answer's evidence, the paths of a recall, the neighbours of the open node, or the main places and things.
 
 import { address, openNode } from "./address.js";
+import { answer, trails } from "./answer.js";
 import { byId, fill, html, quiet } from "./dom.js";
 import { drawGraph } from "./graph.js";
 import { Panel, notice } from "./panel.js";
@@ -12,12 +13,15 @@ const LEGEND = "Glow: score within its kind · dashed: cue · grey: nearby";
 // Of each kind of result, so many have their paths drawn beside the chosen one's.
 const DRAWN_RESULTS = 3;
 // How many nodes are added to each kind of picture.
-const NEIGHBOURS = { overview: 36, node: 24, recall: 10 };
+const NEIGHBOURS = { overview: 36, node: 24, recall: 10, answer: 8 };
 // A node that only carried activation has no score of its own, and is lit faintly.
 const CARRIER_LIGHT = 0.15;
+const ANSWER_LIGHT = 0.7;
 const canvas = byId("graph");
 
 function kindInView() {
+  if (address.cue && !answer.data && !answer.failure) return null;
+  if (trails().length && !address.open) return "answer";
   if (hasCue() && !results.data) return null;
   return chosenResult() ? "recall" : address.open ? "node" : "overview";
 }
@@ -34,6 +38,7 @@ function drawnResults() {
 const pathsOf = (kind) =>
   ({
     overview: () => [],
+    answer: () => trails().map(({ node_ids }) => node_ids),
     node: () => [[address.open]],
     recall: () => drawnResults().map(({ why }) => why.node_ids),
   })[kind]();
@@ -51,7 +56,7 @@ const scene = new Panel({
         ]
       : null,
   detail: () => kindInView() && pathsOf(kindInView()),
-  look: () => [sizeOf(canvas), chosenResult()?.id],
+  look: () => [sizeOf(canvas), chosenResult()?.id, trails()],
   async load(api) {
     const kind = kindInView();
     const paths = kind && pathsOf(kind);
@@ -66,6 +71,7 @@ const scene = new Panel({
   show(data) {
     byId("show-cypher").hidden = data.kind !== "recall";
     if (data.kind === "recall") return showRecall(data);
+    if (data.kind === "answer") return showAnswer(data);
     const [centre] = data.nodes;
     const drawn = drawGraph(canvas, { ...data, light: null }, openNode);
     const isOverview = data.kind === "overview";
@@ -93,6 +99,21 @@ const scene = new Panel({
   },
 });
 
+function showAnswer(data) {
+  const light = new Map(data.paths.flat().map((id) => [id, ANSWER_LIGHT]));
+  const nodes = data.nodes.toSorted((a, b) => light.has(b.node_id) - light.has(a.node_id));
+  drawGraph(canvas, { ...data, nodes, light, cues: [], traced: trails() }, openNode);
+  fill(byId("graph-title"), "The answer's evidence");
+  const ways = trails().map(({ labels, links }) =>
+    labels.map((label, at) => `${at ? ` ${links[at - 1]} ` : ""}“${shortened(label, 60)}”`).join(""),
+  );
+  fill(
+    byId("why"),
+    html("p", {}, ways.join("; ")),
+    quiet("Choose an association to see why it was recalled."),
+  );
+}
+
 function showRecall(data) {
   const [{ why }, order] = [chosenResult(), data.paths.flat()];
   const light = new Map(order.map((id) => [id, CARRIER_LIGHT]));
@@ -100,7 +121,12 @@ function showRecall(data) {
   const rank = ({ node_id }) => (light.has(node_id) ? order.indexOf(node_id) : order.length);
   drawGraph(
     canvas,
-    { ...data, nodes: data.nodes.toSorted((a, b) => rank(a) - rank(b)), light, traced: why },
+    {
+      ...data,
+      nodes: data.nodes.toSorted((a, b) => rank(a) - rank(b)),
+      light,
+      traced: [{ ...why, links: why.edge_types }],
+    },
     openNode,
   );
   fill(byId("graph-title"), `Activation from ${cueName()}`);

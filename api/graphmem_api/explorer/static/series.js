@@ -9,13 +9,14 @@ const MAX_READINGS = { short: 10_000, long: 1_500 };
 const SHORT = 2 * DAY;
 const HOURLY_UP_TO = 32 * DAY;
 const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-const TITLES = { seconds: "Time", times: "Times" };
+const TITLES = { seconds: "Time", times: "Times", probability: "Chance" };
 
 /** Null if the entity had no reading in the period. */
 export async function readings(api, entity, period) {
   const query = { entity, ...asQuery(period) };
   const [total] = await api.get("measure", query);
   if (total.last === null) return null;
+  const symbol = total.unit;
   const length = period.until - period.since;
   if (total.count <= MAX_READINGS[length <= SHORT ? "short" : "long"]) {
     const points = (await api.get("spans", query))
@@ -29,7 +30,9 @@ export async function readings(api, entity, period) {
           value,
         };
       });
-    return points.length ? { title: "Readings", unit: "reading", shape: "line", period, points } : null;
+    return points.length
+      ? { title: "Readings", unit: "reading", symbol, shape: "line", period, points }
+      : null;
   }
   const every = length <= HOURLY_UP_TO ? "hour" : "day";
   const rows = (await api.get("measure", { ...query, every })).filter(({ last }) => last !== null);
@@ -39,7 +42,7 @@ export async function readings(api, entity, period) {
     low: row.min,
     high: row.max,
   }));
-  return { title: `Mean and range of each ${every}`, unit: "derived", shape: "line", period, points };
+  return { title: `Mean and range of each ${every}`, unit: "derived", symbol, shape: "line", period, points };
 }
 
 /** The hour or the day that begins at `start`. */
@@ -51,32 +54,40 @@ export function cell(start, every) {
 }
 
 /** Null if the answer is no series, and has none behind it. */
-export async function seriesOf(api, { understood, query, series }) {
+export async function seriesOf(api, { understood, query, series, now }) {
   if (!understood || query.relation) return null;
-  if (query.want === "reading" || query.by === "reading") return ofSensor(api, query);
-  const isTotal = ["count", "duration"].includes(query.want) && !query.pick;
-  const figures = isTotal
-    ? (await api.post("ask", { query: { ...query, pick: "each", per: "day", test: null } })).series
-    : series;
+  if (!series && (query.want === "reading" || query.by === "reading")) return ofSensor(api, query);
+  const isTotal = ["count", "duration"].includes(query.want) && !query.pick && !query.limit;
+  const daily = { query: { ...query, pick: "each", per: "day", test: null }, now };
+  const figures = isTotal ? (await api.post("ask", daily)).series : series;
   if (!(figures?.keys.length > 1) || !figures.values.some(Boolean)) return null;
-  const { unit, keys, values } = figures;
-  if (["count", "duration", "day"].includes(query.want)) {
+  const { keys, values } = figures;
+  const [unit, symbol] = figures.unit in TITLES ? [figures.unit] : ["derived", figures.unit];
+  const title = TITLES[unit] ?? "Figure";
+  if (
+    isTotal ||
+    query.want === "day" ||
+    (query.per === "day" && !["which", "difference"].includes(query.want))
+  ) {
     const points = keys
       .map((day, at) => ({ ...cell(day, "day"), value: values[at] }))
       .sort((a, b) => a.since - b.since);
-    return bars(`${TITLES[unit]} each day`, unit, points);
+    if (points.every(({ since }) => since)) return { ...bars(`${title} each day`, unit, points), symbol };
   }
   const points = keys.map((name, at) => ({ name, value: values[at] }));
   const orders = {
     weekday: (a, b) => WEEKDAYS.indexOf(a.name) - WEEKDAYS.indexOf(b.name),
     hour: (a, b) => a.name.localeCompare(b.name),
+    week: () => 0,
     month: () => 0,
+    year: () => 0,
   };
   return {
-    title: `${TITLES[unit]}, compared`,
+    title: query.want === "search" ? "Where to look" : `${title}, compared`,
     unit,
+    symbol,
     shape: "named",
-    points: points.sort(orders[query.want] ?? ((a, b) => b.value - a.value)),
+    points: points.sort(orders[query.per ?? query.want] ?? ((a, b) => b.value - a.value)),
   };
 }
 
@@ -89,17 +100,24 @@ const bars = (title, unit, points) => ({
 });
 
 async function ofSensor(api, query) {
+  if (query.property || query.entities.length !== 1) return null;
   const { first, last } = outline.data.record;
   const until = Math.min(last + 1, timeOf(query.at) + 1 || timeOf(query.until) || Infinity);
   const isMoment = query.at || !(query.pick || query.since);
   const since = Math.max(first, isMoment ? until - DAY : timeOf(query.since) || first);
   if (since >= until) return null;
   const [entity] = query.entities;
-  if (query.pick !== "increase") return readings(api, entity, { since, until });
+  if (!["increase", "total"].includes(query.pick)) return readings(api, entity, { since, until });
   // `measure` can't leave out hours or weekdays, and its bars would not add up to the answer.
-  if (query.hours || query.weekdays.length) return null;
+  if (query.hours || query.weekdays.length || query.during || query.after || query.before) return null;
   const every = until - since <= SHORT ? "hour" : "day";
   const rows = await api.get("measure", { entity, every, ...asQuery({ since, until }) });
-  const points = rows.map((row) => ({ ...cell(row.start, every), value: row.increase ?? 0 }));
-  return points.length > 1 ? bars(`Increase each ${every}`, "derived", points) : null;
+  const points = rows.map((row) => ({ ...cell(row.start, every), value: row.sum ?? row.integral ?? 0 }));
+  if (points.length < 2) return null;
+  // A rate, such as W, adds up to so much times hours.
+  const [{ unit, sum }] = rows;
+  return {
+    ...bars(`Total each ${every}`, "derived", points),
+    symbol: unit && (sum === null ? `${unit}h` : unit),
+  };
 }

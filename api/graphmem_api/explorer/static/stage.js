@@ -1,7 +1,7 @@
 // The middle of the page shows one of three views: the graph, the map or the growth chart.
 
 import { address, go } from "./address.js";
-import { evidence } from "./answer.js";
+import { evidence, trails } from "./answer.js";
 import { byId } from "./dom.js";
 import { isReady, outline } from "./outline.js";
 import { hasCue } from "./results.js";
@@ -12,7 +12,7 @@ const VIEWS = ["graph", "map", "growth"];
 function view() {
   const { hasMap } = outline.data;
   if (VIEWS.includes(address.view) && (hasMap || address.view !== "map")) return address.view;
-  return hasMap && (!hasCue() || evidence().length) ? "map" : "graph";
+  return hasMap && (!hasCue() || evidence().length || trails().length) ? "map" : "graph";
 }
 
 /** Also shows or hides the view, so that it has its size by the time that it is drawn. */

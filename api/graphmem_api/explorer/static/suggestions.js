@@ -1,7 +1,8 @@
 // Questions to try, made of the space's own names, while nothing has been asked.
 
-import { ask } from "./answer.js";
-import { button, byId, fill, html, quiet, titled } from "./dom.js";
+import { ask, questionList } from "./answer.js";
+import { DAY } from "./clock.js";
+import { byId, fill, html, quiet } from "./dom.js";
 import { chip } from "./lists.js";
 import { isReady, outline } from "./outline.js";
 import { Panel } from "./panel.js";
@@ -29,6 +30,7 @@ new Panel({
     const { hasMap, record, stats } = outline.data;
     const questions = [
       hasMap && "What moved?",
+      place && !hasMap && record?.last - record?.first > 2 * DAY && "Summarise yesterday",
       place && entity && `Where is ${entity}?`,
       place && !hasMap && `How long was I in ${place}?`,
       place && record && "Where did I spend the most time?",
@@ -37,19 +39,12 @@ new Panel({
     fill(
       element,
       quiet("Ask where, when, how long or how often, or name a thing to see what it brings to mind."),
+      questionList(questions.filter(Boolean)),
       things.length > 0 &&
-        titled(
-          "Try",
-          html(
-            "div",
-            { class: "rows" },
-            questions.filter(Boolean).map((text) => button(text, () => ask(text), { class: "question" })),
-          ),
-          html(
-            "div",
-            { class: "chips" },
-            things.slice(0, NAMES).map(({ node_type, label }) => chip(node_type, label, () => ask(label))),
-          ),
+        html(
+          "div",
+          { class: "chips" },
+          things.slice(0, NAMES).map(({ node_type, label }) => chip(node_type, label, () => ask(label))),
         ),
     );
   },

@@ -6,7 +6,7 @@ import { detail } from "./detail.js";
 import { button, byId, fill, html } from "./dom.js";
 import { drawLanes } from "./lanes.js";
 import { deepen, depthOf } from "./lists.js";
-import { bars, shadedBy, shades } from "./marks.js";
+import { bars, routineBars, shadedBy, shades } from "./marks.js";
 import { isReady, outline, snug, stretch } from "./outline.js";
 import { Panel, notice, onPanels } from "./panel.js";
 import { LONGEST, SHORTEST, around, asQuery, isFollowing, period, shifted, showPeriod } from "./period.js";
@@ -49,6 +49,7 @@ const timeline = new Panel({
     address.at,
     recalled(),
     depthOf("lanes", FIRST_LANES),
+    outline.data.stats.latest_streams.length,
     byId("lanes").clientHeight,
   ],
   async load(api) {
@@ -58,7 +59,10 @@ const timeline = new Panel({
     const [beyond] = await api.get("episodes", { ...query, offset: MAX_EPISODES, limit: 1 });
     if (beyond) return { inView, marks: await shades(api, inView, beyond) };
     const episodes = await api.get("episodes", { ...query, limit: MAX_EPISODES });
-    const marks = await bars(api, [...episodes, ...drawnFrames], inView);
+    const marks = [
+      ...(await routineBars(api, inView)),
+      ...(await bars(api, [...episodes, ...drawnFrames], inView)),
+    ];
     return {
       inView,
       marks,
@@ -91,6 +95,7 @@ const timeline = new Panel({
         ? `over ${MAX_EPISODES} episodes, shaded by ${shadedBy(inView)}`
         : counted(count, "episode");
     fill(byId("timeline-status"), isLoaded ? status : "loading…");
+    const unseen = outline.data.stats.latest_streams.length - outline.data.frames.length;
     const jump = (time, side) =>
       time &&
       button(`${side} episode, on ${dateOf(time)}`, () => showPeriod(around(time, until - since)), {
@@ -100,6 +105,8 @@ const timeline = new Panel({
       byId("timeline-more"),
       drawn.hiddenLanes > 0 &&
         button(`and ${counted(drawn.hiddenLanes, "more place")}`, () => deepen("lanes"), { class: "more" }),
+      unseen > 0 &&
+        button(`and ${counted(unseen, "earlier open stream")}`, () => deepen("frames"), { class: "more" }),
       isLoaded &&
         !visible.length && [
           html("span", { class: "quiet" }, "No episode in this period."),
@@ -141,8 +148,8 @@ async function nearestStarts(api, inView) {
   return found.map(([episode]) => episode && timeOf(episode.start_time));
 }
 
-function choose({ kind, episode, start, end, stream }) {
-  if (episode) return openNode(episode);
+function choose({ kind, episode, routine, start, end, stream }) {
+  if (episode ?? routine) return openNode(episode ?? routine);
   if (kind === "shade")
     return end - start < lengthInView() ? showPeriod({ since: start, until: end }) : zoom(-1);
   go({ stream });

@@ -1,28 +1,26 @@
 // The oddities of the days in view, and the card of what happened around one, or around any moment.
 
 import { address } from "./address.js";
-import { DAY, HOUR, MINUTE, hourOf, midnight, momentOf, periodOf, timeOf } from "./clock.js";
+import { HOUR, MINUTE, hourOf, iso, midnight, momentOf, periodOf, timeOf } from "./clock.js";
 import { byId, classes, fill, html, quiet, titled } from "./dom.js";
-import { isOpenOddity, oddityEntry, oddityTag, oddityTime } from "./entries.js";
+import { evidenceEntry, isOpenOddity, lastOddity, oddityEntry, oddityTag, oddityTime } from "./entries.js";
 import { oldestFirst, stepRow, withNotes } from "./happenings.js";
 import { more } from "./lists.js";
-import { isReady, outline } from "./outline.js";
+import { isLive, isReady } from "./outline.js";
 import { Panel, notice } from "./panel.js";
 import { asQuery, isFollowing, period } from "./period.js";
 import { lengthOf } from "./words.js";
 
 // Each day is judged against the weeks before it, so a longer period has only its last days judged.
 const MAX_DAYS = 31;
-// As the server has it: a space that was written to so lately still misses its routines.
-const LIVE = 7 * DAY;
+
 const REJUDGE_MS = 5 * MINUTE;
 const MAX_STEPS = 300;
 const element = byId("unusual");
 
 function judgedDays() {
   const { since, until } = period();
-  const isLive = isFollowing() && Date.now() - outline.data.record?.last < LIVE;
-  const end = midnight(Math.max(until - 1, isLive ? Date.now() : -Infinity), 1);
+  const end = midnight(Math.max(until - 1, isFollowing() && isLive() ? Date.now() : -Infinity), 1);
   return { since: Math.max(midnight(since), midnight(end, -MAX_DAYS)), until: end };
 }
 
@@ -63,8 +61,18 @@ async function stepsAfter(api, time) {
   }
 }
 
+/** The events and the states of use that had begun before `time`, and lasted through it. */
+async function goingOn(api, time) {
+  const queries = [{ want: "event" }, { want: "entity", state: "in use" }];
+  const answers = await Promise.all(
+    queries.map((query) => api.post("ask", { query: { ...query, at: iso(time) } })),
+  );
+  return answers.flatMap(({ evidence }) => evidence).filter(({ start }) => timeOf(start) < time);
+}
+
 export async function loadMoment(api, time) {
-  const [before, after, judged] = await Promise.all([
+  const [lasting, before, after, judged] = await Promise.all([
+    goingOn(api, time),
     api.get("timeline", { ...asQuery({ since: time - HOUR, until: time }), limit: MAX_STEPS }),
     stepsAfter(api, time),
     address.odd && api.get("unusual", asQuery({ since: midnight(time), until: midnight(time, 1) })),
@@ -78,21 +86,22 @@ export async function loadMoment(api, time) {
     );
   return {
     time,
-    oddity: judged?.items.find(isOpenOddity),
+    oddity: [lastOddity, ...(judged?.items ?? [])].find((each) => each && isOpenOddity(each)),
+    lasting,
     before: await listed(before),
     after: await listed(after.steps),
     length: after.length,
   };
 }
 
-export function momentCard({ time, oddity, before, after, length }) {
+export function momentCard({ time, oddity, lasting, before, after, length }) {
   const isMissed = oddity?.kind === "missed";
   const list = (title, steps, options) =>
     titled(
       title,
       steps.length
         ? more(`${title} ${time}`, steps, stepRow({ linked: true }), options)
-        : quiet("Nothing was observed."),
+        : quiet(lasting.length ? "Nothing else was observed." : "Nothing was observed."),
     );
   const marked = after.map((step) => ({ ...step, isMarked: !isMissed && timeOf(step.time) === time }));
   return [
@@ -106,6 +115,8 @@ export function momentCard({ time, oddity, before, after, length }) {
           html("p", { class: "lead" }, momentOf(time)),
           address.odd && quiet("Judged by that day alone, this is not unusual."),
         ],
+    lasting.length > 0 &&
+      titled("Still going on", more(`lasting ${time}`, lasting, evidenceEntry, { first: 4 })),
     list("The hour before", before, { first: 4, fromEnd: true }),
     isMissed &&
       html(

@@ -12,6 +12,9 @@ export const stored = (value) => (typeof value === "object" ? JSON.stringify(val
 export const derived = (value) =>
   String(Number(Math.abs(value) < 1 ? value.toPrecision(4) : value.toFixed(3)));
 
+export const withUnit = (figure, unit) =>
+  !unit ? figure : unit === "%" ? `${figure}%` : `${figure} ${unit}`;
+
 export const pointOf = (position) => `(${position.map((metres) => metres.toFixed(2)).join(", ")})`;
 
 /** In its two largest units. */
