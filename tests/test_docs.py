@@ -17,9 +17,9 @@ from graphmem.cli import app
 from graphmem.core.handle import Handle
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FOR_DEVELOPERS = {"architecture.md", "benchmarks.md", "quality.md"}
-OTHER_PROGRAMS_FLAGS = {"--batch", "--password", "--seed"}
+OTHER_PROGRAMS_FLAGS = {"--batch", "--password", "--seed", "--small-disk"}
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
@@ -57,7 +57,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
 
 
 def test_every_command_is_in_the_manual():
