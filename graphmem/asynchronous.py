@@ -7,6 +7,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from graphmem.core.handle import connection_of
 from graphmem.core.settings import Settings
+from graphmem.episodic.buffering.api import CAPACITY, AsyncBufferedWriter
 from graphmem.episodic.episodes.api import Episodes
 from graphmem.episodic.spatial.api import Places
 from graphmem.episodic.watching.api import AsyncWatcher
@@ -213,6 +214,17 @@ class AsyncMemory(_Awaitable[Memory]):
             InvalidInput: The name breaks that rule.
         """
         return AsyncMemory(self.sync.space(name))
+
+    def buffered(self, capacity: int = CAPACITY) -> AsyncBufferedWriter:
+        """Get a writer that queues observations, as `Memory.buffered` does, for `async with`.
+
+        Args:
+            capacity: How many observations may be queued before `observe` waits.
+
+        Returns:
+            The writer. The end of its block waits until all is durable.
+        """
+        return AsyncBufferedWriter(self.sync.buffered(capacity))
 
     def watch(
         self,

@@ -15,6 +15,7 @@ from graphmem.core.operation import Backend, Nothing, Scope
 from graphmem.core.settings import Settings, settings_from
 from graphmem.core.times import zone_name
 from graphmem.core.values import space_name
+from graphmem.episodic.buffering.api import BufferingMethods
 from graphmem.episodic.causes.api import CauseMethods
 from graphmem.episodic.episodes.api import Episodes, ObservingMethods
 from graphmem.episodic.history.api import HistoryMethods
@@ -42,6 +43,7 @@ DEFAULT_SPACE = "default"
 
 class Memory(
     ObservingMethods,
+    BufferingMethods,
     RecallMethods,
     QuestionMethods,
     HistoryMethods,

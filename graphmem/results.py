@@ -4,6 +4,7 @@ from graphmem.core.advice import Advice, Outcome
 from graphmem.core.memory_score import MemoryScore
 from graphmem.core.memory_types import Layer, MemoryType
 from graphmem.core.models import Rows
+from graphmem.episodic.buffering.api import AsyncBufferedWriter, BufferedWriter
 from graphmem.episodic.causes.schema import Cause, Explanation, Learned, Routine
 from graphmem.episodic.episodes.schema import BatchResult, Item, StepResult
 from graphmem.episodic.history.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts
@@ -28,10 +29,12 @@ from graphmem.upkeep.schema import Checked, Forgotten, Refreshed
 __all__ = [
     "Advice",
     "Answer",
+    "AsyncBufferedWriter",
     "AsyncWatcher",
     "Attention",
     "BatchResult",
     "Binding",
+    "BufferedWriter",
     "Cause",
     "Change",
     "Checked",
@@ -79,3 +82,8 @@ __all__ = [
     "Watcher",
     "Whereabouts",
 ]
+
+# Tracebacks and `help` name a public class by the module that exports it.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

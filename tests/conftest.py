@@ -119,6 +119,8 @@ def small_segments(monkeypatch):
     """History and text are saved every few steps and notes, in this process, to give many segments."""
     monkeypatch.setattr("graphmem.episodic.episodes.history_pages.SEGMENT_STEPS", 7)
     monkeypatch.setattr("graphmem.semantic.notes.text_pages.SEGMENT_NOTES", 7)
+    monkeypatch.setattr("graphmem.engine.transactions.saved_graph.PART_NODES", 8)
+    monkeypatch.setattr("graphmem.engine.transactions.saved_graph.MOST_CHANGED", 2)
 
 
 @pytest.fixture

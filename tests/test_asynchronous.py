@@ -20,7 +20,7 @@ def test_every_method_has_its_awaitable_form():
         parts = [name for name in public(sync) if isinstance(getattr(sync, name), Handle)]
         for blocking, awaitable in [(sync, mem), *((getattr(sync, p), getattr(mem, p)) for p in parts)]:
             assert public(awaitable) == public(blocking) | {"sync"}
-            for name in public(blocking) - {"space", "watch"}:
+            for name in public(blocking) - {"space", "watch", "buffered"}:
                 if inspect.ismethod(method := getattr(blocking, name)):
                     assert inspect.iscoroutinefunction(getattr(awaitable, name))
                     assert inspect.signature(getattr(awaitable, name)) == inspect.signature(method)

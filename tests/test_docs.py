@@ -12,7 +12,7 @@ import pytest
 from typer.main import get_command
 
 import graphmem
-from graphmem.backends.local import OPERATIONS
+from graphmem.backends.local import operations
 from graphmem.cli import app
 from graphmem.core.handle import Handle
 
@@ -107,7 +107,7 @@ def missing_flags(text):
 def missing_routes(text):
     """The routes in the manual's table of routes that the server lacks under that verb."""
     table = text[text.index("| Subject | `GET`") :].partition("\n\n")[0]
-    served = {(op.verb, op.path) for op in OPERATIONS} | {("POST", "mcp")}
+    served = {(op.verb, op.path) for op in operations()} | {("POST", "mcp")}
     for row in table.splitlines()[2:]:
         for verb, cell in zip(("GET", "POST", "PATCH"), row.split("|")[2:5], strict=True):
             yield from (f"{verb} {p}" for p in re.findall(r"`([^`]+)`", cell) if (verb, p) not in served)

@@ -14,7 +14,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, create_model
 from starlette.requests import ClientDisconnect
 
-from graphmem.backends.local import OPERATIONS
+from graphmem.backends.local import operations
 from graphmem.core import models
 from graphmem.core.errors import InvalidInput, NotFound
 from graphmem.core.handle import BackendWithEmbedder, Connection
@@ -87,7 +87,7 @@ def router(
         return scope_of(space, http.headers.get(TIMEZONE_HEADER), http.headers.get(SETTINGS_HEADER))
 
     # Routes are tried in turn. A path that ends in an id matches anything after it, so those go last.
-    for operation in sorted(OPERATIONS, key=lambda op: ("{id}" in op.path, op.name not in _BUSIEST)):
+    for operation in sorted(operations(), key=lambda op: ("{id}" in op.path, op.name not in _BUSIEST)):
         described: dict[str, Any] = {
             "name": operation.name,
             "operation_id": operation.name,

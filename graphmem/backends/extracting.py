@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from graphmem.backends.embedding import items_of
 from graphmem.core.operation import Backend, Operation, Q, R, Scope
+from graphmem.episodic.buffering.schema import OBSERVE_QUEUED
 from graphmem.episodic.episodes.schema import OBSERVE
 from graphmem.exchange.ingest.schema import LOG_ROWS
 from graphmem.extractors.factory import as_extractor
@@ -30,6 +31,7 @@ MODEL_PAGE = 4
 # After so many failures in a row it is the extractor that is at fault, and not a note.
 MAX_FAILURES = 3
 MAX_CAUSE = 300
+_WRITING_TEXT = (OBSERVE, OBSERVE_QUEUED, REMEMBER, LOG_ROWS)
 
 Tell = Callable[[Scope, str], None]
 
@@ -66,7 +68,7 @@ class ExtractingBackend:
         """Where the notes will be that the request is about to write. None if it has no text."""
         if operation is CORRECT_NOTE:
             return Unextracted(note=request.id)
-        says = operation in (OBSERVE, REMEMBER, LOG_ROWS) and any(item.text for item in items_of(request))
+        says = operation in _WRITING_TEXT and any(item.text for item in items_of(request))
         if not (says or operation is STORE_DOCUMENT):
             return None
         return Unextracted(

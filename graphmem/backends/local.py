@@ -1,77 +1,85 @@
 """The backend that runs operations in this process, on a store."""
 
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from importlib import import_module
 from typing import Any
 
 from graphmem.core.errors import Conflict, Error
 from graphmem.core.operation import Nothing, Operation, Q, R, Scope
-from graphmem.core.records import UNSETTLED
+from graphmem.core.records import UNSETTLED, NoteRecord
 from graphmem.core.settings import Settings
 from graphmem.engine.store import open_store
-from graphmem.engine.transactions.access import Hooks, Indexes, Space, deferred
+from graphmem.engine.transactions.access import Handler, Hooks, Indexes, Space, deferred
+from graphmem.engine.transactions.draft import Draft
+from graphmem.episodic.buffering.schema import OBSERVE_QUEUED
 from graphmem.episodic.causes.following import follow_edits
-from graphmem.episodic.causes.handlers import HANDLERS as CAUSES
 from graphmem.episodic.episodes.graph_updates import relabel_changes
-from graphmem.episodic.episodes.handlers import HANDLERS as EPISODES
 from graphmem.episodic.episodes.history_pages import SAVED_HISTORY
 from graphmem.episodic.episodes.schema import OBSERVE
-from graphmem.episodic.history.handlers import HANDLERS as HISTORY
-from graphmem.episodic.prediction.handlers import HANDLERS as PREDICTION
-from graphmem.episodic.spatial.handlers import HANDLERS as SPATIAL
-from graphmem.episodic.watching.handlers import HANDLERS as WATCHING
-from graphmem.exchange.ingest.handlers import HANDLERS as INGEST
 from graphmem.exchange.ingest.schema import APPLIED, LOG_ROWS
-from graphmem.exchange.transfer.handlers import HANDLERS as TRANSFER
 from graphmem.exchange.transfer.schema import RESTORE
-from graphmem.procedural.lessons.handlers import HANDLERS as LESSONS
-from graphmem.procedural.lessons.storing import rebuild_lesson
-from graphmem.procedural.replay.handlers import HANDLERS as REPLAY
-from graphmem.retrieval.context.handlers import HANDLERS as CONTEXT
-from graphmem.retrieval.questions.handlers import HANDLERS as QUESTIONS
-from graphmem.retrieval.recall.handlers import HANDLERS as RECALL
-from graphmem.semantic.extraction.handlers import HANDLERS as EXTRACTION
 from graphmem.semantic.facts.claims import follow_claims
-from graphmem.semantic.facts.handlers import HANDLERS as FACTS
 from graphmem.semantic.facts.repair import relabel_facts
-from graphmem.semantic.graph.handlers import HANDLERS as GRAPH
 from graphmem.semantic.graph.schema import INFO
 from graphmem.semantic.notes.access_counts import AccessCounts, store_access_counts
-from graphmem.semantic.notes.handlers import HANDLERS as NOTES
 from graphmem.semantic.notes.mentions import link_written_notes
 from graphmem.semantic.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
-from graphmem.upkeep.forgetting.old_receipts import upgrade_receipts
-from graphmem.upkeep.handlers import HANDLERS as UPKEEP
-from graphmem.upkeep.maintenance.handlers import HANDLERS as MAINTENANCE
 from graphmem.upkeep.projection.properties import show, show_the_rest
 from graphmem.upkeep.schema import ERASE
 
-_HANDLERS = dict(
-    chain(
-        GRAPH,
-        NOTES,
-        EPISODES,
-        FACTS,
-        EXTRACTION,
-        HISTORY,
-        SPATIAL,
-        REPLAY,
-        PREDICTION,
-        CAUSES,
-        WATCHING,
-        RECALL,
-        QUESTIONS,
-        CONTEXT,
-        LESSONS,
-        MAINTENANCE,
-        INGEST,
-        TRANSFER,
-        UPKEEP,
-    )
+# The capabilities whose handlers are loaded at once, so that no control loop waits for an import.
+_AT_ONCE = (
+    "semantic.graph",
+    "semantic.notes",
+    "episodic.episodes",
+    "episodic.spatial",
+    "retrieval.recall",
+    "episodic.history",
+    "episodic.buffering",
 )
-# The server makes a route of each.
-OPERATIONS = list(_HANDLERS)
+# The others are loaded in this order, as far as an operation needs.
+_ON_DEMAND = (
+    "retrieval.questions",
+    "semantic.facts",
+    "episodic.prediction",
+    "episodic.causes",
+    "episodic.watching",
+    "exchange.ingest",
+    "exchange.transfer",
+    "procedural.lessons",
+    "procedural.replay",
+    "retrieval.context",
+    "semantic.extraction",
+    "upkeep",
+    "upkeep.maintenance",
+)
+
+
+def _handlers_of(capabilities: Iterable[str]) -> Iterator[Handler]:
+    for capability in capabilities:
+        yield from import_module(f"graphmem.{capability}.handlers").HANDLERS
+
+
+def operations() -> list[Operation[Any, Any]]:
+    """All of them. The server makes a route of each."""
+    return [operation for operation, _ in _handlers_of(_AT_ONCE + _ON_DEMAND)]
+
+
+def _handler(operation: Operation[Q, R]) -> Callable[[Space, Q], R]:
+    if operation not in _HANDLERS:
+        _HANDLERS[operation] = next(run for own, run in _handlers_of(_ON_DEMAND) if own is operation)
+    return _HANDLERS[operation]
+
+
+def _rebuild_lesson(draft: Draft, note: NoteRecord) -> bool:
+    from graphmem.procedural.lessons.storing import rebuild_lesson
+
+    return rebuild_lesson(draft, note)
+
+
+_HANDLERS = dict(_handlers_of(_AT_ONCE))
 _HOOKS = Hooks(
     before_commit=[
         link_written_notes,
@@ -82,13 +90,14 @@ _HOOKS = Hooks(
         relabel_facts,
         mark_reindexed_notes,
     ],
-    rebuilders=[rebuild_lesson],
+    rebuilders=[_rebuild_lesson],
     saved_indexes=[SAVED_HISTORY, SAVED_TEXT],
     show=show,
 )
 # Opening a space, loading observations into it and erasing it ask nothing about its past.
-_OBSERVING = (INFO, ERASE, OBSERVE, APPLIED, LOG_ROWS)
+_OBSERVING = (INFO, ERASE, OBSERVE, OBSERVE_QUEUED, APPLIED, LOG_ROWS)
 _RECONCILE = deferred("graphmem.upkeep.merging.reconciling", "reconcile")
+_UPGRADE_RECEIPTS = deferred("graphmem.upkeep.forgetting.old_receipts", "upgrade_receipts")
 _MEGABYTE = 1_000_000
 
 
@@ -108,7 +117,7 @@ class LocalBackend:
         observes = operation in _OBSERVING
         if not observes:
             self._reconcile(scope)
-        result: R = self.space(scope).run(_HANDLERS[operation], request)
+        result: R = self.space(scope).run(_handler(operation), request)
         # Only catching up may have shown that another worker left the past unsettled.
         if (
             not observes
@@ -116,7 +125,7 @@ class LocalBackend:
             and self._reconcile(scope)
             and operation.access == "read"
         ):
-            result = self.space(scope).run(_HANDLERS[operation], request)
+            result = self.space(scope).run(_handler(operation), request)
         header = self.indexes.header(scope.space)
         ends_import = operation is RESTORE and getattr(request, "space", None) is not None
         is_unshown = self.store.has_cypher and header is not None and header.shown_below is not None
@@ -143,7 +152,7 @@ class LocalBackend:
         """Does what is left after an upgrade, an import or a refresh, in commits that each stand alone."""
         head = self.store.reader(scope.space).head()
         if head is not None and head.old_receipts:
-            self.space(scope).run(upgrade_receipts, Nothing())
+            self.space(scope).run(_UPGRADE_RECEIPTS, Nothing())
         if self.store.has_cypher:
             self.space(scope).run(show_the_rest, Nothing())
 

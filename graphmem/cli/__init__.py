@@ -1,5 +1,6 @@
 """The `graphmem` command."""
 
+import atexit
 import gc
 import io
 import os
@@ -9,60 +10,16 @@ from typing import Annotated
 import typer
 
 from graphmem import __version__
-from graphmem.cli import (
-    ask,
-    browser_pack,
-    causes,
-    connect,
-    demo,
-    facts,
-    files,
-    history,
-    lessons,
-    mcp,
-    neo4j,
-    notes,
-    prediction,
-    recall,
-    service,
-    spatial,
-    upkeep,
-    watch,
-    whereabouts,
-)
-from graphmem.cli.common import safe
+from graphmem.cli.menu import Menu
 from graphmem.core.errors import Error, InvalidInput
 
 app = typer.Typer(
+    cls=Menu,
     help="Episodic graph memory for robots, simulated agents, smart homes and LLM agents.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-for _module in (
-    demo,
-    files,
-    ask,
-    browser_pack,
-    recall,
-    whereabouts,
-    history,
-    spatial,
-    prediction,
-    causes,
-    watch,
-    notes,
-    facts,
-    lessons,
-    upkeep,
-    service,
-    mcp,
-):
-    app.add_typer(_module.commands)
-app.add_typer(spatial.places, name="places")
-app.add_typer(connect.app, name="connect")
-app.add_typer(neo4j.app, name="neo4j")
 
 
 def _print_version(asked: bool) -> None:
@@ -85,6 +42,8 @@ def main() -> None:
     # Loading makes millions of objects and few cycles. By default, looking for those takes a third of its
     # time.
     gc.set_threshold(50_000)
+    # Nor is there any gain in looking for them on the way out.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="graphmem")
     except BrokenPipeError:
@@ -92,5 +51,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (Error, OSError) as error:
-        print(f"graphmem: {safe(str(error))}", file=sys.stderr)
+        from graphmem.cli.common import remark
+
+        remark(str(error))
         sys.exit(2 if isinstance(error, InvalidInput) else 1)

@@ -6,14 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from pydantic_core import to_json
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 import graphmem
 from graphmem.core.errors import InvalidInput
@@ -21,6 +17,9 @@ from graphmem.core.models import cell
 from graphmem.core.times import zone_named
 from graphmem.engine.text.periods import period_named
 from graphmem.memory import DEFAULT_SPACE, DEFAULT_STORE
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 
 def _time_in_words(context: typer.Context, value: str | None) -> str | None:
@@ -117,7 +116,10 @@ def _emptiness(mem: graphmem.Memory) -> str | None:
     return f"space {mem.name!r} is empty" + (f"; --space can name {others}" if spaces else "")
 
 
-def console() -> Console:
+def console() -> "Console":
+    # Rich is slow to load, and only tables and progress need it.
+    from rich.console import Console
+
     return Console(
         markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH
     )
@@ -129,7 +131,7 @@ def safe(text: str) -> str:
 
 
 def say(text: str) -> None:
-    console().print(safe(text), soft_wrap=True)
+    print(safe(text), flush=True)
 
 
 def print_json(value: Any) -> None:
@@ -139,6 +141,10 @@ def print_json(value: Any) -> None:
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Users' text stays text. A table without rows is one line."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(*columns, title=Text(safe(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD)
     for column in table.columns:
         column.overflow = "fold"

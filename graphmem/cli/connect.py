@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from graphmem.integrations.homeassistant.connector import Connector
 
 app = typer.Typer(help="Follow a live system.", no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(app, name="connect")
 
 STOP_SECONDS = 10
 _OF_SERVE = ("host", "port", "workers", "embedder", "extractor", "keys", "rate_limit", "maintain")

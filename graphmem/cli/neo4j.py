@@ -12,6 +12,8 @@ from graphmem.cli.common import AsJson
 from graphmem.engine.store.launcher import USER, LocalNeo4j, default_home
 
 app = typer.Typer(help="Run a local Neo4j with Browser.", no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(app, name="neo4j")
 
 Home = Annotated[
     Path | None,

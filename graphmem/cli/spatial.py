@@ -29,6 +29,7 @@ from graphmem.semantic.graph.schema import INFO
 
 commands = typer.Typer()
 places = typer.Typer(help="List, define, rename and merge places.", no_args_is_help=True)
+commands.add_typer(places, name="places")
 
 Point = Annotated[str, typer.Argument(metavar="X,Y", help="A point in metres, or X,Y,Z.")]
 # So that -1,2 is a point, and no option.

@@ -11,6 +11,8 @@ from graphmem.core.records import NOWHERE, Entity, Event, Location, Step
 from graphmem.core.times import DAY, now
 from graphmem.engine.transactions import commit_log
 from graphmem.engine.transactions.access import Space
+from graphmem.engine.transactions.census import census_faults
+from graphmem.engine.transactions.saved_graph import graph_faults
 from graphmem.engine.transactions.segments import faults
 from graphmem.engine.transactions.snapshot import PAGE, Snapshot
 from graphmem.episodic.causes.following import learned_faults
@@ -27,10 +29,12 @@ LONE_STEPS, FAR_FUTURE = 3, 366 * DAY
 
 def check(space: Space, request: Nothing) -> Checked:
     with space.store.transaction(space.scope.space, write=False) as store:
-        snapshot = Snapshot(commit_log.load(store, store.head()), store, space.scope)
+        snapshot = Snapshot(commit_log.load(store, store.head(), from_saved=False), store, space.scope)
         audit = Audit(snapshot)
         problems = list(islice(audit.structure(), MAX_PROBLEMS))
         saved = [fault for index in space.hooks.saved_indexes for fault in faults(snapshot, index)]
+        saved += graph_faults(store, snapshot.index)
+        saved += () if problems else census_faults(store, snapshot.header)
         shown = properties.faults(snapshot) if space.store.has_cypher and not (problems or saved) else ()
         problems += islice(
             chain(

@@ -12,6 +12,7 @@ from graphmem.engine.store.protocol import Changeset
 from graphmem.engine.transactions.access import Space, refuse_unfinished_import
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.removal import drop_edge_names, remove_node
+from graphmem.engine.transactions.saved_graph import page_id
 from graphmem.episodic.episodes import history_pages as pages
 from graphmem.episodic.episodes.step_index import history_of
 from graphmem.semantic.facts.repair import mend_facts
@@ -32,14 +33,15 @@ def refresh(space: Space, request: Nothing) -> Refreshed:
         header = replace(
             head, epoch=secrets.token_hex(8), version=head.version + 1, counters=dict(head.counters), saved={}
         )
-        header.shown_below = 0
+        header.shown_below, header.census = 0, None
         nodes, edges = store.adopt_edits(header)
         # Saved indexes may be damaged, or hold what was deleted by hand, so they are made anew.
         saved = list(store.scan("segment"))
         stale = [("page", each.page_id(name)) for each in saved for name in each.pages]
-        store.commit(
-            Changeset(header, forgets=True, removed_records=stale + [("segment", s.id) for s in saved])
-        )
+        parts = list(store.scan("graph_part"))
+        stale += [("page", page_id(part.id)) for part in parts]
+        stale += [(record.kind, record.id) for record in (*saved, *parts, *store.scan("census"))]
+        store.commit(Changeset(header, forgets=True, removed_records=stale))
     space.save_indexes()
     with space.writing() as draft:
         nodes += _mend_references(draft)

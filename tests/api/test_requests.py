@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import graphmem
-from graphmem.backends.local import OPERATIONS
+from graphmem.backends.local import operations
 from graphmem.core.values import MAX_BATCH, MAX_HOPS, MAX_K, MAX_TEXT
 from graphmem_api.limits import MAX_BODY_BYTES
 from tests.api.processes import Service, eventually
@@ -194,4 +194,4 @@ def test_no_route_hides_an_id(service, id_):
 
 def test_the_manual_lists_every_route():
     manual = (Path(__file__).parents[2] / "docs" / "http.md").read_text()
-    assert [op.path for op in OPERATIONS if f"`{op.path}`" not in manual] == []
+    assert [op.path for op in operations() if f"`{op.path}`" not in manual] == []

@@ -9,7 +9,7 @@ from typing import get_args
 from pydantic import BaseModel, RootModel
 
 import graphmem
-from graphmem.backends.local import OPERATIONS
+from graphmem.backends.local import operations
 from graphmem.core.operation import Embeds, Operation
 from graphmem.core.records import RECORD_TYPES, Record
 
@@ -24,7 +24,7 @@ def test_every_declared_operation_has_a_handler_and_a_name_and_route_of_its_own(
     declared = {
         value for schema in schemas for value in vars(schema).values() if isinstance(value, Operation)
     }
-    assert declared == set(OPERATIONS)
+    assert declared == set(operations())
     assert len({op.name for op in declared}) == len({(op.verb, op.path) for op in declared}) == len(declared)
 
 
@@ -39,7 +39,7 @@ def models_in(annotation):
 def test_an_operation_that_takes_text_with_a_vector_has_it_embedded():
     takes_vectors = {
         op
-        for op in OPERATIONS
+        for op in operations()
         if any({"vector", "embedder"} <= model.model_fields.keys() for model in models_in(op.request))
     }
     assert takes_vectors

@@ -3,12 +3,13 @@ import os
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 import graphmem
-from graphmem.cli import app
+from graphmem.cli import app, menu
 from tests.households import at
 from tests.neo4j_server import free_port
 from tests.serving import run
@@ -117,7 +118,8 @@ def test_the_environment_gives_defaults(tmp_path, monkeypatch):
 
 def test_importing_loads_no_heavy_library():
     heavy = {"scipy", "fastapi", "neo4j", "networkx", "httpx", "openai", "onnxruntime"}
-    code = f"import sys, graphmem, graphmem.cli; print(sorted({heavy} & sys.modules.keys()))"
+    loading = "from graphmem.cli.menu import *; [commands_in(module) for module, _ in MENU.values()]"
+    code = f"import sys; {loading}; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
 
 
@@ -158,3 +160,29 @@ def test_an_empty_answer_points_out_a_misspelt_name(flat):
 def test_a_state_and_a_delay_are_shown_for_people(flat):
     assert "State: on" in flat("where Kettle").stdout
     assert "0:01:00" in flat("predict").stdout
+
+
+def test_the_menu_lists_every_command_with_its_summary():
+    folder = Path(menu.__file__).parent
+    modules = [path.stem for path in folder.glob("*.py") if "\ncommands = " in path.read_text("utf-8")]
+    assert {
+        name: [module, " ".join(command.help.split("\n\n")[0].split())]
+        for module in modules
+        for name, command in menu.commands_in(module).items()
+    } == menu.MENU, "bring graphmem/cli/commands.toml up to date"
+
+
+@pytest.mark.parametrize(
+    ("words", "shown", "unneeded"),
+    [
+        ("--help", "Answer a question exactly", {"numpy", "pydantic", "graphmem.memory"}),
+        ("ask --store :memory: Where is the mug?", "mug", {"chardet", "psutil", "graphmem.upkeep.handlers"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(words, shown, unneeded):
+    code = (
+        "import atexit, sys, graphmem.cli; atexit.register(lambda: print(*sys.modules)); graphmem.cli.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, *words.split()], capture_output=True, text=True)
+    assert shown in done.stdout, done.stderr
+    assert {"graphmem.cli", *unneeded}.intersection(done.stdout.split()) == {"graphmem.cli"}

@@ -32,6 +32,8 @@ def fill(mem, store):
     pip = {"event_type": "tool_call", "tool_name": "bash", "content": {"command": "pip install arrow"}}
     mem.reflect("Add a parser", [pip, {"role": "user", "content": "Never use pip."}], time=at(days=51))
     _fill_yard(mem)
+    with mem.buffered() as writer:
+        writer.observe(time=at(days=53), stream="queue", location="Shed")
 
 
 def _fill_yard(mem):

@@ -25,6 +25,7 @@ from graphmem.core.records.base import (
     kind_of,
 )
 from graphmem.core.records.bookkeeping import EdgeName, ImportProgress, Page, Receipt, RowReceipts, Segment
+from graphmem.core.records.counters import CensusBlock, GraphPart, WriterProgress
 from graphmem.core.records.evidence import Glimpse, Look, Revision
 from graphmem.core.records.knowledge import (
     Claims,
@@ -71,6 +72,7 @@ __all__ = [
     "UNSETTLED",
     "WAYPOINTS",
     "Candidate",
+    "CensusBlock",
     "Claim",
     "Claims",
     "Concept",
@@ -83,6 +85,7 @@ __all__ = [
     "FactClaim",
     "FactRecord",
     "Glimpse",
+    "GraphPart",
     "Header",
     "ImportProgress",
     "Latest",
@@ -112,6 +115,7 @@ __all__ = [
     "Thinned",
     "Trail",
     "Waypoint",
+    "WriterProgress",
     "decode",
     "encode",
     "kind_of",
@@ -128,6 +132,7 @@ RECORD_TYPES: dict[str, type[Record]] = {
         *(Waypoint, Claims),
         *(EpisodeRecord, FactRecord, NoteRecord, ExperienceRecord),
         *(Location, Entity, Event, Concept),
+        *(GraphPart, CensusBlock, WriterProgress),
     )
 }
 _DECODER: msgspec.json.Decoder[Any] = msgspec.json.Decoder(reduce(or_, RECORD_TYPES.values()))

@@ -55,6 +55,10 @@ class Header(Struct, kw_only=True):
     old_receipts: bool = True
     # Cypher sees what follows from the steps for the nodes below this seq, or for all (`upkeep/projection`).
     shown_below: int | None = 0
+    # The newest counts of the census (`engine/transactions/census.py`), or None if the space has none yet.
+    census: dict[int, int] | None = None
+    # How many records hold counts that have yet to be sorted into its blocks.
+    census_spills: int = 0
 
 
 # Records form no cycles, so the garbage collector needn't visit them.

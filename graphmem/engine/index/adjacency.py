@@ -19,6 +19,8 @@ _MIN_PENDING = 20_000
 _PENDING_BYTES = 120
 # Copying so few slices is quicker than listing every position in them.
 _FEW_RANGES = 16
+# Arithmetic on so many keys at a time stays in the processor's cache.
+_CACHED_KEYS = 16_384
 
 
 class _Run:
@@ -67,18 +69,25 @@ class _Run:
 class Adjacency:
     def __init__(self, size: int, keys: Ints, weights: Floats) -> None:
         # Sorting keys alone is several times quicker than ordering them, and most weights are 1.
-        both = np.concatenate([keys, mirrored(keys)])
+        both = np.empty(2 * len(keys), np.int64)
+        both[: len(keys)] = keys
+        for first in range(0, len(keys), _CACHED_KEYS):
+            part = mirrored(keys[first : first + _CACHED_KEYS])
+            both[len(keys) + first :][: len(part)] = part
         both.sort()
         self._base = _Run(both, np.ones(len(both)))
         others = np.flatnonzero(weights != 1)
-        for ends in (keys[others], mirrored(keys[others])):
-            self._base.weights[both.searchsorted(ends)] = weights[others]
+        ends = np.concatenate([keys[others], mirrored(keys[others])])
+        order = ends.argsort()
+        ends, their_weights = ends[order], np.tile(weights[others], 2)[order]
+        self._base.weights[both.searchsorted(ends)] = their_weights
         self._recent = _empty()
         self._pending: dict[int, float] = {}
         self._size = size
         self._offsets = self._row_offsets()
         self._degree: Ints = np.diff(self._offsets)
-        self._strength: Floats = np.bincount(node_of(both), self._base.weights, size).astype(np.float64)
+        self._strength: Floats = np.bincount(node_of(ends), their_weights, size).astype(np.float64)
+        self._strength += self._degree - np.bincount(node_of(ends), minlength=size)
 
     def weight(self, key: int) -> float | None:
         weight = self._pending.get(key)

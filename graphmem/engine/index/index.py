@@ -101,6 +101,10 @@ class Index:
     def stream_numbers(self) -> Ints:
         return self._spans[2, : self.size]
 
+    def span(self, seq: int) -> tuple[int, ...]:
+        """A node's start, end and stream number."""
+        return tuple(self._spans[:, seq].tolist())
+
     def of_type(self, *kinds: str) -> Ints:
         wanted: Mask = np.zeros(self.size, np.bool_)
         for kind in kinds:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from graphmem.core.patterns import regex
 from graphmem.engine.text.numerals import CARDINAL, number_in
 
 HOUR, DAY = 3_600, 86_400
@@ -24,17 +25,17 @@ _HALF = r"[ap]\.?m\b\.?|in the (?:morning|afternoon|evening)|at night"
 _FIGURE = rf"(?:\d\d?(?::\d\d){{0,2}}|\d\d?\.\d\d(?= ?[ap]\.?m)|{CARDINAL})"
 _LOOSE = rf"(?:(?:12 )?(?:noon|midday|midnight)|{_FIGURE}(?: o'?clock)?(?: ?(?:{_HALF}))?)"
 # Without a colon, "am", "pm" or "o'clock", a number is no time.
-_IS_CLOCK = re.compile(rf"noon|midday|midnight|:|clock|{_HALF}")
+_IS_CLOCK = regex(rf"noon|midday|midnight|:|clock|{_HALF}")
 _EDGE = r"(?<![\w:.])", r"(?![\w:])"
-_RANGE = re.compile(
+_RANGE = regex(
     rf"{_EDGE[0]}(?:between (?:the hours of )?({_LOOSE}) ?(?:and|to|-|–) ?|(?:from )?({_LOOSE})"
     rf" ?(?:to|until|till|through|-|–) ?)({_LOOSE}){_EDGE[1]}"
 )
-_ONE = re.compile(
+_ONE = regex(
     rf"{_EDGE[0]}(?:(before|by|until|till|prior to|earlier than|after|past|later than|around|about) )?"
     rf"({_LOOSE}){_EDGE[1]}"
 )
-_PART = re.compile(r"\b(?:over)?(morning|afternoon|evening|night|daytime)(?:s| ?time| hours)?\b")
+_PART = regex(r"\b(?:over)?(morning|afternoon|evening|night|daytime)(?:s| ?time| hours)?\b")
 
 
 def hours_in(text: str) -> Iterator[tuple[int, int, Hours]]:

@@ -10,6 +10,7 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from graphmem.core.patterns import regex
 from graphmem.engine.text.numerals import CARDINAL, ORDINAL, number_in
 
 _MONTHS = ("january february march april may june july august september october november december").split()  # noqa: SIM905
@@ -32,7 +33,7 @@ READ_CHARACTERS = 4_000
 # After one of these words, a bare month or year is a date.
 _LIMITS = ("since", "before", "after", "until", "from", "between", "through", "to", "and", "or", "than")
 _AFTER_LIMIT = "(?:" + "|".join(rf"(?<=\b{word} )" for word in _LIMITS) + ")"
-_TOKEN = re.compile(r"[a-z]+|\d+")
+_TOKEN = regex(r"[a-z]+|\d+")
 
 Days = tuple[date, date]
 

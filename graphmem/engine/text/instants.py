@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from graphmem.core.patterns import regex
 from graphmem.engine.text.numerals import CARDINAL, number_in
 
 _SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
@@ -13,20 +14,20 @@ _WORDED = {"half an": 0.5, "half a": 0.5, "a couple of": 2, "couple of": 2, "an"
 _COUNT = rf"\d{{1,6}}(?:\.\d{{1,3}})?|{CARDINAL}|{'|'.join(_WORDED)}"
 _HALF = r"(?: and a half)?"
 _SMALL_UNIT = r"(?:hour|hr|minute|min|second|sec)s?|(?<=[\d ])h"
-_TERM = re.compile(rf"(?:({_COUNT})({_HALF})[ -]?)?(days?|{_SMALL_UNIT})\b({_HALF})")
+_TERM = regex(rf"(?:({_COUNT})({_HALF})[ -]?)?(days?|{_SMALL_UNIT})\b({_HALF})")
 _COUNTED = rf"(?:{_COUNT}){_HALF}[ -]?"
 _LENGTH = (
     rf"(?:{_COUNTED}days?,? (?:and )?)?(?:{_COUNTED})?(?:{_SMALL_UNIT})\b{_HALF}"
     rf"(?:,? (?:and )?{_COUNTED}(?:{_SMALL_UNIT})\b){{0,2}}"
 )
-_RECENT = re.compile(
+_RECENT = regex(
     rf"\b(?:(?:last|past|previous) (?P<span>(?>{_LENGTH}))(?! of)|past (?P<day>day)\b(?! of)"
     rf"|(?<![.,])(?=\d|{_COUNTED})(?P<ago>{_LENGTH}) ago\b)"
 )
 _CLOCK = r"\d\d:\d\d(?::\d\d(?:[.,]\d{1,9})?)?"
 _OFFSET = r"z| ?utc|[+-]\d\d(?::?\d\d)?"
 # After a space, "14:00-16:00" is two times of day and not an offset.
-_STAMP = re.compile(
+_STAMP = regex(
     rf"\b\d{{4}}-\d\d-\d\d(?:t{_CLOCK}(?:{_OFFSET})?| {_CLOCK}(?:(?!-)|(?<=:\d\d:\d\d)(?=-0))(?:{_OFFSET}))"
     r"(?![\w:+])"
 )

@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
 from graphmem.core.errors import InvalidInput
+from graphmem.core.patterns import regex
 from graphmem.core.times import to_datetime, to_micros
 from graphmem.engine.text import phrases
 from graphmem.engine.text.dates import READ_CHARACTERS, WEEKDAYS
@@ -20,7 +21,7 @@ __all__ = ["Period", "UnclearTime", "narrowed", "period_named", "periods_in", "r
 _UNIT = r"(?:second|minute|min|hour|day|night|weekend|week|fortnight|month|quarter|year)s?"
 _LENGTH = rf"(?:\d+|an?|{CARDINAL}) {_UNIT}"
 # Words that change the meaning of the time beside them, and that the reader doesn't know.
-_QUALIFIES_NEXT = re.compile(
+_QUALIFIES_NEXT = regex(
     r"(?:\b(?:(?:early|late|later)(?: in)?|mid|q[1-4]|same time|this time|half|quarter"
     r"|(?:middle|start|beginning|end|rest|half|part|quarter|eve|week|summer|winter|spring|autumn|fall) of"
     rf"|(?:first|second|third|fourth|last|final) (?:\w+ )?(?:{_UNIT}|{'|'.join(WEEKDAYS)}) of"
@@ -28,16 +29,16 @@ _QUALIFIES_NEXT = re.compile(
     rf"|{_LENGTH},? and)[ -](?:the )?|\d[./:,])$"
 )
 # "2 hours before noon" is a time, and "for 2 hours before noon" a length and a time.
-_SHIFTS_NEXT = re.compile(rf"(?<!for )(?<!than )(?<!least )(?<!most )(?<!over )(?<!under )\b{_LENGTH} $")
-_MINUTES = re.compile(rf"\b(?:\d\d?|{CARDINAL})(?: minutes?)? $")
-_SKIPPED_DAY = re.compile(r"\b(?:29|3\d)(?:st|th)? $")
-_QUALIFIES_LAST = re.compile(
+_SHIFTS_NEXT = regex(rf"(?<!for )(?<!than )(?<!least )(?<!most )(?<!over )(?<!under )\b{_LENGTH} $")
+_MINUTES = regex(rf"\b(?:\d\d?|{CARDINAL})(?: minutes?)? $")
+_SKIPPED_DAY = regex(r"\b(?:29|3\d)(?:st|th)? $")
+_QUALIFIES_LAST = regex(
     r" ?(?:utc|gmt|[ecmp][sd]t|[cew]es?t|bst|ist|jst|aest|before last|and a half|or so)\b|-?ish\b|[+/:.]\d"
     r"| at \d\d?(?:\.\d\d)?(?=$|[?!]|\.$)"
 )
-_QUALIFIED = re.compile(r"(?:early|late|mid|summer|winter|spring|autumn|fall)\b")
-_OCLOCK = re.compile(r"(?<!\d\d)(?<!twelve) o'?clock|1[01] o'?clock")
-_HALF_OF_DAY = re.compile(r"[\d ][ap]\.?m\b|morning|noon|evening|night")
+_QUALIFIED = regex(r"(?:early|late|mid|summer|winter|spring|autumn|fall)\b")
+_OCLOCK = regex(r"(?<!\d\d)(?<!twelve) o'?clock|1[01] o'?clock")
+_HALF_OF_DAY = regex(r"[\d ][ap]\.?m\b|morning|noon|evening|night")
 _NEARBY = 60
 
 

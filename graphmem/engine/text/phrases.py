@@ -12,6 +12,7 @@ from datetime import date, datetime, time, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from graphmem.core.patterns import regex
 from graphmem.engine.text.clock import DAY, HOUR, PARTS_OF_DAY, WHOLE_NIGHT, Hours, hours_in
 from graphmem.engine.text.dates import DAY_OF_MONTH, WEEKDAYS, Dated, dates_in
 from graphmem.engine.text.instants import elapsed_in, stamps_in
@@ -19,25 +20,23 @@ from graphmem.engine.text.numerals import CARDINAL, ORDINAL, number_in
 
 _DAY, _WEEK = timedelta(1), timedelta(7)
 _THROUGH = r"(?:to|through|thru|until|till|up to|up until|-|–)"
-_RECURRING = re.compile(
+_RECURRING = regex(
     rf"\b(?:({'|'.join(WEEKDAYS)}|weekend|week ?day)s|(?:an?|every|each|any) (?:typical |average )?"
     rf"({'|'.join(WEEKDAYS)}|weekend|week ?day))\b"
 )
-_WEEKEND = re.compile(r"(?<=the )weekend\b|\b(?:the )?(week|weekend) before last\b")
-_BARE_DAY = re.compile(
-    rf"(?<=\bthe )(?:[0-3]?\d(?:st|nd|rd|th))\b(?=$|[?.,]| (?:at|in|and|or|than|{_THROUGH}) )"
-)
-_OPENING_DAY = re.compile(
+_WEEKEND = regex(r"(?<=the )weekend\b|\b(?:the )?(week|weekend) before last\b")
+_BARE_DAY = regex(rf"(?<=\bthe )(?:[0-3]?\d(?:st|nd|rd|th))\b(?=$|[?.,]| (?:at|in|and|or|than|{_THROUGH}) )")
+_OPENING_DAY = regex(
     rf"(?<![\w:])(?:(between) (?:the )?({DAY_OF_MONTH}) and|({DAY_OF_MONTH}) ?{_THROUGH}) ?(?:the )?$"
 )
-_CLOSING_DAY = re.compile(rf" ?(and|{_THROUGH}) ?(?:the )?({DAY_OF_MONTH})(?:,? (\d{{4}}))?(?![\w:])")
-GLUE = re.compile(r"[ ,]*(?:'s )?(?:(?:on|at|in|of|during|from) )?(?:the )?")
-_LIMIT = re.compile(r"\b(before|prior to|until|till|up to|up until|by|after|since|starting) (?:the )?$")
-_BESIDE = re.compile(rf"\b(the|a|last|\d{{1,3}}|{CARDINAL}) (day|week)s? (before|after) (?:the )?$")
-_THIS_TIME = re.compile(r"\b(?:this|(?:the )?same) time (?:on )?$")
-_UNTIL_NOW = re.compile(rf" (?:(and)|{_THROUGH}) now\b")
-_SO_FAR = re.compile(r"\b(?:so far|earlier) $"), re.compile(r" (?:so far|to date)\b")
-_ELSEWHEN = re.compile(r"(?:the )?(?:last|next|previous|this) days?")
+_CLOSING_DAY = regex(rf" ?(and|{_THROUGH}) ?(?:the )?({DAY_OF_MONTH})(?:,? (\d{{4}}))?(?![\w:])")
+GLUE = regex(r"[ ,]*(?:'s )?(?:(?:on|at|in|of|during|from) )?(?:the )?")
+_LIMIT = regex(r"\b(before|prior to|until|till|up to|up until|by|after|since|starting) (?:the )?$")
+_BESIDE = regex(rf"\b(the|a|last|\d{{1,3}}|{CARDINAL}) (day|week)s? (before|after) (?:the )?$")
+_THIS_TIME = regex(r"\b(?:this|(?:the )?same) time (?:on )?$")
+_UNTIL_NOW = regex(rf" (?:(and)|{_THROUGH}) now\b")
+_SO_FAR = regex(r"\b(?:so far|earlier) $"), re.compile(r" (?:so far|to date)\b")
+_ELSEWHEN = regex(r"(?:the )?(?:last|next|previous|this) days?")
 
 
 @dataclass(frozen=True, slots=True)

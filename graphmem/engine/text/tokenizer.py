@@ -1,11 +1,11 @@
 """Tokenizer: text to words, words to the terms under which they are indexed, and long text to parts."""
 
-import re
 import threading
 
 import Stemmer
 
 from graphmem.core.normalisation import normalise
+from graphmem.core.patterns import regex
 from graphmem.engine.text.english import PLAIN_FORMS
 
 # A longer note is indexed in overlapping parts of this size, which is about what a sentence embedder reads.
@@ -22,16 +22,16 @@ _LETTERS = rf"(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)++"
 # "don't", "C++" and "C#" are single words, and "Ana's" is "Ana".
 _ENDING = r"(?:['’][tT]\b|(?:\+\+|[+#])(?![\w+#]))?"
 _CLITIC = r"(?:['’](?:[sdm]|re|ve|ll)\b)?"
-_WORD = re.compile(f"([{_UNSPACED}]|{_LETTERS}{_ENDING}){_CLITIC}")
-_ASCII_WORD = re.compile(f"([A-Za-z0-9]++{_ENDING}){_CLITIC}")  # The same, at twice the speed
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]{{2,}}")
-_SIGN = re.compile(f"[{_UNSPACED}]")
-_LONE_SIGN = re.compile(f"(?<![{_HAN}])[{_HAN}](?![{_HAN}])|(?<![{_UNSPACED}])[{_UNSPACED}](?![{_UNSPACED}])")
-_HAN_RUN = re.compile(f"[{_HAN}]{{3,}}")  # Two characters alone are one word.
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
+_WORD = regex(f"([{_UNSPACED}]|{_LETTERS}{_ENDING}){_CLITIC}")
+_ASCII_WORD = regex(f"([A-Za-z0-9]++{_ENDING}){_CLITIC}")  # The same, at twice the speed
+_UNSPACED_RUN = regex(f"[{_UNSPACED}]{{2,}}")
+_SIGN = regex(f"[{_UNSPACED}]")
+_LONE_SIGN = regex(f"(?<![{_HAN}])[{_HAN}](?![{_HAN}])|(?<![{_UNSPACED}])[{_UNSPACED}](?![{_UNSPACED}])")
+_HAN_RUN = regex(f"[{_HAN}]{{3,}}")  # Two characters alone are one word.
+_ACCENTS = regex("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
-_COMPOUND = re.compile(r"(?<!\w)\w++(?:[-/.@:&]\w++)+|(?<!\w)[^\W_]++_\w+")
-_SYMBOL = re.compile(rf"[^\w\s{_MARKS}{_UNSPACED}\ufe0f\u200d]")
+_COMPOUND = regex(r"(?<!\w)\w++(?:[-/.@:&]\w++)+|(?<!\w)[^\W_]++_\w+")
+_SYMBOL = regex(rf"[^\w\s{_MARKS}{_UNSPACED}\ufe0f\u200d]")
 
 _stemmers = threading.local()  # A stemmer holds state, so threads can't share one.
 

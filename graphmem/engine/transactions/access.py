@@ -14,9 +14,11 @@ from graphmem.core.records import IMPORTING, Header
 from graphmem.engine.index.index import Index, Update
 from graphmem.engine.store.protocol import Changeset, Reader, Store
 from graphmem.engine.transactions import commit_log
+from graphmem.engine.transactions.census import keep_census
 from graphmem.engine.transactions.draft import Draft, Rebuilder
 from graphmem.engine.transactions.optimistic_read import read_optimistically, same_epoch
 from graphmem.engine.transactions.retries import Stale, Unsaved
+from graphmem.engine.transactions.saved_graph import is_behind, keep_graph
 from graphmem.engine.transactions.segments import SavedIndex, keep_saved
 from graphmem.engine.transactions.snapshot import Snapshot
 
@@ -198,7 +200,10 @@ class Space:
             for hook in self.hooks.before_commit:
                 hook(draft)
             keep_saved(draft, self.hooks.saved_indexes)
-            if changes := draft.changeset():
+            is_due = draft.saves_indexes and (draft.header.census is None or is_behind(draft.index))
+            if changes := draft.changeset(even_if_empty=is_due):
+                keep_graph(draft.index, changes, everything=draft.saves_indexes)
+                keep_census(draft, changes)
                 if self.store.has_cypher:
                     self.hooks.show(draft, changes)
                 update = commit_log.update_of(changes)

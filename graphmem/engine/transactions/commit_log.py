@@ -3,12 +3,14 @@
 import msgspec
 import numpy as np
 
+from graphmem.core.collector import collector_paused
 from graphmem.core.edge_keys import WAY_SHIFT, WAYS, way
 from graphmem.core.kinds import LAST_THING_CODE, EdgeType
 from graphmem.core.records import RECORD_TYPES, Header, Node, Record
 from graphmem.engine.index.adjacency import ABSENT
 from graphmem.engine.index.index import Index, Update
 from graphmem.engine.store.protocol import LOG_LENGTH, Changeset, Reader
+from graphmem.engine.transactions.saved_graph import load_outline
 from graphmem.engine.transactions.snapshot import PAGE
 
 # A commit that touched more is not listed, and other workers reload.
@@ -86,16 +88,17 @@ def missed(index: Index, store: Reader, head: Header | None) -> Update | None:
     return update
 
 
-def load(store: Reader, head: Header | None) -> Index:
+@collector_paused()
+def load(store: Reader, head: Header | None, *, from_saved: bool = True) -> Index:
     if head is None:
         return Index(
-            Header(epoch="", single_row_receipts=False, old_receipts=False, shown_below=None),
+            Header(epoch="", single_row_receipts=False, old_receipts=False, shown_below=None, census={}),
             np.empty((0, 5), np.int64),
             np.empty(0, np.int64),
             np.empty(0),
             {},
         )
-    outline = store.outline()
+    outline = load_outline(store, head) if from_saved else store.outline()
     index = Index(head, outline.nodes, outline.keys, outline.weights, outline.micros)
     index.keep(_nodes(store, np.flatnonzero((index.types > 0) & (index.types <= LAST_THING_CODE)).tolist()))
     for kind, record_type in RECORD_TYPES.items():

@@ -51,6 +51,8 @@ class Draft(Snapshot):
         self._stored_nodes = index.size
         # Nodes that this draft made or changed, by seq, and the seqs of those that it removed.
         self.written: dict[int, Any] = {}
+        # When each stored node that it has changed was made, as the store has it.
+        self.made_at: dict[int, int] = {}
         self.removed: set[int] = set()
         self._ids: dict[str, int] = {}
         self._looked_up: dict[str, Any] = {}
@@ -108,7 +110,7 @@ class Draft(Snapshot):
         own: N | None = self.written.get(node.seq)
         if own is None:
             own = self.written[node.seq] = node.clone()
-            self._ids[node.id] = node.seq
+            self._ids[node.id], self.made_at[node.seq] = node.seq, node.created_at
         if time is not None and time > own.updated_at:
             own.updated_at = time
         return own
@@ -315,7 +317,7 @@ class Draft(Snapshot):
 
     # The commit.
 
-    def changeset(self) -> Changeset | None:
+    def changeset(self, *, even_if_empty: bool = False) -> Changeset | None:
         """None if nothing changed."""
         size, held = self.index.size, self.index.records
         nodes: list[Node] = [self.written[seq] for seq in sorted(self.written)]
@@ -337,7 +339,7 @@ class Draft(Snapshot):
                 if record is None and (kind not in held or id_ in held[kind])
             ],
         )
-        if changes == Changeset(self.index.header):
+        if not even_if_empty and changes == Changeset(self.index.header):
             return None
         self.header.epoch = self.header.epoch or secrets.token_hex(8)
         self.header.timezone = self.header.timezone or self.timezone

@@ -80,6 +80,10 @@ class Snapshot:
         """The location, entity, event or concept, or None."""
         return self.index.things.get(seq)
 
+    def keeping(self, seqs: Iterable[int]) -> "Snapshot":
+        """A snapshot that may be kept, and that knows only the time zone and these things."""
+        return _Kept(self, seqs)
+
     def label(self, seq: int) -> str | None:
         thing = self.thing(seq)
         return thing.label if thing else None
@@ -228,6 +232,17 @@ class Snapshot:
         if saved.behind and self.wants_saved_indexes and len(seqs) > _FEW_NODES:
             raise Unsaved
         return seqs
+
+
+class _Kept(Snapshot):
+    """It holds no index and no store, so it neither changes nor keeps them from being freed."""
+
+    def __init__(self, snapshot: Snapshot, seqs: Iterable[int]) -> None:
+        self.name, self.zone = snapshot.name, snapshot.zone
+        self._things = {seq: snapshot.thing(seq) for seq in seqs}
+
+    def thing(self, seq: int) -> Any:
+        return self._things[seq]
 
 
 def ambiguous(name: str, things: list[T]) -> Ambiguous:

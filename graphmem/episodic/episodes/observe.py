@@ -71,7 +71,7 @@ def observe(
         draft.look_up_ids(o.id for o in new if o.id is not None and o.text is not None)
         locator = locator_of(draft)
         outcomes = [observe_one(draft, observation, locator) for observation in new]
-        step_id = _step_id(draft, new[-1].stream) if new else None
+        step_id = last_step_id(draft, new[-1].stream) if new else None
         if isinstance(request.root, list):
             frozen = sum(len(outcome.frozen) for outcome in outcomes)
             return BatchResult(
@@ -313,7 +313,7 @@ def _add_note(draft: Draft, stream: Stream, step: Step, observation: Observation
     step.note, step.note_id, note.pose = note.seq, note.id, step.pose
 
 
-def _step_id(draft: Draft, stream: str) -> str:
+def last_step_id(draft: Draft, stream: str) -> str:
     """Of the stream's last step. Its time finds its episode once it is frozen."""
     frame = draft.edit_stream(stream).frame
     assert frame is not None

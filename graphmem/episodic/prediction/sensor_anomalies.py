@@ -14,7 +14,7 @@ from graphmem.core.records import Entity
 from graphmem.core.time_of_day import wall_clock
 from graphmem.core.times import DAY, HOUR, LATEST, MINUTE, SECOND
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.episodic.episodes.history_pages import COUNT_SHIFT, GAP
+from graphmem.episodic.episodes.history_pages import COUNT_SHIFT, GAP, NO_STATE
 from graphmem.episodic.episodes.tracks import Sightings
 from graphmem.episodic.history.meters import counted
 from graphmem.episodic.history.past import Past
@@ -64,11 +64,14 @@ def sensor_anomalies(past: Past, sensor: Entity, period: Period) -> Iterator[Ano
     track = track.taking((track.untils >= first) & (track.times < end))
     if not len(track):
         return
+    has_states = (track.states != NO_STATE).any()
     if past.was_removed(sensor, end):
         # It is no oddity, but it explains why the entity's last state never ends and its routines stop.
         went, track = track.times.item(-1), track.taking(slice(-1))
         yield Anomaly(seq, "silent", 0, 0, went, "was removed", LATEST)
         period = period._replace(present=went)
+    if not has_states:
+        return
     yield from _unavailable(snapshot, seq, track, period)
     times, values, *_ = past.steps.readings(seq, first, end)
     inside = (times >= first) & (times < end)

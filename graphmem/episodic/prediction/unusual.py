@@ -8,6 +8,7 @@ import numpy as np
 
 from graphmem.core import times
 from graphmem.core.arrays import Ints
+from graphmem.core.collector import collector_paused
 from graphmem.core.models import Rows
 from graphmem.core.records import NOWHERE, Event
 from graphmem.core.time_of_day import offset, wall_clock
@@ -65,6 +66,7 @@ def _why_not(snapshot: Snapshot, since: int) -> str:
     )
 
 
+@collector_paused()
 def findings(snapshot: Snapshot, since: int, until: int) -> list[Finding] | None:
     """Returns all but the alarms, oddest first, or None if no day of the period has enough history."""
     history = history_of(snapshot)

@@ -15,7 +15,16 @@ from graphmem.episodic.episodes.step_counts import entities_in, events_in
 
 _TIMES = ("created_at", "updated_at")
 # These say where a store's readers stand, and are no part of the memory.
-_NOT_CONTENT = ("epoch", "version", "rewrites", "step_rewrites", "saved", "shown_below")
+_NOT_CONTENT = (
+    "census",
+    "census_spills",
+    "epoch",
+    "version",
+    "rewrites",
+    "step_rewrites",
+    "saved",
+    "shown_below",
+)
 
 
 class EdgeLine(msgspec.Struct, omit_defaults=True):

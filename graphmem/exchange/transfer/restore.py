@@ -99,7 +99,8 @@ def _bookkeeping(line: str) -> Record:
 def _finished(header: Header, fields: dict[str, Any]) -> Header:
     """A new epoch makes every worker load the space anew."""
     final = msgspec.convert(
-        fields | {"epoch": secrets.token_hex(8), "version": header.version, "saved": {}}, Header
+        fields | {"epoch": secrets.token_hex(8), "version": header.version, "saved": {}, "census": None},
+        Header,
     )
     zone_named(final.timezone)
     if not header.next_seq <= final.next_seq <= MAX_NODES or IMPORTING in final.counters:

@@ -1,24 +1,32 @@
-"""The winners of a recall as a `Recollection`, loaded with their paths in one round trip."""
+"""The winners of a recall as a `Recollection`, loaded in one round trip and built on demand."""
 
+from collections.abc import Callable
 from typing import Any
 
 from graphmem.core.memory_types import MemoryType
-from graphmem.core.models import Rows
+from graphmem.core.models import Model, Rows
 from graphmem.core.records import NoteRecord
 from graphmem.engine.index.activation import Activation
 from graphmem.engine.index.trails import Trail
 from graphmem.engine.transactions.snapshot import Snapshot
 from graphmem.episodic.episodes.rendering import episode_result
+from graphmem.episodic.episodes.schema import Episode
 from graphmem.retrieval.recall import filters
 from graphmem.retrieval.recall.explanations import continued, over_things, path_of
 from graphmem.retrieval.recall.merge import Rankings
-from graphmem.retrieval.recall.schema import Recall, Recollection
+from graphmem.retrieval.recall.schema import Path, Recall, Recollection
 from graphmem.retrieval.recall.text_search import TextMatches
 from graphmem.semantic.facts.rendering import fact_result
+from graphmem.semantic.facts.schema import Fact
 from graphmem.semantic.graph.rendering import node_result
+from graphmem.semantic.graph.schema import GraphNode
 from graphmem.semantic.notes.access_counts import count_access
 from graphmem.semantic.notes.rendering import note_result
+from graphmem.semantic.notes.schema import Note
 from graphmem.semantic.notes.scoring import present, score_of
+
+# Records with their scores, best first.
+Found = list[tuple[Any, float]]
 
 
 def trails_to(
@@ -58,15 +66,40 @@ def recollection(
     if counts_access:
         count_access(snapshot, (note.seq for note, _ in notes))
     results = [*episodes, *things, *notes, *facts]
-    return Recollection(
+    # Records never change, so these go on describing this moment, whatever is written or closed.
+    kept = snapshot.keeping(_things_named(episodes, notes, facts))
+
+    def rows(kind: type[Model], result: Callable[[Snapshot, Any], Any], found: Found) -> Callable[[], Any]:
+        return lambda: Rows._of(kind, (result(kept, record) for record, _ in found))
+
+    def why() -> dict[str, Path]:
+        return {r.id: Path._parse(path_of(trails[r.seq], paths[r.seq])) for r, _ in results}
+
+    return Recollection._deferring(
+        {
+            "episodes": rows(Episode, episode_result, episodes),
+            "nodes": rows(GraphNode, node_result, things),
+            "notes": rows(Note, note_result, notes),
+            "facts": rows(Fact, fact_result, facts),
+            "why": why,
+        },
         space=snapshot.name,
-        episodes=Rows(episode_result(snapshot, record) for record, _ in episodes),
-        nodes=Rows(node_result(snapshot, record) for record, _ in things),
-        notes=Rows(note_result(snapshot, record) for record, _ in notes),
-        facts=Rows(fact_result(snapshot, record) for record, _ in facts),
-        scores={record.id: score for record, score in results},
-        why={record.id: path_of(trails[record.seq], paths[record.seq]) for record, _ in results},
+        scores={record.id: float(score) for record, score in results},
     )
+
+
+def _things_named(episodes: Found, notes: Found, facts: Found) -> set[int]:
+    """The seqs of the things whose labels these results show."""
+    seqs = {seq for note, _ in notes for seq in note.about}
+    seqs.update(seq for fact, _ in facts for seq in (fact.subject, fact.object))
+    for episode, _ in episodes:
+        seqs.update(episode.missing)
+        for step in episode.steps:
+            seqs.update((step.place, *step.events, *step.noticed))
+            for seen in step.sightings:
+                seqs.add(seen.entity)
+                seqs.add(seen.place)
+    return seqs
 
 
 def _load(snapshot: Snapshot, trails: dict[int, Trail]) -> dict[int, list[Any]]:

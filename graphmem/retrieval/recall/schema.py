@@ -8,6 +8,7 @@ from graphmem.core.geometry import Point
 from graphmem.core.kinds import EdgeType
 from graphmem.core.memory_types import MemoryType
 from graphmem.core.models import Model, Rows
+from graphmem.core.on_demand import OnDemand
 from graphmem.core.operation import Embeds, Operation, Period
 from graphmem.core.times import Time
 from graphmem.core.values import (
@@ -51,7 +52,7 @@ class Path(Model):
         return self.text
 
 
-class Recollection(Model):
+class Recollection(OnDemand):
     """What a recall found. Each list is ranked and holds at most k; `scores` and `why` are by id."""
 
     _brief = ("episodes", "nodes", "notes", "facts")

@@ -115,6 +115,8 @@ def test_check_finds_a_damaged_index_and_refresh_saves_it_anew(mem, store, damag
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_an_import_is_saved_by_its_first_question_and_erase_leaves_no_page(mem, open_space, store, tmp_path):
     mem.observe_many(wandering(300))
+    # The graph's pages follow a commit behind, and an import's first question saves them all.
+    mem.refresh()
     mem.export(tmp_path / "out")
     expected, pages = answers(mem), rows(store, "SELECT count(*) FROM blobs")
     mem.erase()

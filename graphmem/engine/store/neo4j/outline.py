@@ -1,6 +1,6 @@
 """Reading a space's topology from Neo4j, a page of nodes at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from graphmem.engine.store.neo4j import queries
 from graphmem.engine.store.protocol import Outline
 
 TYPE_BITS = {kind.name: edge_key(0, kind, 0) for kind in EdgeType}
+_NODES_A_QUERY = 5_000
 
 
 def read_outline(ask: Callable[..., list[Any]], pages: list[dict[str, int]]) -> Outline:
@@ -37,6 +38,23 @@ def read_outline(ask: Callable[..., list[Any]], pages: list[dict[str, int]]) -> 
         spent = (round(stay[2] * SECOND) for stay, kept in zip(stays, inside, strict=True) if kept)
         micros.update(zip(keys.tolist(), spent, strict=True))
     return Outline(nodes, np.concatenate(all_keys), np.concatenate(all_weights), micros)
+
+
+def outline_of(ask: Callable[..., list[Any]], seqs: Sequence[int]) -> Outline:
+    """Of some nodes and their outgoing edges."""
+    shifts = {"node": 1 << NODE_SHIFT, "neighbour": 1 << NEIGHBOUR_SHIFT}
+    rows, keys, weights, micros = list[int](), list[int](), list[float](), dict[int, int]()
+    for first in range(0, len(seqs), _NODES_A_QUERY):
+        some = list(seqs[first : first + _NODES_A_QUERY])
+        for row, its_keys, its_weights, stays in ask(
+            queries.OUTLINE_OF, seqs=some, types=TYPE_BITS, **shifts
+        )[0]:
+            rows += row or ()
+            keys += its_keys
+            weights += its_weights
+            micros.update({key: round(seconds * SECOND) for key, seconds in stays})
+    nodes = np.array(rows, np.int64).reshape(-1, 5)
+    return Outline(nodes, np.array(keys, np.int64), np.array(weights, np.float64), micros)
 
 
 def _nodes(ask: Callable[..., list[Any]], pages: list[dict[str, int]]) -> tuple[Ints, Ints]:

@@ -82,6 +82,18 @@ RETURN collect(key), collect(target), collect(coalesce(toFloatOrNull(r.weight), 
     collect(CASE WHEN type(r) = 'TYPICAL_IN' AND r.seconds > 0 THEN [key, target, r.seconds] END)"""
 )
 
+OUTLINE_OF: Final = (
+    _NODES
+    + """CALL (n, seq) {
+    MATCH (n)-[r]->(m) WHERE m.space = $space
+    WITH r, seq * $node + $types[type(r)] + m._seq * $neighbour + coalesce(r._lane, 0) AS key
+    WHERE key IS NOT NULL
+    RETURN collect(key) AS keys, collect(coalesce(toFloatOrNull(r.weight), 1.0)) AS weights,
+        collect(CASE WHEN type(r) = 'TYPICAL_IN' AND r.seconds > 0 THEN [key, r.seconds] END) AS stays
+}
+RETURN collect([n._outline, keys, weights, stays])"""
+)
+
 CENSUS: Final = (
     PAGE
     + """CALL (n) {

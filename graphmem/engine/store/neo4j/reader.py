@@ -11,7 +11,7 @@ from graphmem.core.kinds import NODE_TYPES, EdgeType
 from graphmem.core.records import Header, decode
 from graphmem.core.times import SECOND
 from graphmem.engine.store.neo4j import queries
-from graphmem.engine.store.neo4j.outline import TYPE_BITS, read_outline
+from graphmem.engine.store.neo4j.outline import TYPE_BITS, outline_of, read_outline
 from graphmem.engine.store.protocol import CENSUS_PERIOD, LOG_LENGTH, Outline
 
 RunQuery = Callable[[LiteralString, dict[str, Any]], list[Any]]
@@ -73,7 +73,9 @@ class Neo4jReader:
         (rows,) = self.ask(queries.EDGES, edges=edge_ends(keys))
         return [_edge(*row) for row in rows]
 
-    def outline(self) -> Outline:
+    def outline(self, seqs: Sequence[int] | None = None) -> Outline:
+        if seqs is not None:
+            return outline_of(self.ask, seqs)
         return read_outline(self.ask, list(self.pages()))
 
     def census(self) -> list[tuple[str, int, int]]:

@@ -51,11 +51,12 @@ _LISTED = "IN (SELECT value FROM json_each(?))"
 _HEAD_AND_NODES = f"""SELECT 1, header FROM spaces WHERE name = ?1
     UNION ALL SELECT 0, body FROM nodes WHERE {_SPACE.replace("?", "?1")} AND seq {_LISTED}"""
 _OUTLINE_NODES = f"""SELECT group_concat(seq), group_concat(type), group_concat(start), group_concat(finish),
-    group_concat(stream) FROM nodes WHERE {_SPACE} AND seq >= ? AND seq < ?"""
-# Text would round a fraction, so the few edges that have one, or time spent, are read again as rows.
+    group_concat(stream) FROM nodes WHERE {_SPACE} AND seq {{}}"""
+# Text would round a fraction, so the few edges that have one are read again as rows.
 _OUTLINE_EDGES = f"""SELECT group_concat({_KEY}), group_concat(CAST(weight AS INTEGER)),
-    group_concat({_KEY}) FILTER (WHERE micros OR weight <> CAST(weight AS INTEGER))
-    FROM edges WHERE {_SPACE} AND source >= ? AND source < ?"""
+    group_concat({_KEY}) FILTER (WHERE weight <> CAST(weight AS INTEGER)),
+    group_concat(({_KEY}) || ',' || micros) FILTER (WHERE micros)
+    FROM edges WHERE {_SPACE} AND source {{}}"""
 _PAGE = 2_000
 _OUTLINE_PAGE = 20_000
 
@@ -137,18 +138,24 @@ class SqliteSpace:
             for key, (weight, created, updated, micros, stated, id_, body) in rows
         ]
 
-    def outline(self) -> Outline:
-        head = self.head()
-        pages = [(at, at + _OUTLINE_PAGE) for at in range(0, head.next_seq if head else 0, _OUTLINE_PAGE)]
-        nodes = self._columns(_OUTLINE_NODES, pages, 5)
-        keys, whole_weights, detailed = self._columns(_OUTLINE_EDGES, pages, 3)
+    def outline(self, seqs: Sequence[int] | None = None) -> Outline:
+        pages: list[tuple[Any, ...]]
+        if seqs is None:
+            size = head.next_seq if (head := self.head()) else 0
+            which = "BETWEEN ? AND ?"
+            pages = [(at, at + _OUTLINE_PAGE - 1) for at in range(0, size, _OUTLINE_PAGE)]
+        else:
+            which, starts = _LISTED, range(0, len(seqs), _OUTLINE_PAGE)
+            pages = [(encode(seqs[at : at + _OUTLINE_PAGE]).decode(),) for at in starts]
+        nodes = self._columns(_OUTLINE_NODES.format(which), pages, 5)
+        keys, whole_weights, detailed, stays = self._columns(_OUTLINE_EDGES.format(which), pages, 4)
         weights, order = whole_weights.astype(np.float64), keys.argsort(kind="stable")
         edges = self.edges(detailed.tolist())
         weights[order[keys.searchsorted([e.key for e in edges], sorter=order)]] = [e.weight for e in edges]
-        micros = {edge.key: edge.micros for edge in edges if edge.micros}
+        micros = dict(zip(stays[::2].tolist(), stays[1::2].tolist(), strict=True))
         return Outline(np.column_stack(nodes), keys, weights, micros)
 
-    def _columns(self, query: str, pages: list[tuple[int, int]], count: int) -> list[Ints]:
+    def _columns(self, query: str, pages: list[tuple[Any, ...]], count: int) -> list[Ints]:
         """Each page is one row of texts that list integers, which is far quicker than a row each."""
         columns: list[list[Ints]] = [[np.empty(0, np.int64)] for _ in range(count)]
         for page in pages:

@@ -1,0 +1,1 @@
+"""Observing without waiting: a queue in the caller's process, which a thread commits in batches."""
