@@ -277,7 +277,7 @@ def _clause(scene: Scene, query: Query, found: Found, value: list[Any], by: str)
     has_things = any(each.entities or each.kind or each.state for each in options)
     is_subject = want == "event" or (want in ("entity", "person") and not has_events)
     if want == "place" and query.at and not (has_events or has_things or query.locations):
-        return "now" if scene.is_now(query) else "then"
+        return "of the observer"
     if want == "place" and not (has_events or has_things):
         options, is_subject = [each.model_copy(update={"of": "visits"}) for each in options], True
     elif want == "event":

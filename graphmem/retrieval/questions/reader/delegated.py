@@ -7,8 +7,9 @@ from graphmem.retrieval.questions.executor.scene import Scene
 from graphmem.retrieval.questions.reader.clauses import anchor_of, time_fields
 from graphmem.retrieval.questions.reader.draft import ANY
 from graphmem.retrieval.questions.reader.heads import Head
+from graphmem.retrieval.questions.reader.naming import names_of
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
-from graphmem.retrieval.questions.reader.subjects import Subject, names_of
+from graphmem.retrieval.questions.reader.subjects import Subject
 
 
 def notes_query(scene: Scene, slots: Slots, head: Head) -> Fields | None:

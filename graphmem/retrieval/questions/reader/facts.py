@@ -13,9 +13,9 @@ from graphmem.retrieval.questions.reader.clauses import time_fields
 from graphmem.retrieval.questions.reader.heads import Head
 from graphmem.retrieval.questions.reader.lexicon import variants
 from graphmem.retrieval.questions.reader.names import words_of
+from graphmem.retrieval.questions.reader.naming import names_of
 from graphmem.retrieval.questions.reader.phrases import Phrase
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
-from graphmem.retrieval.questions.reader.subjects import names_of
 from graphmem.semantic.facts.triple_index import TripleIndex
 
 # The entities that "I" and "my" may mean.

@@ -16,6 +16,7 @@ from graphmem.retrieval.questions.reader.draft import Draft, bound_of
 from graphmem.retrieval.questions.reader.heads import Head
 from graphmem.retrieval.questions.reader.limits import SECONDS, Limit
 from graphmem.retrieval.questions.reader.names import Names, key_of, words_of
+from graphmem.retrieval.questions.reader.naming import names_of
 from graphmem.retrieval.questions.reader.phrases import Phrase
 from graphmem.retrieval.questions.reader.scope import read_anchor
 from graphmem.retrieval.questions.reader.sensors import (
@@ -26,7 +27,6 @@ from graphmem.retrieval.questions.reader.sensors import (
     the_only,
 )
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
-from graphmem.retrieval.questions.reader.subjects import names_of
 from graphmem.retrieval.questions.reader.tense import read_tense
 from graphmem.retrieval.questions.schema import CALENDAR_KEYS, STATISTICS
 

@@ -7,9 +7,10 @@ from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor.lowering import found_by
 from graphmem.retrieval.questions.reader.clauses import time_fields
 from graphmem.retrieval.questions.reader.draft import Draft
+from graphmem.retrieval.questions.reader.naming import names_of
 from graphmem.retrieval.questions.reader.phrases import Phrase
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
-from graphmem.retrieval.questions.reader.subjects import Subject, names_of
+from graphmem.retrieval.questions.reader.subjects import Subject
 from graphmem.retrieval.questions.schema import Query
 
 _OVER_PERIODS = ("count", "whether", "duration", "reading", "day")
