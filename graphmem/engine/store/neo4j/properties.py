@@ -37,8 +37,10 @@ def change_row(node: Node, before: Node) -> list[Any]:
     """As `node_row`, with only what differs. A property that goes is null."""
     old, new = visible_properties(before), visible_properties(node)
     old_times, new_times = visible_times(before), visible_times(node)
-    # Python takes 1, 1.0 and True for equal, so the user's own are always written.
-    properties = {name: v for name, v in new.items() if name in node.properties or old.get(name) != v}
+    # Python takes 1, 1.0 and True for equal, so the user's own are always written. An upgraded graph
+    # lacks `gone` on records that already imply it.
+    always = {*node.properties, "gone"}
+    properties = {name: v for name, v in new.items() if name in always or old.get(name) != v}
     properties.update((name, None) for name in old | old_times if name not in new and name not in new_times)
     properties["_record"] = encode(node).decode()
     if node.span() != before.span():
