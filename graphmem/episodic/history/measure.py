@@ -85,7 +85,8 @@ class _Coverage:
         self, past: Past, calendar: Calendar, found: Spans, sensors: list[tuple[Any, Windows]], by: str | None
     ) -> None:
         self._past, self._calendar, self._known = past, calendar, dict[Any, list[Windows]]()
-        self._lengths = np.maximum(np.bincount(calendar.slots, calendar.cells.highs - calendar.cells.lows), 1)
+        lengths = calendar.cells.highs - calendar.cells.lows
+        self._lengths = np.maximum(np.bincount(calendar.slots, lengths, len(calendar.labels)), 1)
         self._shares: dict[Any, list[float]] = {}
         for key, times in sensors:
             self._known.setdefault(key, []).append(times)

@@ -263,3 +263,8 @@ def test_a_real_meters_history_gives_its_use_per_day(data, mem, cli):
     # It dips by 0.117 over one midnight. That counts as nothing, and so does the way back.
     assert found == pytest.approx(used, abs=0.12)
     assert sum(found.values()) == pytest.approx(sum(used.values()))
+
+
+def test_an_empty_space_measures_nothing_and_covers_nothing(mem):
+    (row,) = mem.measure()
+    assert (row.count, row.seconds, row.coverage) == (0, 0, 0)
