@@ -80,9 +80,9 @@ def test_a_client_can_use_the_tools_on_the_configured_space(tmp_path):
         last = await call("timeline", entity="Kettle", limit=1)
         assert last.startswith("[2026-02-02T10:05Z] Kitchen: Kettle") and last.endswith("earlier ones.")
 
-        assert (await call("ask", question="Where is the mug?")).startswith("Mug is in Study")
+        assert (await call("ask", question="Where is the mug?")).startswith("The Mug is in the Study")
         assert (await call("ask", question="Who broke the mug?")).startswith("Declined: ")
-        assert "1 time" in await call(
+        assert "was on once" in await call(
             "measure", query={"want": "count", "entities": ["Kettle"], "state": "on"}
         )
         assert "no entity" in await call("measure", fails=True, query={"want": "count", "entities": ["Pot"]})
