@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def readme_followed(chromium, tmp_path):
-    """Runs the README's commands for Neo4j in a shell. The test chooses only the ports and the folder."""
+    """Runs the README's commands for Neo4j after the demo. The test chooses only the ports and the folder."""
     if not (shutil.which("java") and shutil.which("mvn")) and not os.environ.get("CI"):
         pytest.skip("NO JAVA AND MAVEN, SO THE PACK WAS NOT TRIED IN BROWSER")
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S | re.M)
@@ -34,7 +34,7 @@ def readme_followed(chromium, tmp_path):
     environment["GRAPHMEM_NEO4J_DIR"] = str(home)
     try:
         done = subprocess.run(
-            ["bash", "-ec", f"{command}\n{steps}"],
+            ["bash", "-ec", f"{command}\ngraphmem demo\n{steps}"],
             cwd=tmp_path,
             env=environment,
             capture_output=True,
