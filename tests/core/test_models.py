@@ -8,7 +8,7 @@ from tests.households import wandering
 def mem():
     with graphmem.open(":memory:") as mem:
         mem.observe_many(wandering(200))
-        mem.observe(time="2027-01-01", location="<script>", entities=["Mug"], text="Mug " * 5000)
+        mem.observe(time="2026-12-01", location="<script>", entities=["Mug"], text="Mug " * 5000)
         yield mem
 
 

@@ -20,7 +20,7 @@ def test_a_time_at_the_edge_of_the_range_comes_back_and_its_stream_goes_on(open_
     mem.freeze()
     assert moment in [episode.start_time for episode in mem.episodes.list_all()]
     assert mem.graph.find("mug")[0].created_at == moment
-    assert mem.notes.list_all(since=mem.where("mug").last.since)[0].time == moment
+    assert mem.notes.list_all(since=mem.where("mug", at=moment).last.since)[0].time == moment
     assert ["far in the future" in problem for problem in mem.check().problems] == [True] * (
         moment.year > 2026
     )
