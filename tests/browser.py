@@ -25,7 +25,7 @@ def launched():
         pytest.skip("NO CHROMIUM ON THE PATH, SO THE BROWSER TESTS DID NOT RUN")
     no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[no_names])
+        yield playwright.chromium.launch(executable_path=path, args=[no_names, "--disable-gpu"])
 
 
 @pytest.fixture(scope="module")
@@ -42,11 +42,12 @@ def new_tab(chromium):
     page = context.new_page()
     page.outside = []
 
-    def block(route):
-        page.outside.append(route.request.url)
-        route.abort()
+    def note(request):
+        if re.match(r"\w+://(?!(127\.0\.0\.1|localhost)(:\d+)?/)", request.url):
+            page.outside.append(request.url)
 
-    context.route(re.compile(r"^(?!\w+://(127\.0\.0\.1|localhost)(:\d+)?/)"), block)
+    # No other host resolves, so every such request fails.
+    context.on("requestfailed", note)
     with closing(context):
         yield page
 

@@ -23,6 +23,8 @@ settings.load_profile("seeded")
 
 for _name in [name for name in os.environ if name.startswith("GRAPHMEM_")]:
     del os.environ[_name]
+# Java's optimising compiler costs a short-lived Neo4j more than it saves.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
 
 
 def pytest_configure(config):

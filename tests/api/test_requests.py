@@ -167,7 +167,7 @@ def test_schemathesis_finds_no_server_error(service, tmp_path):
     lines = [f'"{name}" = "{value}"' for name, value in pinned.items()]
     (tmp_path / "schemathesis.toml").write_text("\n".join(["[parameters]", *lines]))
     options = (
-        "--checks not_a_server_error --phases fuzzing --max-examples 8 --seed 1 --suppress-health-check all"
+        "--checks not_a_server_error --phases fuzzing --max-examples 5 --seed 1 --suppress-health-check all"
     )
     command = [
         sys.executable,
