@@ -4,6 +4,7 @@ Hot queries return one record that holds lists, because records are what the dri
 The index hints keep a plan that was made on an empty database from scanning a full one.
 """
 
+import re
 from typing import Final, LiteralString
 
 HEAD: Final = "MATCH (s:GraphmemSpace {key: $key}) RETURN s.head"
@@ -117,18 +118,25 @@ CALL () {
 }"""
 )
 
+
+def _with_times(query: LiteralString) -> LiteralString:
+    """Spells out each `AT(microseconds)` as a datetime. Microseconds alone overflow past 292 years."""
+    time = r"$epoch + duration({seconds: \1 / 1000000, microseconds: \1 % 1000000})"
+    return re.sub(r"\bAT\((.+?)\)", time, query)
+
+
 # For a `row` as `node_row` makes it.
-SET_NODE: Final = """
+SET_NODE: Final = _with_times("""
     SET n = row[2]
-    FOREACH (time IN row[3] | SET n[time[0]] = $epoch + duration({microseconds: time[1]}))
-"""
+    FOREACH (time IN row[3] | SET n[time[0]] = AT(time[1]))
+""")
 
 
 # For `shown` as `involvement_row` makes it, or null.
-_SET_INVOLVEMENT: Final = """r.first_time = $epoch + duration({microseconds: shown[0]}),
-        r.last_time = $epoch + duration({microseconds: shown[1]}), r.count = shown[2], r.seconds = shown[3],
-        r.starts = [at IN shown[4] | $epoch + duration({microseconds: at})], r.durations = shown[5],
-        r.location_ids = shown[6]"""
+_SET_INVOLVEMENT: Final = _with_times("""r.first_time = AT(shown[0]),
+        r.last_time = AT(shown[1]), r.count = shown[2], r.seconds = shown[3],
+        r.starts = [at IN shown[4] | AT(at)], r.durations = shown[5],
+        r.location_ids = shown[6]""")
 
 # For stored episodes. An edge on which the user has put a property of one of these names stays as it is.
 SHOW_INVOLVEMENTS: Final = (
@@ -148,14 +156,14 @@ def _recount(kind: LiteralString) -> LiteralString:
 CALL () {{
     UNWIND $commit.counts.{kind} AS row
     MATCH ()-[r:{kind} {{_key: row[0]}}]->() USING INDEX SEEK r:{kind}(_key)
-    SET r.weight = row[1], r.seconds = row[2], r.updated_at = $epoch + duration({{microseconds: row[3]}})
+    SET r.weight = row[1], r.seconds = row[2], r.updated_at = AT(row[3])
     RETURN count(*) AS {kind}
 }}"""
 
 
 # One statement, and so one round trip, whatever the commit holds. Planning it takes up to a second, so it
 # is planned once: Neo4j would plan it anew as the graph grows, and for each size of a list outside a map.
-WRITE: Final = (
+WRITE: Final = _with_times(
     """CYPHER replan=skip
 MATCH (s:GraphmemSpace {key: $key}) SET s.head = $commit.head, s.name = $space
 WITH s
@@ -167,12 +175,12 @@ CALL () {
 CALL () {
     UNWIND $commit.frames AS row
     MERGE (n:GraphmemRecord {key: row[0]}) ON CREATE SET n:Frame, n.space = row[1]
-    SET n += row[2], n.start_time = $epoch + duration({microseconds: row[3]}),
-        n.end_time = $epoch + duration({microseconds: row[4]})
+    SET n += row[2], n.start_time = AT(row[3]),
+        n.end_time = AT(row[4])
     FOREACH (more IN row[5] |
         SET n.events = coalesce(n.events, [])[..more[0]] + more[1],
             n.starts = coalesce(n.starts, [])[..more[0]]
-                + [at IN more[2] | $epoch + duration({microseconds: at})],
+                + [at IN more[2] | AT(at)],
             n.durations = coalesce(n.durations, [])[..more[0]] + more[3])
 }
 CALL () {
@@ -197,7 +205,7 @@ CALL () {
     UNWIND $commit.amended_nodes AS row
     MATCH (n:Graphmem {space: $space, _seq: row[0]}) USING INDEX SEEK n:Graphmem(space, _seq)
     SET n += row[1]
-    FOREACH (time IN row[2] | SET n[time[0]] = $epoch + duration({microseconds: time[1]}))
+    FOREACH (time IN row[2] | SET n[time[0]] = AT(time[1]))
     RETURN count(*) AS amended
 }
 CALL () {
@@ -205,8 +213,8 @@ CALL () {
     MATCH (a:Graphmem {space: $space, _seq: row[0]}) USING INDEX SEEK a:Graphmem(space, _seq)
     MATCH (b:Graphmem {space: $space, _seq: row[2]}) USING INDEX SEEK b:Graphmem(space, _seq)
     CREATE (a)-[r:$(row[1])]->(b)
-    SET r = row[3], r.created_at = $epoch + duration({microseconds: row[4]}),
-        r.updated_at = CASE WHEN row[5] <> row[4] THEN $epoch + duration({microseconds: row[5]}) END
+    SET r = row[3], r.created_at = AT(row[4]),
+        r.updated_at = CASE WHEN row[5] <> row[4] THEN AT(row[5]) END
     RETURN count(*) AS made
 }
 CALL () {
