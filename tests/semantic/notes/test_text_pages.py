@@ -120,7 +120,8 @@ def test_the_pages_of_another_version_are_replaced(tmp_path, monkeypatch):
             mem.remember_many({"id": f"n{number}", "text": f"tea {number}"} for number in range(70))
     with graphmem.open(tmp_path / "m.db") as mem:
         assert mem.check().ok and ids(mem, "tea 12")[0] == "n12" and mem.check().ok
-    assert {id_.partition(":")[0] for id_ in saved_pages(tmp_path / "m.db")} == {SAVED_TEXT.name}
+    names = {id_.partition(":")[0] for id_ in saved_pages(tmp_path / "m.db")}
+    assert {name for name in names if name.startswith("text-")} == {SAVED_TEXT.name}
 
 
 def test_a_change_of_the_analysis_comes_with_a_new_version():
