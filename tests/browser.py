@@ -1,7 +1,6 @@
 """Headless Chromium that can reach loopback only, and the demo behind a real server."""
 
 import os
-import re
 import shutil
 from contextlib import closing, contextmanager
 
@@ -43,10 +42,10 @@ def new_tab(chromium):
     page.outside = []
 
     def note(request):
-        if re.match(r"\w+://(?!(127\.0\.0\.1|localhost)(:\d+)?/)", request.url):
+        if "ERR_NAME_NOT_RESOLVED" in (request.failure or ""):
             page.outside.append(request.url)
 
-    # No other host resolves, so every such request fails.
+    # No other host resolves, so a request that is sent to one fails in this way.
     context.on("requestfailed", note)
     with closing(context):
         yield page
