@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphmem.core.arrays import Ints, Mask
-from graphmem.core.edge_keys import neighbour_of, way, way_of
+from graphmem.core.edge_keys import neighbour_of, node_of, way, way_of
 from graphmem.core.kinds import LAST_THING_CODE, NODE_CODES, EdgeType
 from graphmem.core.memory_types import expired_until
 from graphmem.core.records import NOWHERE, Entity, Thing
@@ -16,6 +16,7 @@ from graphmem.semantic.notes.keys import is_current
 from graphmem.semantic.notes.listing import mention_test
 from graphmem.semantic.notes.scoring import present
 from graphmem.semantic.notes.text_index import note_texts
+from graphmem.upkeep.rewriting.steps import things_in
 
 # The edges by which a memory holds a thing.
 _HOLDING = [
@@ -40,18 +41,36 @@ def allowed_nodes(snapshot: Snapshot, request: Recall) -> Mask | None:
     index = snapshot.index
     since, until = snapshot.period(request.since, request.until)
     fits = (index.starts >= since) | ((index.types == NODE_CODES["fact"]) & (index.ends > since))
+    things = index.types <= LAST_THING_CODE
     if request.stream is not None:
         stream = snapshot.stream(request.stream)
-        fits &= index.stream_numbers == (stream.number if stream else NOWHERE - 1)
+        number = stream.number if stream else NOWHERE - 1
+        fits &= index.stream_numbers == number
+        if len(index.streams) > bool(stream):
+            things &= ~_foreign_things(snapshot, np.flatnonzero(things), number)
     if is_of_notes:
         fits &= _with_fields(snapshot, request)
-    # Things have no time or stream, but one that is first known after `until` must not show.
-    allowed: Mask = (fits | (index.types <= LAST_THING_CODE)) & (index.starts < until)
+    # Things have no time, but one that is first known after `until` must not show.
+    allowed: Mask = (fits | things) & (index.starts < until)
     if request.until is not None:
         allowed &= (index.ends <= until) | (index.types != NODE_CODES["episode"])
     if request.exclude:
         allowed[_excluded(snapshot, request.exclude)] = False
     return allowed
+
+
+def _foreign_things(snapshot: Snapshot, things: Ints, stream: int) -> Mask:
+    """The things that other streams have observed or named, and this one hasn't."""
+    index = snapshot.index
+    keys, _ = index.edges.rows(things)
+    in_frames = [(seq, step.stream) for step in index.records["step"].values() for seq in things_in(step)]
+    open_things, open_streams = np.array(in_frames, np.int64).reshape(-1, 2).T
+    held = np.append(node_of(keys), open_things)
+    streams = np.append(index.stream_numbers[neighbour_of(keys)], open_streams)
+    foreign = np.zeros(index.size, np.bool_)
+    foreign[held[streams != NOWHERE]] = True
+    foreign[held[streams == stream]] = False
+    return foreign
 
 
 def _with_fields(snapshot: Snapshot, request: Recall) -> Mask:

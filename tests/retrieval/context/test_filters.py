@@ -52,6 +52,19 @@ def test_no_part_of_a_context_or_a_recall_is_from_outside_its_filters(mem):
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_stream_recalls_no_thing_that_only_another_has_observed(mem, is_frozen):
+    mem.observe(stream="ana", location="zqana clinic", entities=["zqana pen", "Mug"], events=["zqana shot"])
+    mem.observe(stream="bo", entities=["zqbo bike"])
+    if is_frozen:
+        mem.freeze("ana")
+    for cue in ("Mug", "pen", "Ana", "clinic"):
+        assert "zqana" not in mem.recall(cue, stream="bo").model_dump_json()
+    assert mem.recall("bike", stream="bo").nodes[0].label == "zqbo bike"
+    assert mem.recall("pen", stream="ana").nodes[0].label == "zqana pen"
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_stream_gets_exact_answers_from_its_own_guesses_and_from_stated_facts(mem):
     mem.facts.add("Cy", "lives_in", "Oslo")
     for name, town in (("Bo", "zqbotown"), ("Cy", "Oslo")):
