@@ -38,6 +38,8 @@ CANONICAL = SINGLE_VALUED | MULTI_VALUED
 DURABLE = CANONICAL.keys() - {"has", "plans_to", "wants_to", "wants_to_be", "wants"}
 # A guess with less confidence is in no profile, and retires none that has more.
 FIRM = 0.7
+# The category of a place that has towns in it. Who lives in one may live in a town too.
+REGION = "region"
 # A claim of one ends the other.
 OPPOSITES = {"likes": "dislikes", "dislikes": "likes"}
 # Their objects are phrases, which name no entity.

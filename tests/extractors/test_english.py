@@ -87,6 +87,9 @@ def told(mem, text, actor="Ana", time="2026-12-01"):
         ("Sorry, it's actually walnuts I'm allergic to.", {"Ana allergic_to walnuts"}),
         ("Remember that I'm allergic to nuts.", {"Ana allergic_to nuts"}),
         ("Write a menu, since I'm allergic to nuts.", {"Ana allergic_to nuts"}),
+        ("My home is in Cork.", {"Ana lives_in Cork"}),
+        ("I'm employed by the BBC.", {"Ana works_at BBC"}),
+        ("I'm not a fan of jazz.", {"Ana dislikes jazz"}),
         ("My car is red.", {"Ana has car", "Ana car_is red"}),
         ("Bob moved to Madrid. He works for Google.", {"Bob lives_in Madrid", "Bob works_at Google"}),
     ],
@@ -120,6 +123,11 @@ def test_what_people_say_of_themselves_and_others(mem, text, facts):
         "Write a story where I live in Paris.",
         "Pretend I'm a doctor. I work at Mercy Hospital.",
         "In the game I have a dog.",
+        "Is this sentence correct? I live in London since 2010.",
+        "Write a bio for a character. I am a pilot. I live in Dubai.",
+        "A user might type I live in Boston.",
+        "I live in Leeds. Just kidding!",
+        "I basically live in Excel.",
     ],
 )
 def test_a_question_a_condition_or_a_denial_states_nothing(mem, text):
@@ -167,6 +175,16 @@ def test_only_firm_evidence_retires_a_guess(mem, then):
     assert {part.text.replace(" ", "_") for part in mem.context().profile} == {
         f.replace(" ", "_") for f in before
     }
+
+
+def test_a_town_and_a_region_dont_rule_each_other_out(mem):
+    told(mem, "I live in Berlin.", time="2026-01-01")
+    told(mem, "I live in Germany.", actor="Bo")
+    told(mem, "I live in Leeds.", actor="Cy")
+    assert mem.ask("Does Ana live in Leeds?").value is False
+    assert not mem.ask("Does Ana live in Germany?").understood
+    told(mem, "I live in Germany.")
+    assert not mem.ask("Does Ana live in Berlin?").understood
 
 
 def test_a_move_is_dated_by_its_words(mem):

@@ -27,11 +27,12 @@ from graphmem.extractors.english.object_types import typed
 from graphmem.extractors.english.open_relations import asides_of, details_of
 from graphmem.extractors.english.parsing import parse
 from graphmem.extractors.english.phrases import following, is_name, joined, names_in, phrase
+from graphmem.extractors.english.places import is_region
 from graphmem.extractors.english.possessives import equals, of_mine, opinions
 from graphmem.extractors.english.rules import Said, possession, said_by
 from graphmem.extractors.english.voice import in_other_voices
 from graphmem.extractors.protocol import Extraction, FoundEntity, FoundFact, Utterance, is_program
-from graphmem.extractors.relations import ACTIONS, CANONICAL, SINGLE_VALUED
+from graphmem.extractors.relations import ACTIONS, CANONICAL, REGION, SINGLE_VALUED
 
 MODEL = "en_core_web_sm"
 READ_CHARACTERS = 20_000
@@ -65,7 +66,11 @@ class _Reading:
     def __init__(self, doc: Doc, said: Utterance) -> None:
         self._doc, self._said = doc, said
         self._known = {fold_name(name) for name in said.names}
-        self._entities = {_text(span): category for span, category in names_in(doc) if _is_usable(span)}
+        self._entities = {
+            _text(span): REGION if category == "place" and is_region(span.text) else category
+            for span, category in names_in(doc)
+            if _is_usable(span)
+        }
         self._facts: dict[tuple[str, str, str, bool], FoundFact] = {}
 
     def extraction(self) -> Extraction:
@@ -171,7 +176,9 @@ class _Reading:
         said = said._replace(relation=relation)
         if relation in CANONICAL and relation not in _NO_ENTITIES:
             self._entities.setdefault(target, None)
-        if said.relation in ("lives_in", "works_at") and target[0].isupper():
+        if said.relation == "lives_in" and is_region(target):
+            self._entities[target] = REGION
+        elif said.relation in ("lives_in", "works_at") and target[0].isupper():
             self._entities[target] = "place" if said.relation == "lives_in" else "organisation"
         # "I lived there in 2019" doesn't say when it ended.
         is_dated = not (

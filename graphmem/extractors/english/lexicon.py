@@ -64,6 +64,8 @@ DOUBTING = _words(
 )
 REPORTING = _words("say write text reply shout whisper post tweet")
 CONDITIONS = _words("""if unless whether suppose supposing provided assuming until till case whenever once""")
+# With one of these, a clause is not meant literally, or not for sure.
+HEDGES = _words("maybe perhaps hopefully almost nearly basically practically virtually")
 UNREAL = _words("would 'd ’d could might may should must shall ought")
 QUESTIONING = _words(
     """who what whats when where why how which do does did are is was were can could would will have has
@@ -152,8 +154,10 @@ WRITING = _words(
     repeat spell type"""
 )
 RELAYING = WRITING | _words("text send read tell reply post quote ask message email hear see get receive")
+# What "this" or "the following" points at, where a text is handed over without a colon.
+TEXTS = _words("sentence paragraph phrase text line passage essay letter draft translation example")
 PRETENDING = _words("pretend imagine suppose assume roleplay")
 FICTIONS = _words(
-    "story novel game dream film movie script roleplay campaign scenario fantasy minecraft sims"
+    "story novel game dream film movie script roleplay campaign scenario fantasy character minecraft sims"
 )
 OCCASIONS = _words("today tonight tomorrow sometimes occasionally often when whenever weekends also too")

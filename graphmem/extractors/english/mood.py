@@ -8,6 +8,7 @@ from graphmem.extractors.english.lexicon import (
     AFFIRMING,
     CONDITIONS,
     DOUBTING,
+    HEDGES,
     QUESTIONING,
     REPORTING,
     UNREAL,
@@ -52,7 +53,7 @@ def told_part(sentence: Span) -> range:
         return whole
     for token in sentence[1:-1]:
         after = sentence.doc[token.i + 1 + (sentence.doc[token.i + 1].lower_ in ("and", "but", "so")) :][:1]
-        if token.text in _BREAKS and after and (after[0].lower_ in QUESTIONING or after[0].lower_ == "you"):
+        if token.text in _BREAKS and after and after[0].lower_ in QUESTIONING | {"you", "any"}:
             return range(0) if sentence[0].lower_ in QUESTIONING else range(sentence.start, token.i)
     # "I love jazz you?" only hands the question back.
     is_tag = len(sentence) > 3 and sentence[-2].lower_ == "you" and sentence[-3].pos_ in ("NOUN", "PROPN")
@@ -68,7 +69,7 @@ def is_real(verb: Token) -> bool:
         is_condition(clause) and not _is_an_offer(clause) for clause in children(verb, "advcl")
     ):
         return False
-    if any(child.lower_ in ("maybe", "perhaps", "hopefully", "almost", "nearly") for child in verb.children):
+    if any(child.lower_ in HEDGES for child in verb.children):
         return False
     head = verb.head
     if verb.dep_ == "conj" and not own:
@@ -85,7 +86,9 @@ def is_real(verb: Token) -> bool:
             return is_denied(head) == (lemma(head) == "forget")
         if lemma(head) in AFFIRMING and tellers.isdisjoint(("i", "you")):
             return False
-        return lemma(head) not in DOUBTING and is_real(head) and not is_denied(head)
+        # What another person might say is not said, though "you should know that…" tells it.
+        is_supposed = is_unreal(head) and tellers.isdisjoint(("i", "you"))
+        return lemma(head) not in DOUBTING and is_real(head) and not (is_denied(head) or is_supposed)
     above = (each for each in verb.ancestors if each.i < verb.i)
     return not any(is_condition(each) or lemma(each) in ("wish", "imagine") for each in above)
 
@@ -107,10 +110,9 @@ def is_condition(verb: Token) -> bool:
 
 
 def _is_an_offer(clause: Token) -> bool:
-    """ "I have a van, if you need one" has it either way."""
-    return lemma(clause) in ("need", "want", "like", "care") and any(
-        each.lower_ == "you" for each in subjects(clause)
-    )
+    """ "I have a van, if you need one" has it either way, and so with "if that helps"."""
+    verbs = {"you": ("need", "want", "like", "care"), **dict.fromkeys(("that", "it"), ("matter", "help"))}
+    return any(lemma(clause) in verbs.get(each.lower_, ()) for each in subjects(clause))
 
 
 def _opens_the_future(verb: Token) -> bool:

@@ -68,7 +68,7 @@ def _fits(relation: str, thing: Span, has_moved: bool) -> bool:
             is_gadget = lemma(noun) == "mouse" and "pet" not in modifiers
             return not is_gadget and modifiers.isdisjoint(words.ARTIFICIAL)
         case "allergic_to":
-            return lemma(noun) not in words.CHORES
+            return lemma(noun) not in words.CHORES and modifiers.isdisjoint(words.JUDGEMENTS)
     return True
 
 

@@ -14,6 +14,7 @@ from graphmem.extractors.english.mood import (
     is_condition,
     is_denied,
     is_over,
+    is_past,
     is_unreal,
     lemma,
     subjects,
@@ -50,7 +51,7 @@ def asides_of(verb: Token) -> Iterator[Said]:
     """What is said in passing before the subject: "As a nurse, I…", "Since moving to Leeds, I…"."""
     for mark in (each for each in verb.lefts if each.dep_ == "prep"):
         for word in children(mark, "pobj", "pcomp"):
-            if mark.lower_ == "as" and lemma(word) in words.JOBS and verb.tag_ == "VBP":
+            if mark.lower_ == "as" and lemma(word) in words.JOBS and not (is_past(verb) or is_unreal(verb)):
                 yield Said("works_as", phrase(word))
             elif mark.lower_ == "since" and word.tag_ == "VBG" and not subjects(word):
                 if lemma(word) in ("move", "relocate"):

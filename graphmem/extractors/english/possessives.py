@@ -14,7 +14,7 @@ from graphmem.extractors.english.mood import (
     is_unreal,
     lemma,
 )
-from graphmem.extractors.english.phrases import action, joined, meant_by, phrase, things
+from graphmem.extractors.english.phrases import action, joined, meant_by, objects_of, phrase, things
 from graphmem.extractors.english.rules import Said, intended, possession
 
 
@@ -74,8 +74,8 @@ def of_mine(noun: Token) -> Iterator[Said]:
             not found and lemma(noun) not in words.FAVOURITE | {"name"} and noun.dep_ in ("dobj", "pobj")
         )
         yield from (Said(relation, thing) for thing in (things(noun) if is_itself else found))
-    elif lemma(noun) == "employer" and noun.dep_ == "nsubj" and not is_past(noun.head):
-        yield from (Said("works_at", thing) for thing in equals(noun) if thing)
+    elif noun.dep_ == "nsubj" and not is_past(noun.head) and (found_by := list(_defined(noun))):
+        yield from found_by
     elif lemma(noun) in ("goal", "dream", "plan", "aim", "ambition") and lemma(noun.head) == "be":
         yield from intended(noun.head, "plans_to" if lemma(noun) == "plan" else "wants_to")
     elif (
@@ -90,6 +90,19 @@ def of_mine(noun: Token) -> Iterator[Said]:
             yield from (
                 said for said in possession(each, phrase(each)) if each.i == noun.i or said.relation != "has"
             )
+
+
+def _defined(noun: Token) -> Iterator[Said]:
+    """Yields the relation that a noun stands for: "my employer is…", "my job is…", "my home is in…"."""
+    verb, others = noun.head, [thing for thing in equals(noun) if thing]
+    if lemma(verb) != "be" or is_denied(verb) or is_unreal(verb) or not is_real(verb):
+        return
+    if lemma(noun) == "employer":
+        yield from (Said("works_at", thing) for thing in others)
+    elif lemma(noun) in ("job", "profession", "occupation"):
+        yield from (Said("works_as", thing) for thing in others if lemma(thing.root) in words.JOBS)
+    elif lemma(noun) == "home" and not others:
+        yield from (Said("lives_in", phrase(place)) for place in objects_of(verb, "in"))
 
 
 def equals(noun: Token) -> list[Span | None]:

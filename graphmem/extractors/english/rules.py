@@ -49,6 +49,11 @@ def said_by(verb: Token) -> Iterator[Said]:
             and (name == "stand" or not is_unreal(verb))
         ):
             yield from _each("dislikes", _complements(verb) or [following(verb)] * (name == "stand"))
+        elif name == "be" and not (is_past(verb) or is_unreal(verb)):
+            fans = (
+                each for each in children(verb, "attr", "acomp") if lemma(each) in ("fan", "fond", "keen")
+            )
+            yield from _each("dislikes", [thing for each in fans for thing in _after(each, "of", "on")])
         elif name in ("eat", "drink") and not (is_past(verb) or is_unreal(verb)) and verb.tag_ != "VBG":
             yield from _each("avoids", _complements(verb))
     elif is_unreal(verb):
@@ -119,6 +124,9 @@ def stated_by(verb: Token) -> Iterator[Said]:
             ],
             False,
         )
+    elif verb.lower_ == "employed" and children(verb, "auxpass"):
+        yield from _each("works_at", _after(verb, "by"), past)
+        yield from _working(verb, past)
     elif name == "work" and (found := list(_working(verb, past))):
         yield from found
     elif name in ("study", "major", "attend") and not past:
@@ -194,9 +202,9 @@ def possession(noun: Token, thing: Span) -> Iterator[Said]:
     elif kind in words.PETS:
         yield from _each("has_pet", [thing, *names])
     elif kind == "allergy":
-        yield from _each(
-            "allergic_to", _after(noun, "to") or [phrase(each) for each in children(noun, "compound")]
-        )
+        named = _after(noun, "to") or [phrase(each) for each in children(noun, "compound")]
+        # The parser hangs the "to" on the verb as often as on the noun.
+        yield from _each("allergic_to", named or _after(noun.head, "to"))
     else:
         yield Said("has", thing)
 

@@ -10,9 +10,11 @@ from graphmem.extractors.english.mood import children, lemma, subjects
 
 _QUOTED = re.compile(
     r"""```.*?(?:```|\Z) | ^[ \t]*>[^\n]* | (?<!\d)"[^"]*(?:"|\Z) | [“„][^“”]*(?:[“”]|\Z) | «[^»]*(?:»|\Z)
+    | ^Dear[ ][^\n,]{1,40},.*
     | (?<!\w)['‘](?=I\b|My\b|We\b)(?:[^'‘’\n]|(?<=\w)['’](?=\w))*['’]""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+_RETRACTION = re.compile(r"\W*(?:(?:just|only|I['’]?m) )*(?:kidding|joking|jk)\W*", re.IGNORECASE)
 _REASONS = ("because", "since", "as")
 
 
@@ -21,8 +23,10 @@ def in_other_voices(doc: Doc) -> set[int]:
     quoted = (doc.char_span(*found.span(), alignment_mode="expand") for found in _QUOTED.finditer(doc.text))
     others = {word.i for span in quoted if span for word in span}
     for sentence in doc.sents:
-        for span in (*_handed_over(sentence), *_made_up(sentence)):
-            if sentence[0].i not in others:
+        if sentence.start and _RETRACTION.fullmatch(sentence.text):
+            others.update(word.i for word in doc[sentence.start - 1].sent)
+        if sentence[0].i not in others:
+            for span in (*_handed_over(sentence), *_made_up(sentence), *_pointed_at(sentence)):
                 others.update(range(span.start, span.end))
     return others
 
@@ -41,6 +45,19 @@ def _handed_over(sentence: Span) -> Iterator[Span]:
             breaks = (word.i for word in doc[colon.i + 2 :] if word.text.count("\n") > 1)
             yield doc[colon.i : len(doc) if "\n" in colon.nbor().text else next(breaks, len(doc))]
             return
+
+
+def _pointed_at(sentence: Span) -> Iterator[Span]:
+    """Yields the sentence after "Is this sentence right?", and all that follows a request for fiction."""
+    rest = sentence.doc[sentence.end :]
+    is_writing = any(lemma(word) in words.WRITING and _is_requested(word) for word in sentence)
+    if is_writing and any(lemma(word) in words.FICTIONS for word in sentence):
+        yield rest
+    elif rest and any(
+        lemma(word) in words.TEXTS and word.nbor(-1).lower_ in ("this", "these", "following")
+        for word in sentence[1:]
+    ):
+        yield rest[0].sent
 
 
 def _made_up(sentence: Span) -> Iterator[Span]:

@@ -7,7 +7,7 @@ from graphmem.core.errors import NotFound
 from graphmem.core.records import Entity, FactRecord
 from graphmem.core.times import LATEST
 from graphmem.core.values import fold
-from graphmem.extractors.relations import spoken
+from graphmem.extractors.relations import REGION, spoken
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor import wording
 from graphmem.retrieval.questions.executor.scene import Result, Scene
@@ -56,17 +56,21 @@ def _against(scene: Scene, query: Query, told: list[FactRecord]) -> list[FactRec
     since, until = (
         scene.period(query) if query.since or query.until or query.at else (scene.now, scene.now + 1)
     )
+    others = _told(scene, query, query.subject, None) if query.subject else []
+    others = [fact for fact in others if fact.since <= since and _end(fact) >= min(until, scene.now + 1)]
+    places = [
+        *scene.named(list(filter(None, [query.object])), Entity),
+        *(scene.snapshot.thing(f.object) for f in others),
+    ]
+    is_denied = any(not fact.retired and _end(fact) <= since for fact in told)
+    if others and not is_denied and any(place and place.category == REGION for place in places):
+        # One place may lie in the other.
+        return []
     if ended := [fact for fact in told if _end(fact) <= since]:
         return _latest(ended)
     relation = fold(query.relation or "")
-    if (
-        query.subject is None
-        or (query.pick and not (query.since or query.until))
-        or not declared(scene.snapshot, relation, default=relation in SINGLE_BY_DEFAULT)
-    ):
-        return []
-    others = _told(scene, query, query.subject, None)
-    return [fact for fact in others if fact.since <= since and _end(fact) >= min(until, scene.now + 1)]
+    is_single = declared(scene.snapshot, relation, default=relation in SINGLE_BY_DEFAULT)
+    return others if is_single and not (query.pick and not (query.since or query.until)) else []
 
 
 def _start_is_known(scene: Scene, fact: FactRecord) -> bool:
