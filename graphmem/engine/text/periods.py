@@ -30,11 +30,14 @@ _QUALIFIES_NEXT = regex(
 )
 # "2 hours before noon" is a time, and "for 2 hours before noon" a length and a time.
 _SHIFTS_NEXT = regex(rf"(?<!for )(?<!than )(?<!least )(?<!most )(?<!over )(?<!under )\b{_LENGTH} $")
+# "A week last Friday" is eight days before a Saturday.
+_WEEKS = re.compile(rf"\b(?:a|\d+|{CARDINAL}) weeks? (?:on |from )?$")
+_DAY_OF_IT = re.compile(r"\bthe \d\d?(?:st|nd|rd|th) (?:of )?$")
 _MINUTES = regex(rf"\b(?:\d\d?|{CARDINAL})(?: minutes?)? $")
 _SKIPPED_DAY = regex(r"\b(?:29|3\d)(?:st|th)? $")
 _QUALIFIES_LAST = regex(
     r" ?(?:utc|gmt|[ecmp][sd]t|[cew]es?t|bst|ist|jst|aest|before last|and a half|or so)\b|-?ish\b|[+/:.]\d"
-    r"| at \d\d?(?:\.\d\d)?(?=$|[?!]|\.$)"
+    r"|(?: at \d\d?(?:\.\d\d)?|,? on the \d\d?(?:st|nd|rd|th))(?=$|[?!]|\.$)"
 )
 _QUALIFIED = regex(r"(?:early|late|mid|summer|winter|spring|autumn|fall)\b")
 _OCLOCK = regex(r"(?<!\d\d)(?<!twelve) o'?clock|1[01] o'?clock")
@@ -121,6 +124,10 @@ def _unread(text: str, period: Period) -> str | None:
     elif re.fullmatch(r"(?!in |during )[a-z]+,? \d{4}", words):
         # "30 February 2026"
         before = before or _SKIPPED_DAY.search(text, near, period.start)
+    if period.length == timedelta(1):
+        before = before or _WEEKS.search(text, near, period.start)
+    elif words.endswith("month"):
+        before = before or _DAY_OF_IT.search(text, near, period.start)
     after = _QUALIFIES_LAST.match(text, period.stop)
     # An ISO time that is read as a mere date has a time of day that no clock shows.
     is_bad_stamp = re.search(r"\dt[\d:]+z?$", words) and period.length == timedelta(1)

@@ -40,22 +40,23 @@ def uncategorise(draft: Draft, gone: list[Step], *, spare_sighted: bool) -> set[
     """
     sighted = {(seen.entity, step.time) for step in gone for seen in step.sightings}
     entities = [draft.thing(seq) for seq in sorted({seq for seq, _ in sighted})]
-    doubted = [
-        e.seq
-        for e in entities
-        if e and e.category and not ((spare_sighted or e.detected) and e.seen_at is not None)
-    ]
+    doubted = [e for e in entities if e and e.category and not (spare_sighted and e.seen_at is not None)]
+    # Each detection of an instance that is still sighted has repeated its first category.
+    repeated = {(e.seq, fold_name(e.category)) for e in doubted if e.detected and e.seen_at is not None}
     given: dict[int, list[Concept]] = {}
     kept: dict[int, list[Concept]] = {}
-    for edge in sorted(_category_edges(draft, doubted), key=lambda edge: edge.created_at):
+    for edge in sorted(_category_edges(draft, (e.seq for e in doubted)), key=lambda edge: edge.created_at):
         seq, _, concept, _ = unpack(edge.key)
-        forgotten = (seq, edge.created_at) in sighted
+        is_repeated = (seq, fold_name(draft.label(concept))) in repeated
+        forgotten = (seq, edge.created_at) in sighted and not is_repeated
         (given if forgotten else kept).setdefault(seq, []).append(draft.thing(concept))
         if forgotten:
             draft.cut(edge.key)
     for seq, concepts in given.items():
         entity = draft.edit(draft.thing(seq))
-        if fold_name(entity.category) in {fold_name(concept.label) for concept in concepts}:
+        names = {fold_name(concept.label) for concept in concepts}
+        entity.other_categories = [name for name in entity.other_categories if fold_name(name) not in names]
+        if fold_name(entity.category) in names:
             entity.category = kept[seq][-1].label if seq in kept else None
     return {concept.seq for concepts in given.values() for concept in concepts}
 

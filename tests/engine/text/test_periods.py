@@ -137,6 +137,7 @@ def test_numbers_and_words_that_only_look_like_times_are_none(words):
         *("2 weeks and 3 days ago", "1.5 days ago", "2 hours before noon", "the night before last"),
         *("30 February 2026", "2026-01-06T25:00", "yesterday at 3 o'clock", "half past 3 pm"),
         *("twenty past 3 pm", "the last 3 nights", "yesterday at 9", "14:00Z yesterday"),
+        *("a week last Friday", "last month on the 5th"),
     ],
 )
 def test_a_phrase_that_is_read_only_in_part_is_refused(words, local):

@@ -68,3 +68,12 @@ def test_a_thing_s_usual_place_is_the_same_when_asked(local):
     for day, place in ((1, "Kitchen"), (2, "Kitchen"), (3, "Office"), (20, "Hall")):
         local.observe(time=f"2026-03-{day:02}T10:00", location=place, entities=["Mug"])
     assert local.ask("Where is the mug usually?").value == local.where("Mug").usual[0].label == "Kitchen"
+
+
+def test_what_lasted_to_the_records_end_is_not_denied_for_the_time_after_it(local):
+    for time, state in (("08:00", "closed"), ("10:00", "open")):
+        local.observe(time=f"2026-03-02T{time}", entities=[{"label": "Door", "state": state}])
+    for question in ("Was the door open", "How long was the door open"):
+        answer = local.ask(f"{question} in the last 10 minutes?", now="2026-03-02T10:30")
+        assert not answer.understood and "still lasted at 10:00" in answer.text
+    assert local.ask("Was the door closed in the last 10 minutes?", now="2026-03-02T10:30").value is False

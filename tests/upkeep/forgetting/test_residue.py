@@ -210,3 +210,14 @@ def test_check_names_a_lone_step_far_in_the_future_and_how_to_forget_it(mem, fro
     assert "2206-02-02 09:00:00" in problem
     eval(problem.partition("call ")[2].partition(", which")[0], {"forget": mem.forget, "freeze": mem.freeze})
     assert (mem.check().problems, len(mem.timeline())) == ([], 3 + frozen)
+
+
+def test_an_objects_second_category_goes_with_the_episode_that_gave_it(local, held):
+    for minute, category in enumerate(["sofa", MARKER]):
+        seen = [{"category": category, "position": [2, 0]}]
+        local.observe_many({"time": 60 * minute + s, "pose": [0, 0, 0], "entities": seen} for s in range(6))
+        episode = local.freeze()
+    assert local.instances(MARKER) == local.instances("sofa") != []
+    local.forget(episode=episode.id)
+    assert MARKER not in held(local)
+    assert (len(local.instances("sofa")), local.check().problems) == (1, [])

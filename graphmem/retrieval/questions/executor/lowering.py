@@ -164,6 +164,11 @@ def _check_claim(scene: Scene, filters: Filters, match: Match, spans: Spans, ask
     else:
         known = known.intersection(scene.running)
     check_recorded(scene, asked, known, whose if is_own else "")
+    if asked.extent[0] >= scene.horizon and not (match.when.is_moment or match.edge or is_of_events):
+        latest = replace(match, when=When(scene.horizon, scene.horizon + 1, is_moment=True), anchor=None)
+        if (matching(scene, latest)[FINISH] == LATEST).any():
+            end = wording.shown(scene.snapshot.when(scene.horizon))
+            raise Declined(f"That is not known: it still lasted at {end}, when the record ends")
 
 
 def _mostly_last(spans: Spans) -> bool:
