@@ -6,9 +6,10 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from graphmem.core.batches import BATCH_ITEMS
 from graphmem.core.errors import Conflict, Error
 from graphmem.core.operation import Nothing, Operation, Q, R, Scope
-from graphmem.core.records import UNSETTLED, NoteRecord
+from graphmem.core.records import LATE_FRAMES, REVISED, NoteRecord
 from graphmem.core.settings import Settings
 from graphmem.engine.store import open_store
 from graphmem.engine.transactions.access import Handler, Hooks, Indexes, Space, deferred
@@ -18,11 +19,11 @@ from graphmem.episodic.causes.following import follow_edits
 from graphmem.episodic.episodes.graph_updates import relabel_changes
 from graphmem.episodic.episodes.history_pages import SAVED_HISTORY
 from graphmem.episodic.episodes.schema import OBSERVE
+from graphmem.episodic.spatial.revisions import is_regrouping_due
 from graphmem.exchange.ingest.schema import APPLIED, LOG_ROWS
 from graphmem.exchange.transfer.schema import RESTORE
 from graphmem.semantic.facts.claims import follow_claims
 from graphmem.semantic.facts.repair import relabel_facts
-from graphmem.semantic.graph.schema import INFO
 from graphmem.semantic.notes.access_counts import AccessCounts, store_access_counts
 from graphmem.semantic.notes.mentions import link_written_notes
 from graphmem.semantic.notes.text_pages import SAVED_TEXT, mark_reindexed_notes
@@ -79,6 +80,12 @@ def _rebuild_lesson(draft: Draft, note: NoteRecord) -> bool:
     return rebuild_lesson(draft, note)
 
 
+def _ends_load(operation: Operation[Any, Any], request: Any) -> bool:
+    """Whether it is the last batch of an `observe_many` or an ingest, whose other batches are full."""
+    rows = request.root if operation is OBSERVE else request.forms if operation is LOG_ROWS else None
+    return isinstance(rows, list) and len(rows) < BATCH_ITEMS
+
+
 _HANDLERS = dict(_handlers_of(_AT_ONCE))
 _HOOKS = Hooks(
     before_commit=[
@@ -94,9 +101,10 @@ _HOOKS = Hooks(
     saved_indexes=[SAVED_HISTORY, SAVED_TEXT],
     show=show,
 )
-# Opening a space, loading observations into it and erasing it ask nothing about its past.
-_OBSERVING = (INFO, ERASE, OBSERVE, OBSERVE_QUEUED, APPLIED, LOG_ROWS)
-_RECONCILE = deferred("graphmem.upkeep.merging.reconciling", "reconcile")
+# These writes add observations or prepare for that, so they needn't wait for the past to be rewritten.
+_OBSERVING = (ERASE, OBSERVE, OBSERVE_QUEUED, APPLIED, LOG_ROWS)
+_REVISE = deferred("graphmem.upkeep.merging.reconciling", "apply_revisions")
+_FIT_IN = deferred("graphmem.upkeep.merging.reconciling", "fit_in_late_frames")
 _UPGRADE_RECEIPTS = deferred("graphmem.upkeep.forgetting.old_receipts", "upgrade_receipts")
 _MEGABYTE = 1_000_000
 
@@ -106,6 +114,8 @@ class LocalBackend:
         self._settings = settings
         self.store = open_store(store, auth, **neo4j)
         self.indexes = Indexes(round(settings.index_budget_mb * _MEGABYTE))
+        # The spaces in which this backend's writes have left late frames, to be fitted in before it closes.
+        self._unfitted: set[str] = set()
         # If it is cut short, the next to open the store goes on.
         with suppress(Error):
             for name in self.store.upgrading():
@@ -114,18 +124,13 @@ class LocalBackend:
                     self._upgrade(Scope(name, settings))
 
     def call(self, operation: Operation[Q, R], scope: Scope, request: Q) -> R:
-        observes = operation in _OBSERVING
-        if not observes:
-            self._reconcile(scope)
+        writes = operation.access == "write"
+        if edits := writes and operation not in _OBSERVING:
+            self._reconcile(scope, regroups=True)
         result: R = self.space(scope).run(_handler(operation), request)
-        # Only catching up may have shown that another worker left the past unsettled.
-        if (
-            not observes
-            and self.indexes.header(scope.space)
-            and self._reconcile(scope)
-            and operation.access == "read"
-        ):
-            result = self.space(scope).run(_handler(operation), request)
+        if writes and (header := self.indexes.header(scope.space)):
+            is_due = is_regrouping_due(header, has_ended=_ends_load(operation, request))
+            self._reconcile(scope, regroups=edits or is_due)
         header = self.indexes.header(scope.space)
         ends_import = operation is RESTORE and getattr(request, "space", None) is not None
         is_unshown = self.store.has_cypher and header is not None and header.shown_below is not None
@@ -135,18 +140,16 @@ class LocalBackend:
                 self._upgrade(replace(scope, timezone=None))
         return result
 
-    def _reconcile(self, scope: Scope) -> bool:
-        """Rewrites the sightings that the tracker has revised, and says whether there were any.
-
-        Observing leaves that to the next call of another kind, so that a long run pays for it once.
-        """
+    def _reconcile(self, scope: Scope, *, regroups: bool) -> None:
+        """Rewrites the sightings that the tracker has revised, and fits in late frames if it `regroups`."""
         header = self.indexes.header(scope.space) or self.store.reader(scope.space).head()
-        if header is not None and UNSETTLED in header.counters:
-            # A store that can't be written answers as the tracker left it.
+        counters = header.counters if header else {}
+        if LATE_FRAMES in counters:
+            self._unfitted.add(scope.space)
+        if REVISED in counters or (regroups and LATE_FRAMES in counters):
+            # The caller's own write stands, and the next one tries again.
             with suppress(Error):
-                self.space(scope).run(_RECONCILE, Nothing())
-                return True
-        return False
+                self.space(scope).run(_FIT_IN if regroups else _REVISE, Nothing())
 
     def _upgrade(self, scope: Scope) -> None:
         """Does what is left after an upgrade, an import or a refresh, in commits that each stand alone."""
@@ -164,8 +167,11 @@ class LocalBackend:
         return self.store.spaces()
 
     def close(self) -> None:
+        for name in sorted(self._unfitted):
+            with suppress(Error):
+                self._reconcile(Scope(name, self._settings), regroups=True)
+        self._unfitted.clear()
         for name, index in self.indexes.loaded().items():
-            self._reconcile(Scope(name, self._settings))
             if (counts := index.built(AccessCounts)) and counts.waiting:
                 # Access counts are best-effort.
                 with suppress(Error), self.space(Scope(name, self._settings)).writing() as draft:

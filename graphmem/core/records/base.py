@@ -11,8 +11,8 @@ NOWHERE = -1
 IMPORTING = "importing"
 # The counters of a space that has a map: its waypoints, and the areas that were ever defined.
 WAYPOINTS, AREAS = "waypoint", "area"
-# The counter that it holds while past sightings wait to be given to other instances.
-UNSETTLED = "unsettled"
+# Those that it holds while its past waits to be rewritten: revisions, and the frames since a late one.
+REVISED, LATE_FRAMES = "revised", "late_frames"
 
 encode = msgspec.json.Encoder().encode
 

@@ -114,7 +114,7 @@ class Identities:
         time, sighted = frame.step.time, frame.seen.get(twin.seq)
         vantage = sighted.vantage if sighted else twin.vantage
         hand_over(self.draft, frame.stream, missed.seq, NOWHERE, new.first, time)
-        join(self.draft, frame.stream, other.seq, keep.seq)
+        join(self.draft, frame.stream, other.seq, keep.seq, time)
         new.label, other.estimate = (
             other.label if other is twin else None,
             tracking.lying_at(new.position, self.draft.settings, time),

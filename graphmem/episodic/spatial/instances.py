@@ -7,7 +7,7 @@ import numpy as np
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.geometry import is_on_map, separation
-from graphmem.core.records import NOWHERE, UNSETTLED, Entity, Estimate, Seen
+from graphmem.core.records import LATE_FRAMES, NOWHERE, Entity, Estimate, Seen
 from graphmem.core.times import SECOND
 from graphmem.engine.transactions.draft import Draft
 from graphmem.episodic.episodes.evidence import is_same_pose
@@ -68,8 +68,10 @@ class Tracker:
         """Notes the frame's time. A late frame may change what later ones meant, so all is regrouped."""
         stream, time = self._frame.stream, self._frame.step.time
         self._newest = time if self._newest is None else max(self._newest, time)
-        if time < self._newest - revisions.LATE and (self.positions.statuses >= INSTANCE).any():
-            self.draft.header.counters[UNSETTLED] = revisions.ALL
+        if LATE_FRAMES in self.draft.header.counters or (
+            time < self._newest - revisions.LATE and (self.positions.statuses >= INSTANCE).any()
+        ):
+            self.draft.next_number(LATE_FRAMES)
         stream.looked_at = time if stream.looked_at is None else max(stream.looked_at, time)
 
     def _count_unplaced(self, nearby: list[Entity]) -> None:

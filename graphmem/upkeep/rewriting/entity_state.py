@@ -53,9 +53,9 @@ def rebuild_state(
     _rebuild_position(entity, history, track, edits)
     _rebuild_properties(entity, history, track, changed, edits)
     visits = np.full(draft.header.counters.get("stream", 0), NOWHERE)
-    for stream in draft.index.streams.values():
-        visits[stream.number] = stream.visit
     streams, its_visits = (history.table[column][track.steps] for column in (pages.STREAM, pages.VISIT))
+    # As observing leaves them: the marks of each stream's latest visit that saw it.
+    np.maximum.at(visits, streams[track.places >= 0], its_visits[track.places >= 0])
     running = (track.places >= 0) & (visits[streams] == its_visits)
     entity.counted = sorted(
         set(zip(*(c[running].tolist() for c in (streams, its_visits, track.places)), strict=True))

@@ -8,8 +8,8 @@ import pytest
 import graphmem
 from benchmarks import street
 from graphmem.core.handle import connection_of
-from graphmem.semantic.graph.schema import INFO
-from tests.episodic.spatial.scenes import START, chair, looks, spots, story
+from graphmem.semantic.graph.schema import REVISION
+from tests.episodic.spatial.scenes import START, chair, driving, looks, spots, story
 
 BEHIND = {"pose": (0, 0, math.pi)}
 
@@ -76,12 +76,29 @@ def test_a_move_leaves_no_second_instance_anywhere_and_is_taken_back(mem):
     assert (spots(mem.instances()), mem.check().problems) == ([("chair 1", 2, 0)], [])
 
 
-def test_a_reader_who_sets_off_the_retelling_gives_the_space_no_time_zone(local):
-    local.observe_many(looks(0, chair(2, 0)) + looks(1000, chair(-3, 1), **BEHIND) + looks(1050, count=5))
-    connection = connection_of(local)
-    reader = graphmem.Memory(connection.with_scope(timezone="Asia/Tokyo"))
-    assert reader.stats().nodes["entity"] == 1
-    assert connection.call(INFO).timezone is None
+def test_the_writer_rewrites_the_past_and_no_reader_does(tmp_path):
+    def version(mem):
+        return connection_of(mem).call(REVISION).written
+
+    def read_anew():
+        before = version(writer)
+        with graphmem.open(tmp_path / "m.db") as reader:
+            found = labels_everywhere(reader), story(reader.changes(since=START - 400))
+            assert reader.check().problems == []
+        assert version(writer) == before
+        return found
+
+    with graphmem.open(tmp_path / "m.db") as writer:
+        for frame in looks(0, chair(2, 0)) + looks(1000, chair(-3, 1), **BEHIND) + looks(1050, count=5):
+            writer.observe(**frame)
+        assert read_anew() == ([{"chair 1"}] * 3, [("chair 1", "appeared"), ("chair 1", "moved")])
+        writer.observe_many(driving(2000, (0, 0), (-150, 0)))
+        for frame in looks(-500, chair(2, 0), count=3):
+            writer.observe(**frame)
+        # Three late frames are too few to be worth reading all steps, so they wait for the writer to close.
+        assert len(read_anew()[0][2]) == 2
+    with graphmem.open(tmp_path / "m.db") as writer:
+        assert read_anew() == ([{"chair 1"}] * 3, [("chair 1", "moved")])
 
 
 def test_what_goes_there_and_back_has_moved_twice(local):
