@@ -26,7 +26,8 @@ def fit_in_late_frames(space: Space, request: Nothing) -> None:
     with space.writing() as draft:
         numbers = mapped_steps(history_of(draft)) if draft.header.counters.pop(LATE_FRAMES, 0) else []
         if 0 < len(numbers) <= MAX_STEPS:
-            return _reconcile(draft, numbers, [], {})
+            _reconcile(draft, numbers, [], {})
+            return
     apply_revisions(space, request)
 
 
