@@ -79,6 +79,7 @@ def test_energy_is_counted_once_across_states_and_statistics(home):
     assert home.ask("How much energy did we use last month?") == pytest.approx(last)
     assert home.ask("How much energy did we use this month?") == pytest.approx(this)
     assert home.ask("Did we use more energy this month than last month?") is (this > last)
+    assert home.ask("How does this month's energy compare to last month?") == pytest.approx(this - last)
     for words, period in (("last month", FEBRUARY), ("last week", LAST_WEEK)):
         most = max(home.runs, key=lambda key: used(home, f"sensor.{key}_energy", period))
         found = home.ask(f"Which appliance used the most energy {words}?")

@@ -30,6 +30,9 @@ def head_of(slots: Slots) -> Head:
     # "Tell me where…", "what is the number of…"
     if is_lead_in and slots.after(asks[0], "tense", "total", "pick", "self", "someone") is asks[1]:
         slots.remove(asks.pop(0), *slots.find("someone", "all person"))
+    elif [each.value for each in asks] == ["how", "difference"]:
+        # "How does this month compare with the last?"
+        slots.remove(asks.pop(0))
     ask, first = (
         slots.take("ask"),
         next((p for p in slots.phrases if p.slot not in ("filler", "period")), None),
