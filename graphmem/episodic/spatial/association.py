@@ -33,7 +33,8 @@ class Association:
     def __init__(self, frame: Frame, positions: Positions) -> None:
         self.frame, self.draft, self.time = frame, frame.draft, frame.step.time
         self._identities = Identities(frame, positions)
-        self._sightings = [sighting for sighting in frame.detections if sighting.position is not None]
+        sure = [sighting for sighting in frame.detections if sighting.position is not None]
+        self._sightings = sure + frame.doubtful * bool(frame.stream.followed)
         self._categories = [fold_name(sighting.category or "") for sighting in self._sightings]
         self.found = [
             tracking.detection(
@@ -46,15 +47,16 @@ class Association:
         ]
         roams = {category: frame.roams(category) for category in set(self._categories)}
         self._roams = [roams[category] for category in self._categories]
-        # The numbers of the detections that nothing has taken yet.
-        self._left = list(range(len(self.found)))
+        # The numbers of the sure detections that nothing has taken yet, and of the doubtful ones.
+        self._left = list(range(len(sure)))
+        self._doubtful = list(range(len(sure), len(self.found)))
 
     @property
     def left_over(self) -> list[Detection]:
         return [self.found[at] for at in self._left]
 
     def match_instances(self, nearby: list[Entity]) -> None:
-        """One that has vanished must earn its return, unless it was under way a moment ago."""
+        """Matches the present instances, and those that were being followed a moment ago."""
         size = len(self.found[0].position) if self.found else 0
         known = [
             (entity, estimate)
@@ -62,17 +64,23 @@ class Association:
             if entity.detected
             and (estimate := entity.estimate)
             and len(estimate.position) == size
-            and (
-                entity.position is not None or (estimate.moving and entity.seq in self.frame.stream.followed)
-            )
+            and (entity.position is not None or self.frame.follows(entity))
         ]
         estimates, allowed = [e for _, e in known], self._allowed([categories_of(e) for e, _ in known])
-        self._register(estimates, allowed)
-        pairs = tracking.match(self.found, estimates, allowed, self.time)
+        self._register(estimates, allowed[self._left])
+        pairs = tracking.match(self.left_over, estimates, allowed[self._left], self.time)
         for at, (column, vouched) in pairs.items():
             self._hit(known[column][0], at, vouched=vouched)
         self._left = [at for at in self._left if at not in pairs]
-        # Those that lay still, and may just have set off, get what no candidate's position explains.
+        unseen = [
+            c
+            for c, (entity, e) in enumerate(known)
+            if e.moving and e.hits >= motion.ESTABLISHED and entity.seq not in self.frame.seen
+        ]
+        for column, at in self._by_motion(self._doubtful, unseen, estimates, allowed).items():
+            if len(self.found[at].position) == len(estimates[column].position):
+                self._hit(known[column][0], at, vouched=False)
+        # An instance that may just have set off can take a detection that no candidate explains.
         idle = [
             column
             for column, (entity, estimate) in enumerate(known)
@@ -82,11 +90,18 @@ class Association:
         ]
         if idle and self._left:
             spare = [at for row, at in enumerate(self._left) if row not in self._with_candidates()]
-            found, able = [self.found[at] for at in spare], allowed[np.ix_(spare, idle)]
-            for row, column in tracking.match_by_motion(
-                found, [estimates[c] for c in idle], able, self.time
-            ).items():
-                self._set_off(known[idle[column]][0], spare[row])
+            for column, at in self._by_motion(spare, idle, estimates, allowed).items():
+                self._set_off(known[column][0], at)
+
+    def _by_motion(
+        self, rows: list[int], columns: list[int], estimates: list[Estimate], allowed: Mask
+    ) -> dict[int, int]:
+        """Matches some detections with some objects by their velocities. Gives the rows by column."""
+        if not (rows and columns):
+            return {}
+        found, objects = [self.found[at] for at in rows], [estimates[at] for at in columns]
+        pairs = tracking.match_by_motion(found, objects, allowed[np.ix_(rows, columns)], self.time)
+        return {columns[column]: rows[row] for row, column in pairs.items()}
 
     def match_candidates(self, nearby: list[Entity]) -> None:
         frame, candidates, found = self.frame, self.frame.stream.candidates, self.left_over
@@ -98,7 +113,7 @@ class Association:
         else:
             swift = {}
         matched = {column for column, _ in pairs.values()} | set(swift.values())
-        kept = [c for at, c in enumerate(candidates) if at not in matched and self._may_be_there(c.estimate)]
+        kept = [c for at, c in enumerate(candidates) if at not in matched and self._may_be_there(c)]
         kept = kept[-MAX_CANDIDATES:]
         for row, at in enumerate(self._left):
             if row in pairs or row in swift:
@@ -145,11 +160,11 @@ class Association:
         frame, stream = self.frame, self.frame.stream
         if stream.shift is not None and abs(self.time - (stream.looked_at or 0)) > SHIFT_LIFE:
             stream.shift = None
-        if frame.step.pose is not None and (stream.shift is not None or len(self.found) > 2):
+        if frame.step.pose is not None and (stream.shift is not None or len(self._left) > 2):
             fixed = [at for at, e in enumerate(estimates) if e.hits >= motion.ESTABLISHED and not e.moving]
             spots = np.array([estimates[at].position[:2] for at in fixed]).reshape(-1, 2)
             stream.shift = common_shift(
-                [d.position for d in self.found], spots, allowed[:, fixed], stream.shift
+                [d.position for d in self.left_over], spots, allowed[:, fixed], stream.shift
             )
         if stream.shift is not None:
             dx, dy = stream.shift
@@ -192,6 +207,10 @@ class Association:
         estimate, category = entity.estimate, entity.category or ""
         if estimate is not None and motion.has_roamed(estimate) and not self.frame.roams(category):
             self.draft.edit(obtain(self.draft, Concept, category, self.time)).roams = True
+            # Others that were last seen setting off have left too.
+            for other in self._identities.of_category(category, estimate.position):
+                if other.position and other.estimate and motion.is_setting_off(other.estimate):
+                    self.frame.stream.followed[other.seq] = other.estimate.last
         if estimate is not None and motion.seems_to_move(estimate):
             self.frame.stream.followed[entity.seq] = estimate.last
         else:
@@ -209,10 +228,12 @@ class Association:
             seen.position and found.is_at(seen.position, found.position) for seen in self.frame.seen.values()
         )
 
-    def _may_be_there(self, estimate: Estimate) -> bool:
+    def _may_be_there(self, candidate: Candidate) -> bool:
         """Counts a miss of a candidate, if it is in view."""
-        look = self.frame.look
+        look, estimate = self.frame.look, candidate.estimate
         if look is not None and self.time > estimate.last and views.covers(look, estimate.position):
             tracking.count_miss(estimate, self.time)
-        life = motion.COASTING if estimate.moving else self.draft.settings.silence_seconds * SECOND
+        life = self.draft.settings.silence_seconds * SECOND
+        if self.frame.may_move(candidate.category, estimate):
+            life = motion.COASTING if estimate.moving else motion.QUICK
         return abs(self.time - estimate.last) <= life and estimate.misses <= tracking.LEAST_MISSES

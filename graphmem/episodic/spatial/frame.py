@@ -10,7 +10,7 @@ from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import categorise, create, obtain
 from graphmem.episodic.episodes.debounce import known_state
 from graphmem.episodic.episodes.schema import Sighting
-from graphmem.episodic.spatial import tracking
+from graphmem.episodic.spatial import motion, tracking
 
 # Positions are given to the millimetre.
 DIGITS = 3
@@ -22,6 +22,8 @@ class Frame:
     stream: Stream
     step: Step
     detections: list[Sighting]
+    # Those with a position that fall short of `min_confidence`. They can only continue a thing that moves.
+    doubtful: list[Sighting]
     look: Look | None
     # It gave its time; it is from ground that was travelled a while ago.
     is_timed: bool
@@ -68,6 +70,16 @@ class Frame:
     def roams(self, category: str) -> bool:
         """Whether things of the category are known to move by themselves."""
         return any(concept.roams for concept in self.draft.labelled(category, Concept))
+
+    def may_move(self, category: str | None, estimate: Estimate) -> bool:
+        """Whether it is moving, or is of a kind that moves while frames come quickly enough to follow it."""
+        is_quick = self.is_timed and 0 <= self.step.time - (self.stream.looked_at or 0) <= motion.QUICK
+        return estimate.moving or (is_quick and self.roams(category or ""))
+
+    def follows(self, entity: Entity) -> bool:
+        """Whether the stream follows it by its velocity, and doesn't take it to lie still."""
+        is_followed = entity.seq in self.stream.followed
+        return is_followed and entity.estimate is not None and self.may_move(entity.category, entity.estimate)
 
     def is_missed(self, estimate: Estimate, chance: float) -> bool:
         """Whether its misses are less likely than `chance`. Many frames in one moment are one look."""

@@ -35,7 +35,7 @@ class Identities:
     ) -> Entity:
         """Sights the entity that a candidate turns out to be."""
         new, frame = candidate.estimate, self.frame
-        known = [(e, e.estimate) for e in self._of_category(candidate.category, new.position) if e.estimate]
+        known = [(e, e.estimate) for e in self.of_category(candidate.category, new.position) if e.estimate]
         unseen = [(e, old) for e, old in known if e.seq not in frame.seen or not frame.seen[e.seq].present]
         gone = [(e, old) for e, old in unseen if self._is_gone(e, old) and claims.follows(old, new)]
         tolerance, moved = self.draft.settings.position_tolerance, new.moving
@@ -66,7 +66,7 @@ class Identities:
         """Makes a missed instance one with a look-alike that has turned up since, if it can."""
         old, frame = entity.estimate, self.frame
         assert old is not None
-        known = [(e, e.estimate) for e in self._of_category(entity.category, old.position) if e.estimate]
+        known = [(e, e.estimate) for e in self.of_category(entity.category, old.position) if e.estimate]
         twins = [
             (other, new)
             for other, new in known
@@ -192,7 +192,7 @@ class Identities:
             )
         return entity
 
-    def _of_category(self, category: str | None, point: list[float]) -> list[Entity]:
+    def of_category(self, category: str | None, point: list[float]) -> list[Entity]:
         """The present and the vanished instances, nearest first."""
         index = self.positions
         rows = np.flatnonzero((index.statuses == INSTANCE) | (index.statuses == VANISHED))

@@ -161,46 +161,34 @@ class Tracker:
         """A thing that moves is gone once it leaves the view, or has been out of sight for a moment."""
         frame, time = self._frame, self._frame.step.time
         for seq, last in list(frame.stream.followed.items()):
-            entity: Entity | None = self.draft.thing(seq)
             if seq in frame.seen or seq in frame.setting_off or time == last:
                 continue
-            estimate, pause = entity and entity.estimate, abs(time - last)
-            is_ours = entity and estimate and estimate.last == last and motion.seems_to_move(estimate)
-            if not is_ours or pause > tracking.HINT_LIFE:
+            entity: Entity | None = self.draft.thing(seq)
+            if not (entity and entity.estimate) or entity.estimate.last != last:
                 del frame.stream.followed[seq]
-            if (
-                is_ours
-                and entity
-                and estimate
-                and entity.position is not None
-                and (estimate.moving or frame.roams(entity.category or ""))
-            ):
-                self._miss_mover(self.draft.edit(entity), pause)
+                continue
+            if entity.position is not None and frame.follows(entity) and self._has_gone(entity):
+                frame.lose(entity)
+            if abs(time - last) > tracking.HINT_LIFE:
+                del frame.stream.followed[seq]
 
-    def _miss_mover(self, entity: Entity, pause: int) -> None:
-        frame, estimate = self._frame, entity.estimate
+    def _has_gone(self, mover: Entity) -> bool:
+        """Counts a miss of something that moves, and says whether it is no longer believed present."""
+        look, time, estimate = self._frame.look, self._frame.step.time, self.draft.edit(mover).estimate
         assert estimate is not None
-        is_gone = pause > tracking.HINT_LIFE
-        if frame.look is not None and estimate.motion is not None:
-            x, y, _ = motion.predicted(estimate.motion, frame.step.time)
-            has_left = not views.covers(frame.look, [x, y], 1.0)
-            if not (has_left or estimate.moving):
-                return
-            tracking.count_miss(estimate, frame.step.time)
-            is_gone |= has_left or (estimate.misses >= MOVER_MISSES and pause >= motion.BELIEVED)
-        elif not estimate.moving:
-            return
-        if is_gone:
-            estimate.moving = True
-            frame.lose(entity)
+        pause = abs(time - estimate.last)
+        if look is None or estimate.motion is None:
+            return pause > (motion.QUICK if estimate.hint is None else tracking.HINT_LIFE)
+        tracking.count_miss(estimate, time)
+        x, y, _ = motion.predicted(estimate.motion, time)
+        is_missed = estimate.misses >= MOVER_MISSES and pause >= motion.BELIEVED
+        return is_missed or pause > tracking.HINT_LIFE or not views.covers(look, [x, y], 1.0)
 
     def _miss(self, entity: Entity, nearby: list[Entity], unexplained: Sequence[tracking.Detection]) -> None:
         frame, estimate = self._frame, entity.estimate
         if entity.seq in frame.setting_off or estimate is None or not _is_watched(entity):
             return
-        if (estimate.moving and entity.seq in frame.stream.followed) or not self._is_in_sight(
-            entity, estimate
-        ):
+        if frame.follows(entity) or not self._is_in_sight(entity, estimate):
             return
         is_crowded = entity.detected and (
             any(

@@ -140,12 +140,17 @@ class SpatialLocator:
         from graphmem.episodic.spatial.views import look_of
 
         view, trail = self._observation.view, None if step.pose is None else stream.trail
-        self._tracker = self._tracker or Tracker(self._draft)
+        self._tracker, least = self._tracker or Tracker(self._draft), self._draft.settings.min_confidence
         frame = Frame(
             self._draft,
             stream,
             step,
             detections,
+            doubtful=[
+                s
+                for s in self._observation.entities
+                if s.is_detection and s.position and least / 2 <= (s.confidence or 0) < least
+            ],
             look=None if view is None else look_of(view, step.pose, step.time),
             is_timed=self._observation.time is not None,
             knows_ground=trail is not None

@@ -17,13 +17,15 @@ ANY_SPEED, ACCELERATION = 10.0, 2.0
 ERRORS, LEAST_WAY, LEAST_SPEED = 3.0, 0.5, 0.3
 # After this many detections an object is established.
 ESTABLISHED = 6
-# In how many frames in a row it must be seen going away: if it is new, if it is established, and if nothing
-# of its category has been known to move. Errors of the pose can carry anything away for a moment.
-DEPARTING = 1, 4, 7
-# A category is known to move once one of its things has gone the least way this many times over.
+# In how many frames in a row it must be seen going away: if it is new, and if it is established.
+DEPARTING = 1, 4
+# The same while nothing of its category is known to move: if it is new and has gone far, and otherwise.
+# Errors of the pose can carry anything away for a moment.
+UNEXPECTED = 3, 7
+# It has gone far after this many times the least way. Its category is then known to move.
 PROOF = 3
-# One that has got no further in this time is parked.
-PARKED = 5 * SECOND
+# One that has got no further in this time is parked. The shorter is for one that has only just set off.
+PARKED, FALSE_START = 5 * SECOND, 2 * SECOND
 # A moving thing is believed for this long unseen, and is known again if it turns up within the longer time.
 BELIEVED, COASTING = 350_000, 3 * SECOND
 # A prediction reaches no further than this many metres.
@@ -70,13 +72,13 @@ def follow(
     if estimate.moving or vouched:
         if way > least or vouched:
             motion.origin, motion.since, motion.departing = motion.state[:2], time, motion.departing + 1
-        estimate.moving = time - motion.since < PARKED
+        estimate.moving = time - motion.since < (PARKED if motion.departing else FALSE_START)
     elif way > max(least / 2, before) and _speed_away(motion, way) >= LEAST_SPEED:
         # One leap is a neighbour, or a jump of the observer's pose. What moves gets further step by step.
         motion.departing = motion.departing + 1 if 3 * before >= way else 0
-        estimate.moving = (
-            way > least and motion.departing >= DEPARTING[estimate.hits >= ESTABLISHED if roams else 2]
-        )
+        is_new = estimate.hits < ESTABLISHED
+        needed = DEPARTING[not is_new] if roams else UNEXPECTED[not (is_new and way > PROOF * least)]
+        estimate.moving = way > least and motion.departing >= needed
         if estimate.moving:
             motion.origin, motion.since, motion.departing = motion.state[:2], time, 0
     else:
@@ -90,14 +92,13 @@ def has_roamed(estimate: Estimate) -> bool:
 
 
 def seems_to_move(estimate: Estimate) -> bool:
-    """For one of a category that moves: whether it has some speed, or was too briefly seen to be parked."""
-    motion = estimate.motion
-    if motion is None or estimate.moving:
-        return estimate.moving
-    if estimate.last - estimate.first < SECOND and estimate.hits < 2 * ESTABLISHED:
-        return True
-    is_off = math.dist(motion.state[:2], motion.origin) > LEAST_WAY
-    return is_off and math.hypot(*motion.state[2:]) > 2 * math.sqrt(motion.covariance[2])
+    """For one of a category that moves: whether it is setting off, or was too briefly seen to be parked."""
+    return estimate.moving or estimate.hits - estimate.lapses < 2 * ESTABLISHED or is_setting_off(estimate)
+
+
+def is_setting_off(estimate: Estimate) -> bool:
+    """Whether its latest frames each showed it further from where it lay."""
+    return estimate.motion is not None and estimate.motion.departing >= 2
 
 
 def _update(motion: Motion, position: list[float], error: float, time: int) -> None:

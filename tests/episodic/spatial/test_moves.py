@@ -46,6 +46,27 @@ def test_a_walker_that_stops_stays_when_the_observer_turns_away(local):
     assert (spots([person]), person.velocity) == ([("person 1", 3, 1)], None)
 
 
+def test_doubtful_detections_continue_a_walker_and_begin_nothing(local):
+    frames = list(crossing(*(-2.5 + 0.13 * at for at in range(40))))
+    for frame in frames[25:]:
+        frame["entities"] = [frame["entities"][1] | {"confidence": 0.3}, chair(2, 0, confidence=0.3)]
+    local.observe_many(frames)
+    assert (spots(local.instances("person")), local.instances("chair")) == ([("person 1", 3, 2.6)], [])
+
+
+def test_a_walker_is_gone_without_a_view_too(local):
+    frames = crossing(*(-2.5 + 0.13 * at for at in range(30)), *[None] * 8)
+    local.observe_many(frame | {"view": None} for frame in frames)
+    assert spots(local.instances()) == [("car 1", 5, 0)]
+
+
+def test_the_first_walker_is_gone_once_people_are_known_to_walk(local):
+    local.observe_many([*crossing(*(2 + 0.13 * at for at in range(7))), *looks(1, count=7, **BEHIND)])
+    assert len(local.instances("person")) == 1
+    local.observe_many(crossing(*(-2.5 + 0.13 * at for at in range(30)), start=9))
+    assert spots(local.instances("person")) == [("person 2", 3, 1.3)]
+
+
 def test_a_street_is_followed_better_than_by_its_last_frame():
     with graphmem.open(":memory:", settings=street.SETTINGS) as mem:
         (f1, ghosts, same_label), (last_f1, last_ghosts, _) = street.run(mem, seed=7, speed=0, seconds=10)
