@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
 LOWEST_TESTS ?= tests/semantic/facts/test_similarity.py tests/retrieval/recall/test_cues.py tests/engine/text \
 	tests/exchange/transfer/test_interruptions.py tests/api/test_access.py
 

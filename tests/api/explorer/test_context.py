@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 from tests.api.explorer.spaces import LONG_MESSAGE
 from tests.api.explorer.viewer import DESKTOP, PHONE, lies_within, overlap
 
-alone = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
-
 
 def test_an_oddity_keeps_its_reason_lists_what_went_on_and_gives_the_period_back(see, space):
     house, week = space("house"), {"since": "2026-03-25", "until": "2026-04-01"}
@@ -68,7 +66,6 @@ def test_the_hour_that_comes_twice_is_marked(see, fresh):
     assert see.texts("#frame .step time") == ["02:30:00", "02:30:00 (2nd)"]
 
 
-@alone
 @pytest.mark.parametrize("size", [DESKTOP, PHONE])
 def test_a_neighbour_is_read_in_place_and_looking_further_keeps_the_note_in_view(see, space, size):
     see.page.set_viewport_size(size)
@@ -84,7 +81,6 @@ def test_a_neighbour_is_read_in_place_and_looking_further_keeps_the_note_in_view
     assert lies_within(note, {"left": 0, "top": 0, "right": size["width"], "bottom": size["height"]})
 
 
-@alone
 def test_the_focus_never_falls_to_the_body_or_under_the_sheet(see, space):
     see.page.set_viewport_size(PHONE)
     see.visit(space("demo"))
