@@ -47,7 +47,7 @@ def uncategorise(draft: Draft, gone: list[Step], *, spare_sighted: bool) -> set[
     kept: dict[int, list[Concept]] = {}
     for edge in sorted(_category_edges(draft, (e.seq for e in doubted)), key=lambda edge: edge.created_at):
         seq, _, concept, _ = unpack(edge.key)
-        is_repeated = (seq, fold_name(draft.label(concept))) in repeated
+        is_repeated = (seq, fold_name(draft.thing(concept).label)) in repeated
         forgotten = (seq, edge.created_at) in sighted and not is_repeated
         (given if forgotten else kept).setdefault(seq, []).append(draft.thing(concept))
         if forgotten:
