@@ -28,7 +28,7 @@ from graphmem.episodic.episodes.schema import (
     Sighting,
     StepResult,
 )
-from graphmem.episodic.episodes.series import Sensors, extend_series
+from graphmem.episodic.episodes.series import Cursor, Sensors, extend_series
 from graphmem.episodic.episodes.surprise import surprise
 from graphmem.episodic.episodes.units import in_own_units, learn_unit, teaches_unit
 from graphmem.semantic.notes.vectors import packed_vector
@@ -112,9 +112,16 @@ def observe_one(draft: Draft, observation: Observation, locator: Locator) -> Obs
     stream, observation = draft.edit_stream(observation.stream), in_own_units(draft, observation)
     if sensors := as_readings(draft, observation):
         values = [cast(float, sighting.state) for sighting in observation.entities]
-        if extend_series(draft, stream, time, sensors, values):
+        if extend_series(draft, [(Cursor(stream, sensors), time, 0, 0)], values) is None:
             recorded_causes.note_subject(draft, observation, sensors.sighted[0][0])
             return Observed(_A_READING)
+    return observe_as_step(draft, stream, observation, time, end, locator)
+
+
+def observe_as_step(
+    draft: Draft, stream: Stream, observation: Observation, time: int, end: int, locator: Locator
+) -> Observed:
+    """For an observation that joins no series, and whose readings are in their sensors' units."""
     _accept_claims(draft, stream, time)
     located = locator.takes(observation)
     observation = located or observation

@@ -4,9 +4,9 @@ A reading costs a step only if it is its sensor's first in the frame. The later 
 value to that step, so they make no node, no edge and no record.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -51,74 +51,119 @@ def readings_are_changes(draft: Draft) -> bool:
     return "step_limit" in draft.settings.model_fields_set
 
 
-def extend_series(draft: Draft, stream: Stream, time: int, sensors: Sensors, values: Sequence[float]) -> bool:
-    """Adds an observation of nothing but readings to the series that it continues, if there is one.
+class Cursor:
+    """Where some sensors' readings were last added: the draft's own copies of the step and the entities."""
 
-    It returns False, having changed nothing, wherever more is to be learned or a boundary may be due.
+    __slots__ = ("first", "number", "sensors", "sighted", "step", "stream")
+
+    def __init__(self, stream: Stream, sensors: Sensors) -> None:
+        self.stream, self.sensors, self.first, self.number = stream, sensors, sensors.sighted[0][0], NOWHERE
+        self.step: Any
+        self.sighted: list[tuple[int, Any, Entity]]
+
+    def move_to(self, draft: Draft, number: int) -> None:
+        """The step becomes a series, if it is none yet."""
+        self.number, self.step = number, draft.edit_step(number)
+        self.step.intervals = self.step.intervals or []
+        self.sighted = _with_entities(draft, self.step, own=True)
+        for seen in self.step.sightings:
+            seen.values = seen.values or [seen.state]
+
+
+# An observation of nothing but readings: its cursor, its time, where its values begin, and its number.
+Readings = tuple[Cursor | None, int, int, int]
+
+
+def extend_series(draft: Draft, rows: Iterable[Readings], values: Sequence[float]) -> Readings | None:
+    """Adds rows to the series that they continue, up to the first that continues none, and returns that.
+
+    It stops wherever more is to be learned, or a boundary may be due.
     """
-    frame, (place, sighted) = stream.frame, sensors
-    if frame is None or stream.claims or stream.scans or (number := frame.sighted.get(sighted[0][0])) is None:
-        return False
-    step, settings = draft.step(number), draft.settings
-    if (
-        time < step.end
-        or frame.last - time > settings.late_seconds * SECOND
-        or time - frame.end > settings.silence_seconds * SECOND
-        or frame.changes >= settings.step_limit
-        or frame.readings >= READINGS_PER_CHANGE * settings.step_limit
-        or step.count >= LONGEST_SERIES
-        or step.thin
-        or place != step.place
-        or (place != NOWHERE and step.visit != stream.visit)
-        or len(sighted) != len(step.sightings)
-        or not (step.intervals or _can_begin_series(step))
-    ):
-        return False
-    for at, seen in enumerate(step.sightings):
-        known: Entity = draft.thing(seen.entity)
+    settings, header, counts_changes = draft.settings, draft.header, readings_are_changes(draft)
+    late, silence, limit = (
+        settings.late_seconds * SECOND,
+        settings.silence_seconds * SECOND,
+        settings.step_limit,
+    )
+    for row in rows:
+        cursor, time, first, _ = row
+        if cursor is None:
+            return row
+        stream = cursor.stream
+        frame = stream.frame
         if (
-            sighted[at] != (seen.entity, seen.place)
-            or frame.sighted.get(seen.entity) != number
-            or known.seen_at != step.end
-            or known.state is not None
-            or (seen.place != NOWHERE and (known.place != seen.place or not known.present))
+            frame is None
+            or stream.claims
+            or stream.scans
+            or (number := frame.sighted.get(cursor.first)) is None
         ):
-            return False
-    step = draft.edit_step(number)
-    if readings_are_changes(draft):
-        frame.changes += [seen.state for seen in step.sightings] != list(values)
-    for at, seen in enumerate(step.sightings):
-        _add(draft, seen, time, values[at])
-    if step.intervals is None:
-        step.intervals = []
-    step.intervals.append(time - step.end)
-    step.end = stream.last_time = time
-    step.count += 1
-    frame.readings += 1
-    if time > frame.last:
-        frame.last, frame.end = time, max(frame.end, time)
-    if draft.header.clock is None or time > draft.header.clock:
-        draft.header.clock = time
-    return True
+            return row
+        if number == cursor.number:
+            step, sighted = cursor.step, cursor.sighted
+        elif _can_continue(step := draft.step(number), cursor.sensors):
+            sighted = _with_entities(draft, step, own=False)
+        else:
+            return row
+        end = step.end
+        if (
+            time < end
+            or (frame.last - time > late if time < frame.last else time - frame.end > silence)
+            or frame.changes >= limit
+            or frame.readings >= READINGS_PER_CHANGE * limit
+            or step.count >= LONGEST_SERIES
+            or (step.place != NOWHERE and step.visit != stream.visit)
+        ):
+            return row
+        for at, seen, known in sighted:
+            if (
+                (at and frame.sighted.get(seen.entity) != number)
+                or known.seen_at != end
+                or known.state is not None
+                or (seen.place != NOWHERE and (known.place != seen.place or not known.present))
+            ):
+                return row
+        if number != cursor.number:
+            cursor.move_to(draft, number)
+            step, sighted = cursor.step, cursor.sighted
+        if counts_changes:
+            frame.changes += any(seen.state != values[first + at] for at, seen, _ in sighted)
+        for at, seen, entity in sighted:
+            if seen.place != NOWHERE:
+                spent = min(time - seen.until, round(settings.max_gap_seconds * SECOND))
+                draft.count(seen.entity, EdgeType.TYPICAL_IN, seen.place, time, 0, spent)
+                entity.placed_at = time
+            if time > entity.updated_at:
+                entity.updated_at = time
+            entity.seen_at = seen.until = time
+            seen.state = value = values[first + at]
+            seen.values.append(value)
+            seen.count += 1
+        step.intervals.append(time - end)
+        step.end = stream.last_time = time
+        step.count += 1
+        frame.readings += 1
+        if time > frame.last:
+            frame.last = time
+            if time > frame.end:
+                frame.end = time
+        if header.clock is None or time > header.clock:
+            header.clock = time
+    return None
 
 
-def _can_begin_series(step: Step) -> bool:
-    return step.count == 1 and all(seen.count == 1 for seen in step.sightings) and holds_only_readings(step)
+def _with_entities(draft: Draft, step: Step, *, own: bool) -> list[tuple[int, Any, Entity]]:
+    entities = [draft.thing(seen.entity) for seen in step.sightings]
+    return list(
+        zip(range(len(entities)), step.sightings, map(draft.edit, entities) if own else entities, strict=True)
+    )
 
 
-def _add(draft: Draft, seen: Seen, time: int, value: float) -> None:
-    entity: Entity = draft.edit(draft.thing(seen.entity), time)
-    entity.seen_at = time
-    if seen.place != NOWHERE:
-        spent = min(time - seen.until, round(draft.settings.max_gap_seconds * SECOND))
-        draft.count(seen.entity, EdgeType.TYPICAL_IN, seen.place, time, 0, spent)
-        entity.placed_at = time
-    if seen.values is None:
-        assert isinstance(seen.state, float)
-        seen.values = [seen.state]
-    seen.values.append(value)
-    seen.state, seen.until = value, time
-    seen.count += 1
+def _can_continue(step: Step, sensors: Sensors) -> bool:
+    """Whether the step is of just these sensors, and is a series or could begin one."""
+    if step.thin or sensors != (step.place, [(seen.entity, seen.place) for seen in step.sightings]):
+        return False
+    is_single = step.count == 1 and all(seen.count == 1 for seen in step.sightings)
+    return bool(step.intervals) or (is_single and holds_only_readings(step))
 
 
 def times_of(step: Step) -> list[int]:

@@ -20,11 +20,9 @@ def surprise(draft: Draft, stream: Stream, step: Step) -> tuple[float, list[int]
 
     The oddest sighting, the oddest event and the move count as independent causes of surprise.
     """
-    causes = [
-        {seen.entity: _of_sighting(draft, seen) for seen in step.sightings},
-        dict(_of_events(draft, stream, step)),
-        dict(_of_move(draft, stream, step)),
-    ]
+    causes = [{seen.entity: _of_sighting(draft, seen) for seen in step.sightings}]
+    if step.events or step.place != NOWHERE:
+        causes += dict(_of_events(draft, stream, step)), dict(_of_move(draft, stream, step))
     calm = prod(1 - max(scores.values()) for scores in causes if scores)
     return 1.0 - calm, [seq for scores in causes for seq, score in scores.items() if score >= UNEXPECTED]
 

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +13,21 @@ from pydantic import ValidationError
 
 from graphmem.core.errors import Error, InvalidInput
 from graphmem.core.handle import Send
+from graphmem.core.times import to_micros
 from graphmem.core.validation import describe_problems
 from graphmem.episodic.episodes.schema import Observation
 from graphmem.exchange.ingest.fingerprints import fingerprint
 from graphmem.exchange.ingest.formats import trajectories
 from graphmem.exchange.ingest.formats.logs.lookup import Lookup, describe
+from graphmem.exchange.ingest.formats.logs.plain_rows import PlainRows
 from graphmem.exchange.ingest.formats.logs.reader import FileReader, Options, origin_of
 from graphmem.exchange.ingest.formats.memories import Memories, holds_memories, read_memories
 from graphmem.exchange.ingest.formats.recorder import Recorder, is_recorder
 from graphmem.exchange.ingest.progress import Progress, unwatched
+from graphmem.exchange.ingest.readings import Template, Values, shape_of, text_of, with_stand_ins
 from graphmem.exchange.ingest.schema import Home
-from graphmem.exchange.ingest.shortcut import Shortcut
 from graphmem.exchange.ingest.source import LISTED_LINES, STANDARD_INPUT, BadRow, Entry, Source, open_source
 from graphmem.exchange.ingest.spool import Spool
-from graphmem.exchange.ingest.templates import Template, shape_of, text_of, with_stand_ins
 
 FOLDER_LOG = "observations.jsonl"
 BAG_SUFFIXES, BAG_METADATA = (".mcap", ".db3", ".bag"), "metadata.yaml"
@@ -102,9 +103,9 @@ def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progres
         reader = FileReader(source, options)
         source.on_progress = on_progress
         batch.spool.begin(source.name)
-        shortcut = reader.prepare(batch.spool)
+        plain = reader.prepare(batch.spool)
         for warning in spool_entries(
-            reader.entries(shortcut), batch.spool, reader.legend, options.lookup, shortcut
+            reader.entries(plain), batch.spool, reader.legend, options.lookup, plain
         ):
             source.notice(warning)
         if reader.native:
@@ -112,8 +113,8 @@ def _read(name: str | Path, options: Options, batch: Batch, on_progress: Progres
         batch.literal.begin(source.name)
         with suppress(InvalidInput):
             if literal := reader.literal():
-                shortcut = literal.prepare(batch.literal)
-                spool_entries(literal.entries(shortcut), batch.literal, {}, None, shortcut)
+                plain = literal.prepare(batch.literal)
+                spool_entries(literal.entries(plain), batch.literal, {}, None, plain)
         return Reading(source.name, reader.layout, reader.columns, list(source.notices), reader.empty.count)
 
 
@@ -179,40 +180,35 @@ def spool_entries(
     spool: Spool,
     legend: dict[str, str],
     lookup: Lookup | None,
-    shortcut: Shortcut | None = None,
+    plain: PlainRows | None = None,
 ) -> list[str]:
     """Checks, names and spools the entries of any kind of source. Returns warnings."""
     unplaced: dict[str, None] = {}
     # By shape, the spool's number for a template, or None where rows of that shape can't have one.
     forms: dict[Hashable, int | None] = {}
-
-    def add_readings(line: int, time: datetime, form: int, values: list[float]) -> None:
-        spool.add_readings(line, time, form, values)
-        if shortcut and len(values) == 1:
-            shortcut.learn(line, form)
-
     for entry in entries:
         if isinstance(entry, BadRow):
             spool.reject(*entry)
             continue
-        shape, values = shape_of(entry) or (None, [])
-        if (form := forms.get(shape)) is not None and entry.time:
-            add_readings(entry.line, entry.time, form, values)
-            continue
-        if shape is not None and shape not in forms and len(forms) < MAX_TEMPLATES:
-            template = _template(entry, legend, lookup)
-            form = forms[shape] = template and spool.add_template(template)
-        try:
-            digest, naming, missing = _named(entry, legend, lookup)
-        except ValidationError as error:
-            spool.reject(entry.line, describe_problems(error.errors()))
-            continue
-        if form is not None and entry.time:
-            add_readings(entry.line, entry.time, form, values)
-        else:
+        shape, values = shape_of(entry) or (None, ())
+        if (form := forms.get(shape)) is None:
+            # Words that never come again must leave room for the sensors.
+            if shape and shape not in forms and len(forms) < MAX_TEMPLATES // (1 if values else 2):
+                template = _template(entry, values, legend, lookup)
+                form = forms[shape] = template and spool.add_template(template)
+            try:
+                digest, naming, missing = _named(entry, legend, lookup)
+            except ValidationError as error:
+                spool.reject(entry.line, describe_problems(error.errors()))
+                continue
+            if lookup and len(unplaced) <= LISTED_LINES:
+                unplaced |= dict.fromkeys(missing)
+        if form is None or entry.time is None:
             spool.add(entry.line, entry.time, digest, entry.observation, naming)
-        if lookup and len(unplaced) <= LISTED_LINES:
-            unplaced |= dict.fromkeys(missing)
+            continue
+        spool.add_reading(entry.line, to_micros(entry.time, UTC), form, values)
+        if plain:
+            plain.learn(entry.line, form, values)
     more = " and more" if len(unplaced) > LISTED_LINES else ""
     return [f"not in the lookup file: {', '.join(list(unplaced)[:LISTED_LINES])}{more}"] if unplaced else []
 
@@ -238,12 +234,12 @@ def _named(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> tuple
     return digest, 0 if named == digest else 1 + named[0] % 255, missing
 
 
-def _template(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> Template | None:
+def _template(entry: Entry, values: Values, legend: dict[str, str], lookup: Lookup | None) -> Template | None:
     """None if the entry is bad, or if a lookup may turn its numbers into words."""
-    stand_in = with_stand_ins(entry)
+    stand_in = with_stand_ins(entry, values)
     codes = [thing.get("guid") or thing.get("label") for thing in stand_in.observation["entities"]]
     try:
-        text = text_of(stand_in)
+        text = text_of(stand_in, values)
         _, naming, _ = _named(stand_in, legend, lookup)
     except ValidationError:
         return None
@@ -253,7 +249,9 @@ def _template(entry: Entry, legend: dict[str, str], lookup: Lookup | None) -> Te
     if text is None or (lookup and lookup.names_states([*codes, *labels])):
         return None
     del stand_in.observation["time"]
-    return Template(stand_in.observation, text, naming)
+    template = Template(stand_in.observation, Observation.model_validate(stand_in.observation), text, naming)
+    # Spaces hold a checksum of the naming of each single row with a word, which no template would give.
+    return None if naming and template.has_words else template
 
 
 def _firing(sensor: dict[str, Any], verb: bool | str) -> str:

@@ -11,6 +11,7 @@ from graphmem.core.values import fold
 from graphmem.episodic.episodes.schema import Observation
 
 ID_BYTES = 12
+_HASHER = hashlib.blake2b(digest_size=ID_BYTES)
 _NAMES = ("label", "actor", "category", "state")
 # A row that was loaded without its unit is the same row.
 _LEFT_OUT = {"entities": {"__all__": {"unit", "state_class"}}}
@@ -29,4 +30,7 @@ def canonical(observation: Observation) -> str:
 
 
 def digest_of(data: bytes) -> bytes:
-    return hashlib.blake2b(data, digest_size=ID_BYTES).digest()
+    # Copying a hasher is quicker than making one.
+    hasher = _HASHER.copy()
+    hasher.update(data)
+    return hasher.digest()

@@ -1,91 +1,129 @@
 """Storing a log's rows. A reading that continues a series never becomes an `Observation` at all."""
 
-from itertools import islice
+from collections.abc import Iterator
+from copy import copy
+from itertools import compress
 
-from graphmem.core.records import Stream
-from graphmem.core.times import to_datetime
+import numpy as np
+
+from graphmem.core.arrays import Ints, Mask
+from graphmem.core.collector import collector_paused
+from graphmem.core.times import EPOCH, to_datetime
 from graphmem.core.values import DERIVED_ID
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.receipts import Receipts
-from graphmem.episodic.episodes.observe import as_readings, is_new_observation, observe_one
+from graphmem.episodic.episodes.observe import (
+    Observed,
+    as_readings,
+    is_new_observation,
+    observe_as_step,
+    observe_one,
+)
 from graphmem.episodic.episodes.schema import Observation
-from graphmem.episodic.episodes.series import Sensors, extend_series
+from graphmem.episodic.episodes.series import Cursor, Readings, extend_series
+from graphmem.episodic.episodes.units import in_own_units
 from graphmem.episodic.spatial.locating import SpatialLocator
 from graphmem.exchange.ingest.row_receipts import RowLedger
-from graphmem.exchange.ingest.schema import Logged, LogRows
+from graphmem.exchange.ingest.schema import Logged, LogRows, readings_in
 
 
+@collector_paused()
 def log_rows(space: Space, rows: LogRows) -> Logged:
-    done = Logged(observed=0, duplicates=0, frozen=0, read_otherwise=0)
     with space.writing() as draft:
         if rows.settled:
             draft.settings = draft.settings.model_copy(update={"debounce_seconds": 0})
-        times = [time for time, id_ in zip(rows.times, rows.ids, strict=True) if id_]
-        times += [time for row in rows.observations if (time := _time_of_note(draft, row)) is not None]
-        ledger = RowLedger(draft, rows.ids, times)
+        # Each row's place among the templates and then the observations.
+        sources, forms = [*rows.templates, *rows.observations], np.array(rows.forms, np.int64)
+        forms[forms < 0] = np.arange(len(rows.templates), len(sources))
+        note_times = [None] * len(rows.templates) + [_time_of_note(draft, row) for row in rows.observations]
+        ledger = RowLedger(draft, rows, (time for time in note_times if time is not None))
         receipts = Receipts(draft, (observation.id for observation in rows.observations))
         draft.look_up_ids(o.id for o in rows.observations if o.id is not None and o.text is not None)
-        locator = SpatialLocator(draft)
-        observations, values = iter(rows.observations), iter(rows.values)
-        sizes = [len(template.entities) for template in rows.templates]
-        # By template, what its names have been found to mean.
-        known: dict[int, tuple[Stream, Sensors]] = {}
-        for form, time, id_, naming in zip(rows.forms, rows.times, rows.ids, rows.namings, strict=True):
-            observation, readings = (
-                (next(observations), []) if form < 0 else (None, list(islice(values, sizes[form])))
-            )
-            if id_ and (stored := ledger.known_naming(id_, time, naming)) is not None:
-                done.duplicates += 1
-                done.read_otherwise += stored != naming
-                continue
-            row = observation or rows.templates[form]
-            note_time = None if id_ else _time_of_note(draft, row)
-            if (
-                ledger.has_forgotten
-                and (id_ or (note_time is not None and not receipts.has(row.id or "")))
-                and ledger.is_forgotten(time if note_time is None else note_time, row)
+        known, read_otherwise = ledger.known()
+        new, loader = ~known, _Loader(draft, rows)
+
+        def is_wanted(at: int) -> bool:
+            row, note_time = sources[forms[at]], None if rows.ids[at] else note_times[forms[at]]
+            if rows.ids[at] or (note_time is not None and not receipts.has(row.id or "")):
+                new[at] = not ledger.is_forgotten(rows.times[at] if note_time is None else note_time, row)
+            return bool(new[at])
+
+        columns = _columns(rows, forms, new, loader.cursors)
+        left = (row for row in columns if is_wanted(row[-1])) if ledger.has_forgotten else columns
+        while row := extend_series(draft, left, rows.values):
+            _, time, first, at = row
+            if (form := forms.item(at)) < len(rows.templates):
+                loader.add_readings(form, time, first)
+            elif is_new_observation(
+                draft, receipts, sources[form], None if rows.ids[at] else note_times[form]
             ):
-                done.duplicates += 1
-                continue
-            if id_:
-                ledger.add(id_, time, naming, row)
-            if observation is None:
-                found = known.get(form) or _resolved(draft, rows.templates[form], form, known)
-                if found and extend_series(draft, found[0], time, found[1], readings):
-                    continue
-                observation = _filled(rows.templates[form], time, readings)
-            elif not is_new_observation(draft, receipts, observation, note_time):
-                done.duplicates += 1
-                continue
-            done.frozen += len(observe_one(draft, observation, locator).frozen)
-            if draft.described:
-                known.clear()
-        ledger.store()
+                loader.add(sources[form])
+            else:
+                new[at] = False
+        ledger.store(new, sources, forms)
         if not rows.live and draft.header.clock != draft.index.header.clock:
             draft.header.recorded_until = draft.header.clock
-    done.forgotten = ledger.stopped
-    done.observed = len(rows.forms) - done.duplicates
-    return done
+    return Logged(
+        observed=int(new.sum()),
+        duplicates=int((~new).sum()),
+        frozen=loader.frozen,
+        read_otherwise=read_otherwise,
+        forgotten=ledger.stopped,
+    )
+
+
+def _columns(rows: LogRows, forms: Ints, which: Mask, cursors: dict[int, Cursor]) -> Iterator[Readings]:
+    """Some of the rows, each with the cursor that its template has when its turn comes."""
+    counts = np.array([*map(readings_in, rows.templates), *[0] * len(rows.observations)], np.int64)[forms]
+    firsts, positions = (counts.cumsum() - counts)[which].tolist(), np.flatnonzero(which).tolist()
+    times = compress(rows.times, which.tolist())
+    return zip(map(cursors.get, forms[which].tolist()), times, firsts, positions, strict=True)
+
+
+class _Loader:
+    """Observes the rows that no cursor has taken."""
+
+    def __init__(self, draft: Draft, rows: LogRows) -> None:
+        self._draft, self._locator = draft, SpatialLocator(draft)
+        self._values = rows.values
+        # Its own copies, which are filled in for each row. Debouncing asks whether they have a time.
+        self._templates = [
+            each.model_copy(update={"time": EPOCH, "entities": list(map(copy, each.entities))})
+            for each in rows.templates
+        ]
+        # By template, for as long as its names mean the same and it has nothing to teach.
+        self.cursors: dict[int, Cursor] = {}
+        self.frozen = 0
+
+    def add_readings(self, form: int, time: int, first: int) -> None:
+        draft, template = self._draft, self._templates[form]
+        stream, readings = (
+            draft.edit_stream(template.stream),
+            [s for s in template.entities if type(s.state) is float],
+        )
+        if readings and form not in self.cursors and (sensors := as_readings(draft, template)):
+            self.cursors[form] = Cursor(stream, sensors)
+            if not extend_series(draft, [(self.cursors[form], time, first, 0)], self._values):
+                return
+        for at, sighting in enumerate(readings, first):
+            vars(sighting)["state"] = self._values[at]
+        if form in self.cursors or (not readings and in_own_units(draft, template) is template):
+            self._follow(observe_as_step(draft, stream, template, time, time, self._locator), may_teach=False)
+        else:
+            self.add(template.model_copy(update={"time": to_datetime(time)}))
+
+    def add(self, observation: Observation) -> None:
+        outcome = observe_one(self._draft, observation, self._locator)
+        self._follow(outcome, may_teach=any(each.state_class for each in observation.entities))
+
+    def _follow(self, outcome: Observed, *, may_teach: bool) -> None:
+        self.frozen += len(outcome.frozen)
+        if may_teach or self._draft.described:
+            self.cursors.clear()
 
 
 def _time_of_note(draft: Draft, row: Observation) -> int | None:
     """The time of a row with text whose id is a digest. By that it is known once it has been forgotten."""
     is_digest = row.text is not None and (row.id or "").startswith(DERIVED_ID)
     return draft.micros(row.time) if is_digest and row.time is not None else None
-
-
-def _resolved(
-    draft: Draft, template: Observation, form: int, known: dict[int, tuple[Stream, Sensors]]
-) -> tuple[Stream, Sensors] | None:
-    if sensors := as_readings(draft, template):
-        known[form] = draft.edit_stream(template.stream), sensors
-    return known.get(form)
-
-
-def _filled(template: Observation, time: int, readings: list[float]) -> Observation:
-    sightings = [
-        each.model_copy(update={"state": value})
-        for each, value in zip(template.entities, readings, strict=True)
-    ]
-    return template.model_copy(update={"time": to_datetime(time), "entities": sightings})

@@ -1,20 +1,22 @@
 """Which rows of logs a space holds or has forgotten, by compact receipts in one record for each hour."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
 
+from graphmem.core.arrays import Ints, Mask
 from graphmem.core.errors import Ambiguous
 from graphmem.core.records import NOWHERE, Entity, Event, Receipt, Thing
 from graphmem.core.times import HOUR
 from graphmem.core.values import DERIVED_ID
 from graphmem.engine.transactions.draft import Draft
 from graphmem.engine.transactions.identity import find
-from graphmem.engine.transactions.row_receipts import THING, hours_of, row_tag
+from graphmem.engine.transactions.row_receipts import hours_of, row_tag
 from graphmem.episodic.episodes.schema import Observation
 from graphmem.episodic.episodes.step_index import history_of
+from graphmem.exchange.ingest.schema import LogRows
 
 _DIGITS = slice(len(DERIVED_ID), len(DERIVED_ID) + 16)
 # Of the steps that begin before a time, only the last few can still be going on.
@@ -23,15 +25,14 @@ _PLAIN_LENGTH = len(DERIVED_ID) + 24
 
 
 class RowLedger:
-    """Of the rows in the hours of `times`."""
+    """Of a batch's rows. `note_times` are those of its rows that get a whole receipt instead."""
 
-    def __init__(self, draft: Draft, ids: Iterable[str], times: Iterable[int]) -> None:
-        self._draft = draft
-        self._hours = hours_of(draft, {time // HOUR for time in times})
-        self._namings = {
-            number: dict(zip(hour.keys.view("<u8").tolist(), hour.namings.tolist(), strict=True))
-            for number, hour in self._hours.items()
-        }
+    def __init__(self, draft: Draft, rows: LogRows, note_times: Iterable[int]) -> None:
+        self._draft, self._ids = draft, rows.ids
+        self._times, self._namings = np.array(rows.times, np.int64), np.array(rows.namings, np.int64)
+        self._keys, self._is_compact = _keys(rows.ids)
+        hours = np.unique(self._times[self._is_compact] // HOUR).tolist()
+        self._hours = hours_of(draft, {*hours, *(time // HOUR for time in note_times)})
         self._tombstones = Counter(
             (time, tag) for hour in self._hours.values() for time, tag, _ in hour.tombstones.tolist()
         )
@@ -41,12 +42,20 @@ class RowLedger:
         self.has_forgotten = bool(self._tombstones or self._closed)
         # How many rows were left out that a purge might let in.
         self.stopped = 0
-        self._singles = draft.records(Receipt, filter(None, ids)) if draft.header.single_row_receipts else {}
-        self._new: defaultdict[int, list[tuple[int, int, int, Observation]]] = defaultdict(list)
 
-    def known_naming(self, id_: str, time: int, naming: int) -> int | None:
-        """The naming under which the row was stored, or None if it has no receipt."""
-        return naming if id_ in self._singles else self._namings[time // HOUR].get(_key(id_))
+    def known(self) -> tuple[Mask, int]:
+        """Which rows have a receipt or repeat an earlier one, and how many of those had another naming."""
+        stored, at = self._hours.values(), np.flatnonzero(self._is_compact)
+        keys = np.concatenate([*(hour.keys for hour in stored), self._keys[at]])
+        namings = np.concatenate([*(hour.namings for hour in stored), self._namings[at]])
+        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+        own = np.arange(len(keys) - len(at), len(keys))
+        first, known = firsts[which[own]], np.zeros(len(self._ids), np.bool_)
+        known[at] = first < own
+        if self._draft.header.single_row_receipts:
+            singles = self._draft.records(Receipt, filter(None, self._ids))
+            known |= np.array([id_ in singles for id_ in self._ids], np.bool_)
+        return known, int((namings[first] != namings[own]).sum())
 
     def is_forgotten(self, time: int, row: Observation) -> bool:
         """Whether a row without a receipt fits a tombstone. Each tombstone stops one row of a batch."""
@@ -71,21 +80,19 @@ class RowLedger:
         earlier = (track.steps[: track.rows_before(time + 1)][-_LOOKED_BACK:] for track in tracks)
         return any((history.table.untils(steps) >= time).any() for steps in earlier)
 
-    def add(self, id_: str, time: int, naming: int, row: Observation) -> None:
-        """Issues a receipt. `row` may be the template."""
-        key = _key(id_)
-        self._namings[time // HOUR][key] = naming
-        self._new[time // HOUR].append((key, naming, time, row))
+    def store(self, observed: Mask, rows: Sequence[Observation], which: Ints) -> None:
+        """Issues receipts to the rows that have been observed, so that what they name exists.
 
-    def store(self) -> None:
-        """Call it once the rows have been observed, so that what they name exists."""
-        distinct = {id(row): row for rows in self._new.values() for *_, row in rows}
-        marks = {at: (_tag(row), self._thing(row)) for at, row in distinct.items()}
-        for number, new in self._new.items():
-            keys, namings, times, rows = zip(*new, strict=True)
-            origins = np.empty((len(new), THING + 1), np.int64)
-            origins[:, 0], origins[:, 1:] = times, [marks[id(row)] for row in rows]
-            self._hours[number].add(np.array(keys, "<u8").view("<i8"), np.array(namings), origins)
+        `which` gives each one's place in `rows`, where a template may stand for it.
+        """
+        at = np.flatnonzero(observed & self._is_compact)
+        used, which = np.unique(which[at], return_inverse=True)
+        marks = np.array([(_tag(rows[n]), self._thing(rows[n])) for n in used.tolist()], np.int64)
+        origins, hours = np.column_stack([self._times[at], marks[which]]), self._times[at] // HOUR
+        order = hours.argsort(kind="stable")
+        numbers, starts = np.unique(hours[order], return_index=True)
+        for number, own in zip(numbers.tolist(), np.split(order, starts)[1:], strict=True):
+            self._hours[number].add(self._keys[at[own]], self._namings[at[own]], origins[own])
             self._hours[number].store(self._draft)
 
     def _thing(self, row: Observation) -> int:
@@ -105,9 +112,15 @@ class RowLedger:
         return [thing.seq for thing in found if thing]
 
 
-def _key(id_: str) -> int:
+def _keys(ids: list[str]) -> tuple[Ints, Mask]:
+    """The key of each id's receipt, and which ids aren't empty."""
+    digits = bytes.fromhex("".join([id_[_DIGITS] for id_ in ids]))
+    keys, lengths = np.zeros(len(ids), np.int64), np.fromiter(map(len, ids), np.int64)
+    keys[lengths > 0] = np.frombuffer(digits, ">i8")
     # A suffix numbers the second and later of equal rows.
-    return int(id_[_DIGITS], 16) ^ (int(id_[_PLAIN_LENGTH + 1 :]) if len(id_) > _PLAIN_LENGTH else 0)
+    for at in np.flatnonzero(lengths > _PLAIN_LENGTH).tolist():
+        keys[at] ^= int(ids[at][_PLAIN_LENGTH + 1 :])
+    return keys, lengths > 0
 
 
 def _tag(row: Observation) -> int:

@@ -13,7 +13,7 @@ from graphmem.core.values import MAX_BATCH, Finite, Id, Label
 from graphmem.episodic.episodes.schema import Observation
 
 TimeUnit = Literal["s", "ms", "us", "ns", "days"]
-MAX_VALUES = 200_000
+MAX_ROWS, MAX_VALUES = 25_000, 200_000
 MAX_MEMBERS, MAX_AREAS, MAX_SAMPLES = 50_000, 5_000, 4
 _YEAR_2, _YEAR_9999 = (to_micros(datetime(year, 1, 1, tzinfo=UTC), UTC) for year in (2, 9999))
 
@@ -22,23 +22,28 @@ class Resend(Request):
     observations: list[Observation] = Field(max_length=MAX_BATCH)
 
 
+def readings_in(template: Observation) -> int:
+    """How many values a row of the template has: one for each state that is a number."""
+    return sum(type(sighting.state) is float for sighting in template.entities)
+
+
 class LogRows(Request):
     """Rows of a log in order, as columns. A row of readings is a template with its own time and values."""
 
     templates: list[Observation] = Field(max_length=MAX_BATCH)
     observations: list[Observation] = Field(max_length=MAX_BATCH, description="The rows that fit no template")
     forms: list[int] = Field(
-        max_length=MAX_BATCH, description="Each row's template, or -1 for the next observation"
+        max_length=MAX_ROWS, description="Each row's template, or -1 for the next observation"
     )
     times: list[Annotated[int, Field(ge=_YEAR_2, lt=_YEAR_9999)]] = Field(
-        max_length=MAX_BATCH, description="Of each row, in microseconds since 1970"
+        max_length=MAX_ROWS, description="Of each row, in microseconds since 1970"
     )
     values: list[Finite] = Field(max_length=MAX_VALUES, description="The templates' readings, end to end")
     ids: list[Annotated[str, Field(pattern=r"^(row-[0-9a-f]{24}(-[0-9]{1,15})?)?$")]] = Field(
-        max_length=MAX_BATCH, description="Digests of the rows. Empty where the observation has its own id"
+        max_length=MAX_ROWS, description="Digests of the rows. Empty where the observation has its own id"
     )
     namings: list[Annotated[int, Field(ge=0, le=255)]] = Field(
-        max_length=MAX_BATCH, description="Checksums of the names that a lookup gave the rows"
+        max_length=MAX_ROWS, description="Checksums of the names that a lookup gave the rows"
     )
     settled: bool = Field(default=False, description="No state is a detector's flicker")
     live: bool = Field(default=False, description="The source is being followed, and is no recording")
@@ -50,7 +55,7 @@ class LogRows(Request):
             len({len(self.forms), len(self.times), len(self.ids), len(self.namings)}) > 1
             or uses.pop(-1, 0) != len(self.observations)
             or not uses.keys() <= set(range(len(self.templates)))
-            or sum(count * len(self.templates[form].entities) for form, count in uses.items())
+            or sum(count * readings_in(self.templates[form]) for form, count in uses.items())
             != len(self.values)
         ):
             raise ValueError("the columns don't describe the same rows")

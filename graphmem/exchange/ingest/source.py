@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -30,6 +31,8 @@ BLOCK_BYTES = 1 << 16
 PIECE_CHARACTERS = 1 << 16
 MAX_ROW_CHARACTERS = 1 << 24
 LISTED_LINES = 5
+# An observation is sure to accept a time in these years.
+ORDINARY_YEARS = range(3, 9998)
 
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = {
@@ -122,7 +125,7 @@ class Source:
         try:
             with self.path.open("rb") as raw, self._decoded(raw) as text:
                 size = self.path.stat().st_size
-                for count, piece in enumerate(iter(lambda: text.readline(limit), "")):
+                for count, piece in enumerate(iter(partial(text.readline, limit), "")):
                     if self.on_progress and (count % 256 == 0 or len(piece) == limit):
                         self.on_progress(raw.tell(), size)
                     if not self._word_shown and not piece.isascii():

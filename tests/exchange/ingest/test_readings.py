@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from graphmem.core.values import DERIVED_ID
 from graphmem.episodic.episodes.schema import Observation
 from graphmem.exchange.ingest.fingerprints import fingerprint
-from graphmem.exchange.ingest.shortcut import Shortcut
+from graphmem.exchange.ingest.spool import Spool
 
 START = datetime(2026, 2, 13, tzinfo=UTC)
 HEADER = "entity_id,state,last_changed\n"
@@ -67,11 +67,11 @@ sensor.hall,5,2026-03-01T14:00:00
 @pytest.mark.parametrize(
     "lookup", [None, "sensor,name,room,21\nsensor.hall,Hall heat,Hall,cosy\nsensor.loft,Loft heat,Loft,\n"]
 )
-def test_the_shortcut_reads_what_the_long_way_reads(read, monkeypatch, lookup):
-    taken, take = [], Shortcut.take
-    monkeypatch.setattr(Shortcut, "take", lambda *given: taken.append(take(*given)) or taken[-1])
+def test_templates_read_what_reading_each_row_does(read, monkeypatch, lookup):
+    whole, add = [], Spool.add
+    monkeypatch.setattr(Spool, "add", lambda *given: whole.append(add(*given)))
     short = vars(read(log(200) + ODD_LINES, lookup=lookup))
-    assert sum(taken) > 50
+    assert len(whole) < (100 if lookup else 2)
     monkeypatch.setattr("graphmem.exchange.ingest.batch.MAX_TEMPLATES", 0)
     assert short == vars(read(log(200) + ODD_LINES, lookup=lookup))
     assert len(short["bad"]) >= 3
@@ -84,6 +84,51 @@ def test_a_file_of_readings_gives_what_observing_them_gives(open_space, cli, wri
     observed.observe_many(read(log(400)).observations)
     assert history(loaded) == history(observed)
     assert loaded.check().ok
+
+
+def untidy_log(rng, count):
+    """Several units and state classes, words, places, and rows that are late, tied or repeated."""
+    lines, time = [], START
+    for _ in range(count):
+        time += timedelta(seconds=rng.choice([0, 0.1, 7, 7, 7, 40, 40.000001]) + 4000 * (rng.random() < 0.01))
+        late = timedelta(seconds=rng.choice([5, 900]) * (rng.random() < 0.05))
+        sensor = rng.choice(["hall", "hall", "meter", "meter", "loft", "door"])
+        state = rng.choice(
+            ["on", "Off", "off"] if sensor == "door" else ["20.5", "21", "1.125", "0"] * 9 + ["NaN"]
+        )
+        unit = rng.choice(["kWh"] * 9 + ["Wh", ""]) if sensor == "meter" else ""
+        kind = rng.choice(["total"] * 9 + ["total_increasing"]) if sensor == "meter" else ""
+        room = rng.choice(["Loft"] * 30 + ["Roof"]) if sensor == "loft" else ""
+        lines += [f"{sensor},{state},{unit},{kind},{room},{(time - late).isoformat()}\n"] * rng.choice(
+            [1] * 19 + [2]
+        )
+    return lines
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_store_what_single_rows_do(open_space, cli, write, monkeypatch, tmp_path, seed):
+    rng, header = random.Random(seed), "entity_id,state,unit_of_measurement,state_class,room,last_changed\n"
+    lines = untidy_log(rng, 500)
+    first, second = write(header + "".join(lines[:250]), "a"), write(header + "".join(lines[350:150:-1]), "b")
+    whole = write(header + "".join(lines), "c")
+
+    def loaded(name):
+        mem = open_space()
+        told = [cli(mem, "ingest", first, second)]
+        mem.forget(**[{"entity": "hall"}, {"entity": "door"}, {"before": START + timedelta(minutes=9)}][seed])
+        told += [cli(mem, "ingest", whole), cli(mem, "ingest", second)]
+        assert mem.check().ok and told[2]["observed"] == 0 < min(told[1]["observed"], told[1]["duplicates"])
+        mem.export(tmp_path / name)
+        return told, {file.name: file.read_text() for file in (tmp_path / name).glob("*.jsonl")}
+
+    with monkeypatch.context() as small:
+        for name, size in (("spool._RUN", 70), ("spool._WAITING_READINGS", 9), ("external_sort.PIECE", 8)):
+            small.setattr(f"graphmem.exchange.ingest.{name}", size)
+        small.setattr("graphmem.exchange.ingest.external_sort.WINDOW", 20)
+        in_columns = loaded("columns")
+    monkeypatch.setattr("graphmem.exchange.ingest.batch.MAX_TEMPLATES", 0)
+    assert in_columns == loaded("rows") and len(in_columns[1]) > 1
 
 
 def test_readings_count_once_and_forgotten_ones_stay_away(mem, cli, write):

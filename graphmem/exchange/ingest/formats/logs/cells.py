@@ -19,6 +19,7 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,2}|\.[0-9]{4,20})?")
+_THOUSANDTHS = re.compile(r"-?(0|[1-9][0-9]{0,14})\.[0-9]{3}")
 _LIKE_A_CODE = re.compile(r"0\d+|\d+E\d+|\d+[A-Z]")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_POINT = re.compile(r"[-+]?(([1-9]\d{0,2}([, '’]\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?")
@@ -47,11 +48,6 @@ def label(cell: Any) -> Any:
     if isinstance(cell, str):
         return " ".join(normalise("NFC", _COLOUR.sub("", cell)).strip("\0").split())
     return cell
-
-
-def plain_number(cell: str) -> float | None:
-    """The number, if it is spelt in a way that no country reads otherwise."""
-    return float(cell) if _PLAIN.fullmatch(cell) else None
 
 
 def is_number(cell: str) -> bool:
@@ -104,6 +100,13 @@ class Numbers:
         self._survey, self._stated = survey, decimal_comma
         # The first state that was read as a number, although it is spelt like a code.
         self.doubtful: tuple[str, float] | None = None
+
+    def plain(self, cell: str) -> float | None:
+        """The number, if it has only digits and a point that can't be read otherwise in this file."""
+        if _PLAIN.fullmatch(cell):
+            return float(cell)
+        is_plain = _THOUSANDTHS.fullmatch(cell) and not (_EITHER_WAY.fullmatch(cell) and self._decimal_comma)
+        return float(cell) if is_plain else None
 
     def state(self, cell: Any) -> Any:
         """A reading as a number, whatever its spelling or unit; a failed reading as a gap; else the word."""

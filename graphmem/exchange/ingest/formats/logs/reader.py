@@ -34,10 +34,10 @@ from graphmem.exchange.ingest.formats.logs.inference import Sample, readings_opt
 from graphmem.exchange.ingest.formats.logs.json_rows import holds_records, is_json
 from graphmem.exchange.ingest.formats.logs.lookup import Lookup, read_legend
 from graphmem.exchange.ingest.formats.logs.nested_json import Records
+from graphmem.exchange.ingest.formats.logs.plain_rows import PlainRows
 from graphmem.exchange.ingest.formats.logs.tables import DECORATION, Table
 from graphmem.exchange.ingest.formats.logs.timestamps import Clock
 from graphmem.exchange.ingest.schema import TimeUnit
-from graphmem.exchange.ingest.shortcut import Shortcut
 from graphmem.exchange.ingest.source import BadRow, Entry, Row, Source, Tally, Undecided
 from graphmem.exchange.ingest.spool import Spool
 
@@ -92,24 +92,24 @@ class FileReader:
         self._unused: dict[str, None] = {}
         self._unseen = {column: name for name, columns in options.mapping.items() for column in columns}
 
-    def prepare(self, spool: Spool) -> Shortcut | None:
-        """Checks the header, and gives a shortcut to `spool` if this is a plain table of readings."""
+    def prepare(self, spool: Spool) -> PlainRows | None:
+        """Checks the header. If this is a plain table of sensors, returns what spools its lines."""
         if not (table := self._table):
             return None
         self._check_header(table)
         columns = self._columns_of(tuple(table.columns))
-        if self._influx or self._options.text_states or not Shortcut.suits(table, columns):
+        if self._influx or self._options.text_states or not PlainRows.suits(table, columns):
             return None
-        return Shortcut(table, columns, self._clock.start, spool)
+        return PlainRows(table, columns, self._clock, self._numbers, spool)
 
-    def entries(self, shortcut: Shortcut | None = None) -> Iterator[Entry | BadRow]:
-        """Those that `shortcut` doesn't take. `prepare` comes first."""
-        entries = self._entries(shortcut)
+    def entries(self, plain: PlainRows | None = None) -> Iterator[Entry | BadRow]:
+        """Those that `plain` doesn't take. `prepare` comes first."""
+        entries = self._entries(plain)
         return joined_frames(entries) if "position" in self._mapping else entries
 
-    def _entries(self, shortcut: Shortcut | None) -> Iterator[Entry | BadRow]:
+    def _entries(self, plain: PlainRows | None) -> Iterator[Entry | BadRow]:
         rows, first = 0, None
-        for row in self._table.rows(shortcut.take) if self._table and shortcut else self._rows():
+        for row in self._table.rows(plain.skim) if self._table and plain else self._rows():
             rows += 1
             if isinstance(row, BadRow):
                 yield row
@@ -124,7 +124,7 @@ class FileReader:
                 raise self.source.error(str(doubt), row.line) from None
             except ValueError as error:
                 yield BadRow(row.line, str(error))
-        rows += shortcut.taken if shortcut else 0
+        rows += plain.taken if plain else 0
         if first:
             self._check_keys(first, rows)
         self._sum_up(rows)

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, islice, pairwise
 
 from graphmem.exchange.ingest.source import MAX_ROW_CHARACTERS, BadRow, Row, Source, Tally
 
@@ -31,6 +31,10 @@ _INFLUX_HEADER = ["", "result", "table"]
 _INFLUX_ANNOTATIONS = ("#group", "#datatype", "#default")
 
 Line = tuple[int, str]
+# Takes some of a block's lines from a position on, and returns the position of the first that it doesn't.
+Skim = Callable[[list[Line], int], int]
+# A block ends after so many lines, or after one of so many characters.
+_BLOCK = 2_048
 
 
 @dataclass
@@ -62,16 +66,14 @@ class Table:
             and self.names[:3] != _INFLUX_HEADER
         )
 
-    def rows(self, shortcut: Callable[[int, str], bool] | None = None) -> Iterator[Row | BadRow]:
-        """Each line is first offered to `shortcut`, and makes no row if that takes it."""
+    def rows(self, skim: Skim | None = None) -> Iterator[Row | BadRow]:
+        """The lines that `skim` takes make no row."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
         lines = _Lines(dropwhile(lambda line: line[0] <= self.header_line, self.source.lines()))
         table, columns, short = self, self.columns, Tally()
         annotated = self.names[:3] == _INFLUX_HEADER
-        while line := lines.take():
+        while line := lines.take(skim):
             number, text = line
-            if shortcut and shortcut(number, text):
-                continue
             if DECORATION.match(text) or (text.startswith("# ") and self._is_one_cell(text)):
                 continue
             try:
@@ -138,9 +140,29 @@ class _Lines:
         self._returned: deque[Line] = deque()
         # A quote that is open before this line is known not to close, so nothing is searched twice.
         self._unclosed_until = 0
+        # The lines that have been read ahead for skimming, and the next of them.
+        self._block: list[Line] = []
+        self._at = 0
 
-    def take(self) -> Line | None:
-        return self._returned.popleft() if self._returned else next(self._lines, None)
+    def take(self, skim: Skim | None = None) -> Line | None:
+        if self._returned:
+            return self._returned.popleft()
+        while skim and (self._at < len(self._block) or self._read_block()):
+            self._at = skim(self._block, self._at)
+            if self._at < len(self._block):
+                break
+        if self._at == len(self._block):
+            return next(self._lines, None)
+        self._at += 1
+        return self._block[self._at - 1]
+
+    def _read_block(self) -> bool:
+        self._block, self._at = [], 0
+        for line in islice(self._lines, _BLOCK):
+            self._block.append(line)
+            if len(line[1]) > _BLOCK:
+                break
+        return bool(self._block)
 
     def at_end(self) -> bool:
         while line := self.take():

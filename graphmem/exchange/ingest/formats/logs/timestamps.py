@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from dateutil import parser
 
 from graphmem.exchange.ingest.schema import TimeUnit
-from graphmem.exchange.ingest.source import Undecided
+from graphmem.exchange.ingest.source import ORDINARY_YEARS, Undecided
 
 # As seconds this would be the year 5138, and as milliseconds it is 1973.
 SMALLEST_MILLISECONDS = 1e11
@@ -20,10 +22,14 @@ CLOCKS_WENT_BACK = timedelta(minutes=2)
 LONGEST_TIME = 200
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
 _SPREADSHEET_EPOCH = _EPOCH.replace(year=1899, month=12, day=30, tzinfo=None)
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE]\+?\d+)?")
 _ISO = re.compile(r"\d{4}-(?:0\d|1[0-2])-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)?", re.ASCII)
+_ISO_WITH_OFFSETS = re.compile(
+    r"(?:[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)\n)*+", re.ASCII
+)
 _ROUNDED = re.compile(r"\d([.,]\d{1,5})?E\+\d+")
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d[0-5]\d([0-5]\d)?)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
@@ -63,6 +69,15 @@ class Clock:
         if moment.tzinfo is None:
             moment = self._previous = self._in_sequence(moment.replace(tzinfo=self._zone))
         return _in_utc(moment, value)
+
+    def starts(self, cells: list[str]) -> list[int]:
+        """`start` of each cell in microseconds, up to the first that is bad or outside the ordinary years."""
+        moments: list[datetime] = []
+        with suppress(ValueError, Undecided):
+            is_exact = _ISO_WITH_OFFSETS.fullmatch("\n".join([*cells, ""]))
+            moments.extend(map(datetime.fromisoformat if is_exact else self.start, cells))
+        ordinary = moments if is_exact else takewhile(lambda moment: moment.year in ORDINARY_YEARS, moments)
+        return [(moment - _EPOCH) // _MICROSECOND for moment in ordinary]
 
     def end(self, value: Any, start: datetime | None) -> datetime:
         moment = self._read(value)
