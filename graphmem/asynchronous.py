@@ -7,7 +7,8 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from graphmem.core.handle import connection_of
 from graphmem.core.settings import Settings
-from graphmem.episodic.buffering.api import CAPACITY, AsyncBufferedWriter
+from graphmem.episodic.buffering.api import CAPACITY
+from graphmem.episodic.buffering.awaitable import AsyncBufferedWriter
 from graphmem.episodic.episodes.api import Episodes
 from graphmem.episodic.spatial.api import Places
 from graphmem.episodic.watching.api import AsyncWatcher

@@ -4,7 +4,8 @@ from graphmem.core.advice import Advice, Outcome
 from graphmem.core.memory_score import MemoryScore
 from graphmem.core.memory_types import Layer, MemoryType
 from graphmem.core.models import Rows
-from graphmem.episodic.buffering.api import AsyncBufferedWriter, BufferedWriter
+from graphmem.episodic.buffering.api import BufferedWriter
+from graphmem.episodic.buffering.awaitable import AsyncBufferedWriter
 from graphmem.episodic.causes.schema import Cause, Explanation, Learned, Routine
 from graphmem.episodic.episodes.schema import BatchResult, Item, StepResult
 from graphmem.episodic.history.schema import Change, Measurement, Occurrence, Ranked, Span, Stay, Whereabouts

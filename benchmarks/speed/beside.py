@@ -70,6 +70,8 @@ class Checkout:
 
     def _python(self, *arguments: object) -> str:
         path = {"PYTHONPATH": os.pathsep.join(map(str, [self._path, self._path / "api"]))}
+        # An installed package has its bytecode.
+        path |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(self._folder / "bytecode")}
         command = [sys.executable, "-P", *map(str, arguments)]
         return subprocess.check_output(command, cwd=self._folder, env=os.environ | path, text=True)
 

@@ -40,7 +40,7 @@ _AT_ONCE = (
     "episodic.history",
     "episodic.buffering",
 )
-# The others are loaded in this order, as far as an operation needs.
+# The others are searched for an operation: first the one that declares its request, then in this order.
 _ON_DEMAND = (
     "retrieval.questions",
     "semantic.facts",
@@ -70,7 +70,9 @@ def operations() -> list[Operation[Any, Any]]:
 
 def _handler(operation: Operation[Q, R]) -> Callable[[Space, Q], R]:
     if operation not in _HANDLERS:
-        _HANDLERS[operation] = next(run for own, run in _handlers_of(_ON_DEMAND) if own is operation)
+        likely = [each for each in _ON_DEMAND if operation.request.__module__ == f"graphmem.{each}.schema"]
+        handlers = _handlers_of([*likely, *_ON_DEMAND])
+        _HANDLERS[operation] = next(run for own, run in handlers if own is operation)
     return _HANDLERS[operation]
 
 

@@ -41,7 +41,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Loading makes millions of objects and few cycles. By default, looking for those takes a third of its
     # time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     # Nor is there any gain in looking for them on the way out.
     atexit.register(gc.freeze)
     try:

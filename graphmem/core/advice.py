@@ -21,7 +21,7 @@ class Outcome(StrEnum):
 class Advice(BaseModel):
     """A reflector's verdict. A model's answer is validated against it."""
 
-    model_config = ConfigDict(str_strip_whitespace=True)
+    model_config = ConfigDict(str_strip_whitespace=True, defer_build=True)
 
     reflection_text: str = Field(min_length=10, max_length=600)
     strategy_text: str = Field(min_length=10, max_length=600)

@@ -1,10 +1,11 @@
 """Settings of episodes, debouncing, replay, scoring and lessons, from arguments or the environment."""
 
+import json
+import os
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from graphmem.core.errors import InvalidInput
 from graphmem.core.validation import describe_problems
@@ -14,7 +15,11 @@ YEAR_SECONDS = 366 * 86_400
 Mode = Literal["off", "lite", "full"]
 
 
-class EpisodeSettings(BaseModel):
+class _Group(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class EpisodeSettings(_Group):
     """Where a stream is cut into episodes, and what counts as odd."""
 
     hysteresis_seconds: float = Field(
@@ -37,7 +42,7 @@ class EpisodeSettings(BaseModel):
     )
 
 
-class PerceptionSettings(BaseModel):
+class PerceptionSettings(_Group):
     """How far sightings are believed."""
 
     min_confidence: float = Field(
@@ -69,14 +74,14 @@ class PerceptionSettings(BaseModel):
     )
 
 
-class ReplaySettings(BaseModel):
+class ReplaySettings(_Group):
     """Defaults of `ExperienceMemory`."""
 
     stm_capacity: int = Field(default=1000, ge=1, description="Experiences in an agent's short-term buffer")
     threshold: float = Field(default=0.8, ge=0, description="The least priority that consolidation saves")
 
 
-class ScoreWeights(BaseModel):
+class ScoreWeights(_Group):
     """The terms of `memory_score`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -146,31 +151,47 @@ class LessonSettings(ScoreWeights):
         )
 
 
-class _Groups(EpisodeSettings, PerceptionSettings, ReplaySettings, BaseModel):
+class Settings(EpisodeSettings, PerceptionSettings, ReplaySettings):
+    """Every setting, by keyword or from a GRAPHMEM_* environment variable. docs/python.md lists them."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
     lessons: LessonSettings = Field(default_factory=LessonSettings)
     index_budget_mb: float = Field(
         default=1024, gt=0, description="RAM for the indexes of all spaces; the least recently used go first"
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_environment(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        found = _from_environment()
+        if isinstance(given.get("lessons"), Mapping):
+            given = {**given, "lessons": {**found.get("lessons", {}), **given["lessons"]}}
+        return {**found, **given}
 
-class Settings(BaseSettings, _Groups):
-    """Every setting, by keyword or from a GRAPHMEM_* environment variable. docs/python.md lists them."""
 
-    model_config = SettingsConfigDict(
-        env_prefix="GRAPHMEM_",
-        env_nested_delimiter="__",
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        defer_build=True,
-    )
+def _from_environment() -> dict[str, Any]:
+    """In any case of letters. GRAPHMEM_LESSONS holds JSON, and GRAPHMEM_LESSONS__MODE one of its fields."""
+    own = {name.lower(): value for name, value in os.environ.items() if name.upper().startswith("GRAPHMEM_")}
+    found: dict[str, Any] = {
+        name: own[key] for name in Settings.model_fields if (key := f"graphmem_{name}") in own
+    }
+    nested = "graphmem_lessons__"
+    lessons = {name.removeprefix(nested): value for name, value in own.items() if name.startswith(nested)}
+    if lessons or "lessons" in found:
+        try:
+            found["lessons"] = json.loads(found.get("lessons", "{}")) | lessons
+        except (ValueError, TypeError):
+            raise ValueError("GRAPHMEM_LESSONS must hold a JSON object") from None
+    return found
 
 
 def settings_from(given: Settings | Mapping[str, Any] | None) -> Settings:
     if isinstance(given, Settings):
         return given
     for name in given or {}:
-        # BaseSettings would obey keywords such as _env_file.
         if name not in Settings.model_fields:
             known = ", ".join(sorted(Settings.model_fields))
             raise InvalidInput(f"unknown setting {name!r:.80}; the settings are {known}")
@@ -178,5 +199,3 @@ def settings_from(given: Settings | Mapping[str, Any] | None) -> Settings:
         return Settings(**(given or {}))
     except ValidationError as error:
         raise InvalidInput(f"bad setting: {describe_problems(error.errors())}") from None
-    except SettingsError as error:
-        raise InvalidInput(f"bad setting: {error}") from None

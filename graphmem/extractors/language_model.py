@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import Field, ValidationError
 
 from graphmem.core.errors import InvalidInput
+from graphmem.core.models import Model
 from graphmem.core.values import MAX_ITEMS, MAX_LABEL, fold_name
 from graphmem.extractors.protocol import Extraction, FoundEntity, FoundFact, Utterance, is_program
 from graphmem.extractors.relations import ACTIONS, CANONICAL
@@ -36,7 +37,7 @@ Answer with JSON alone, in this form:
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+(?=\s|$)|$)", re.MULTILINE)
 
 
-class _Fact(BaseModel):
+class _Fact(Model):
     subject: str
     relation: str
     object: str
@@ -44,8 +45,8 @@ class _Fact(BaseModel):
     date: Any = None
 
 
-class _Answer(BaseModel):
-    entities: list[Any] = []
+class _Answer(Model):
+    entities: list[Any] = Field(default_factory=list)
     facts: list[Any]
 
 

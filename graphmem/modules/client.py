@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import ValidationError
 
 from graphmem.core.errors import InvalidInput
+from graphmem.core.models import Model
 from graphmem.core.values import check_api_key
 from graphmem.modules.protocol import ModelError, without_thoughts
 
@@ -20,21 +20,13 @@ _AT_LIMIT = ("length", "max_tokens", "model_length")
 _NEEDED_HEADERS = ("", "authorization", "content-type")
 
 
-class _Environment(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="GRAPHMEM_LLM_", env_ignore_empty=True)
-
-    url: str | None = None
-    model: str = ""
-    api_key: SecretStr | None = None
-
-
-class _Part(BaseModel):
+class _Part(Model):
     type: str = "text"
     text: str | None = None
     refusal: str | None = None
 
 
-class _Message(BaseModel):
+class _Message(Model):
     content: str | list[_Part | str] | None = None
     refusal: str | None = None
 
@@ -44,13 +36,13 @@ class _Message(BaseModel):
         return [part if isinstance(part, _Part) else _Part(text=part) for part in given]
 
 
-class _Choice(BaseModel):
+class _Choice(Model):
     message: _Message | None = None
     finish_reason: str | None = None
     error: Any = None
 
 
-class _Completion(BaseModel):
+class _Completion(Model):
     choices: list[_Choice] | None = None
     # A gateway that has already sent its 200 reports a failure here, or in the choice.
     error: Any = None
@@ -113,12 +105,12 @@ class OpenAICompatible:
         Raises:
             InvalidInput: There is a URL but no model name, or the constructor refuses them.
         """
-        found = _Environment()
-        if found.url is None:
+        url, model, key = (os.environ.get(f"GRAPHMEM_LLM_{name}") for name in ("URL", "MODEL", "API_KEY"))
+        if not url:
             return None
-        if not found.model:
+        if not model:
             raise InvalidInput("GRAPHMEM_LLM_URL is set, so set GRAPHMEM_LLM_MODEL to the model's name too.")
-        return _shared(found.url, found.model, found.api_key.get_secret_value() if found.api_key else None)
+        return _shared(url, model, key or None)
 
     def generate(self, prompt: str) -> str:
         """Ask the model for one completion.

@@ -1,6 +1,5 @@
 """The feed of a store in this process, which asks for news at a pace that leaves the space to its writers."""
 
-import asyncio
 import time
 from collections.abc import AsyncGenerator, Generator
 from copy import copy
@@ -52,6 +51,8 @@ class PolledFeed:
             time.sleep(pause)
 
     async def __aiter__(self) -> AsyncGenerator[News, None]:
+        import asyncio
+
         while True:
             found, pause = await asyncio.to_thread(self._look)
             yield found

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from graphmem.core.advice import Advice
 
 # An alias is the name under which format 1 stores a field.
-STORED = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+STORED = ConfigDict(defer_build=True, validate_by_name=True, serialize_by_alias=True)
 
 
 class Recovery(BaseModel):
