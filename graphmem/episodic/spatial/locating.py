@@ -63,7 +63,12 @@ class SpatialLocator:
         stream, least = self._draft.edit_stream(observation.stream), self._draft.settings.min_confidence
         if stream.doubted is None:
             return
-        best = max(1.0 if s.confidence is None else s.confidence for s in observation.entities)
+        # A labelled thing without a confidence, such as the robot's dock, is no word of the detector's.
+        detected = (s for s in observation.entities if s.is_detection or s.confidence is not None)
+        if (
+            best := max((1.0 if s.confidence is None else s.confidence for s in detected), default=None)
+        ) is None:
+            return
         stream.doubted = None if best >= least else stream.doubted + 1
         if stream.doubted in WARN_AFTER:
             self._draft.warnings.append(

@@ -77,10 +77,13 @@ def likely_places(
     """
     at = (snapshot.header.clock or 0) if at is None else at
     places: list[Location] = snapshot.nodes(snapshot.index.of_type("location").tolist())
+    own = _meant(snapshot, name)
+    # A discovered place that has lost all its ground to others is nowhere to go, unless the thing lay there.
+    lay = {entity.place for entity in own}
+    places = [p for p in places if p.position is not None or not p.discovered or p.stated or p.seq in lay]
     costs = 1.0 if start is None else LOOK + _ways(snapshot, places, start)
     if not places:
         return []
-    own = _meant(snapshot, name)
     alike = affinities(snapshot, name, own, at, embedded or {})
     fits = np.array([alike[place.seq].fit if place.seq in alike else 0.0 for place in places])
     prior = fits**LIKENESS_POWER

@@ -43,7 +43,7 @@ def correct_poses(space: Space, request: CorrectPoses) -> Corrected:
         moved = [step.number for step in own if new[step.number] != step]
         if not moved:
             return Corrected(poses=0, farthest=0, merged=0)
-        _correct_stream(stream, correction)
+        _correct_stream(draft, stream, correction)
         _rejoin(stream, [(step, new[step.number]) for step in own if step.leg])
         mapper = Mapper(draft)
         places = _redraw(mapper, old, new)
@@ -126,9 +126,16 @@ def _corrected(glimpse: Glimpse, correction: Correction) -> Glimpse:
     )
 
 
-def _correct_stream(stream: Stream, correction: Correction) -> None:
-    """Moves the objects that the stream has detected, but not yet confirmed."""
+def _correct_stream(draft: Draft, stream: Stream, correction: Correction) -> None:
+    """Moves the things that the stream is following, and the objects that it has not yet confirmed."""
     stream.shift = None
+    for entity in filter(None, map(draft.thing, stream.followed)):
+        estimate, was = draft.edit(entity).estimate, entity.vantage
+        if was and estimate and estimate.moving and (motion := estimate.motion):
+            pose, (x, y, vx, vy) = correction.pose(estimate.last, was), motion.state
+            (x, y), ahead = carry((x, y), was, pose), carry((x + vx, y + vy), was, pose)
+            motion.state, motion.origin = (x, y, ahead[0] - x, ahead[1] - y), (x, y)
+            estimate.position = carry(estimate.position, was, pose)
     for candidate in stream.candidates:
         if candidate.glimpse is not None and correction.covers(candidate.glimpse.time):
             candidate.glimpse = _corrected(candidate.glimpse, correction)

@@ -14,7 +14,16 @@ from graphmem.episodic.spatial.locating import KNOWN_AFTER
 from graphmem.episodic.spatial.point_table import Points
 from graphmem.episodic.spatial.segmentation import BESIDE
 from graphmem.upkeep.merging.retelling import Told
-from graphmem.upkeep.merging.spots import Looks, Rest, Spot, Tracklet, rests_of, spots_of, tracklets_of
+from graphmem.upkeep.merging.spots import (
+    Looks,
+    Rest,
+    Spot,
+    Tracklet,
+    rests_of,
+    spots_of,
+    tracklets_of,
+    without_strays,
+)
 
 # A stored position that is this many metres from its object's is left as it is.
 CLOSE_ENOUGH = 0.01
@@ -34,7 +43,7 @@ class Regrouping:
 
     def run(self, believed: dict[int, list[float]]) -> None:
         """`believed` has the sightings' positions from before any correction, by `id`."""
-        spots = spots_of(self._tracklets(believed))
+        spots = without_strays(spots_of(self._tracklets(believed)), self._settings.confirm_sightings)
         spots += spots_of(list(self._promoted(spots)))
         lives = self._lives(self._rests(spots))
         for life, entity in zip(lives, self._entities(lives), strict=True):

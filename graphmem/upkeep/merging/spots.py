@@ -3,6 +3,7 @@
 It does for the whole past, in order of time, what the tracker does frame by frame in order of arrival.
 """
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -128,6 +129,24 @@ def spots_of(tracklets: Iterable[Tracklet]) -> list[Spot]:
         spot.tracklets.append(tracklet)
         points.put(row, spot.position)
     return spots
+
+
+def without_strays(spots: list[Spot], least: int) -> list[Spot]:
+    """Too few detections make no object of their own. They go back to their instance's main spot."""
+    homes = {
+        (tracklet.entity.seq, tracklet.moves): spot
+        for spot in sorted(spots, key=lambda spot: spot.weight)
+        for tracklet in spot.tracklets
+    }
+    for spot in spots:
+        if sum(tracklet.hits for tracklet in spot.tracklets) < least:
+            strays, spot.tracklets = spot.tracklets, []
+            for stray in strays:
+                home = homes[stray.entity.seq, stray.moves]
+                if home is not spot:
+                    stray.found = stray.found._replace(position=home.position)
+                insort(home.tracklets, stray, key=lambda each: each.first)
+    return [spot for spot in spots if spot.tracklets]
 
 
 def _holds(spot: Spot, tracklet: Tracklet) -> bool:

@@ -22,6 +22,14 @@ def looks(start, *things, count=12, pose=(0, 0, 0), **more):
     return [frame | {"time": START + start + second} for second in range(count)]
 
 
+def crossing(*ys, start=0):
+    """Ten frames a second, with a person at each y that isn't None, and a car parked."""
+    car = {"category": "car", "position": [5, 0]}
+    for at, y in enumerate(ys):
+        person = [] if y is None else [{"category": "person", "position": [3, y]}]
+        yield from looks(start + at / 10, car, *person, count=1)
+
+
 def driving(start, *corners, **more):
     return [{"time": START + start + n, "pose": pose, **more} for n, pose in enumerate(robot.drive(corners))]
 

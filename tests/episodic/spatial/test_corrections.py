@@ -8,7 +8,17 @@ import pytest
 
 import graphmem
 from graphmem.demo import robot
-from tests.episodic.spatial.scenes import NOON, START, chair, driving, looks, spots, story, two_patrols
+from tests.episodic.spatial.scenes import (
+    NOON,
+    START,
+    chair,
+    crossing,
+    driving,
+    looks,
+    spots,
+    story,
+    two_patrols,
+)
 
 DAY = 86_400
 
@@ -75,6 +85,16 @@ def test_a_loop_closure_takes_back_false_moves_and_doing_it_again_changes_nothin
     before = exported(local)
     assert (local.correct_poses(trajectory(frames)).poses, local.check().problems) == (0, [])
     assert exported(local)["nodes.jsonl"] == before["nodes.jsonl"]
+
+
+def test_a_walker_keeps_its_label_and_its_velocity_turns(local):
+    frames = list(crossing(*(-2.5 + 0.13 * at for at in range(46))))
+    turned = list(displaced(frames, 10, 0, math.pi / 2))
+    local.observe_many(frames[:40])
+    local.correct_poses(trajectory(turned[:40]))
+    local.observe_many(turned[40:])
+    (walker,) = local.instances("person")
+    assert (walker.label, walker.velocity) == ("person 1", pytest.approx([-1.3, 0], abs=0.1))
 
 
 def test_a_trajectory_is_one_streams(local):

@@ -9,17 +9,9 @@ import graphmem
 from benchmarks import street
 from graphmem.core.handle import connection_of
 from graphmem.semantic.graph.schema import REVISION
-from tests.episodic.spatial.scenes import START, chair, driving, looks, spots, story
+from tests.episodic.spatial.scenes import START, chair, crossing, driving, looks, spots, story
 
 BEHIND = {"pose": (0, 0, math.pi)}
-
-
-def crossing(*ys, start=0):
-    """Ten frames a second, with a person at each y that isn't None, and a car parked."""
-    car = {"category": "car", "position": [5, 0]}
-    for at, y in enumerate(ys):
-        person = [] if y is None else [{"category": "person", "position": [3, y]}]
-        yield from looks(start + at / 10, car, *person, count=1)
 
 
 def test_a_walker_keeps_its_label_and_is_gone_once_it_leaves_the_view(mem):

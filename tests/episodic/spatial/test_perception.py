@@ -57,6 +57,6 @@ def test_a_view_may_be_a_polygon_of_a_fixed_camera(mem):
 def test_a_detector_that_is_never_believed_is_told_so(mem):
     unsure = chair(2, 0, confidence=0.3)
     with pytest.warns(UserWarning, match="always below min_confidence"):
-        mem.observe_many(looks(0, unsure))
+        mem.observe_many(looks(0, {"label": "dock"}, unsure))
     with warnings.catch_warnings(action="error"):
         mem.observe_many(looks(0, chair(3, 0), count=1, stream="b") + looks(1, unsure, count=20, stream="b"))
