@@ -10,7 +10,7 @@ from graphmem.core.times import LATEST, SECOND
 from graphmem.core.values import fold_name
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot
-from graphmem.episodic.episodes.history_pages import SIGHTINGS
+from graphmem.episodic.episodes.history_pages import ABSENT, SIGHTINGS
 from graphmem.episodic.episodes.step_index import history_of
 from graphmem.episodic.history.limits import check_size
 from graphmem.episodic.history.past_positions import Fix, fixes_at, seen_from
@@ -57,8 +57,9 @@ def believed_present(snapshot: Snapshot, category: str | None) -> list[Located]:
     for entity in _entities(
         snapshot, index.seqs[rows if category is None else index.of_category(rows, category)]
     ):
-        if entity.present and entity.seen_at is not None:
-            fixes.append(Fix(entity, [], entity.place, entity.seen_at, entity.vantage))
+        # Forgetting may have left no more of an instance than that it was missed.
+        if entity.present and (history_of(snapshot).entity(entity.seq).details & ABSENT == 0).any():
+            fixes.append(Fix(entity, [], entity.place, entity.seen_at or 0, entity.vantage))
     return _results(snapshot, sorted(fixes, key=lambda fix: fix.entity.seq), None)
 
 

@@ -8,7 +8,7 @@ from graphmem.core.geometry import is_on_map, separation
 from graphmem.core.records import NOWHERE, Candidate, Concept, Entity, Estimate, Look, Seen, Step, Stream
 from graphmem.engine.transactions.draft import Draft
 from graphmem.episodic.history.moves import PAUSE
-from graphmem.episodic.spatial import claims, tracking
+from graphmem.episodic.spatial import claims, motion, tracking
 from graphmem.episodic.spatial.frame import DIGITS, new_instance
 from graphmem.episodic.spatial.locating import KNOWN_AFTER
 from graphmem.episodic.spatial.point_table import Points
@@ -65,11 +65,7 @@ class Regrouping:
         for seq, story in stories.items():
             entity = self._draft.thing(seq)
             placed = [t for t in story if t.seen.present and t.seen.position and is_on_map(t.seen.position)]
-            if self._was_under_way(placed) or (
-                placed and self._roams([entity.category or ""]) and self._way(placed) > 1
-            ):
-                continue
-            if placed:
+            if placed and not (self._was_under_way(placed) or self._has_wandered(entity, placed)):
                 tracklets += tracklets_of(entity, placed, believed, self._settings)
                 self._absences[seq] = [told for told in story if not told.seen.present and told.seen.mapped]
         for absences in self._absences.values():
@@ -90,6 +86,11 @@ class Regrouping:
         for told in (told for run in runs if len(run) > 2 for told in run):
             told.seen.moved = False
         return False
+
+    def _has_wandered(self, entity: Entity, story: list[Told]) -> bool:
+        """Whether it is of a kind that moves, and has either shifted or been lost before it had parked."""
+        is_lost = entity.position is None and entity.estimate and motion.seems_to_move(entity.estimate)
+        return self._roams([entity.category or ""]) and bool(is_lost or self._way(story) > 1)
 
     def _way(self, story: list[Told]) -> float:
         """How far it got from its first position, in reaches of a detection there."""
@@ -158,7 +159,12 @@ class Regrouping:
             points.put(row, spot.position)
         for spot in spots:
             others = (spots[row] for row in points.around(spot.position, tracking.CROWD)[0].tolist())
-            is_crowded = any(other is not spot and other.categories & spot.categories for other in others)
+            is_crowded = any(
+                other is not spot
+                and other.categories & spot.categories
+                and separation(other.position, spot.position) < tracking.CROWD
+                for other in others
+            )
             own = list(rests_of(spot, covering := looks.at(spot), is_crowded, self._settings))
             for rest, following in pairwise([*own, None]):
                 assert rest is not None

@@ -224,6 +224,11 @@ class Looks:
         ]
 
 
+def _share_before(look: Look, time: int) -> float:
+    """The share of its frames that came before that time."""
+    return min(max((time - look.time) / (look.until - look.time + 1), 0.0), 1.0)
+
+
 def rests_of(
     spot: Spot, looks: list[tuple[Look, Step]], is_crowded: bool, settings: Settings
 ) -> Iterator[Rest]:
@@ -239,7 +244,9 @@ def rests_of(
         frames, counts.misses, gone = 0.0, 0.0, None
         counts.hits += tracklet.hits
         while at < len(looks) and looks[at][0].time <= last:
-            frames, at = frames + looks[at][0].count, at + 1
+            # Looks from before it came don't make it hard to detect.
+            look, at = looks[at][0], at + 1
+            frames += look.count * (1 - _share_before(look, rest.estimate.first))
         dropouts = max(frames - tracklet.hits, 0)
         if at and (look := looks[at - 1][0]).until > last and following is None:
             # An observer that stood still went on looking after the last detection.
@@ -249,10 +256,8 @@ def rests_of(
         counts.dropouts, counts.lapses = counts.dropouts + dropouts, counts.lapses + round(dropouts)
         while at < len(looks) and looks[at][0].time < until:
             (look, step), at = looks[at], at + 1
-            share = 1.0 if look.until < until else (until - look.time) / (look.until - look.time + 1)
-            tracking.count_miss(
-                counts, look.time, share * look.count * (tracking.CROWDED_MISS if is_crowded else 1)
-            )
+            weight = _share_before(look, until) * (tracking.CROWDED_MISS if is_crowded else 1)
+            tracking.count_miss(counts, look.time, weight * look.count)
             if gone is None and step.time > last and tracking.chance_of_misses(counts) < tracking.UNLIKELY:
                 gone = step
         estimate = rest.estimate

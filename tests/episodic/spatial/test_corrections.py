@@ -97,6 +97,15 @@ def test_a_walker_keeps_its_label_and_its_velocity_turns(local):
     assert (walker.label, walker.velocity) == ("person 1", pytest.approx([-1.3, 0], abs=0.1))
 
 
+def test_what_came_late_to_a_watched_spot_can_still_vanish_after_a_correction(local):
+    frames = looks(0, count=200) + looks(200, chair(2, 0))
+    local.observe_many(displaced(frames, 1, 0))
+    local.correct_poses(trajectory(frames))
+    assert spots(local.instances()) == [("chair 1", 2, 0)]
+    local.observe_many(looks(300))
+    assert local.instances() == []
+
+
 def test_a_trajectory_is_one_streams(local):
     for stream in "ab":
         local.observe_many(looks(0, {"label": stream, "position": [2, 0]}, stream=stream))

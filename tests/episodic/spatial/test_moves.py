@@ -114,6 +114,12 @@ def test_the_writer_rewrites_the_past_and_no_reader_does(tmp_path):
         assert read_anew() == ([{"chair 1"}] * 3, [("chair 1", "moved")])
 
 
+def test_forgetting_its_sightings_does_not_bring_back_what_vanished(local):
+    local.observe_many(looks(0, chair(2, 0)) + looks(1000))
+    local.forget(before=START + 500)
+    assert local.instances() == []
+
+
 def test_what_goes_there_and_back_has_moved_twice(local):
     local.observe_many(looks(0, chair(2, 0)) + looks(500, chair(4, 1)) + looks(1000, chair(2, 0)))
     assert story(local.changes(since=START + 100)) == [("chair 1", "moved")] * 2
