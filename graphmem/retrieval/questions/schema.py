@@ -52,8 +52,8 @@ _OF_SPANS = ("options", "limit", "on_days", *ANCHORS)
 _OF_READINGS = ("by", "figure", "property", "unit")
 _DAILY = ("each", "most", "least", *STATISTICS)
 _TAKES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "whether": (("every",), ("per", "by", "having", "quantifier", "throughout", *_OF_SPANS)),
-    "count": (_DAILY, ("per", "having", "test", *_OF_SPANS)),
+    "whether": (("every",), ("per", "by", "having", "quantifier", "throughout", "uncut", *_OF_SPANS)),
+    "count": (_DAILY, ("per", "having", "test", "uncut", *_OF_SPANS)),
     "duration": ((*ONE_SPAN, *_DAILY), ("per", "having", "nth", "test", "uncut", "summed", *_OF_SPANS)),
     "share": ((), ("test", *_OF_SPANS)),
     "time": ((*ONE_SPAN, "most", "least", "usual"), ("having", "nth", *_OF_READINGS, *_OF_SPANS)),

@@ -30,6 +30,7 @@ _DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12, "year": 3
 _READ_OUT = 3
 # A time is usual if half of the occasions lie this near to it.
 _USUAL_SPREAD = 2 * HOUR
+_OF_PRESENCE = {"want", "locations", "since", "until", "hours", "weekdays", "per", "stream"}
 SUMMARIES = {"mean": "on average", "median": "at the median", "deviation": "as a standard deviation"}
 UNITS = {"time": "seconds", "count": "times"}
 
@@ -54,7 +55,12 @@ def amount(scene: Scene, query: Query) -> Result:
         shown(value) + " times" * (by == "count") if isinstance(size, list) else sized(size, by)
     )
     manner += f", for {wording.bound(query.having, 'time')} at a time" if query.having else ""
-    said = opening(scene, found.options) + restated(scene, query, found.options, amount=figure + manner)
+    is_sum = by == "time" and not (manner or query.since or query.until) and len(found.spans.whole()[1]) > 1
+    said = restated(scene, query, found.options, amount=figure + manner + " in all" * is_sum)
+    if by == "time" and query.locations and query.model_dump(exclude_defaults=True).keys() <= _OF_PRESENCE:
+        where = wording.listed([wording.inside(wording.label(scene, name)) for name in query.locations], "or")
+        said = f"the time spent {where} was {shown(value)}{manner}{' in all' * is_sum}"
+    said = opening(scene, found.options) + said
     remarks = found.remarks(scene) + ([] if query.pick else _counting_remarks(scene, query, found, by))
     return Result(value, said, scene.evidence(found.spans), series, remarks=remarks)
 
@@ -105,10 +111,12 @@ def when(scene: Scene, query: Query) -> Result:
         )
         return Result(usual, period + said, evidence)
     if query.pick is None and len(times) > 1:
+        # When somebody started running may be when they took it up.
+        first = f"first at {shown(times[0])} and " * bool(query.events and query.edge == "start")
         said = (
             f"at {shown(times)}"
             if len(times) <= _READ_OUT
-            else f"{len(times):,} times, most recently at {shown(times[-1])}"
+            else f"{len(times):,} times, {first}most recently at {shown(times[-1])}"
         )
         return Result(times, period + restated(scene, query, found.options, amount=said), evidence)
     if query.at:

@@ -37,6 +37,11 @@ def keys(scene: Scene, query: Query) -> Result:
         sizes, unit, clause, remarks = readings.by_key(scene, query)
         value = _ranked(query, sizes)
         said = _listing(scene, query, value, clause, _told(query, value, sizes, "reading", unit))
+        if query.want not in CALENDAR_KEYS and len(value) == 1 and query.pick and not query.having:
+            rank = wording.ordinal("highest" if query.pick == "most" else "lowest", query.nth)
+            figure = "total" if query.figure == "total" else "reading"
+            had = "has" if scene.is_now(query) else "had"
+            said = f"{wording.the(value[0])} {had} the {rank} {figure} ({shown(sizes[value[0]], unit)})"
         return Result(
             _one(query, value), opening(scene, [query]) + said, (), series_of(sizes, unit), remarks=remarks
         )
@@ -60,9 +65,18 @@ def keys(scene: Scene, query: Query) -> Result:
     value = [_spoken(scene, query, found, code) for code in codes]
     named = {name_of(scene, want, code): size for code, size in sizes.items()}
     series = series_of(named, UNITS[by]) if pick in _RANKS else None
-    said = _listing(
-        scene, query, value, _clause(scene, query, found, value, by), _told(query, value, named, by)
-    )
+    has_events = any(each.events or each.of == "events" for each in found.options)
+    if (
+        want in ("entity", "person")
+        and codes
+        and not (query.count or has_events or query.limit or pick in ONE_SPAN)
+    ):
+        # Things and people are the subject: "Ben is at home".
+        said = _clause(scene, query, found, wording.subject(scene, scene.snapshot.nodes(codes)), by)
+        said += f" ({sized(sizes[codes[0]], by)})" if pick in _RANKS else ""
+    else:
+        clause = _clause(scene, query, found, ("who" if want == "person" else "that", len(value) != 1), by)
+        said = _listing(scene, query, value, clause, _told(query, value, named, by))
     remarks = found.remarks(scene)
     if pick == "usual" and query.entities and by == "time":
         longest = timedelta(seconds=scene.snapshot.settings.max_gap_seconds)
@@ -90,6 +104,7 @@ def which(scene: Scene, query: Query) -> Result:
                 f"at {shown(scene.snapshot.when(size))}" if size and query.pick else "",
             )
             for part, size in zip(parts, sizes, strict=True)
+            if size is not None or not (query.at and any(sizes))
         ]
         result = Result(
             None, "; ".join(told), [span for part in parts for span in scene.evidence(part.spans)]
@@ -128,9 +143,13 @@ def _compared(scene: Scene, query: Query) -> tuple[list[Any], Result]:
     else:
         every = [found_by(scene, query, [option]) for option in alternatives(query)]
         by, parts = _measure(query, every), []
+        # Two days of the week are compared with five by the day.
+        is_daily = len({len(option.weekdays) for option in query.options} - {0}) > 1
         for found in every:
             size = total(scene, found, by)
-            said = restated(scene, query, found.options, amount="for " * (by == "time") + sized(size, by))
+            size = size / max(len(recorded(scene, found, "day")), 1) if is_daily else size
+            amount = "for " * (by == "time") + sized(size, by) + " per day" * is_daily
+            said = restated(scene, query, found.options, amount=amount)
             parts.append(
                 Result(
                     size,
@@ -168,10 +187,10 @@ def _chosen(scene: Scene, query: Query, found: Found, sizes: dict[Any, float]) -
         return _ranked(query, sizes)
     if pick == "never":
         passed = _ranked(query, sizes) if query.having else sizes
-        return [key for key in _universe(scene, query, found) if key not in passed]
-    if pick == "every":
+        listed = [key for key in _universe(scene, query, found) if key not in passed]
+    elif pick == "every":
         return _in_every(scene, query, found, list(sizes))
-    if want in CALENDAR_KEYS:
+    elif want in CALENDAR_KEYS:
         listed = list(sizes)
     else:
         codes, names = keys_of(scene, found.spans, {"entity": "thing", "person": "thing"}.get(want, want))
@@ -260,8 +279,8 @@ def _listing(scene: Scene, query: Query, value: list[Any], clause: str, told: st
     )
 
 
-def _clause(scene: Scene, query: Query, found: Found, value: list[Any], by: str) -> str:
-    """Words what the listed keys have in common, as a relative clause."""
+def _clause(scene: Scene, query: Query, found: Found, head: tuple[str, bool], by: str) -> str:
+    """Words what the listed keys have in common. Where they are its subject, `head` stands for them."""
     want, pick, options = query.want, query.pick, found.options
     manner = [f"{'for ' * (by == 'time')}{wording.bound(query.having, by)}"] if query.having else []
     if pick in ("most", "least"):
@@ -299,7 +318,7 @@ def _clause(scene: Scene, query: Query, found: Found, value: list[Any], by: str)
         options = [each.model_copy(update={"of": each.of or "stays"}) for each in options]
     elif want == "state":
         options = [each.model_copy(update={"of": "states"}) for each in options]
-    pronoun = ("who" if want == "person" else "that", len(value) != 1) if is_subject else None
+    pronoun = head if is_subject else None
     link = (
         ""
         if is_subject

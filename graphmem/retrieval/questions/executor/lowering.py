@@ -127,6 +127,12 @@ def coverage_remarks(scene: Scene, asked: Windows, known: Windows) -> list[str]:
     ]
 
 
+def staleness_remarks(scene: Scene, at: int) -> list[str]:
+    """Returns a sentence if a moment lies well after the latest observation."""
+    end = wording.shown(scene.snapshot.when(scene.horizon))
+    return [f"That is as of {end}, when the record ends."] * (at - scene.horizon > HOUR)
+
+
 def check_recorded(scene: Scene, asked: Windows, known: Windows, whose: str = "") -> None:
     """Declines if none of the asked time is known, since "no" and 0 would then be guesses."""
     if not asked.intersection(known).is_empty:
@@ -181,9 +187,14 @@ def _check_details(scene: Scene, select: Select) -> None:
     what = wording.listed([f"“{event.label}”" for event in select.events], "or")
     if select.places and (scene.steps.table[PLACE][steps] == NOWHERE).all() and not select.entities:
         raise Declined(f"The record doesn't say where {what} happened")
-    if (select.entities or select.involving) and not any(
-        s.sightings for s in scene.steps.steps(steps[-200:])
-    ):
+    seen = {each.entity for step in scene.steps.steps(steps[-200:]) for each in step.sightings}
+    named = [*select.entities, *select.involving]
+    # Who was never observed may be the very one whom the record is about.
+    is_unobserved = named and not any(len(scene.sightings(entity)) for entity in named)
+    is_unlisted = (
+        select.by == "entity" and select.entities and seen.isdisjoint(e.seq for e in select.entities)
+    )
+    if (named and not seen) or is_unobserved or is_unlisted:
         raise Declined(f"The record doesn't say with what or whom {what} happened")
 
 

@@ -177,6 +177,13 @@ def _figure(
     if not query.property and (first.at is not None or (figure is None and is_open)):
         return _at(scene, sensor, first, unit)
     figure = figure or sensor.plain_figure
+    if figure == "increase" and readings.meaning.state_class not in METERS:
+        old, new = (_figure(scene, query, options, sensor, end, unit) for end in ("first", "last"))
+        ends = (f"{shown(each.value, each.unit)} at {shown(each.evidence[0].start)}" for each in (old, new))
+        value = round(new.value - old.value, 9)
+        said = f"{sensor.name} {'fell' if value < 0 else 'rose'} by {shown(abs(value), new.unit)}"
+        said += f", from {' to '.join(ends)}"
+        return replace(new, value=value, text=said, evidence=[*old.evidence, *new.evidence])
     sizes, unit = _per_slot(
         scene, sensor, None, "mean" if figure in ("median", "deviation") else figure, unit
     )
@@ -206,6 +213,7 @@ def _figure(
     when = f", at {shown(evidence[0].start)}" if figure in ("most", "least", "first", "last") else ""
     noun = _NAMES.get(figure, figure) + " value" * bool(when)
     told = f"{sensor.name} came to" if figure in ("total", "increase") else f"the {noun} of {sensor.name} was"
+    when += " in all" * (is_open and figure in ("total", "increase") and not query.limit)
     said = f"{told} {shown(value, unit)}{wording.anchored(scene, query)}{when}"
     return Result(
         value, opening(scene, options) + said, evidence, unit=unit, remarks=_remarks(scene, sensor, unit)

@@ -17,7 +17,7 @@ from graphmem.retrieval.questions.executor import (
     stated,
     wording,
 )
-from graphmem.retrieval.questions.executor.lowering import test_of
+from graphmem.retrieval.questions.executor.lowering import staleness_remarks, test_of
 from graphmem.retrieval.questions.executor.scene import Result, Scene
 from graphmem.retrieval.questions.executor.whether import whether
 from graphmem.retrieval.questions.schema import KEYS, MAX_EVIDENCE, MAX_LISTED, Answer, Query
@@ -67,6 +67,9 @@ def run(scene: Scene, query: Query) -> Answer:
         raise Declined(f"The answer has more than {MAX_LISTED:,} items; ask about a shorter period")
     if query.test is not None:
         result = _tested(result, query)
+    is_dated = query.relation or query.want == "reading" or ", as of " in result.text
+    if query.at and query.want in _FROM_HISTORY and not is_dated:
+        result.remarks += staleness_remarks(scene, scene.snapshot.micros(query.at))
     is_verdict = isinstance(result.value, bool) and (query.test or query.want == "whether")
     clause = f"{'yes' if result.value else 'no'}: {result.text}" if is_verdict else result.text
     return Answer(
@@ -110,6 +113,7 @@ def _tested(result: Result, query: Query) -> Result:
         raise Declined(sentence(result.text)[:-1])
     value = bool(test_of(query.test).passes(number))
     is_plain = query.want == "difference" or (query.count and (query.test.op, query.test.value) == (">=", 1))
+    is_plain |= query.pick == "increase" and query.test.value == 0
     limit = wording.bound(query.test, "time" if is_time else None, result.unit)
     verdict = "" if is_plain else f", which is {'' if value else 'not '}{limit}"
     return replace(result, value=value, text=result.text + verdict, unit=None)

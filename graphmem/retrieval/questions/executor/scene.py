@@ -6,13 +6,16 @@ from datetime import datetime
 from typing import Any
 
 from graphmem.core.errors import NotFound
+from graphmem.core.records import Entity
 from graphmem.core.times import LATEST
 from graphmem.engine.transactions.access import Space
 from graphmem.engine.transactions.snapshot import Snapshot, T
 from graphmem.episodic.causes.schema import Link
+from graphmem.episodic.episodes.history_pages import TIMED
 from graphmem.episodic.history.name_resolution import things_named
 from graphmem.episodic.history.past import Past
 from graphmem.episodic.history.schema import Span
+from graphmem.episodic.history.selecting import is_person, mostly
 from graphmem.episodic.history.span_table import END, FINISH, ORIGIN, START, Spans
 from graphmem.retrieval.questions.schema import MAX_EVIDENCE, MAX_LISTED, Filters, Series
 from graphmem.semantic.facts.visibility import seen_from
@@ -69,6 +72,15 @@ class Scene(Past):
 
     def named(self, names: list[str], kind: type[T]) -> list[T]:
         return things_named(self.snapshot, names, kind)
+
+    def fires(self, entity: Entity) -> bool:
+        """True for a sensor that logs by itself when it is used, and has no states."""
+        track = self.steps.entity(entity.seq)
+        is_fixed = len(set(track.places[track.places >= 0][-500:].tolist())) <= 1 and not is_person(
+            self, entity
+        )
+        is_timed = len(entity.state_counts) <= 1 and is_fixed and mostly(self, track, TIMED)
+        return is_timed and any(len(step.sightings) == 1 for step in self.steps.steps(track.steps[-5:]))
 
     def evidence(self, found: Spans) -> list[Span]:
         """Returns the latest spans as results. Where one moment was asked about, the whole span is shown."""

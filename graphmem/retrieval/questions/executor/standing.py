@@ -6,6 +6,7 @@ import numpy as np
 
 from graphmem.core.records import Entity
 from graphmem.core.times import LATEST
+from graphmem.core.units import split_name
 from graphmem.episodic.episodes.units import unit_of
 from graphmem.episodic.history.appliances import RUNNING, running_spans
 from graphmem.episodic.history.kinds import everyday_word
@@ -95,8 +96,9 @@ def property_of(scene: Scene, query: Query) -> Result:
     else:
         verb = wording.be(False, not (query.since or query.until))
         whose = f"of {subject(scene, entities_of(scene, query))[0]} {verb}"
-    said = f"{opening(scene, found.options)}the {query.property} {whose} {shown(values)}"
-    return Result(values[0] if len(values) == 1 else values, said, scene.evidence(spans))
+    name, unit = split_name(query.property or "")
+    said = f"{opening(scene, found.options)}the {name} {whose} {shown(values, unit)}"
+    return Result(values[0] if len(values) == 1 else values, said, scene.evidence(spans), unit=unit)
 
 
 def place_of(scene: Scene, entity: Entity, at: int) -> Result | None:
@@ -147,6 +149,8 @@ def described(scene: Scene, entities: Sequence[Entity], filters: Filters) -> str
     wants_place = filters.state is None and (filters.above, filters.below) == (None, None)
     for entity in entities:
         found = (place_of if wants_place else state_of)(scene, entity, at)
+        if wants_place and found and len(entities) == 1 and not has_zones(entity):
+            return found.text
         if filters.state and (runs := running_spans(scene, entity, filters.state, (at, at + 1))) is not None:
             word = RUNNING if ((runs[START] <= at) & (runs[END] > at)).any() else f"not {RUNNING}"
         elif found is None or found.value is None:

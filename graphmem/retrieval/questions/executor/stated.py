@@ -1,5 +1,6 @@
 """Stated facts: what holds, what held before, and since when."""
 
+import re
 from datetime import timedelta
 from typing import Any
 
@@ -7,6 +8,7 @@ from graphmem.core.errors import NotFound
 from graphmem.core.records import Entity, FactRecord
 from graphmem.core.times import LATEST
 from graphmem.core.values import fold
+from graphmem.engine.text.english import PLAIN_FORMS
 from graphmem.extractors.relations import REGION, spoken
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor import wording
@@ -23,7 +25,7 @@ def stated(scene: Scene, query: Query) -> Result:
     told = _told(scene, query, query.subject, query.object)
     records = _chosen(scene, query, told)
     facts = [fact_result(scene.snapshot, record) for record in records]
-    asked = f"{query.subject or 'anything'} {spoken(query.relation or '')} {query.object or 'anything'}"
+    asked = _claim(query.subject or "anything", query.relation or "", query.object or "anything")
     if not facts:
         tense = " before" if query.pick == "previous" else wording.period(scene, query)
         against = _against(scene, query, told) if query.want == "whether" else []
@@ -139,7 +141,26 @@ def _said(scene: Scene, records: list[FactRecord], facts: list[Fact]) -> str:
 
 
 def _sentence(fact: Fact, has_start: bool) -> str:
-    since, claim = shown(fact.since.date()), f"{fact.subject} {spoken(fact.relation)} {fact.object}"
+    since = shown(fact.since.date())
+    claim = _claim(fact.subject, fact.relation, fact.object, is_over=fact.until is not None)
     if fact.until is None:
         return f"{claim} ({'since' if has_start else 'as told on'} {since})"
-    return f"it held {f'from {since} ' * has_start}until {shown(fact.until.date())} that {claim}"
+    return f"{claim} ({f'from {since} ' * has_start}until {shown(fact.until.date())})"
+
+
+def _claim(subject: Any, relation: str, target: Any, *, is_over: bool = False) -> str:
+    """Words a fact. Its relation may be a verb, as `lives_in` is, or a noun, as `doctor` and `son_of` are."""
+    said, be = spoken(relation), "was" if is_over else "is"
+    verb, _, rest = said.partition(" ")
+    if verb == "is" or re.search(r"[^su]s$", verb):
+        plain = {"is": "be", "has": "have"}.get(verb) or re.sub(
+            r"(?<=ch|sh|ss|.[ox])es$|s$", "", re.sub(r"(?<=..)ies$", "y", verb)
+        )
+        return f"{subject} {f'used to {plain} {rest}'.strip() if is_over else said} {target}"
+    if said.endswith((" of", " by")):
+        is_role = rest.endswith("of") and verb not in ("part", "made", "afraid")
+        return f"{subject} {be} {'the ' * is_role}{said} {target}"
+    is_verb = (
+        verb.endswith("ed") or verb in PLAIN_FORMS or re.search(r" (in|at|on|to|for|with|from|as)$", said)
+    )
+    return f"{subject} {said} {target}" if is_verb else f"{subject}'s {said} {be} {target}"

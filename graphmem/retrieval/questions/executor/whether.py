@@ -4,7 +4,8 @@ from typing import Any
 
 from graphmem.core.records import Entity
 from graphmem.core.times import SECOND
-from graphmem.episodic.history.span_table import SOURCE
+from graphmem.episodic.history.sources import has_zones
+from graphmem.episodic.history.span_table import ORIGIN, SOURCE
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor import standing, wording
 from graphmem.retrieval.questions.executor.lowering import Found, alternatives, entities_of, found_by, test_of
@@ -66,7 +67,9 @@ def _how_much(scene: Scene, query: Query, found: Found) -> str:
         if seconds >= 1 and not limit
         else counted(len(found.spans.whole()[1]), "time")
     )
-    return restated(scene, query, found.options, amount="" if query.at else f"{size} {limit}".strip())
+    said = restated(scene, query, found.options, amount="" if query.at else f"{size} {limit}".strip())
+    latest = wording.shown(scene.snapshot.when(found.spans[ORIGIN].item(-1)))
+    return said if query.at or query.since or query.options else f"{said}, most recently at {latest}"
 
 
 def _quantified(scene: Scene, query: Query, found: Found) -> tuple[bool, str]:
@@ -96,10 +99,17 @@ def _quantified(scene: Scene, query: Query, found: Found) -> tuple[bool, str]:
     deciding = misses if query.quantifier == "all" else hits
     if unknown and not deciding:
         raise Declined(f"That is not known of {wording.subject(scene, unknown)[0]}")
+    if query.at and query.locations and not (hits or query.state or query.events or query.negated):
+        # A person who was last seen there may or may not have left.
+        for entity in (e for e in misses if not has_zones(e) and standing.is_in(scene, e, query)):
+            if (last := standing.place_of(scene, entity, found.asked.extent[0])) and last.value:
+                raise Declined(f"That is not known, only that {last.text}")
     if not entities and query.state:
         raise Declined(f"Nothing there is known to be able to be {query.state}")
     value = not misses if query.quantifier == "all" else bool(len(spans)) == (query.quantifier == "any")
-    told = deciding or (entities if query.entities or query.kind or query.quantifier == "all" else [])
+    told = deciding or (
+        entities if query.entities or query.kind or query.state or query.quantifier == "all" else []
+    )
     if told and query.at and not query.events and query.of in (None, "stays"):
         return value, standing.described(scene, told, query)
     if told and told == misses:

@@ -7,9 +7,9 @@ from typing import Any
 
 from graphmem.core.records import Entity, Location, Thing
 from graphmem.core.times import DAY
-from graphmem.episodic.episodes.history_pages import TIMED
+from graphmem.episodic.history.kinds import IN_USE
 from graphmem.episodic.history.past import AWAY
-from graphmem.episodic.history.selecting import is_person, mostly
+from graphmem.episodic.history.selecting import is_person
 from graphmem.retrieval.questions.executor.scene import Scene
 from graphmem.retrieval.questions.schema import ANCHORS, Bound, Filters, Query, Trait
 
@@ -147,9 +147,10 @@ def clause(scene: Scene, filters: Filters, adverb: str = "", pronoun: tuple[str,
         verb = {None: f"{was} {adverb}".strip(), "start": turned, "end": f"{adverb}stopped being"}[
             filters.edge
         ]
-        if state == "running" and filters.edge:
+        if (state.endswith("ing") or state == IN_USE) and filters.edge:
             verb = f"{adverb}{'started' if filters.edge == 'start' else 'stopped'}"
-        said = f"{head} {verb} {state}{where and f' {where}'}"
+            state = state.removeprefix(IN_USE)
+        said = f"{head} {verb}{state and f' {state}'}{where and f' {where}'}"
     elif filters.of == "moves":
         said = f"{head} {adverb}moved{places and f' to {places}'}"
     elif (who or pronoun) and names and filters.of != "sightings":
@@ -162,9 +163,7 @@ def clause(scene: Scene, filters: Filters, adverb: str = "", pronoun: tuple[str,
     elif filters.of in ("states", "stays"):
         said = f"{head} {was} {adverb}{'in a known state' * (filters.of == 'states')}".strip()
     elif who or filters.of == "sightings":
-        is_fired = entities and all(
-            mostly(scene, scene.sightings(e), TIMED) and not is_person(scene, e) for e in entities
-        )
+        is_fired = entities and all(map(scene.fires, entities))
         said = f"{head} {was} {adverb}{'used' if is_fired else 'seen'}{where and f' {where}'}"
     elif names or filters.of == "visits":
         visited = {None: "visited", "start": "entered", "end": "left"}[filters.edge]

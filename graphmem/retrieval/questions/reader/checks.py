@@ -31,7 +31,7 @@ def check(draft: Draft) -> None:
     if (
         draft.head.ask == "many"
         and want == "count"
-        and not (draft.has("events") or slots.said("noun") or slots.said("self"))
+        and not (draft.has("events", "state") or slots.said("noun") or slots.said("self"))
     ):
         raise Declined("What is to be counted couldn't be told")
     is_of_object = want == "entity" and not (draft.head.group or slots.said("verb", "use", "see"))
@@ -46,8 +46,9 @@ def check(draft: Draft) -> None:
         raise Declined("What is asked of that isn't recorded")
     if want == "entity" and draft.has("entities") and not draft.head.group:
         raise Declined("What is asked of that isn't recorded")
-    if fields.get("quantifier") in ("all", "none") and draft.has("state") and not draft.has("at", "edge"):
-        raise Declined("Whether “all” means at some time or throughout couldn't be told; ask about a moment")
+    is_lasting = draft.has("state") or (fields.get("quantifier") == "none" and draft.has("locations"))
+    if fields.get("quantifier") in ("all", "none") and is_lasting and not draft.has("at", "edge"):
+        raise Declined("Whether that means at some time or throughout couldn't be told; ask about a moment")
     is_own = (
         slots.said("self", "i")
         and not draft.has("entities", "stream", "state")

@@ -45,7 +45,8 @@ def anchor_of(slots: Slots) -> tuple[str, Slots] | None:
     relation, clause = slots.take("relation", marks[0].value), list[Phrase]()
     for phrase in slots.phrases[slots.phrases.index(marks[0]) + 1 :]:
         is_main = phrase.value in ("did", "does") and any(each.slot == "name" for each in clause)
-        if phrase.slot not in _IN_CLAUSE or phrase.pause or is_main:
+        is_which = phrase.value in ("first", "last") and not any(each.slot in _SUBJECTS for each in clause)
+        if not (phrase.slot in _IN_CLAUSE or is_which) or phrase.pause or is_main:
             break
         clause.append(phrase)
     if not any(phrase.slot in (*_SUBJECTS, "quantity") for phrase in clause):

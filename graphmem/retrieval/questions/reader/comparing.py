@@ -1,5 +1,6 @@
 """Reads comparisons, numbers that limit, and words such as "per day"."""
 
+from graphmem.core.times import DAY
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.reader.draft import Draft, bound_of
 from graphmem.retrieval.questions.reader.limits import Limit
@@ -17,6 +18,7 @@ def read_comparison(draft: Draft) -> None:
         slots.take("manner", "often")
         or (slots.take("noun", "times") and draft.want != "time")
         or (draft.head.ask == "many" and draft.want == "count")
+        or slots.said("support")
     ):
         by = "count"
     elif (
@@ -119,18 +121,26 @@ def read_limit(draft: Draft) -> None:
         raise Declined("What the number of days limits couldn't be told")
     elif draft.want in (*KEYS, "streak") or (draft.want == "whether" and is_daily):
         fields |= {"having": bound, "by": by}
-    elif draft.want == "whether" and (
-        by == "count"
-        or not (
-            slots.find("manner", "ever") or slots.take("manner", "unbroken") or slots.said("verb", "leave")
-        )
-    ):
+    elif draft.want == "whether" and (by == "count" or not _is_of_each(draft)):
         draft.want, fields["test"] = "count" if by == "count" else "duration", bound
     elif by == "time" and draft.want in ("whether", "count", "time"):
         slots.take("manner", "unbroken")
         fields |= {"having": bound, "still": None}
     else:
         raise Declined("What the number limits couldn't be told")
+
+
+def _is_of_each(draft: Draft) -> bool:
+    """True if a length is asked of any one occasion, and not of their sum."""
+    slots = draft.slots
+    is_plural = any(p.value == "event" and p.words.endswith("s") and not p.prep for p in slots.phrases)
+    is_open = draft.has("events") and not draft.has("since", "until") and draft.scene.record.micros > 8 * DAY
+    is_said = (
+        slots.find("manner", "ever", "unbroken")
+        or slots.find("quantifier", "any")
+        or slots.said("verb", "leave")
+    )
+    return bool(is_said or ((is_plural or is_open) and not (slots.find("total") or slots.find("pick"))))
 
 
 def read_frequency(draft: Draft) -> None:
@@ -150,7 +160,7 @@ def read_frequency(draft: Draft) -> None:
             each = "entity"
     if per and each:
         raise Declined("The question has two ways to divide the time")
-    if draft.want == "day" and per == "week" and draft.scene.record.micros <= 7 * 86_400_000_000:
+    if draft.want == "day" and per == "week" and draft.scene.record.micros <= 7 * DAY:
         return
     if draft.want in ("count", "duration") and (per or each):
         is_listed = each not in (None, "every") and not slots.find("pick") and not fields.get("test")

@@ -8,6 +8,7 @@ STEPS = (
     wants.settle_want,
     scope.read_subject,
     scope.read_anchor,
+    tense.read_aspect,
     picks.read_negation,
     comparing.read_comparison,
     comparing.read_limit,

@@ -61,7 +61,7 @@ def notes_query(scene: Scene, slots: Slots, head: Head) -> Fields | None:
 
 
 def changes_query(scene: Scene, slots: Slots, head: Head) -> Fields | None:
-    if not (verb := slots.take("verb", "change", "odd")):
+    if head.ask == "much" or not (verb := slots.take("verb", "change", "odd")):
         return None
     if head.want not in ("what", "whether", "entity", "event", "count"):
         raise Declined("That can't be asked of what changed or was unusual")

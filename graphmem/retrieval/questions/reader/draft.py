@@ -1,11 +1,17 @@
 """A query while it is being composed."""
 
+from datetime import datetime, time
+
+from graphmem.core.times import DAY
+from graphmem.episodic.history.span_table import ORIGIN, Spans
+from graphmem.retrieval.questions.executor.lowering import found_by
 from graphmem.retrieval.questions.executor.scene import Scene
 from graphmem.retrieval.questions.reader.clauses import alternatives_of, anchor_of
 from graphmem.retrieval.questions.reader.heads import Head
 from graphmem.retrieval.questions.reader.limits import Limit
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
 from graphmem.retrieval.questions.reader.subjects import Subject
+from graphmem.retrieval.questions.schema import Filters, Query
 
 ANY = {"count": True, "test": {"op": ">=", "value": 1}}
 TIMES = ("since", "until", "at", "hours", "weekdays")
@@ -23,6 +29,7 @@ class Draft:
         self.fields: Fields = {"count": head.counts}
         # Whether "most" goes by count or by time, where the words say.
         self.by: str | None = None
+        self.midnight = datetime.combine(today := scene.snapshot.when(scene.now), time(), today.tzinfo)
 
     def has(self, *names: str) -> bool:
         """True if the query, or one of its options, has any of these fields."""
@@ -31,6 +38,21 @@ class Draft:
             for own in (self.fields, *self.fields.get("options", ()))
             for name in names
         )
+
+    def occasions(self, fields: Fields) -> Spans:
+        """Returns the whole spans that the filters among some fields match."""
+        filters = {
+            name: value
+            for name, value in fields.items()
+            if name in Filters.model_fields and value is not None
+        }
+        return found_by(self.scene, Query(want="time", **filters)).spans.whole()[0]
+
+    def is_daily(self) -> bool:
+        """True if it happens on most days, as a meal does, in a record that still goes on."""
+        spans = self.occasions({name: value for name, value in self.fields.items() if name not in TIMES})
+        is_frequent = 2 * len(set((spans[ORIGIN] // DAY).tolist())) > max(self.scene.record.micros / DAY, 4)
+        return is_frequent and self.scene.now < self.scene.running.extent[1]
 
 
 def bound_of(limit: Limit) -> Fields:

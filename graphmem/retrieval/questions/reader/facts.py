@@ -114,6 +114,7 @@ def _asked(slots: Slots, head: Head, relation: _Relation, fields: Fields) -> Fie
     ):
         pick = "in_order"
     slots.take("noun", "thing", "person")
+    slots.take("quantifier", "any")
     pick = pick or ("last" if asked["want"] == "duration" and not has_both else None)
     return asked | ({"pick": pick} if pick else {})
 
@@ -130,12 +131,14 @@ def _names(scene: Scene, slots: Slots, table: TripleIndex) -> list[Phrase]:
     if mine and user:
         names.append(Phrase("self", "i", "i", things=user, owns=mine.article == "my"))
         slots.phrases.insert(slots.phrases.index(mine), names[-1])
+    if (owned := next((p for p in slots.phrases if p.article in ("his", "her")), None)) and not names:
+        slots.phrases.insert(slots.phrases.index(owned), Phrase("self", "they", "he", owns=True))
     pronoun = next((phrase for phrase in slots.phrases if phrase.words in _THIRD_PERSON), None)
-    if pronoun and not names and len(table.facts) <= _MOST_FACTS_READ:
+    if pronoun and len(names) <= (slots.phrases[0].slot == "tense") and len(table.facts) <= _MOST_FACTS_READ:
         subjects = scene.snapshot.nodes(sorted({fact.subject for fact in table.facts.values()}))
         slots.remove(pronoun)
-        names = [replace(pronoun, things=subjects)] if len(subjects) <= _MOST_MEANT else []
-        slots.phrases = [names[0] if names and phrase is pronoun else phrase for phrase in slots.phrases]
+        names.append(replace(pronoun, things=subjects if len(subjects) <= _MOST_MEANT else []))
+        slots.phrases = [names[-1] if phrase is pronoun else phrase for phrase in slots.phrases]
     return [phrase for phrase in slots.phrases if phrase in names]
 
 
@@ -187,9 +190,9 @@ def _fit(
     for wanted in content:
         others = {key[0] for key in variants((wanted,)) if len(key) == 1}
         own = [phrase for phrase in free if wanted in phrase.terms]
-        found = own or [
-            p for p in free if others & set(p.terms) or _role(p) == wanted or f"{p.words}er" == wanted
-        ]
+        # To be in the lounge is not to live, though that is a living room.
+        alike = (p for p in free if p.prep != "at" and p.value != "location")
+        found = own or [p for p in alike if others & set(p.terms) or wanted in (_role(p), f"{p.words}er")]
         if not found and wanted not in implied:
             return None
         said, exact = [*said, *found[:1]], exact + bool(own)
@@ -197,7 +200,9 @@ def _fit(
         said = [phrase for phrase in free if phrase.slot == "ask"]
     if said and link in _LINKS - {"of", "by"} and link not in spoken | links:
         # Whoever works with Ana doesn't work for her.
-        is_role = any(phrase.words.endswith((*_OF_ROLES, "wife", "husband", "spouse")) for phrase in said)
+        is_role = any(
+            phrase.words.endswith((*_OF_ROLES, "wife", "husband", "spouse", "gy", "gies")) for phrase in said
+        )
         if not (is_role and link != "with") and not ({link} | spoken) >= {"at", "for"}:
             return None
     return ((len(said), exact + (link in spoken)), said) if said else None

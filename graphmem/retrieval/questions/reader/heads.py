@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from graphmem.engine.text.clock import DAY
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.reader.phrases import Phrase
 from graphmem.retrieval.questions.reader.slots import Slots
@@ -37,6 +38,10 @@ def head_of(slots: Slots) -> Head:
         slots.take("ask"),
         next((p for p in slots.phrases if p.slot not in ("filler", "period")), None),
     )
+    if first and first.slot == "tense" and ask not in (None, "if"):
+        raise Declined(f"“{asks[0].words}” couldn't be fitted into a question of yes or no")
+    if first and first.slot == "verb" and not ask and slots.find("state") and first.terms == (first.words,):
+        raise Declined("That reads as a command, and only questions are answered")
     if ask == "if" or (ask is None and first and first.slot == "tense"):
         return Head("whether", ask="if")
     if ask in (None, "what", "list", "many", "much"):
@@ -73,9 +78,17 @@ def _by_noun(slots: Slots, ask: str | None, phrase: Phrase | None) -> Head:
         return Head("person" if noun.value.endswith("person") else "entity", ask=ask)
     if noun and noun.slot == "name" and is_adjacent and phrase and not noun.prep.strip("of"):
         if noun.value == "event" and ask in ("many", "much"):
-            return Head("count" if ask == "many" else "duration", ask=ask)
+            return Head("count" if ask == "many" or slots.find("support") else "duration", ask=ask)
         if noun.value != "event" and ask != "much" and (ask != "list" or noun.words.endswith("s")):
             return Head("entity" if noun.value == "entity" else "place", ask == "many", noun, ask)
+    if noun and noun.slot == "period" and noun.value.hours and is_adjacent and ask in ("many", "what"):
+        # "How many mornings" counts days, but a night lies in two of them.
+        if noun.value.hours[1] <= DAY:
+            return Head("day", ask == "many", ask=ask)
+        if ask == "what":
+            return Head("time")
+        if not slots.find("limit"):
+            raise Declined("Nights can't be counted; ask how often it was at night")
     # "What was in the room?" asks for no room.
     is_governed = noun is not None and not is_adjacent and noun.prep in ("at", "to", "from", "with")
     if not noun or noun.slot != "noun" or is_governed or (noun.value == "reading" and ask != "many"):

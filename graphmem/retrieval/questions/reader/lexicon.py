@@ -14,7 +14,7 @@ Key = tuple[str, ...]
 Sense = tuple[str, Any]
 
 # Slots whose phrases match in any inflection.
-_INFLECTED = ("noun", "verb", "light")
+_INFLECTED = ("noun", "verb", "light", "support")
 
 
 class Lexicon(NamedTuple):

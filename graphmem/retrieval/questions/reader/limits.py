@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from graphmem.engine.text.numerals import CARDINAL, ORDINAL, number_in
 
 _OPS = {
-    ">=": r"at least|(?:greater|more|higher) than or equal to|no (?:less|fewer) than|a minimum of|>=",
+    ">=": r"at least|(?:greater|more|higher) than or equal to|no (?:less|fewer) than|a minimum of|>="
+    r"|hit|reach(?:ed)?",
     "<=": r"at most|(?:less|fewer|lower) than or equal to|no more than|a maximum of|<=",
     ">": r"(?:more|greater|longer|higher) than|over|above|exceed(?:s|ed|ing)?|>",
     "<": r"(?:less|fewer|shorter|lower) than|under|below|<",
@@ -22,7 +23,7 @@ UNITS = {unit.lower(): unit for unit in _SYMBOLS} | {
     "watts": "W", "kilowatts": "kW", "celsius": "°C", "fahrenheit": "°F", "kilometers": "km",
     "kilometres": "km", "miles": "mi", "litres": "L", "liters": "L", "gallons": "gal", "percent": "%",
 }  # fmt: skip
-_NUMBER = rf"-?\d{{1,3}}(?:,\d{{3}})+|-?\d{{1,15}}(?:\.\d+)?|{CARDINAL}"
+_NUMBER = rf"-?\d{{1,3}}(?:,\d{{3}})+|-?\d{{1,15}}(?:\.\d+)?(?:k\b)?|{CARDINAL}"
 _UNIT = rf"(?:{'|'.join(SECONDS)}|time|day)s?|(?:degrees? )?(?:{'|'.join(UNITS)})|degrees?|°"
 _LIMIT = re.compile(
     rf"(?<![\w.:-])(?:(?P<op>{'|'.join(_OPS.values())}) ?)?(?:(?P<times>once|twice)|"
@@ -72,4 +73,4 @@ def numbers_in(text: str) -> Iterator[tuple[int, int, str, Any]]:
 def _value(words: str) -> float:
     if special := {"once": 1, "twice": 2, "a": 1, "an": 1, "half a": 0.5, "half an": 0.5}.get(words):
         return special
-    return float(words.replace(",", "")) if words[-1].isdigit() else number_in(words)
+    return number_in(words) if words[0].isalpha() else float(words.replace(",", "").replace("k", "e3"))

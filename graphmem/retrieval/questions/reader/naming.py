@@ -4,10 +4,9 @@ from typing import Any
 
 from graphmem.core.records import NOWHERE, Entity
 from graphmem.core.values import fold
-from graphmem.episodic.episodes.history_pages import TIMED
 from graphmem.episodic.history.appliances import RUNNING, RUNNING_WORDS
 from graphmem.episodic.history.kinds import kind_of
-from graphmem.episodic.history.selecting import is_person, mostly
+from graphmem.episodic.history.selecting import is_person
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor.scene import Scene
 from graphmem.retrieval.questions.executor.wording import listed
@@ -49,9 +48,6 @@ class Naming:
         if found := appliances_meant(self.scene, self._slots):
             self._spellings, self._state = {each.seq: RUNNING for each in found}, RUNNING
             self.fields["state"], self.verb = RUNNING, None if self.verb == "use" else self.verb
-            if self.verb in ("stop", "finish") and self._want == "whether" and not self._slots.said("period"):
-                # "Has the washer finished?" asks about now, and not whether it ever did.
-                self.fields, self.verb = self.fields | {"negated": True, "still": True}, None
         return found
 
     def _named(self, kind: str) -> list[Any]:
@@ -146,7 +142,7 @@ class Naming:
                     "": is_governed or is_towards,
                 }
             elif phrase.value == "entity":
-                is_used = all(map(self._fires, phrase.things)) and (
+                is_used = all(map(self.scene.fires, phrase.things)) and (
                     self._slots.said("self") or self._slots.said("someone")
                 )
                 is_addressed = self.events and all(is_person(self.scene, each) for each in phrase.things)
@@ -169,7 +165,7 @@ class Naming:
                 # In "is the kitchen clean?", "clean" is no event.
                 is_bare = (
                     phrase.words == phrase.terms[0]
-                    and phrase.things[0].label.endswith("ing")
+                    and (phrase.things[0].label.endswith("ing") or not phrase.exact)
                     and not phrase.article
                 )
                 fits[""] = not (
@@ -180,14 +176,6 @@ class Naming:
                 )
             if not fits.get(phrase.prep):
                 raise Declined(f"What “{phrase.words}” has to do with the question couldn't be told")
-
-    def _fires(self, entity: Entity) -> bool:
-        """True for a sensor that logs when it is used, and has no states."""
-        track = self.scene.steps.entity(entity.seq)
-        is_fixed = len(set(track.places[track.places >= 0][-500:].tolist())) <= 1 and not is_person(
-            self.scene, entity
-        )
-        return len(entity.state_counts) <= 1 and is_fixed and mostly(self.scene, track, TIMED)
 
     def _spelling(self, entity: Entity) -> str | None:
         """Returns the state's word as the entity knows it, if it can be in that state."""

@@ -12,7 +12,7 @@ from graphmem.core.units import split_name
 from graphmem.engine.text.dates import WEEKDAYS
 from graphmem.engine.text.periods import UnclearTime, periods_in
 from graphmem.engine.text.tokenizer import fold_word, normal, term
-from graphmem.episodic.history.kinds import table
+from graphmem.episodic.history.kinds import kind_of, table
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor.scene import Scene
 from graphmem.retrieval.questions.reader.lexicon import Key, Sense, lexicon, senses_of, variants
@@ -137,7 +137,7 @@ class _Cutter:
             found = (
                 (end, self._senses(at, end))
                 for end in ends[::-1]
-                if end <= limit and not self._splits_period(at, end)
+                if end <= limit and not self._splits_figure(at, end)
             )
             beyond, senses = next((each for each in found if each[1]), (at + 1, []))
             senses = senses or [self._phrase(at, beyond, "unknown", None)]
@@ -188,11 +188,11 @@ class _Cutter:
             grammar = grammar[:0] if states else grammar
         if self._words[at].article in ("a", "an") and words in (("day",), ("week",), ("month",), ("year",)):
             known = [*known, ("per", words[0])]
-        known = (
-            [*known, ("light", "spend")]
-            if words == ("last",) and self._text.startswith("how long")
-            else known
-        )
+        if words == ("last",) and self._text.startswith("how long"):
+            known = [*known, ("light", "spend")][:: -1 if self._text.startswith("how long do") else 1]
+        elif self._words[at].article and len(words) == 1:
+            # "My record" is no verb.
+            known = [sense for sense in known if sense[0] != "light"]
         first = [*grammar, *figures, *own]
         last = [*states, *(sense for sense in known if sense[0] not in _GRAMMAR), *measures, *traits, *parts]
         sure, unsure = (
@@ -245,6 +245,8 @@ class _Cutter:
                 )
                 # "Lock the door" describes no door lock.
                 described *= kind == "event" or not any(word.article for word in self._words[at + 1 : beyond])
+                # Whoever lives somewhere is a resident, but "Ana lives" describes nobody.
+                described = [t for t in described if not (rank and kind == "entity" and kind_of(t).zones)]
                 if kind == "location" and not exact and not rank:
                     exact = [Zone(zone, zone) for zone in list(self._names.zones.get(terms, {}).values())[:1]]
                 if things := exact + [thing for thing in described if thing not in exact]:
@@ -284,9 +286,9 @@ class _Cutter:
                 key = key_of(split_name(name)[0])
                 self._properties |= dict.fromkeys(variants(key), name) | {key: name}
 
-    def _splits_period(self, at: int, beyond: int) -> bool:
+    def _splits_figure(self, at: int, beyond: int) -> bool:
         figures = (each for first in range(at + 1, beyond) for each in self._figures.get(first, ()))
-        return any(slot == "period" and end > beyond for end, slot, _ in figures)
+        return any(slot in ("period", "limit") and end > beyond for end, slot, _ in figures)
 
     def _is_before_noun(self, at: int) -> bool:
         """True if "on" can be a preposition here, as before "Monday" or "the shelf" but not "yesterday"."""
@@ -300,7 +302,7 @@ class _Cutter:
                 and not self._figures[at][0][2].is_limit
             )
         return bool(word.article) or not any(
-            slot in _GRAMMAR[1:6] for slot, _ in lexicon().senses.get((word.text,), ())
+            slot in (*_GRAMMAR[1:6], "manner") for slot, _ in lexicon().senses.get((word.text,), ())
         )
 
     def _keys(self, at: int, beyond: int) -> tuple[Key, Key]:

@@ -1,7 +1,9 @@
 """Reads the words that choose among what was found: "not", "most", "second", "all"."""
 
+from datetime import timedelta
+
 from graphmem.retrieval.questions.declining import Declined
-from graphmem.retrieval.questions.reader.draft import TIMES, Draft
+from graphmem.retrieval.questions.reader.draft import ANY, TIMES, Draft
 from graphmem.retrieval.questions.schema import CALENDAR_KEYS, KEYS, STATISTICS
 
 
@@ -13,10 +15,25 @@ def read_negation(draft: Draft) -> None:
     is_listed = draft.want in KEYS and not (
         draft.want in ("entity", "person") and is_now and not draft.has("events")
     )
-    if draft.want == "streak" or (negation == "not" and is_listed and not slots.find("manner", "whole")):
+    is_missed = negation in ("skip", "forget") or (negation == "not" and draft.want == "time")
+    is_of_day = any(period.value.length == timedelta(1) for period in draft.periods)
+    is_missed &= draft.want in ("whether", "time", "count") and draft.has("events")
+    if is_missed and (is_of_day or draft.is_daily()):
+        # What is done every day was missed on the days without it, once they are over.
+        fields["until"] = min(fields.get("until", draft.midnight), draft.midnight)
+        if fields.get("since") and fields["since"] >= fields["until"]:
+            raise Declined("The day isn't over; ask whether that has happened today")
+        slots.take("quantifier", "any")
+        fields |= ANY if draft.want == "whether" else {"count": draft.want == "count"}
+        limit = {"first": 1, "last": -1}.get(slots.take("pick", "first", "last"))
+        draft.want, fields["pick"], fields["limit"] = "day", "never", limit
+    elif draft.want == "streak" or (
+        negation in ("not", "skip") and is_listed and not slots.find("manner", "whole")
+    ):
         fields["pick"] = "never"
     elif (
-        draft.has("state", "locations")
+        negation != "forget"
+        and draft.has("state", "locations")
         and not draft.has("events", "edge")
         and (draft.want != "whether" or is_now or negation == "away")
     ):
@@ -58,6 +75,8 @@ def read_pick(draft: Draft) -> None:
             raise Declined(f"What “{steps[0].words}” refers to couldn't be told")
         pick, nth = way, (nth or 1) + len(steps)
         fields |= {"of": "stays"} if want == "place" and fields.get("entities") else {}
+    if pick == "previous" and want == "place" and fields.get("entities"):
+        pick, nth, fields["of"] = "last", 2, "stays"
     if nth:
         fields["nth"], pick = nth, pick or "first"
     if number:
@@ -130,7 +149,7 @@ def read_quantifier(draft: Draft) -> None:
     is_several = len(draft.subject.entities) > 1 or len(fields.get("entities", ())) > 1
     fields.pop("all", None)
     if slots.take("manner", "together") or (quantifier == "both" and draft.want != "whether"):
-        fields["together"] = is_several or None
+        fields |= {"together": is_several or None} | ({"of": "stays"} if draft.subject.is_bare else {})
         if not is_several:
             raise Declined("Who was together couldn't be told")
         if fields.get("events"):

@@ -2,16 +2,14 @@
 
 from graphmem.core.records import Entity
 from graphmem.core.times import DAY
-from graphmem.episodic.history.span_table import ORIGIN
+from graphmem.episodic.history.span_table import END, ORIGIN
 from graphmem.retrieval.questions.declining import Declined
-from graphmem.retrieval.questions.executor.lowering import found_by
 from graphmem.retrieval.questions.reader.clauses import time_fields
 from graphmem.retrieval.questions.reader.draft import Draft
 from graphmem.retrieval.questions.reader.naming import names_of
 from graphmem.retrieval.questions.reader.phrases import Phrase
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
 from graphmem.retrieval.questions.reader.subjects import Subject
-from graphmem.retrieval.questions.schema import Query
 
 _OVER_PERIODS = ("count", "whether", "duration", "reading", "day")
 
@@ -24,7 +22,7 @@ def read_subject(draft: Draft) -> None:
         if not slots.find("verb", "see") and draft.scene.snapshot.named(stream, Entity):
             raise Declined(f"What “{stream}” has to do with the question couldn't be told")
         draft.fields["stream"] = stream
-    shared = [p for p in slots.left if p.slot in ("name", "state", "verb", "light", "self")]
+    shared = [p for p in slots.left if p.slot in ("name", "state", "verb", "light", "support", "self")]
     is_list = (
         choice
         and choice.link in ("and", "or")
@@ -93,9 +91,19 @@ def read_anchor(draft: Draft) -> None:
     draft.fields[relation] = anchor.filters() | (
         {"negated": True} if clause.take("negation", "not", "away") else {}
     )
+    pick = clause.take("pick", "first", "last")
     clause.finish()
     if anchor.is_bare:
         raise Declined("What the question is timed by couldn't be told")
+    if pick and len(
+        spans := draft.occasions(draft.fields[relation] | time_fields(draft.scene, draft.periods))
+    ):
+        # "After my last run" goes by that one alone.
+        start, end = (spans[edge].item(-(pick == "last")) for edge in (ORIGIN, END))
+        draft.fields[relation] |= {
+            "since": draft.scene.snapshot.when(start),
+            "until": draft.scene.snapshot.when(end + 1),
+        }
     if draft.fields.get("entities") and draft.want == "place" and anchor.places and not anchor.entities:
         draft.fields[relation]["entities"] = draft.fields["entities"]
     if relation in ("since", "after", "before"):
@@ -135,7 +143,7 @@ def _read_milestone(draft: Draft, relation: str) -> None:
     is_long = draft.scene.record.micros > 31 * DAY and not draft.periods and draft.want in _OVER_PERIODS
     if relation != "since" and not is_long:
         return
-    spans = found_by(draft.scene, Query(want="time", **draft.fields[relation])).spans.whole()[0]
+    spans = draft.occasions(draft.fields[relation])
     if relation == "since" and (draft.periods or not len(spans)):
         raise Declined("Since when that is asked couldn't be told")
     if relation == "since" or len(spans) == 1:

@@ -50,6 +50,10 @@ class Slots:
         """Returns the phrases that are left in a slot, with one of the values if any are given."""
         return [p for p in self.left if p.slot == slot and (not values or p.value in values)]
 
+    def has(self, *slots: str) -> bool:
+        """True if a phrase is left in any of the slots."""
+        return any(phrase.slot in slots for phrase in self.left)
+
     def said(self, slot: str, *values: Any) -> bool:
         """True if the question has such a phrase, taken or not."""
         return any(p.slot == slot and (not values or p.value in values) for p in self.phrases)

@@ -40,13 +40,24 @@ class Subject(Naming):
                 raise Declined(f"“{self.events[0].label}” was never observed with {self.entities[0].label}")
         is_of_people = all(map(has_zones, self.entities)) if self.entities else self._want == "person"
         if (
-            self.verb in ("leave", "arrive")
+            self.verb in ("leave", "arrive", "here")
             and is_of_people
             and not (self.places or self.events or self.state)
         ):
             # "Who left first?" is about home.
             self.places = [Zone("home", "home")] * any(map(has_zones, self.scene.entities()))
-        is_fired = bool(self.entities) and all(map(self._fires, self.entities))
+            self.verb = None if self.verb == "here" and self.places else self.verb
+        is_stay = self.verb == "here" or any(p.terms == ("stay",) for p in self._slots.find("light"))
+        is_named = self.entities or self._want == "person"
+        if (
+            is_stay
+            and is_named
+            and not (self.places or self.events or self.state)
+            and self._slots.tense != "present"
+        ):
+            # Who has no place of their own was here while they were seen.
+            self.verb = self.verb if any(map(has_zones, self.entities)) else "see"
+        is_fired = bool(self.entities) and all(map(self.scene.fires, self.entities))
         self._read_state(is_fired)
         self._read_verb(is_fired)
         verbs = {
@@ -67,8 +78,11 @@ class Subject(Naming):
         if is_about_things and is_had and not self._state and self._were_handled():
             self.fields["of"], is_about_things = "events", False
         # "Did I take the keys?" asks more than whether they were seen.
+        is_about_things = is_about_things and self.fields.get("of") != "moves"
         if not is_about_things or self._state or self.places or self._want == "event":
             self._slots.take_all("light", "do", "spend")
+        if any(p.slot == "name" and p.value == "event" and p.prep in ("", "of") for p in self._slots.phrases):
+            self._slots.take_all("support")
         if self._want in ("place", "entity", "property") and not self._slots.said("self", "i"):
             self._slots.take_all("light", "be")
         names = {"entities": self.entities, "events": self.events, "locations": self.places}
@@ -107,8 +121,12 @@ class Subject(Naming):
     def _read_someone(self) -> None:
         """Reads "anyone" as a sensor of presence there, else as the known people, else as any observer."""
         slots, scene = self._slots, self.scene
-        if slots.find("self", "they") and not any(is_person(scene, each) for each in scene.entities()):
-            slots.remove(*(phrase for phrase in slots.find("self") if phrase.words in ("he", "she")))
+        known = scene.entities() if slots.find("self", "they") or slots.has("someone") else []
+        people = [each for each in known if is_person(scene, each)]
+        named = sum(len(scene.sightings(each)) for each in people)
+        if 2 * named <= len(scene.all) and not any(map(has_zones, people)):
+            # Where most observations name nobody, "he" is whoever is observed.
+            slots.remove(*(phrase for phrase in slots.find("self") if phrase.words in ("he", "she", "him")))
         speakers = {phrase.words for phrase in slots.find("self")} & {"i", "we"}
         if speakers and not (self.entities or self.events) and len(residents := self._residents()) > 1:
             if speakers == {"i"}:
@@ -119,7 +137,11 @@ class Subject(Naming):
         quantifier, noun = said.split()
         if noun == "thing" and not (self.entities or self.state or self.events):
             self.fields["of"] = "stays" if self.places else "events"
-        if noun == "person" and not self.entities and not (self.events and quantifier == "any"):
+        # Whoever opened the door is not what is open.
+        is_agent = self.events or (
+            self.state and self.state.words.endswith("ed") and not any(map(self._spelling, people))
+        )
+        if noun == "person" and not self.entities and not (is_agent and quantifier == "any"):
             places, known = [place.seq for place in self.places], scene.entities()
             sensors = [e for e in known if e.place in places and kind_of(e).presence and quantifier != "all"]
             self.entities = sensors or [entity for entity in known if is_person(scene, entity)]
@@ -153,20 +175,35 @@ class Subject(Naming):
                 else {"opened": "open", "run": "running"}.get(word or "", word)
             )
             self.verb = "start" if self.verb == "go" else self.verb
-            is_act = self.state.words == "opened" or (
-                tense == "did" and self.verb is None and not self._slots.find("light")
+            is_of_place = not entities and any(
+                p.value == "location" and not p.prep for p in self._slots.phrases
             )
+            if is_of_place and not any(kind_of(e).key for e in self.scene.snapshot.nodes(self._spellings)):
+                # A kitchen isn't empty because its bin is.
+                raise Declined(f"The record doesn't tell whether a place is {self.state.words}")
+            is_act = self.state.words.endswith("ed") and not self.fields["state"].endswith("ed")
+            is_act |= tense == "did" and self.verb is None and not self._slots.find("light")
             if is_act and self._want not in ("duration", "share") and tense != "present":
                 self.fields["edge"] = "start"
         elif entities and self._is_use() and not is_fired and not self.events:
             if not any(entity.state_counts for entity in entities) and self._were_handled():
                 self.fields["of"], self.verb = "events", None
                 return
-            if not any(states_meant(entity, IN_USE) for entity in entities):
+            # To use water is not to have a leak.
+            is_sensed = all(kind_of(e).safety for e in entities) and not any(
+                p.words.startswith(("trig", "activ")) for p in self._slots.phrases
+            )
+            if is_sensed or not any(states_meant(entity, IN_USE) for entity in entities):
                 raise Declined(
                     f"The record doesn't tell when {listed([e.label for e in entities], 'or')} is in use"
                 )
             self.fields["state"], self.verb = IN_USE, None
+        elif (
+            self.verb in ("start", "stop", "finish")
+            and not self.events
+            and any(states_meant(e, IN_USE) and not has_zones(e) for e in entities)
+        ):
+            self.fields["state"] = IN_USE
         elif (
             entities
             and not self.events
@@ -192,7 +229,9 @@ class Subject(Naming):
         )
         has_span = bool(self.events or "state" in fields or is_fired)
         if verb in ("start", "stop", "finish") and has_span:
-            is_whole = want in ("duration", "share") or (verb == "finish" and want in ("count", "whether"))
+            is_whole = want in ("duration", "share") or (
+                verb == "finish" and want in ("count", "whether") and self.events
+            )
             fields |= {} if is_whole and verb != "stop" else {"edge": "start" if verb == "start" else "end"}
         elif verb in ("leave", "put") and "state" in fields:
             fields.pop("edge", None)
@@ -235,7 +274,7 @@ class Subject(Naming):
         elif verb == "hold" and not has_span and not self.places:
             self._read_holding()
         elif not (
-            (verb in ("use", "fire") and is_fired)
+            (verb in ("use", "fire", "see") and is_fired)
             or (verb == "use" and (self.events or want == "place") and not self.entities)
             or (
                 verb == "see"
