@@ -2,8 +2,9 @@
 
 python -m benchmarks.street
 
-Detections have noise, things hide each other, misses come in runs, and some detections are false. The score
-is taken twice a second, beside that of believing the last frame.
+Detections have noise, things hide each other, misses come in runs, and some detections are false. Half of the
+misses are detections with too little confidence. The score is taken twice a second, beside that of believing
+the last frame.
 """
 
 import math
@@ -23,6 +24,7 @@ TRAFFIC = {
     "pedestrian": ((-9, 9), 1.3, 0.5, 14),
 }
 NOISE, MISSED, MISSED_AGAIN, FALSE = 0.12, 0.05, 0.5, 0.3
+SURE, DOUBTFUL = 0.9, 0.3
 # A belief is right within this many metres.
 NEAR = 1.0
 
@@ -80,14 +82,16 @@ def street(seed, speed, seconds=30):
                 abs(bearing - b) * way < TRAFFIC[things[o].category][2] / 4 for way, b, o in in_view[:rank]
             )
             thing.is_missed = is_hidden or chance.random() < (MISSED_AGAIN if thing.is_missed else MISSED)
-            if not thing.is_missed:
-                seen.append((thing.category, chance.gauss(thing.x, NOISE), chance.gauss(thing.y, NOISE)))
-        if chance.random() < FALSE:
+            if not thing.is_missed or chance.random() < 0.5:
+                confidence, noise = (DOUBTFUL, 2 * NOISE) if thing.is_missed else (SURE, NOISE)
+                seen.append(
+                    (thing.category, chance.gauss(thing.x, noise), chance.gauss(thing.y, noise), confidence)
+                )
+        for confidence in [SURE] * (chance.random() < FALSE) + [DOUBTFUL] * 2:
             way, bearing = chance.uniform(3, VIEW["range"]), chance.uniform(-0.5, 0.5) * VIEW["fov"]
-            seen.append(
-                (chance.choice(list(TRAFFIC)), here + way * math.cos(bearing), way * math.sin(bearing))
-            )
-        entities = [{"category": category, "position": [x, y]} for category, x, y in seen]
+            x, y = here + way * math.cos(bearing), way * math.sin(bearing)
+            seen.append((chance.choice(list(TRAFFIC)), x, y, confidence))
+        entities = [{"category": name, "position": [x, y], "confidence": sure} for name, x, y, sure in seen]
         shown = {at: things[at] for _, _, at in in_view}
         standing = [thing for at, thing in enumerate(things) if at not in shown and thing.speed == 0]
         yield (
@@ -139,7 +143,10 @@ def run(mem, seed, speed, seconds=30):
             ours.add(
                 [(each.label, each.category, each.position) for each in mem.instances()], shown, standing
             )
-            last.add([(n, *each.values()) for n, each in enumerate(observation["entities"])], shown, standing)
+            sure = [each for each in observation["entities"] if each["confidence"] == SURE]
+            last.add(
+                [(n, each["category"], each["position"]) for n, each in enumerate(sure)], shown, standing
+            )
             due = []
     return ours.figures(), last.figures()
 

@@ -28,7 +28,7 @@ SHIFT_LIFE = MINUTE
 
 
 class Association:
-    """Call `match_instances`, and then `match_candidates`."""
+    """Matches one frame's detections. Call `match_instances`, and then `match_candidates`."""
 
     def __init__(self, frame: Frame, positions: Positions) -> None:
         self.frame, self.draft, self.time = frame, frame.draft, frame.step.time
@@ -141,7 +141,7 @@ class Association:
         frame.stream.candidates = kept
 
     def _with_candidates(self) -> dict[int, tuple[int, bool]]:
-        """By row of `left_over`, as `tracking.match` gives them."""
+        """Matches the detections that are left over with the candidates, by position."""
         candidates = self.frame.stream.candidates if self._left else []
         allowed = self._allowed([[c.category] for c in candidates])[self._left]
         return tracking.match(self.left_over, [c.estimate for c in candidates], allowed, self.time)
@@ -182,7 +182,7 @@ class Association:
         self._report(entity, at)
 
     def _set_off(self, entity: Entity, at: int) -> None:
-        """Until it is sure to be moving, it is believed to lie where it lay."""
+        """Gives a detection to an instance that may be setting off. It stays put until that is sure."""
         entity, found = self.draft.edit(entity), self.found[at]
         assert entity.estimate is not None
         self._left.remove(at)
@@ -198,30 +198,34 @@ class Association:
         assert entity.estimate is not None
         if moving := entity.estimate.moving:
             entity.left = None
-        self.frame.sight(entity, self._sightings[at], moved=moving).glimpses = (
-            [] if moving else [self._glimpse(at)]
-        )
+        seen = self.frame.sight(entity, self._sightings[at], moved=moving)
+        seen.glimpses = [] if moving else [self._glimpse(at)]
         self._follow(entity)
 
     def _follow(self, entity: Entity) -> None:
-        estimate, category = entity.estimate, entity.category or ""
-        if estimate is not None and motion.has_roamed(estimate) and not self.frame.roams(category):
+        """Keeps the stream's list of what may be moving, and learns which categories move."""
+        estimate, category, followed = entity.estimate, entity.category or "", self.frame.stream.followed
+        assert estimate is not None
+        if motion.has_roamed(estimate) and not self.frame.roams(category):
             self.draft.edit(obtain(self.draft, Concept, category, self.time)).roams = True
-            # Others that were last seen setting off have left too.
+            # Others of its kind that were setting off, or were only just seen, may have left too.
             for other in self._identities.of_category(category, estimate.position):
-                if other.position and other.estimate and motion.is_setting_off(other.estimate):
-                    self.frame.stream.followed[other.seq] = other.estimate.last
-        if estimate is not None and motion.seems_to_move(estimate):
-            self.frame.stream.followed[entity.seq] = estimate.last
+                if other.position and (old := other.estimate):
+                    is_recent = self.time - old.last <= tracking.HINT_LIFE
+                    if motion.is_setting_off(old) or (is_recent and motion.seems_to_move(old)):
+                        followed[other.seq] = old.last
+        is_young = motion.seems_to_move(estimate) and self.frame.roams(category)
+        if estimate.moving or is_young or motion.is_setting_off(estimate):
+            followed[entity.seq] = estimate.last
         else:
-            self.frame.stream.followed.pop(entity.seq, None)
+            followed.pop(entity.seq, None)
 
     def _glimpse(self, at: int) -> Glimpse:
         position, frame = self._sightings[at].position or [], self.frame
         return Glimpse(self.time, self.time, 1, position, frame.step.pose, frame.stream.shift)
 
     def _note(self, candidate: Candidate, at: int, *, is_fresh: bool) -> None:
-        """Keeps its latest glimpse, and whether one frame has shown another object in its spot."""
+        """Records a candidate's latest glimpse, and whether this frame shows another object in its spot."""
         earlier = [candidate.glimpse] if candidate.glimpse and not is_fresh else []
         candidate.glimpse, found = with_glimpse(earlier, self._glimpse(at))[-1], self.found[at]
         candidate.has_neighbour = candidate.has_neighbour or any(
@@ -229,7 +233,7 @@ class Association:
         )
 
     def _may_be_there(self, candidate: Candidate) -> bool:
-        """Counts a miss of a candidate, if it is in view."""
+        """Whether to keep a candidate that this frame lacks. If it is in view, that counts as a miss."""
         look, estimate = self.frame.look, candidate.estimate
         if look is not None and self.time > estimate.last and views.covers(look, estimate.position):
             tracking.count_miss(estimate, self.time)

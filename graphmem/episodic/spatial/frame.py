@@ -25,8 +25,9 @@ class Frame:
     # Those with a position that fall short of `min_confidence`. They can only continue a thing that moves.
     doubtful: list[Sighting]
     look: Look | None
-    # It gave its time; it is from ground that was travelled a while ago.
+    # The caller gave its time.
     is_timed: bool
+    # The observer is on ground that was travelled a while ago.
     knows_ground: bool
     # The place of a position, and whether the map gave it.
     place_of: Callable[[list[float]], tuple[int, bool]]
@@ -63,7 +64,7 @@ class Frame:
                 seen.mapped = False
 
     def lose(self, entity: Entity, *, quiet: bool = False) -> None:
-        """Reports that it is gone or, if `quiet`, that it was another instance."""
+        """Reports that an entity is gone or, if `quiet`, that it was a duplicate of another."""
         time = self.step.time
         self.seen[entity.seq] = Seen(entity.seq, time, entity.place, present=False, mapped=True, quiet=quiet)
 
@@ -82,7 +83,7 @@ class Frame:
         return is_followed and entity.estimate is not None and self.may_move(entity.category, entity.estimate)
 
     def is_missed(self, estimate: Estimate, chance: float) -> bool:
-        """Whether its misses are less likely than `chance`. Many frames in one moment are one look."""
+        """Whether an object's misses are less likely than `chance`, and span more than a moment."""
         waited = self.step.time - estimate.missed_at >= self.draft.settings.debounce_seconds * SECOND
         return tracking.chance_of_misses(estimate) < chance and (waited or not self.is_timed)
 

@@ -5,11 +5,10 @@ import numpy as np
 from graphmem.core.geometry import separation
 from graphmem.core.kinds import EdgeType
 from graphmem.core.records import NOWHERE, Candidate, Concept, Entity, Estimate
-from graphmem.core.times import SECOND
 from graphmem.core.values import fold_name
 from graphmem.engine.transactions.identity import obtain, set_aliases
 from graphmem.episodic.episodes.schema import Sighting
-from graphmem.episodic.spatial import claims, motion, tracking
+from graphmem.episodic.spatial import claims, tracking
 from graphmem.episodic.spatial.frame import Frame, new_instance
 from graphmem.episodic.spatial.positions import INSTANCE, VANISHED, Positions
 from graphmem.episodic.spatial.revisions import hand_over, join
@@ -18,14 +17,12 @@ from graphmem.episodic.spatial.revisions import hand_over, join
 MAX_TWINS = 64
 # An instance has at most this many other categories.
 MAX_CATEGORIES = 8
-# In metres a second: how far something that stood still may have walked while it was hidden.
-WALKING = 1.5
 
 Known = list[tuple[Entity, Estimate]]
 
 
 class Identities:
-    """Makes these decisions for one frame. `positions` stands as it did before the frame."""
+    """Decides the identities in one frame. `positions` is the index from before that frame."""
 
     def __init__(self, frame: Frame, positions: Positions) -> None:
         self.frame, self.draft, self.positions = frame, frame.draft, positions
@@ -33,18 +30,16 @@ class Identities:
     def confirm(
         self, candidate: Candidate, sighting: Sighting, found: tracking.Detection, nearby: list[Entity]
     ) -> Entity:
-        """Sights the entity that a candidate turns out to be."""
+        """Finds or makes the entity for a confirmed candidate, and adds its sighting to the frame."""
         new, frame = candidate.estimate, self.frame
         known = [(e, e.estimate) for e in self.of_category(candidate.category, new.position) if e.estimate]
-        unseen = [(e, old) for e, old in known if e.seq not in frame.seen or not frame.seen[e.seq].present]
+        unseen = ((e, old) for e, old in known if e.seq not in frame.seen or not frame.seen[e.seq].present)
         gone = [(e, old) for e, old in unseen if self._is_gone(e, old) and claims.follows(old, new)]
         tolerance, moved = self.draft.settings.position_tolerance, new.moving
         if back := [(e, old) for e, old in gone if separation(old.position, new.position) <= tolerance]:
             entity, old = self.draft.edit(back[0][0]), back[0][1]
             new.first = old.first
             _inherit_misses(new, old)
-        elif walker := next((e for e, old in unseen if _was_hidden(old, new, found)), None):
-            entity, moved = self.draft.edit(walker), True
         elif left := self._mistaken_mover(known, new, found):
             entity = self._take_back(self.draft.edit(left), new)
         elif namesake := self._namesake(candidate, found, nearby):
@@ -108,17 +103,15 @@ class Identities:
         return not (is_crowded or self.frame.roams(category))
 
     def _join(self, keep: Entity, other: Entity, missed: Entity, twin: Entity) -> None:
-        """The older entity goes on where the twin is, and the newer one retires."""
+        """Joins a missed instance and its twin. The older of the two is kept, at the twin's position."""
         frame, old, new = self.frame, missed.estimate, twin.estimate
         assert old is not None and new is not None
         time, sighted = frame.step.time, frame.seen.get(twin.seq)
         vantage = sighted.vantage if sighted else twin.vantage
         hand_over(self.draft, frame.stream, missed.seq, NOWHERE, new.first, time)
         join(self.draft, frame.stream, other.seq, keep.seq, time)
-        new.label, other.estimate = (
-            other.label if other is twin else None,
-            tracking.lying_at(new.position, self.draft.settings, time),
-        )
+        new.label = other.label if other is twin else None
+        other.estimate = tracking.lying_at(new.position, self.draft.settings, time)
         keep.estimate, keep.left, other.became = new, old, keep.seq
         frame.lose(other, quiet=True)
         if keep is not twin:
@@ -145,7 +138,7 @@ class Identities:
         return not seen.present if seen else self._is_gone(entity, estimate)
 
     def _take_back(self, entity: Entity, new: Estimate) -> Entity:
-        """It never moved, so what was seen in the other spot is another instance."""
+        """Takes back a move. What was seen in the other spot becomes an instance of its own."""
         frame, there, old = self.frame, entity.estimate, entity.left
         assert there is not None and old is not None
         if there.label in entity.aliases:
@@ -216,12 +209,3 @@ def _inherit_misses(new: Estimate, old: Estimate) -> None:
     """Carries over the misses of an object that was only hidden, so that it is given up less soon."""
     new.hits, new.lapses = new.hits + old.hits, new.lapses + old.lapses + 1
     new.dropouts += old.dropouts + old.misses
-
-
-def _was_hidden(old: Estimate, new: Estimate, found: tracking.Detection) -> bool:
-    """Whether something that is under way is one that was lost from sight a moment ago, near there."""
-    pause = new.first - old.last
-    if not (new.moving and new.motion and old.misses and 0 < pause <= motion.COASTING):
-        return False
-    x, y, _ = motion.predicted(new.motion, old.last)
-    return separation([x, y], old.position) <= found.reach + WALKING * pause / SECOND

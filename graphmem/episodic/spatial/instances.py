@@ -83,7 +83,7 @@ class Tracker:
             count_unplaced(frame, sightings, here, nearby)
 
     def _follow_the_map(self, nearby: list[Entity]) -> None:
-        """A corridor is found only some metres after it is entered. What was just seen goes with it."""
+        """Moves what was just seen to its new place, since a corridor is found only some metres in."""
         frame = self._frame
         for entity in nearby:
             is_recent = 0 <= frame.step.time - (entity.seen_at or 0) <= JUST_SEEN
@@ -109,7 +109,7 @@ class Tracker:
             )
 
     def _watch(self, seen: Seen) -> None:
-        """A labelled thing that a sensor with a view has placed can be missed too."""
+        """Keeps an estimate of a labelled thing that is seen in a view, so that it can be missed too."""
         if self._frame.look is None or not seen.present:
             return
         entity, time = self.draft.thing(seen.entity), self._frame.step.time
@@ -149,7 +149,7 @@ class Tracker:
         return [self._with_estimate(entity) for entity in entities]
 
     def _with_estimate(self, entity: Entity) -> Entity:
-        """An instance's estimate begins anew where a sighting by name, or forgetting, has put it."""
+        """Restarts an instance's estimate if a sighting by name, or forgetting, has put it elsewhere."""
         if entity.detected and entity.position is not None and not _is_watched(entity):
             entity = self.draft.edit(entity)
             entity.estimate = tracking.lying_at(
@@ -158,7 +158,7 @@ class Tracker:
         return entity
 
     def _lose_movers(self) -> None:
-        """A thing that moves is gone once it leaves the view, or has been out of sight for a moment."""
+        """Reports as gone the moving things that have left the view, or been unseen for a moment."""
         frame, time = self._frame, self._frame.step.time
         for seq, last in list(frame.stream.followed.items()):
             if seq in frame.seen or seq in frame.setting_off or time == last:
@@ -242,7 +242,7 @@ def _was_fleeting(estimate: Estimate, time: int) -> bool:
 
 
 def _is_watched(entity: Entity) -> bool:
-    """Whether its estimate is of where it is believed to be."""
+    """Whether an entity is present, and its estimate agrees with its position."""
     position, estimate = entity.position, entity.estimate
     return (
         position is not None and estimate is not None and separation(position, estimate.position) <= ROUNDING

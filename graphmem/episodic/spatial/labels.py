@@ -6,7 +6,7 @@ from graphmem.episodic.episodes.step_index import history_of
 
 
 def relabel_episodes(draft: Draft, place: Location) -> None:
-    """An episode's record holds the label of its main place."""
+    """Gives the place's new label to the episodes that are named after it."""
     history = history_of(draft)
     for episode in draft.scan(
         sorted(set(map(history.episode, history.place(place.seq).steps.tolist())) - {NOWHERE})

@@ -84,7 +84,7 @@ class Mapper:
 
     @cached_property
     def own_ground(self) -> Ground:
-        """The view is shared, so the first edit copies it."""
+        """A copy of the map for this draft to edit, since the view is shared."""
         self.ground = self.ground.copy()
         return self.ground
 
@@ -95,7 +95,7 @@ class Mapper:
         self.own_ground.put([self.draft.put(waypoint)])
 
     def begin_anew(self, waypoints: list[Waypoint]) -> None:
-        """Puts these in place of all that there are."""
+        """Replaces all waypoints with these."""
         for number in range(len(waypoints), self.ground.points.size):
             self.draft.discard_id(Waypoint, str(number))
         old = waypoints_of(self.draft, range(min(len(waypoints), self.ground.points.size)))
@@ -137,7 +137,7 @@ class Mapper:
             trail.crossed = None if step.place == stream.place else pose
 
     def place_of_observer(self, point: list[float], otherwise: int) -> int:
-        """On the way out of an area, a placed waypoint that is far off may lie behind a wall."""
+        """The area at the point, else the place of a waypoint that is too close to be behind a wall."""
         if (area := self.ground.area_at(point)) != NOWHERE:
             return area
         number = self.ground.nearest(point, LANE, placed=True)
@@ -256,7 +256,7 @@ class Mapper:
         return bool(known.discovered and not (known.stated or known.corridor))
 
     def _split(self, numbers: list[int], corridor: int, time: int) -> set[int]:
-        """A corridor can cut a place into the rooms on either side of it. Returns their places."""
+        """Splits places that a corridor has cut into the rooms on either side. Returns their places."""
         waypoints = {int(w.id): w for w in waypoints_of(self.draft, numbers) if not w.pinned}
         graph, kept = self._graph(list(waypoints)), {corridor}
         graph.remove_edges_from([(a, b) for a, b in graph.edges if waypoints[a].place != waypoints[b].place])
@@ -270,7 +270,7 @@ class Mapper:
         return kept
 
     def centre(self, places: Iterable[int]) -> None:
-        """A place's position is the waypoint nearest to its middle, so that it can be driven to."""
+        """Sets each place's position to the waypoint nearest its middle, so that it can be driven to."""
         for seq in sorted(places):
             if (place := self.draft.thing(seq)) is None or place.polygon is not None:
                 continue

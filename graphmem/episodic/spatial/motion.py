@@ -92,7 +92,7 @@ def has_roamed(estimate: Estimate) -> bool:
 
 
 def seems_to_move(estimate: Estimate) -> bool:
-    """For one of a category that moves: whether it is setting off, or was too briefly seen to be parked."""
+    """Whether something of a category that moves is under way, or too briefly seen to be parked."""
     return estimate.moving or estimate.hits - estimate.lapses < 2 * ESTABLISHED or is_setting_off(estimate)
 
 

@@ -107,7 +107,7 @@ def _results(snapshot: Snapshot, fixes: list[Fix], point: list[float] | None) ->
 
 
 def _located(snapshot: Snapshot, fix: Fix, point: list[float] | None) -> Located:
-    """A thing that moves has gone on since its last detection, for as long as frames have come."""
+    """The result for one entity. A moving thing's position is carried forward to the latest frame."""
     estimate, position, velocity = fix.entity.estimate, fix.position, None
     if estimate and estimate.moving and estimate.motion and estimate.last == fix.time:
         velocity = [round(speed, 3) for speed in estimate.motion.state[2:]]

@@ -151,7 +151,7 @@ def _stay_in(stays: Stays, place: int) -> float:
 
 
 def _misses(snapshot: Snapshot, stays: Stays) -> dict[int, int]:
-    """A look through a place is a look through its parts too."""
+    """By place and its parts, the time of the latest look in vain since the thing was last seen."""
     track = stays.track.taking(slice(stays.track.rows_before(stays.at + 1)))
     track = track.taking(np.lexsort((track.steps, np.minimum(track.untils, stays.at))))
     seen = np.flatnonzero(track.places >= 0)

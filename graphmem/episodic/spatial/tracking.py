@@ -56,7 +56,7 @@ class Detection(NamedTuple):
         return separation(spot, mean) <= max(CROWD, GATE * self.across, GATE / 2 * self.along)
 
     def is_on(self, spot: Sequence[float], mean: Sequence[float]) -> bool:
-        """As `is_at`, but too close for a neighbour."""
+        """As `is_at`, but so close that it can't be a neighbouring object."""
         return separation(spot, mean) <= GATE / 2 * self.across
 
     def error(self, towards: Sequence[float]) -> Matrix:
@@ -76,7 +76,7 @@ def detection(position: list[float], pose: Pose | None, settings: Settings, hint
 def match(
     detections: Sequence[Detection], objects: Sequence[Estimate], allowed: Mask, time: int
 ) -> dict[int, tuple[int, bool]]:
-    """One to one. For each matched detection: its object, and whether only its hint says so.
+    """Matches one to one. Gives each matched detection's object, and whether only its `track` says so.
 
     `allowed` has a row for each detection and a column for each object.
     """
@@ -165,7 +165,7 @@ def lying_at(position: list[float], settings: Settings, time: int) -> Estimate:
 def update(
     estimate: Estimate, found: Detection, time: int, *, vouched: bool, roams: bool, leapt: bool = False
 ) -> None:
-    """Takes in a detection. What moves is where its filter says, and begins a new mean if it parks.
+    """Updates an estimate with a detection: by its Kalman filter while it moves, else as a mean.
 
     It has `leapt` if only its velocity explains the detection, and is `vouched` for if only its `track` does.
     """

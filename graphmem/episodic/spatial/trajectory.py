@@ -69,11 +69,8 @@ def carry(point: Sequence[float], old: Pose, new: Pose) -> list[float]:
     if old == new:
         return list(point)
     cos, sin = math.cos(new.yaw - old.yaw), math.sin(new.yaw - old.yaw)
-    dx, dy, rise = (
-        point[0] - old.x,
-        point[1] - old.y,
-        0.0 if old.z is None or new.z is None else new.z - old.z,
-    )
+    dx, dy = point[0] - old.x, point[1] - old.y
+    rise = 0.0 if old.z is None or new.z is None else new.z - old.z
     plan = [new.x + cos * dx - sin * dy, new.y + sin * dx + cos * dy]
     return [round(number, 6) for number in (*plan, *(z + rise for z in point[2:]))]
 
@@ -90,7 +87,7 @@ def between(a: Pose, b: Pose, share: float) -> Pose:
 
 
 def _rounded(pose: Pose, old: Pose) -> Pose:
-    """It has a height only if the old one had, and is the old one if it hardly differs."""
+    """Rounds a new pose. It keeps a z only if the old one had, and is the old one if it hardly differs."""
     z = old.z if old.z is None or pose.z is None else round(pose.z, 6)
     turn = math.remainder(pose.yaw - old.yaw, math.tau)
     if max(abs(pose.x - old.x), abs(pose.y - old.y), abs(turn), abs((z or 0) - (old.z or 0))) < 1e-5:

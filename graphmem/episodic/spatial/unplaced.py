@@ -22,7 +22,10 @@ MISSES = 8
 def count_unplaced(
     frame: Frame, sightings: list[Sighting], unplaced: list[Entity], placed: list[Entity]
 ) -> None:
-    """`unplaced` are this place's instances without a position, and `placed` those around the observer."""
+    """Sights as many instances as the frame has detections without a position, and loses the missed.
+
+    `unplaced` are this place's instances without a position, and `placed` those around the observer.
+    """
     draft, stream, step = frame.draft, frame.stream, frame.step
     by_category: dict[str, list[Sighting]] = defaultdict(list)
     for sighting in sightings:

@@ -152,7 +152,7 @@ def _redirect_records(draft: Draft, keep: int, other: int) -> None:
 
 
 def move_edges(draft: Draft, old: int, new: int) -> None:
-    """Those that no step explains: stated ones, and those of notes and facts."""
+    """Moves to `new` the edges that no step explains: stated ones, and those of notes and facts."""
     for edge in draft.edges(draft.keys_at(old)):
         source, kind, target, lane = unpack(edge.key)
         source, target = (new if end == old else end for end in (source, target))
@@ -192,7 +192,7 @@ def _take_identity(draft: Draft, keep: Entity, other: Entity) -> None:
 
 
 def take_names(draft: Draft, keep: Thing, other: Thing) -> None:
-    """With its ids and properties. `keep` is being edited."""
+    """Gives `keep`, which is being edited, the names, ids and properties of `other`."""
     guids = [guid for guid in (keep.guid, other.guid) if guid is not None]
     keep.guid = guids[0] if guids else None
     keep.former_guids += [*guids[1:], *other.former_guids]

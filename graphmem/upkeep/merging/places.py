@@ -159,7 +159,7 @@ def _union(keep: Location, other: Location) -> list[list[float]] | None:
 
 
 def drop_unused(draft: Draft, loose: set[int]) -> None:
-    """The changes that no step holds any more, and then the places that nothing names."""
+    """Removes the events that no step holds any more, and then the places that nothing refers to."""
     remove_unused(draft, [seq for seq in loose if isinstance(draft.thing(seq), Event)])
     events = [thing for thing in draft.nodes(sorted(draft.index.things)) if isinstance(thing, Event)]
     named = {side for event in events for side in (event.before, event.after)}

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from graphmem.core.geometry import is_on_map, separation
 from graphmem.core.records import NOWHERE, Candidate, Concept, Entity, Estimate, Look, Seen, Step, Stream
@@ -32,7 +32,7 @@ Life = list[Rest]
 
 
 class Regrouping:
-    """Changes the entities of `told`, and adds absences to it. The steps are all those that have evidence."""
+    """Gives each sighting in `told` to the right instance, and adds absences. `steps` hold all evidence."""
 
     def __init__(self, draft: Draft, steps: Sequence[Step], told: list[Told]) -> None:
         self._draft, self._settings, self._steps, self._told = draft, draft.settings, steps, told
@@ -42,13 +42,12 @@ class Regrouping:
         self._absences: dict[int, list[Told]] = defaultdict(list)
 
     def run(self, believed: dict[int, list[float]]) -> None:
-        """`believed` has the sightings' positions from before any correction, by `id`."""
+        """Regroups. `believed` has the sightings' positions from before any correction, by `id`."""
         spots = without_strays(spots_of(self._tracklets(believed)), self._settings.confirm_sightings)
         spots += spots_of(list(self._promoted(spots)))
         lives = self._lives(self._rests(spots))
         for life, entity in zip(lives, self._entities(lives), strict=True):
-            for rest, following in pairwise([*life, None]):
-                assert rest is not None
+            for rest, following in zip_longest(life, life[1:]):
                 self._settle(rest, following, entity)
             has_moved = len(life) > 1 and life[-2].spot is not life[-1].spot
             self.estimates[entity.seq] = life[-1].estimate, life[-2].estimate if has_moved else None
@@ -76,9 +75,8 @@ class Regrouping:
     def _was_under_way(self, story: list[Told]) -> bool:
         """Whether the instance really moved. If corrected poses explain its motion, that is unmarked."""
         runs: list[list[Told]] = []
-        for earlier, told in pairwise([None, *story]):
-            assert told is not None
-            if told.seen.moved and earlier and told.step.time - earlier.seen.until <= PAUSE:
+        for earlier, told in pairwise(story):
+            if told.seen.moved and told.step.time - earlier.seen.until <= PAUSE:
                 runs += [] if runs and runs[-1][-1] is earlier else [[earlier]]
                 runs[-1].append(told)
         if any(len(run) > 2 and self._way(run) > 2 for run in runs):
@@ -113,14 +111,12 @@ class Regrouping:
                     position, candidate.glimpse.pose if candidate.glimpse else None, self._settings, None
                 )
                 if not len(taken.around(position, found.reach)[0]):
-                    alike = (g for g in groups if g[0][1].category == candidate.category)
-                    if (
-                        group := next(
-                            (g for g in alike if found.is_at(g[0][1].estimate.position, position)), None
-                        )
-                    ) is None:
-                        groups.append(group := [])
-                    group.append((stream, candidate))
+                    for group in (g for g in groups if g[0][1].category == candidate.category):
+                        if found.is_at(group[0][1].estimate.position, position):
+                            group.append((stream, candidate))
+                            break
+                    else:
+                        groups.append([(stream, candidate)])
         for group in groups:
             if len(group) > 1 and sum(c.estimate.hits for _, c in group) >= self._settings.confirm_sightings:
                 yield from self._confirm(group)
@@ -166,8 +162,7 @@ class Regrouping:
                 for other in others
             )
             own = list(rests_of(spot, covering := looks.at(spot), is_crowded, self._settings))
-            for rest, following in pairwise([*own, None]):
-                assert rest is not None
+            for rest, following in zip_longest(own, own[1:]):
                 rest.is_crowded = is_crowded
                 rest.then, vantage = following, rest.tracklets[0].told[0].seen.vantage
                 passed = path.tags[0, path.around(vantage.point, BESIDE)[0]] if vantage else path.tags[0, :0]
@@ -177,7 +172,7 @@ class Regrouping:
         return sorted(rests, key=lambda rest: (rest.estimate.first, rest.estimate.position))
 
     def _keep_old_absence(self, rest: Rest, looks: list[tuple[Look, Step]]) -> None:
-        """The tracker's absence stays if its look still covers the spot, or if looks were not yet stored."""
+        """Keeps the tracker's absence if its look still covers the spot, or if no looks were stored."""
         until = rest.then.estimate.first if rest.then else None
         latest = rest.tracklets[-1]
         for told in self._absences[latest.entity.seq]:
@@ -217,7 +212,7 @@ class Regrouping:
         return lives
 
     def _entities(self, lives: list[Life]) -> list[Entity]:
-        """Each instance goes to the life that has most of its detections. A named one comes first."""
+        """An entity for each life: the one that has most of its detections there, a named one first."""
         shares: dict[int, Counter[int]] = defaultdict(Counter)
         for at, life in enumerate(lives):
             for tracklet in (tracklet for rest in life for tracklet in rest.tracklets):
@@ -247,14 +242,8 @@ class Regrouping:
         if (step := rest.vanished_in) and (
             following is None or step.time < following.tracklets[0].told[0].step.time
         ):
-            old = next(
-                (
-                    t
-                    for t in self._absences[rest.tracklets[-1].entity.seq]
-                    if t.step is step and t.seen.entity == NOWHERE
-                ),
-                None,
-            )
+            absences = self._absences[rest.tracklets[-1].entity.seq]
+            old = next((t for t in absences if t.step is step and t.seen.entity == NOWHERE), None)
             if old is None:
                 step.sightings.append(seen := Seen(entity.seq, step.time, present=False, mapped=True))
                 self._told.append(old := Told(step, seen, entity.seq, 0))
@@ -262,7 +251,7 @@ class Regrouping:
 
 
 def _still_moved(old: Rest, new: Rest) -> bool:
-    """A move that the tracker claimed stands if neither a correction nor a late run has touched it."""
+    """Whether the tracker claimed this move, and neither a correction nor a late run has touched it."""
     left, came = old.tracklets[-1], new.tracklets[0]
     is_its_move = (left.entity.seq, left.moves + 1) == (came.entity.seq, came.moves)
     change = separation(old.spot.position, new.spot.position) - separation(left.believed, came.believed)
@@ -271,7 +260,10 @@ def _still_moved(old: Rest, new: Rest) -> bool:
 
 
 def _may_have_moved(old: Rest, new: Rest, is_sole: bool) -> bool:
-    """One that is seen in its old spot again has moved only if the new spot was well seen, and then left."""
+    """Whether the new rest can be of the old one's object.
+
+    If that is seen in its old spot again, the new spot must have been well seen, and then seen empty.
+    """
     if old.spot.categories.isdisjoint(new.spot.categories) or not claims.is_move(
         old.estimate, new.estimate, is_sole=is_sole
     ):

@@ -56,7 +56,10 @@ class _Walk:
 
 @dataclass
 class Relocation:
-    """`areas` have new polygons, `successors` take over their keys, or `corrected` steps have new poses."""
+    """Gives past steps their new places.
+
+    The cause is that `areas` have new polygons, `successors` replace places, or `corrected` steps have moved.
+    """
 
     mapper: Mapper
     areas: Set[int] = frozenset()
@@ -70,7 +73,7 @@ class Relocation:
         self._latest: dict[int, tuple[Seen, Seen]] = {}
 
     def run(self) -> set[int]:
-        """Returns the things that the changed steps held."""
+        """Relocates and rewrites all steps concerned. Returns the things that the changed ones held."""
         found = [self._history.place(seq).steps for seq in self.successors]
         for event in self._draft.index.things.values():
             if isinstance(event, Event) and event.before in self.successors:
@@ -101,7 +104,7 @@ class Relocation:
         return touched
 
     def _place(self, old: int, point: list[float], step: Step) -> int:
-        """Only what was corrected, or is in one of the areas, or was, changes its place."""
+        """The new place of a point. It changes only if its step was corrected, or its area has changed."""
         ground = self.mapper.ground
         if step.number in self.corrected:
             # Far from any path, a thing is where the observer is.
@@ -112,7 +115,7 @@ class Relocation:
         return old
 
     def relocate(self, was: Step, step: Step) -> Step:
-        """Edits `step`, which is a copy of `was`."""
+        """Gives `step`, which is a copy of `was`, its new places, visit and events."""
         walk = self._walks.setdefault(was.stream, _Walk())
         if step.pose is not None and not was.told:
             step.place = self._place(was.place, step.pose.point, step)

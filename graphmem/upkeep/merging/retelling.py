@@ -55,7 +55,7 @@ def sightings_in(steps: Iterable[Step], entities: Callable[[int], bool]) -> list
 
 
 def retell(draft: Draft, told: list[Told]) -> None:
-    """Edits the steps. `told` has all sightings of some entities, each with its new entity, or NOWHERE."""
+    """Edits the steps so that each sighting in `told` is of its new entity, or is gone if that is NOWHERE."""
     stories: dict[int, list[Told]] = defaultdict(list)
     for each in sorted(told, key=lambda each: (each.order, not each.seen.present)):
         stories[each.seen.entity].append(each)
@@ -66,9 +66,8 @@ def retell(draft: Draft, told: list[Told]) -> None:
         _notice(draft, draft.thing(seq), [each for each in story if each.seen.entity == seq], noticed)
     for step in {each.step.number: each.step for each in told}.values():
         step.sightings = [seen for seen in step.sightings if seen.entity != NOWHERE]
-        events = [seq for seq in step.noticed if draft.thing(seq).subject not in affected] + noticed[
-            step.number
-        ]
+        events = [seq for seq in step.noticed if draft.thing(seq).subject not in affected]
+        events += noticed[step.number]
         if sorted(events) != sorted(step.noticed):
             step.noticed = events
     for each in told:
@@ -77,7 +76,7 @@ def retell(draft: Draft, told: list[Told]) -> None:
 
 
 def _mark_moves(story: list[Told], tolerance: float) -> None:
-    """It has moved where two runs meet in different spots. An absence counts only within its own run."""
+    """Marks a move where two runs meet in different spots, and drops absences outside their own run."""
     last: Told | None = None
     for each in story:
         seen = each.seen

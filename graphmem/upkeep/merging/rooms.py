@@ -23,7 +23,7 @@ _DOOR = {"door": True}
 
 
 def define_rooms(space: Space, request: DefineRooms) -> list[MappedPlace]:
-    """A newer plan of the same ground replaces the older. Rooms that are still there keep their names."""
+    """Makes areas of a plan's rooms. They replace those of an older plan, and keep their names."""
     shapes = [polygon_of(corners) for corners in request.rooms]
     heights = (request.z[0], request.z[1]) if request.z else None
     with space.writing() as draft:
@@ -41,10 +41,8 @@ def define_rooms(space: Space, request: DefineRooms) -> list[MappedPlace]:
         changes: list[tuple[Location, list[list[float]] | None]] = [(area, None) for area in outdated]
         for room, corners in zip(rooms, request.rooms, strict=True):
             # An area that the caller drew stays as it was drawn.
-            if (room.from_plan or room.polygon is None) and (room.polygon, room.heights) != (
-                corners,
-                heights,
-            ):
+            is_drawn = room.polygon is not None and not room.from_plan
+            if not is_drawn and (room.polygon, room.heights) != (corners, heights):
                 changes.append((room, corners))
         loose = give_areas(mapper, changes, heights)
         drawn = [area for area in areas if not area.from_plan]

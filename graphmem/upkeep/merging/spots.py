@@ -5,9 +5,9 @@ It does for the whole past, in order of time, what the tracker does frame by fra
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import zip_longest
 
 from graphmem.core.geometry import separation
 from graphmem.core.records import Entity, Estimate, Look, Step
@@ -43,6 +43,8 @@ class Tracklet:
 
 @dataclass(eq=False)
 class Spot:
+    """A position at which tracklets lie, of one object or of several in turn."""
+
     position: list[float]
     categories: set[str]
     tracklets: list[Tracklet] = field(default_factory=list)
@@ -67,7 +69,7 @@ class Rest:
 def tracklets_of(
     entity: Entity, story: list[Told], believed: dict[int, list[float]], settings: Settings
 ) -> list[Tracklet]:
-    """`story` has its sightings with a position, and `believed` their old positions by `id`."""
+    """Cuts an entity's positioned sightings into tracklets. `believed` has their old positions by `id`."""
     tracklets, moves = list[Tracklet](), 0
     for told in story:
         seen, last = told.seen, tracklets[-1] if tracklets else None
@@ -92,11 +94,8 @@ def tracklets_of(
         ):
             mean = _mean([(last.found.position, last.weight), (position, weight)])
             last.found = min(last.found, found, key=lambda each: each.along)._replace(position=mean)
-            last.last, last.hits, last.weight = (
-                max(last.last, seen.until),
-                last.hits + hits,
-                last.weight + weight,
-            )
+            last.last = max(last.last, seen.until)
+            last.hits, last.weight = last.hits + hits, last.weight + weight
             last.told.append(told)
         else:
             was = believed.get(id(seen)) or position
@@ -105,6 +104,7 @@ def tracklets_of(
 
 
 def spots_of(tracklets: Iterable[Tracklet]) -> list[Spot]:
+    """Clusters the tracklets by position, in order of time."""
     spots, points, by_entity = list[Spot](), Points(0), defaultdict[int, list[Tracklet]](list)
     tracklets = sorted(tracklets, key=lambda each: (each.first, each.found.position))
     for tracklet in tracklets:
@@ -112,13 +112,11 @@ def spots_of(tracklets: Iterable[Tracklet]) -> list[Spot]:
     for tracklet in tracklets:
         found = tracklet.found
         rows, distances = points.around(found.position, found.reach)
-        # It stays with the instance that the tracker gave it to, if it still can.
+        # Of the spots that it lies at, it prefers that of the instance which the tracker gave it to.
         options = [
-            (not is_at, not is_own, distance, row)
+            (not found.is_at(spots[row].position, found.position), not is_own, distance, row)
             for row, distance in zip(rows.tolist(), distances.tolist(), strict=True)
-            for is_own in [_holds(spots[row], tracklet)]
-            for is_at in [found.is_at(spots[row].position, found.position)]
-            if is_own or _may_join(spots[row], tracklet, by_entity)
+            if (is_own := _holds(spots[row], tracklet)) or _may_join(spots[row], tracklet, by_entity)
         ]
         if (row := min(options)[-1] if options else len(spots)) == len(spots):
             spots.append(Spot(found.position, set()))
@@ -160,10 +158,8 @@ def _may_join(spot: Spot, tracklet: Tracklet, by_entity: dict[int, list[Tracklet
     if len(spot.position) != len(found.position):
         return False
     if spot.categories.isdisjoint(map(fold_name, claims.categories_of(tracklet.entity))):
-        names, pause = (
-            (latest.entity.category or "", tracklet.entity.category or ""),
-            tracklet.first - latest.last,
-        )
+        names = latest.entity.category or "", tracklet.entity.category or ""
+        pause = tracklet.first - latest.last
         return pause > 0 and found.is_on(spot.position, found.position) and claims.is_renaming(*names, pause)
     if not found.is_at(spot.position, found.position):
         return False
@@ -177,7 +173,7 @@ def _may_join(spot: Spot, tracklet: Tracklet, by_entity: dict[int, list[Tracklet
 
 
 def _are_two(one: Tracklet, other: Tracklet) -> bool:
-    """What was seen side by side, or to move, stays apart unless the correction has brought it together."""
+    """Whether two were seen side by side, or as a move, and no correction has brought them together."""
     apart = separation(one.believed, other.believed)
     if one.entity.seq == other.entity.seq:
         is_told_apart = one.moves != other.moves and apart > tracking.CROWD
@@ -186,7 +182,7 @@ def _are_two(one: Tracklet, other: Tracklet) -> bool:
     return is_told_apart and 2 * separation(one.found.position, other.found.position) >= apart
 
 
-def _mean(weighed: list[tuple[list[float], float]] | list[tuple[list[float], int]]) -> list[float]:
+def _mean(weighed: Sequence[tuple[list[float], float]]) -> list[float]:
     total = sum(weight for _, weight in weighed)
     return [
         sum(point[axis] * weight for point, weight in weighed) / total for axis in range(len(weighed[0][0]))
@@ -235,8 +231,7 @@ def rests_of(
     """Cuts the spot's sightings wherever it was missed more often than its rate of detection explains."""
     rest, counts = None, tracking.lying_at(spot.position, settings, 0)
     counts.hits, at = 0, 0
-    for tracklet, following in pairwise([*spot.tracklets, None]):
-        assert tracklet is not None
+    for tracklet, following in zip_longest(spot.tracklets, spot.tracklets[1:]):
         if rest is None:
             rest = Rest(spot, [], tracking.lying_at(spot.position, settings, tracklet.first))
         rest.tracklets.append(tracklet)

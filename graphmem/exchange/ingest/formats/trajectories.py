@@ -24,7 +24,7 @@ def is_trajectory(source: Source) -> bool:
 
 
 def trajectory_entries(source: Source, start: datetime | None) -> Iterator[Entry | BadRow]:
-    """Times that count from zero need a `start`. A robot that never leaves the plane has no z."""
+    """An observation for each pose, with a z only if any has one. Times from zero need a `start`."""
     has_height = any(numbers and numbers[3] for _, numbers in _rows(source))
     for line, numbers in _rows(source):
         if numbers is None:
@@ -76,7 +76,7 @@ def _rows(source: Source) -> Iterator[tuple[int, list[float] | None]]:
 
 
 def _heading(x: float, y: float, z: float, w: float) -> float:
-    """A robot faces along its x axis. A camera, whose y axis points down, faces along its z axis."""
+    """The yaw of a quaternion: that of a robot's x axis, or of a camera's z axis if y points down."""
     if 2 * (y * z + w * x) < -0.5:
         return round(math.atan2(y * z - w * x, x * z + w * y), 6)
     return round(math.atan2(2 * (x * y + w * z), w * w + x * x - y * y - z * z), 6)

@@ -106,10 +106,8 @@ class Bag:
                 f"poses come from {robot.topics['pose'][0]}; "
                 f"to use another, add --map pose={robot.other_poses[0]}"
             )
-        detectors, unviewed = (
-            robot.topics.get("entities", []),
-            "without --view RANGE,FOV, no object is ever found to be gone",
-        )
+        detectors = robot.topics.get("entities", [])
+        unviewed = "without --view RANGE,FOV, no object is ever found to be gone"
         if self._options.view and len(detectors) > 1:
             raise LookupError(
                 f"--view describes one detector; choose it, as with --map entities={detectors[0]}"
@@ -119,7 +117,7 @@ class Bag:
 
 
 def _messages(reader: AnyReader, connections: list[Connection]) -> Iterator[tuple[Connection, Any, int]]:
-    """Each with when it was recorded, in microseconds. Of a path, which repeats itself, only the last."""
+    """The messages, with when they were recorded in microseconds. Of a SLAM path, only the last."""
     paths: dict[str, tuple[Connection, int, bytes]] = {}
     for connection, received, data in reader.messages(connections):
         if connection.msgtype == messages.PATH:

@@ -19,7 +19,7 @@ def own_stamp(header: Any) -> int:
 
 
 class BagClock:
-    """`began` is when the first message was recorded, by the recorder's clock. Times are in microseconds."""
+    """Turns stamps into real times, in microseconds. `began` is when the first message was recorded."""
 
     def __init__(
         self, path: Path, began: int, stamps: Iterable[tuple[int, int]], start: datetime | None, zone: tzinfo
@@ -44,13 +44,13 @@ class BagClock:
         )
 
     def time(self, header: Any, received: int) -> int:
-        """A message without a stamp has the time of its recording."""
+        """The real time of a message. One without a stamp has the time of its recording."""
         stamp = own_stamp(header)
         return stamp if stamp >= REAL else (stamp + self._lag if stamp else received) + self._shift
 
 
 def _date_in(path: Path, zone: tzinfo) -> int | None:
-    """Both of ROS's recorders name a bag after the local time."""
+    """The local time in a bag's name, where both of ROS's recorders put it."""
     try:
         found = _DATE_IN_NAME.search("/".join(path.absolute().parts[-2:]))
         return found and to_micros(datetime.fromisoformat("{}-{}-{}T{}:{}:{}".format(*found.groups())), zone)

@@ -43,7 +43,7 @@ def known_types() -> Typestore:
 
 
 def detections_in(message: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each one's frame, and its likeliest class as a sighting. One without a class says nothing."""
+    """Each detection's frame, and its likeliest class as a sighting. One without a class is skipped."""
     for detection in message.detections:
         guesses = [(getattr(result, "hypothesis", result), result) for result in detection.results]
         if not guesses:

@@ -24,7 +24,7 @@ Look = list[tuple[str, dict[str, Any]]] | None
 
 
 class Recording:
-    """`name` is the robot's, which becomes its stream's."""
+    """Gathers one robot's messages. Its `name` becomes that of its stream."""
 
     def __init__(self, name: str, options: Options, clock: BagClock) -> None:
         self._name, self._options, self._clock = name, options, clock
@@ -58,7 +58,7 @@ class Recording:
             self._child = getattr(message, "child_frame_id", BODIES[0]).lstrip("/")
 
     def entries(self) -> Iterator[Entry | BadRow]:
-        """A row's line is its number in order of time."""
+        """The observations in order of time. A row's line is its number in that order."""
         body, target = self._body(), self._options.frame
         stamps = set(self._poses.times) or (self._frames.stamps_of(body) if body else set())
         rows = [*self._looks, *((time, None) for time in stamps - {time for time, _ in self._looks})]
@@ -161,7 +161,7 @@ def _by_time(samples: Samples) -> dict[int, Pose]:
 
 
 def _poses(motion: Motion) -> list[Pose | None]:
-    """A robot that never leaves the plane has no z."""
+    """The pose at each time, or None if it isn't known. A robot that never leaves the plane has no z."""
     ahead = motion.rotation.apply([1, 0, 0])
     table = np.column_stack([motion.shift, np.arctan2(ahead[:, 1], ahead[:, 0])]).round(6)
     is_flat = not table[:, 2].any()

@@ -12,7 +12,7 @@ _MAPPABLE = {"pose": messages.POSES, "entities": messages.DETECTIONS}
 
 
 class Robot(NamedTuple):
-    """`name` is its namespace in a bag of several robots, and else empty. `topics` go by what they give."""
+    """One robot's `topics`, by what they give. `name` is its namespace if the bag has several robots."""
 
     name: str
     topics: dict[str, list[str]]
@@ -20,7 +20,7 @@ class Robot(NamedTuple):
 
 
 def robots_in(types: Mapping[str, str], mapping: Mapping[str, list[str]]) -> list[Robot]:
-    """`types` has each topic's type, and `mapping` the topics that the caller chose."""
+    """Finds the robots in a bag. `types` has each topic's type, and `mapping` the caller's choices."""
     listed = ", ".join(f"{topic} ({kind})" for topic, kind in sorted(types.items()))
     for field, topics in mapping.items():
         if wrong := [topic for topic in topics if types.get(topic) not in _MAPPABLE.get(field, ())]:
@@ -51,7 +51,7 @@ def robots_in(types: Mapping[str, str], mapping: Mapping[str, list[str]]) -> lis
 
 
 def _namespaces(types: Mapping[str, str]) -> list[str]:
-    """Those with their own tf, or else with their own poses and detections. One robot alone needs no name."""
+    """The robots' namespaces, if there are several: those with tf, else those with poses and detections."""
 
     def having(kinds: tuple[str, ...]) -> set[str]:
         return {

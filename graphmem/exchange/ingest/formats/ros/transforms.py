@@ -47,7 +47,7 @@ class Samples:
         return not np.array(self._numbers).reshape(-1, 7)[:, 3:].any()
 
     def at(self, times: Ints) -> Motion:
-        """Interpolated. A pose that isn't finite, or has no rotation, is left out."""
+        """Interpolates the poses. One that isn't finite, or has no rotation, is left out."""
         rows = np.array(self._numbers).reshape(-1, 7)
         sound = np.isfinite(rows).all(axis=1) & rows[:, 3:].any(axis=1)
         stamps, firsts = np.unique(np.array(self.times)[sound], return_index=True)
@@ -76,7 +76,7 @@ class Link(NamedTuple):
 
 
 class Frames:
-    """A frame may change its parent, as an object does that is picked up."""
+    """The tree of frames over time. A frame may change its parent, as an object does that is picked up."""
 
     def __init__(self) -> None:
         self._links: dict[str, list[Link]] = {}
@@ -120,11 +120,8 @@ class Frames:
             if motion := self._in_era(source, target, times[rows]):
                 if rows.all():
                     return motion
-                turns[rows], shift[rows], known[rows], is_joined = (
-                    motion.rotation.as_quat(),
-                    *motion[1:],
-                    True,
-                )
+                turns[rows], shift[rows], known[rows] = motion.rotation.as_quat(), *motion[1:]
+                is_joined = True
         if not is_joined:
             raise LookupError(
                 f"the transform from the frame {source!r} to {target!r} is missing. Record /tf and "
@@ -156,7 +153,7 @@ class Frames:
         return chain
 
     def _in_era(self, source: str, target: str, times: Ints) -> Motion | None:
-        """For times among which no frame changes its parent."""
+        """As `between`, for times among which no frame changes its parent. None if nothing joins the two."""
         time = times.item(0)
         up, down = self._ancestry(source, time), self._ancestry(target, time)
         if (common := next((frame for frame in up if frame in down), None)) is None:
