@@ -127,7 +127,9 @@ def _take_over(mapper: Mapper, keep: Location, other: Location) -> None:
     mapper.own_ground.put([other])
     pin(mapper, {keep.seq, other.seq}, keep.seq)
     if polygon is not None:
+        are_rooms = keep.from_plan and other.from_plan
         _give_area(mapper, keep, polygon, heights, keeps_path=True)
+        keep.from_plan = are_rooms
     mapper.centre([keep.seq])
     loose = Relocation(mapper, successors={other.seq: keep.seq}).run()
     for event in draft.index.things.values():

@@ -1,5 +1,6 @@
 """Makes places of a floor plan's rooms, and LEADS_TO edges of its doors."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,19 +31,19 @@ def define_rooms(space: Space, request: DefineRooms) -> list[MappedPlace]:
         mapper = Mapper(draft)
         areas = [a for a in map(draft.thing, mapper.ground.areas) if _is_level(a.heights, heights)]
         rooms = _rooms(mapper, shapes, areas, heights)
-        covered, seqs = shapely.union_all(shapes), {room.seq for room in rooms}
+        covered, uses = shapely.union_all(shapes), Counter(room.seq for room in rooms)
         outdated = [
             area
             for area in areas
             if area.from_plan
-            and area.seq not in seqs
+            and area.seq not in uses
             and covered.intersection(old := shapely.Polygon(area.polygon)).area > SAME_AREA * old.area
         ]
         changes: list[tuple[Location, list[list[float]] | None]] = [(area, None) for area in outdated]
         for room, corners in zip(rooms, request.rooms, strict=True):
-            # An area that the caller drew stays as it was drawn.
+            # An area that the caller drew, or merged from several rooms, stays as it is.
             is_drawn = room.polygon is not None and not room.from_plan
-            if not is_drawn and (room.polygon, room.heights) != (corners, heights):
+            if not is_drawn and uses[room.seq] == 1 and (room.polygon, room.heights) != (corners, heights):
                 changes.append((room, corners))
         loose = give_areas(mapper, changes, heights)
         drawn = [area for area in areas if not area.from_plan]
@@ -55,9 +56,9 @@ def define_rooms(space: Space, request: DefineRooms) -> list[MappedPlace]:
         doors = {(rooms[a].seq, rooms[b].seq) for pair in request.doors for a, b in (pair, pair[::-1])}
         if changes:
             loose |= Relocation(mapper, areas={place.seq for place, _ in changes}).run()
-        _set_doors(draft, [*rooms, *outdated], doors)
+        _set_doors(draft, [*rooms, *outdated], {(a, b) for a, b in doors if a != b})
         drop_unused(draft, loose | {area.seq for area in outdated})
-        return [place_result(draft.thing(room.seq)) for room in rooms]
+        return [place_result(draft.thing(seq)) for seq in uses]
 
 
 def _is_level(one: tuple[float, float] | None, other: tuple[float, float] | None) -> bool:
@@ -67,11 +68,15 @@ def _is_level(one: tuple[float, float] | None, other: tuple[float, float] | None
 def _rooms(
     mapper: Mapper, shapes: list[shapely.Polygon], areas: list[Location], heights: tuple[float, float] | None
 ) -> list[Location]:
-    """For each shape: the area that it is, else a place that the caller named on its path, else a new one."""
-    draft, ground, rooms = mapper.draft, mapper.ground, dict[int, Location]()
+    """For each shape: the area that it is or is merged in, else a named place on its path, else a new one."""
+    draft, ground, rooms = mapper.draft, mapper.ground, list[Location]()
     known = np.array([shapely.Polygon(area.polygon) for area in areas], object)
+    merged = np.array([area.from_plan and bool(area.former_node_ids) for area in areas], np.bool_)
     for shape in shapes:
         shared = shapely.area(shapely.intersection(known, shape))
+        if len(within := np.flatnonzero(merged & (shared > SAME_AREA * shape.area))):
+            rooms.append(areas[within.item(0)])
+            continue
         overlaps = shared / (shapely.area(known) + shape.area - shared)
         found = [areas[at] for at in np.flatnonzero(overlaps > SAME_AREA).tolist()]
         seqs, counts = np.unique(ground.places[ground.waypoints_in(shape, heights)], return_counts=True)
@@ -79,9 +84,9 @@ def _rooms(
             if seq != NOWHERE and count > SAME_AREA * (ground.places == seq).sum():
                 place = draft.thing(seq)
                 found += [place] if place.polygon is None and (place.stated or not place.discovered) else []
-        room = next((place for place in found if place.seq not in rooms), None) or _new_room(draft)
-        rooms[room.seq] = room
-    return list(rooms.values())
+        taken = {room.seq for room in rooms}
+        rooms.append(next((place for place in found if place.seq not in taken), None) or _new_room(draft))
+    return rooms
 
 
 def _new_room(draft: Draft) -> Location:

@@ -85,3 +85,14 @@ def test_a_bad_map_is_refused_with_its_cause(local, tmp_path, old, new, cause):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(graphmem.InvalidInput, match=cause):
         local.places.from_map(path)
+
+
+def test_rooms_that_were_merged_stay_one_when_the_map_is_read_again(local, tmp_path):
+    local.places.from_map(draw(tmp_path))
+    corridor, first, second, third = labels(local)
+    local.places.merge(first, second)
+    assert len(local.places.from_map(draw(tmp_path))) == 3
+    assert (labels(local), local.check().problems) == ([corridor, first, first, third], [])
+    assert leads_to(local) == {
+        pair for room in (first, third) for pair in ((corridor, room), (room, corridor))
+    }
