@@ -56,7 +56,7 @@ class Association:
         return [self.found[at] for at in self._left]
 
     def match_instances(self, nearby: list[Entity]) -> None:
-        """Matches the present instances, and those that were being followed a moment ago."""
+        """Matches the instances that were present at the frame's time, or were followed a moment before."""
         size = len(self.found[0].position) if self.found else 0
         known = [
             (entity, estimate)
@@ -64,7 +64,7 @@ class Association:
             if entity.detected
             and (estimate := entity.estimate)
             and len(estimate.position) == size
-            and (entity.position is not None or self.frame.follows(entity))
+            and (entity.position or self.frame.follows(entity) or (entity.positioned_at or 0) > self.time)
         ]
         estimates, allowed = [e for _, e in known], self._allowed([categories_of(e) for e, _ in known])
         self._register(estimates, allowed[self._left])

@@ -15,7 +15,7 @@ from graphmem.episodic.spatial import motion, revisions, tracking, views
 from graphmem.episodic.spatial.association import Association
 from graphmem.episodic.spatial.frame import Frame
 from graphmem.episodic.spatial.identities import Identities
-from graphmem.episodic.spatial.positions import INSTANCE, RETIRED, UNPLACED, VANISHED, Positions
+from graphmem.episodic.spatial.positions import INSTANCE, UNPLACED, VANISHED, Positions
 from graphmem.episodic.spatial.registration import MOST_SHIFT
 from graphmem.episodic.spatial.unplaced import count_unplaced
 
@@ -64,12 +64,16 @@ class Tracker:
         step.looks = None if frame.look is None else [frame.look]
         step.sightings, self._stale = list(frame.seen.values()), set(frame.seen)
 
+    @property
+    def _is_late(self) -> bool:
+        return self._newest is not None and self._frame.step.time < self._newest - revisions.LATE
+
     def _note_time(self) -> None:
         """Notes the frame's time. A late frame may change what later ones meant, so all is regrouped."""
         stream, time = self._frame.stream, self._frame.step.time
         self._newest = time if self._newest is None else max(self._newest, time)
         if LATE_FRAMES in self.draft.header.counters or (
-            time < self._newest - revisions.LATE and (self.positions.statuses >= INSTANCE).any()
+            self._is_late and (self.positions.statuses >= INSTANCE).any()
         ):
             self.draft.next_number(LATE_FRAMES)
         stream.looked_at = time if stream.looked_at is None else max(stream.looked_at, time)
@@ -140,7 +144,9 @@ class Tracker:
             rows = index.points.in_box(
                 (xs - radii).min(), (xs + radii).max(), (ys - radii).min(), (ys + radii).max()
             )
-            rows = rows[(index.statuses[rows] != RETIRED) & (index.statuses[rows] != VANISHED)]
+            # A late frame may show what has vanished since.
+            last = VANISHED if self._is_late else INSTANCE
+            rows = rows[index.statuses[rows] <= last]
             plan = index.points.xyz[:2, rows, None]
             seqs.update(
                 index.seqs[rows[(np.hypot(plan[0] - xs, plan[1] - ys) <= radii).any(axis=1)]].tolist()

@@ -149,6 +149,13 @@ def test_the_order_of_runs_makes_no_difference():
     assert stories == [stories[0]] * 6
 
 
+def test_late_frames_count_for_what_has_vanished_since(local):
+    local.observe_many(looks(DAY) + looks(0, chair(2, 0)))
+    local.observe_many(looks(100, chair(2, 0), count=2))
+    assert story(local.changes()) == [("chair 1", "appeared"), ("chair 1", "vanished")]
+    assert local.where("chair").last.last_seen.timestamp() == START + 101
+
+
 def test_a_patrol_that_is_loaded_late_tells_the_same_story(open_space):
     frames, in_order, backwards = two_patrols(), open_space(), open_space()
     in_order.observe_many(frames)
