@@ -124,7 +124,7 @@ def stored_readings(past: Past, entity: Entity, since: int, until: int) -> Store
 
 def _inferred(past: Past, entity: Entity, track: Sightings, counts: Ints) -> StateClass | None:
     quantity = quantity_of(entity)
-    if quantity is not None and not quantity.adds_up:
+    if quantity is not None and (not quantity.adds_up or "/kWh" in (entity.unit or "")):
         return "measurement"
     if not len(track):
         return None

@@ -110,6 +110,7 @@ def test_what_is_counted_is_what_was_asked_for(cared):
     cases = [
         ("How much coffee did I drink yesterday? | How many cups of coffee did I have today?", 1),
         ("How many mornings did he walk?", 4),
+        ("Did he have two coffees yesterday? | Did he have more than 4 walks last week?", False),
         ("How many nights did he walk?", None),
         ("What did he do after his last walk?", ["lunch"]),
         ("Did he have lunch more on weekdays than on weekends?", False),
@@ -124,7 +125,7 @@ def test_people_are_told_from_whoever_is_observed(cared):
         ("Who is his doctor?", "Dr Patel"),
         ("How long did Helen stay?", timedelta(minutes=90)),
         ("Was Helen here on Friday? | Did I see the cake?", True),
-        ("When did Arthur last have pills? | Is Helen in the lounge?", None),
+        ("When did Arthur last have pills? | Is Helen in the lounge? | What were the last pills?", None),
     ]
     check(cared, cases, EVENING)
 
@@ -137,6 +138,34 @@ def test_an_outcome_is_asked_of_now_and_what_stayed_so_of_all_the_time(home):
         ("Did the back door stay locked yesterday? | Was it above 16 in the hall all day yesterday?", True),
     ]
     check(home, cases, NOW)
+
+
+def test_in_a_home_of_one_that_person_is_who_asks():
+    with graphmem.open(":memory:") as mem:
+        for clock, zone, watts in (("08:00", "not_home", 2), ("17:30", "home", 90), ("18:30", "home", 80)):
+            alex = {"guid": "person.alex", "label": "Alex", "state": zone}
+            fridge = {"label": "Fridge power", "category": "power", "state": watts, "unit": "W"}
+            mem.observe(time=at(MONDAY, clock), entities=[alex, fridge])
+        cases = [
+            ("Am I home? | Was I home by 6pm?", True),
+            ("Was I home by 5pm today? | Did I stay home today?", False),
+            ("When did I get home?", at(MONDAY, "17:30")),
+            ("How much power is the fridge using?", 80.0),
+            ("Was I out until 7pm?", None),
+        ]
+        check(mem, cases, at(MONDAY, "19:00"))
+
+
+def test_a_fact_answers_only_what_it_states():
+    with graphmem.open(":memory:") as mem:
+        mem.facts.add_many(
+            [("user", "likes", "tea"), ("Ben", "married_to", "Eva"), ("Ben", "speaks", "French")]
+        )
+        cases = [
+            ("Do I like tea?", True),
+            ("Do you like tea? | What does Ben's wife do? | Did Ben speak?", None),
+        ]
+        check(mem, cases, None)
 
 
 def test_what_is_no_question_of_its_kind_is_declined(home):

@@ -10,12 +10,12 @@ from graphmem.core.times import EARLIEST, HOUR, LATEST, SECOND
 from graphmem.episodic.episodes.history_pages import PLACE
 from graphmem.episodic.history.calendar import WEEKDAYS, calendar_of
 from graphmem.episodic.history.grouping import summed_up
-from graphmem.episodic.history.kinds import kind_of, of_kind
+from graphmem.episodic.history.kinds import of_kind
 from graphmem.episodic.history.name_resolution import places_named
 from graphmem.episodic.history.plan import Anchor, Match, Test, When, matching, windows_of
 from graphmem.episodic.history.readings import readings_of
 from graphmem.episodic.history.selecting import Select, is_person, selected
-from graphmem.episodic.history.span_table import FINISH, Spans
+from graphmem.episodic.history.span_table import FINISH, SOURCE, Spans
 from graphmem.episodic.history.windows import Windows
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.executor import wording
@@ -72,6 +72,10 @@ def found_by(
     record = scene.record if (spans[FINISH] == LATEST).any() else scene.running
     is_own = any(source.known is not None for source in spans.sources)
     known = spans.known(scene).intersection(record) if is_own else record
+    whose = {spans.sources[number].entity for number in np.unique(spans[SOURCE]).tolist()} - {NOWHERE}
+    if query.state and not (query.entities or query.options or query.want in KEYS) and len(whose) == 1:
+        # It is told of by its name, and not as "something".
+        options = [options[0].model_copy(update={"entities": [scene.snapshot.thing(*whose).id]})]
     return Found(options, spans, asked, asked if options[0].at or matches[0].anchor else known)
 
 
@@ -204,7 +208,7 @@ def _select(scene: Scene, filters: Filters, by: str | None, want: str) -> Select
         entities = _people(scene, filters, entities or scene.entities())
     elif want == "entity" and filters.events and not entities:
         # What was bought is not who came along.
-        entities = [each for each in scene.entities() if kind_of(each).key != "person"]
+        entities = [each for each in scene.entities() if not is_person(scene, each)]
     has_subject = filters.events or (filters.state, filters.above, filters.below) != (None,) * 3
     is_bare = (
         of is None and not has_subject and by not in ("event", "state") and bool(entities or by == "entity")

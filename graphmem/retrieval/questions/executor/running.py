@@ -61,7 +61,9 @@ def run(scene: Scene, query: Query) -> Answer:
         result = replace(
             result,
             value=count,
-            text=result.text if query.want in (*KEYS, "notes") else f"{result.text} ({count:,} in all)",
+            text=result.text
+            if query.want in (*KEYS, "notes") or not count
+            else f"{result.text} ({count:,} in all)",
         )
     if isinstance(result.value, list) and len(result.value) > MAX_LISTED:
         raise Declined(f"The answer has more than {MAX_LISTED:,} items; ask about a shorter period")

@@ -34,6 +34,13 @@ def check(draft: Draft) -> None:
         and not (draft.has("events", "state") or slots.said("noun") or slots.said("self"))
     ):
         raise Declined("What is to be counted couldn't be told")
+    is_of_amount = draft.head.ask == "much" and slots.said("light", "spend") and not slots.said("noun")
+    if (
+        want == "duration"
+        and is_of_amount
+        and all(phrase.prep for phrase in slots.phrases if phrase.slot == "name")
+    ):
+        raise Declined("How much of what is asked for couldn't be told")
     is_of_object = want == "entity" and not (draft.head.group or slots.said("verb", "use", "see"))
     if is_of_object and subject.events and all(map(_has_its_object, subject.events)):
         raise Declined("The record says what was around then, and no more")

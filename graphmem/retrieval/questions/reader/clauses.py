@@ -84,9 +84,11 @@ def alternatives_of(scene: Scene, slots: Slots) -> Alternatives | None:
         period = slots.after(right, "tense", "self")
         if period and period.slot == "period" != right.slot and len(earlier := slots.find("period")) == 2:
             parts = [[*parts[0], earlier[0]], [right, period]]
-    while (first := parts[0][0]).pause and (
-        before := slots.phrases[slots.phrases.index(first) - 1]
-    ).slot == first.slot:
+    while (
+        (first := parts[0][0]).pause
+        and (before := slots.phrases[slots.phrases.index(first) - 1]).slot == first.slot
+        and (first.slot != "name" or before.value == first.value)
+    ):
         parts.insert(0, [before])
     if len(parts) == 2 and links[0].pause and links[0].value == "and":
         raise Declined("That is two questions; ask them one at a time")

@@ -4,6 +4,7 @@ from graphmem.core.times import DAY
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.reader.draft import Draft, bound_of
 from graphmem.retrieval.questions.reader.limits import Limit
+from graphmem.retrieval.questions.reader.slots import Slots
 from graphmem.retrieval.questions.schema import CALENDAR_KEYS, KEYS
 
 _NOUNS_OF_LENGTH = ("time", "length", "hour")
@@ -19,6 +20,7 @@ def read_comparison(draft: Draft) -> None:
         or (slots.take("noun", "times") and draft.want != "time")
         or (draft.head.ask == "many" and draft.want == "count")
         or slots.said("support")
+        or (compare in ("more", "less") and _is_plural(slots))
     ):
         by = "count"
     elif (
@@ -105,6 +107,19 @@ def read_limit(draft: Draft) -> None:
     if draft.want == "property":
         fields["property"] = slots.take("property")
     limit: Limit | None = slots.take("limit")
+    if (
+        fields.get("events")
+        and not (limit and limit.unit)
+        and not slots.has("pick")
+        and draft.want in ("whether", *KEYS)
+    ):
+        # "Two naps" and "more than 5 feeds" are so many times.
+        counts = [
+            p
+            for p in slots.phrases
+            if p.slot in ("number", "limit") and getattr(slots.after(p), "value", "") == "event"
+        ]
+        limit = (limit or Limit(None, slots.take("number"), None))._replace(unit="times") if counts else limit
     if limit and (limit.op, limit.unit) == (None, "times") and slots.find("pick", "first", "last"):
         # "The last 3 times"
         slots.add("number", limit.value)
@@ -130,17 +145,23 @@ def read_limit(draft: Draft) -> None:
         raise Declined("What the number limits couldn't be told")
 
 
+def _is_plural(slots: Slots) -> bool:
+    """True if events are named as occasions: "runs", and not "running"."""
+    return any(p.value == "event" and p.words.endswith("s") and not p.prep for p in slots.phrases)
+
+
 def _is_of_each(draft: Draft) -> bool:
     """True if a length is asked of any one occasion, and not of their sum."""
     slots = draft.slots
-    is_plural = any(p.value == "event" and p.words.endswith("s") and not p.prep for p in slots.phrases)
     is_open = draft.has("events") and not draft.has("since", "until") and draft.scene.record.micros > 8 * DAY
     is_said = (
         slots.find("manner", "ever", "unbroken")
         or slots.find("quantifier", "any")
         or slots.said("verb", "leave")
     )
-    return bool(is_said or ((is_plural or is_open) and not (slots.find("total") or slots.find("pick"))))
+    return bool(
+        is_said or ((_is_plural(slots) or is_open) and not (slots.find("total") or slots.find("pick")))
+    )
 
 
 def read_frequency(draft: Draft) -> None:

@@ -15,6 +15,8 @@ from graphmem.retrieval.questions.schema import Filters, Query
 
 ANY = {"count": True, "test": {"op": ">=", "value": 1}}
 TIMES = ("since", "until", "at", "hours", "weekdays")
+# What happens on this share of days is daily, as working days' habits are.
+_MOST_DAYS = 2 / 3
 
 
 class Draft:
@@ -51,7 +53,9 @@ class Draft:
     def is_daily(self) -> bool:
         """True if it happens on most days, as a meal does, in a record that still goes on."""
         spans = self.occasions({name: value for name, value in self.fields.items() if name not in TIMES})
-        is_frequent = 2 * len(set((spans[ORIGIN] // DAY).tolist())) > max(self.scene.record.micros / DAY, 4)
+        is_frequent = len(set((spans[ORIGIN] // DAY).tolist())) > _MOST_DAYS * max(
+            self.scene.record.micros / DAY, 3
+        )
         return is_frequent and self.scene.now < self.scene.running.extent[1]
 
 

@@ -60,7 +60,9 @@ def fact_query(scene: Scene, slots: Slots, head: Head) -> Fields | None:
             fields["pick"] = "previous"
         else:
             raise Declined("“After” needs a name to follow it")
-    if not 1 <= len(names) <= 2:
+    # "Do you like tea?" and "did Ben speak?" don't ask whether there is any such fact.
+    is_other = head.want == "whether" and (slots.tense == "did" or slots.find("self", "i"))
+    if len(names) not in ((2,) if is_other else (1, 2)):
         return None
     first = names[0]
     if first.value == "they":
@@ -131,6 +133,7 @@ def _names(scene: Scene, slots: Slots, table: TripleIndex) -> list[Phrase]:
     if mine and user:
         names.append(Phrase("self", "i", "i", things=user, owns=mine.article == "my"))
         slots.phrases.insert(slots.phrases.index(mine), names[-1])
+        slots.remove(*[mine] * (mine.slot == "self"))
     if (owned := next((p for p in slots.phrases if p.article in ("his", "her")), None)) and not names:
         slots.phrases.insert(slots.phrases.index(owned), Phrase("self", "they", "he", owns=True))
     pronoun = next((phrase for phrase in slots.phrases if phrase.words in _THIRD_PERSON), None)

@@ -134,7 +134,7 @@ class _Readings(Draft):
             # To fall below 5 is to be there, but to fall by more than 5 is not.
             is_by = any(p.prep == "by" or "than" in p.words or not p.value.op for p in slots.find("limit"))
             slots.take_all("verb", "go", "arrive", "start", *(() if is_by else ("rise", "fall")))
-        slots.take_all("verb", "use")
+        slots.remove(*slots.find("verb", "use"), *(p for p in slots.find("self") if p.words in ("he", "she")))
         slots.take_all("noun", "reading", "length", *([] if self.want == "time" else ["time"]))
         naming = naming_in(slots)
         asked = next((phrase for phrase in slots.phrases if phrase.slot == "ask"), None)

@@ -18,7 +18,7 @@ _OPS = {
 }
 SECONDS = {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3_600, "hr": 3_600, "h": 3_600}
 # The units that a question can name, as they are typed and as they are written.
-_SYMBOLS = ("kWh", "Wh", "MWh", "kW", "W", "°C", "°F", "km", "%", "kg", "ppm", "lx")
+_SYMBOLS = ("kWh", "Wh", "MWh", "kW", "W", "°C", "°F", "km", "%", "kg", "mL", "ppm", "lx")
 UNITS = {unit.lower(): unit for unit in _SYMBOLS} | {
     "watts": "W", "kilowatts": "kW", "celsius": "°C", "fahrenheit": "°F", "kilometers": "km",
     "kilometres": "km", "miles": "mi", "litres": "L", "liters": "L", "gallons": "gal", "percent": "%",

@@ -206,6 +206,8 @@ class _Cutter:
             # But "appliances" are those of that category, if there is one.
             categories = ({key_of(getattr(t, "category", "") or "") for t in p.things} for p in unsure)
             unsure = [p for p, own in zip(unsure, categories, strict=True) if own == {terms} != {("person",)}]
+        # "How much power" asks for a quantity, though sensors are named by it.
+        unsure *= not (measures and at and self._words[at - 1].text == "much")
         # Nor is "take" alone the taking of a shower.
         is_light = len(words) == 1 and any(p.slot == "light" or p.value == "use" for p in rest)
         unsure = [phrase for phrase in unsure if not (is_light and phrase.value == "event")]

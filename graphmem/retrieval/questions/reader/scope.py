@@ -69,8 +69,8 @@ def read_subject(draft: Draft) -> None:
 
 
 def read_anchor(draft: Draft) -> None:
-    if draft.want == "gap" and not draft.choice:
-        draft.slots.take("link", "between")
+    if draft.want in ("gap", "duration") and not draft.choice and draft.slots.take("link", "between"):
+        draft.want = "gap"
     if draft.want == "gap" and draft.choice and draft.choice.link == "and":
         draft.want = "duration"
     if (

@@ -33,8 +33,9 @@ class Slots:
             if phrase.slot == "prep":
                 prep = phrase.value
                 continue
-            if phrase.value in ("does", "did") and joined and joined[-1].value == "i":
-                # In "what I did", that is the verb.
+            is_second = phrase.words == "do" and any(each.value in ("does", "did") for each in joined)
+            if phrase.value in ("does", "did") and joined and (joined[-1].value == "i" or is_second):
+                # In "what I did" and "what does Ana do", that is the verb.
                 joined += [phrase] * (phrase.value == "did")
                 phrase = replace(phrase, slot="light", value="do")
             prep, article = "" if phrase.pause else prep, phrase.article or article

@@ -110,7 +110,7 @@ class Subject(Naming):
 
     def _residents(self) -> list[Entity]:
         """Returns the people whose zones the clause is about, as "home" and "away" are."""
-        zones = {fold(place.label) for place in self.places}
+        zones = {fold(place.label) for place in self.places} or {"home" * (self.verb in ("leave", "arrive"))}
         people = [
             entity
             for entity in self.scene.entities()
@@ -128,10 +128,13 @@ class Subject(Naming):
             # Where most observations name nobody, "he" is whoever is observed.
             slots.remove(*(phrase for phrase in slots.find("self") if phrase.words in ("he", "she", "him")))
         speakers = {phrase.words for phrase in slots.find("self")} & {"i", "we"}
-        if speakers and not (self.entities or self.events) and len(residents := self._residents()) > 1:
-            if speakers == {"i"}:
+        if speakers and not (self.entities or self.events) and (residents := self._residents()):
+            if len(residents) == 1:
+                self.entities = residents
+            elif speakers == {"i"}:
                 raise Declined(f"Which of {listed([each.label for each in residents])} “I” is isn't known")
-            slots.add("someone", "all person")
+            else:
+                slots.add("someone", "all person")
         if not (said := slots.take("someone")):
             return
         quantifier, noun = said.split()

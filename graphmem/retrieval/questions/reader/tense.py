@@ -27,12 +27,14 @@ def read_aspect(draft: Draft) -> None:
         if draft.has("entities") and _is_of_outcome(draft):
             # "Has Ana left?" asks whether she is gone now.
             draft.fields |= {"negated": draft.fields.pop("edge") == "end", "still": True}
+        elif draft.has("events") and draft.fields.get("edge") == "end" and slots.said("verb", "stop"):
+            raise Declined("Whether that was given up isn't recorded; ask when it last happened")
         elif is_all_day or (is_due and not _is_at_rest(draft) and draft.is_daily()):
             # "Has the dog been fed?" asks about today.
             draft.fields |= {"since": draft.midnight, "until": draft.midnight + timedelta(1)}
-        elif draft.has("events") and draft.fields.get("edge") == "end" and slots.said("self"):
-            raise Declined("Whether that was given up isn't recorded; ask when it last happened")
-    elif is_habit and (want == "duration" or (want, tense) == ("time", "does")):
+    elif is_habit and (
+        want == "duration" or (want == "time" and (draft.head.ask == "what" or draft.is_daily()))
+    ):
         slots.add("pick", "usual")
         if draft.head.ask == "duration":
             slots.add("noun", "session")
@@ -65,6 +67,18 @@ def read_tense(draft: Draft) -> None:
     """Takes "is" to ask about now, and "was at 3 pm" about the latest 3 pm."""
     slots, fields, now = draft.slots, draft.fields, draft.scene.snapshot.when(draft.scene.now)
     is_ever, pick, hours = slots.take_all("manner", "ever", "yet"), fields.get("pick"), fields.get("hours")
+    limits = {word for phrase in draft.periods for word in phrase.words.split()} & {"by", "until", "till"}
+    if (
+        limits
+        and draft.want == "whether"
+        and draft.has("state", "locations")
+        and not draft.has("events", "edge")
+    ):
+        # To be home by 6 pm is to be there then, and to be out until then says nothing of since when.
+        if limits != {"by"}:
+            raise Declined("Since when that is to have held couldn't be told; ask about a moment")
+        hours = fields["hours"] = hours and (hours[1], hours[1])
+        fields |= {} if hours else {"at": fields.pop("until"), "since": None}
     is_once = draft.want not in (*CALENDAR_KEYS, "count") and not (
         pick or is_ever or draft.has("since", "until", "weekdays")
     )
@@ -90,7 +104,7 @@ def read_tense(draft: Draft) -> None:
         and draft.has("since")
         and not draft.has("events", "edge", "having")
     ):
-        fields["throughout"] = draft.has("state", "above", "below")
+        fields["throughout"] = draft.has("state", "entities")
     if not is_ever and _is_put_right(draft):
         is_still = fields.pop("edge")
     said_now, is_open = (
@@ -105,7 +119,7 @@ def read_tense(draft: Draft) -> None:
         is_open
         and draft.want == "duration"
         and not pick
-        and slots.tense == "perfect"
+        and slots.tense in ("perfect", "present")
         and is_held
         and fields.get("entities")
         and not slots.said("total")
