@@ -48,6 +48,7 @@ def test_an_adjective_asks_for_an_extreme_unless_it_asks_about_a_moment(home):
         ("How cold did the kitchen get? | How cold was the kitchen yesterday?", 18.0),
         ("How high has the kitchen temperature gone? | How warm is the kitchen?", 18 + 20.5 / 6),
         ("How cold was the kitchen at noon yesterday?", 20.0),
+        ("How much has the oven used today?", 2.0),
     ]
     check(home, cases, NOW)
 
@@ -57,7 +58,7 @@ def test_a_level_changes_by_its_last_reading_less_its_first(cared):
         ("How much weight have I lost? | By how much did my weight change?", -4.5),
         ("Has my weight gone down? | Did my weight drop below 76 kg? | Do I weigh less than 76 kg?", True),
         ("Did I gain weight last week?", False),
-        ("Have I lost more than 20 kg?", None),
+        ("Have I lost more than 20 kg? | Did my weight hit 70 kg? | Did my weight drop yesterday?", None),
     ]
     check(cared, cases, EVENING)
 
@@ -89,9 +90,18 @@ def test_a_daily_thing_is_missed_on_the_finished_days_without_it(cared):
         ("When did he miss his pills?", [DAYS[2]]),
         ("How many times has he forgotten his pills?", 1),
         ("Did he skip lunch yesterday?", False),
-        ("Did he miss his pills today? | How many times did he miss a visit?", None),
+        (
+            "Did he miss his pills today? | Did he forget to have lunch? | When did he miss a visit?",
+            None,
+        ),
     ]
     check(cared, cases, EVENING)
+
+
+def test_a_weekly_thing_is_missed_only_on_its_own_weekday():
+    with graphmem.open(":memory:") as mem:
+        mem.observe_many({"time": at(MONDAY + timedelta(day)), "events": ["yoga"]} for day in (0, 7, 21, 28))
+        check(mem, [("When did I miss yoga?", [MONDAY + timedelta(14)])], at(MONDAY + timedelta(29)))
 
 
 def test_a_property_is_found_by_what_it_measures(cared):
@@ -122,6 +132,8 @@ def test_people_are_told_from_whoever_is_observed(cared):
     cases = [
         ("Who gave him his pills yesterday?", ["Joyce"]),
         ("Where does Helen live?", "York"),
+        ("Does Arthur have a daughter?", True),
+        ("Does Helen have a daughter?", None),
         ("Who is his doctor?", "Dr Patel"),
         ("How long did Helen stay?", timedelta(minutes=90)),
         ("Was Helen here on Friday? | Did I see the cake?", True),
@@ -133,7 +145,10 @@ def test_people_are_told_from_whoever_is_observed(cared):
 def test_an_outcome_is_asked_of_now_and_what_stayed_so_of_all_the_time(home):
     cases = [
         ("Has Ben left?", True),
-        ("Has Ana left yet? | Has the TV stopped? | Have the lights been turned off?", False),
+        (
+            "Has Ana left yet? | Has everyone left? | Has the TV stopped? | Have the lights been turned off?",
+            False,
+        ),
         ("Has the TV been off all day? | Has the front door been closed since yesterday?", False),
         ("Did the back door stay locked yesterday? | Was it above 16 in the hall all day yesterday?", True),
     ]
@@ -169,9 +184,17 @@ def test_a_fact_answers_only_what_it_states():
 
 
 def test_what_is_no_question_of_its_kind_is_declined(home):
-    questions = """Turn off the sofa lamp | switch the TV on | Are the keys where they were yesterday?
-    | What share of the energy did the oven use? | Was the house empty yesterday?"""
+    questions = """Turn off the sofa lamp | Leave the TV on | switch the TV on
+    | Are the keys where they were yesterday? | What share of the energy did the oven use?
+    | Was the house empty yesterday?"""
     check(home, [(questions, None)], NOW)
+
+
+def test_overnight_is_last_night_unless_more_is_asked(home):
+    since = [
+        home.ask(f"Was the sofa lamp {ever}on overnight?", now=NOW).query.since for ever in ("", "ever ")
+    ]
+    assert since == [at("2026-04-08", "22:00"), None]
 
 
 def test_an_answer_about_a_time_after_the_record_says_as_of_when(home):

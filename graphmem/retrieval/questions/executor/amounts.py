@@ -123,7 +123,9 @@ def when(scene: Scene, query: Query) -> Result:
         return Result(
             times[0], f"{period}{restated(scene, query, found.options)}, since {shown(times[0])}", evidence
         )
-    span, finish, said = evidence[-1], spans[FINISH].item(-1), f"at {shown(times[0])}"
+    span, finish = evidence[-1], spans[FINISH].item(-1)
+    # A visit is known to be over only when the next one begins.
+    said = f"{'by' if (span.kind, query.edge) == ('visit', 'end') else 'at'} {shown(times[0])}"
     said += (
         f" {wording.inside(span.location)}"
         if span.location and not query.locations and span.kind != "state"

@@ -74,6 +74,8 @@ def keys(scene: Scene, query: Query) -> Result:
         # Things and people are the subject: "Ben is at home".
         said = _clause(scene, query, found, wording.subject(scene, scene.snapshot.nodes(codes)), by)
         said += f" ({sized(sizes[codes[0]], by)})" if pick in _RANKS else ""
+    elif (want, pick) == ("day", "never") and not (codes or query.having):
+        said = restated(scene, query, found.options, amount="without fail")
     else:
         clause = _clause(scene, query, found, ("who" if want == "person" else "that", len(value) != 1), by)
         said = _listing(scene, query, value, clause, _told(query, value, named, by))

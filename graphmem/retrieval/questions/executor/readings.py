@@ -180,7 +180,8 @@ def _figure(
     if figure == "increase" and readings.meaning.state_class not in METERS:
         old, new = (_figure(scene, query, options, sensor, end, unit) for end in ("first", "last"))
         ends = (f"{shown(each.value, each.unit)} at {shown(each.evidence[0].start)}" for each in (old, new))
-        value = round(new.value - old.value, 9)
+        if not (value := round(new.value - old.value, 9)):
+            raise Declined(f"The first and the last reading of {sensor.name} in that time are the same")
         said = f"{sensor.name} {'fell' if value < 0 else 'rose'} by {shown(abs(value), new.unit)}"
         said += f", from {' to '.join(ends)}"
         return replace(new, value=value, text=said, evidence=[*old.evidence, *new.evidence])

@@ -161,6 +161,8 @@ def _claim(subject: Any, relation: str, target: Any, *, is_over: bool = False) -
         is_role = rest.endswith("of") and verb not in ("part", "made", "afraid")
         return f"{subject} {be} {'the ' * is_role}{said} {target}"
     is_verb = (
-        verb.endswith("ed") or verb in PLAIN_FORMS or re.search(r" (in|at|on|to|for|with|from|as)$", said)
+        re.search(r"[^e]ed$", verb)
+        or verb in PLAIN_FORMS
+        or re.search(r" (in|at|on|to|for|with|from|as)$", said)
     )
     return f"{subject} {said} {target}" if is_verb else f"{subject}'s {said} {be} {target}"

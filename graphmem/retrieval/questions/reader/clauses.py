@@ -97,6 +97,17 @@ def alternatives_of(scene: Scene, slots: Slots) -> Alternatives | None:
     return Alternatives(links[0].value, _in_one_frame(scene, parts))
 
 
+def periods_of(scene: Scene, slots: Slots) -> list[Phrase]:
+    """Takes the periods. What was so overnight is asked of last night, unless the words range over more."""
+    periods = slots.take_all("period")
+    is_once = slots.tense in ("past", "did", "perfect") and not (
+        slots.has("manner", "per", "each") or slots.find("pick", "first", "last", "usual")
+    )
+    if is_once and [phrase.words for phrase in periods] == ["overnight"]:
+        return [_respoken(scene, periods[0], "last night after 10 pm")]
+    return periods
+
+
 def time_fields(scene: Scene, phrases: list[Phrase]) -> Fields:
     """Returns the filters of the one period that the phrases name together."""
     if not phrases:

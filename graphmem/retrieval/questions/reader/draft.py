@@ -1,12 +1,14 @@
 """A query while it is being composed."""
 
-from datetime import datetime, time
+from datetime import date, datetime, time
 
-from graphmem.core.times import DAY
+import numpy as np
+
+from graphmem.core.times import DAY, HOUR
 from graphmem.episodic.history.span_table import ORIGIN, Spans
 from graphmem.retrieval.questions.executor.lowering import found_by
 from graphmem.retrieval.questions.executor.scene import Scene
-from graphmem.retrieval.questions.reader.clauses import alternatives_of, anchor_of
+from graphmem.retrieval.questions.reader.clauses import alternatives_of, anchor_of, periods_of
 from graphmem.retrieval.questions.reader.heads import Head
 from graphmem.retrieval.questions.reader.limits import Limit
 from graphmem.retrieval.questions.reader.slots import Fields, Slots
@@ -27,7 +29,7 @@ class Draft:
     def __init__(self, scene: Scene, slots: Slots, head: Head) -> None:
         self.scene, self.slots, self.head, self.want = scene, slots, head, head.want
         self.anchor, self.choice = anchor_of(slots), alternatives_of(scene, slots)
-        self.periods = slots.take_all("period")
+        self.periods = periods_of(scene, slots)
         self.fields: Fields = {"count": head.counts}
         # Whether "most" goes by count or by time, where the words say.
         self.by: str | None = None
@@ -50,13 +52,16 @@ class Draft:
         }
         return found_by(self.scene, Query(want="time", **filters)).spans.whole()[0]
 
+    def days(self) -> set[date]:
+        """Returns the days on which it happened, whatever period is asked about."""
+        spans = self.occasions({name: value for name, value in self.fields.items() if name not in TIMES})
+        hours = np.unique(spans[ORIGIN] // HOUR, return_index=True)[1]
+        return {self.scene.snapshot.when(start).date() for start in spans[ORIGIN][hours].tolist()}
+
     def is_daily(self) -> bool:
         """True if it happens on most days, as a meal does, in a record that still goes on."""
-        spans = self.occasions({name: value for name, value in self.fields.items() if name not in TIMES})
-        is_frequent = len(set((spans[ORIGIN] // DAY).tolist())) > _MOST_DAYS * max(
-            self.scene.record.micros / DAY, 3
-        )
-        return is_frequent and self.scene.now < self.scene.running.extent[1]
+        is_running = self.scene.now < self.scene.running.extent[1]
+        return is_running and len(self.days()) > _MOST_DAYS * max(self.scene.record.micros / DAY, 3)
 
 
 def bound_of(limit: Limit) -> Fields:

@@ -225,10 +225,12 @@ def _is_subject(slots: Slots, name: Phrase, relation: _Relation) -> bool:
     word, words, position = relation.said[0], relation.words, slots.phrases.index
     first, last = sorted((position(name), position(word)))
     comes_first, following = position(name) < position(word), slots.after(relation.said[-1])
-    is_noun = name.owns if comes_first else name.prep == "of" and "of" in slots.prepositions
+    # "Ana has a sister" is said as "Ana's sister" is.
+    owns = name.owns or (bool(word.article) and getattr(slots.after(name), "value", "") == "perfect")
+    is_noun = owns if comes_first else name.prep == "of" and "of" in slots.prepositions
     is_noun_of = (
         comes_first
-        and not name.owns
+        and not owns
         and following is not None
         and following.prep == "of"
         and "of" in slots.prepositions

@@ -58,12 +58,15 @@ def observed_query(scene: Scene, slots: Slots, head: Head) -> Fields:
     if slots.find("name", "event") and (
         measured or is_measured or is_price or (limits and not slots.find("property"))
     ):
-        return draft.of_property(measured, limits, is_price)
+        return draft.of_property(measured, slots.find("limit") if measured else limits, is_price)
     names = [p for p in slots.phrases if p.value == "entity" and p.slot == "name"]
     is_sensor = any(all(has_readings(scene, e) for e in p.exact or p.things) for p in names)
     is_measured |= bool(limits) or (is_sensor and not slots.find("state") and head.want != "place")
     # In "was it above 5 outside?", only a reading can be so.
     is_measured |= any(p.value.unit is None for p in slots.find("limit")) and not slots.said("name", "event")
+    # "How much has the dryer used?" names a meter by a part of its name.
+    is_said = slots.has("state", "name") or slots.said("noun") or slots.said("tense", "been")
+    is_measured |= head.ask == "much" and slots.has("part") and not is_said
     # "Which appliance used most?" is about energy, unlike "which was used most?".
     is_active = (head.want == "entity" and not names) or (head.want == "what" and draft.choice is not None)
     is_active &= slots.tense in (None, "did") and not slots.find("self", "i")
@@ -179,7 +182,7 @@ class _Readings(Draft):
             if is_total
             or (
                 self.head.ask in ("much", "many")
-                and self.has("since", "until")
+                and (self.has("since", "until") or (self.adds_up and slots.said("self", "i")))
                 and (self.adds_up or meaning.state_class is None)
             )
             else None
@@ -223,12 +226,14 @@ class _Readings(Draft):
         if want == "duration" and self.head.ask == "duration":
             fields["seconds"] = _seconds_in(self.sensor.label, unit_of(self.sensor))
         # "How cold did it get?" and "today's low" ask for an extreme, unlike "how cold is it?".
-        is_moment = self.has("at") or len(set(fields.get("hours", ()))) == 1
+        is_moment = self.anchor or self.has("at") or len(set(fields.get("hours", ()))) == 1
         is_now = self.head.ask == "how" and slots.tense in ("present", None)
         if degree == "plain" and not (pick or is_moment or is_now or self.adds_up):
             pick = way
-        is_habit = slots.tense == "does" and (self.figure or (self.adds_up and slots.said("self")))
-        per = per or ("day" if is_habit and not self.periods else None)
+        elif degree == "plain" and pick == "mean" and slots.said("light", "spend"):
+            # How cold it usually gets is the mean of each day's lowest.
+            per, self.figure = per or "day", way
+        per = per or ("day" if self.figure and slots.tense == "does" and not self.periods else None)
         is_meter = meaning_of(self.scene, self.sensor).state_class in METERS and not slots.said(
             "noun", "reading"
         )
@@ -264,6 +269,7 @@ class _Readings(Draft):
         slots, fields = self.slots, self.fields
         limit = slots.take("limit")
         op = {"most": ">", "least": "<"}.get(way or "") if limit.op == "than" else limit.op
+        op = (">=" if self.adds_up else None) if op == "reach" else op
         bound = _bound(limit._replace(op=op), self.sensor.label, unit_of(self.sensor))
         figure = self.figure or slots.take("pick", "mean", "most", "least")
         if self.want in CALENDAR_KEYS:

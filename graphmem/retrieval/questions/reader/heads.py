@@ -40,7 +40,13 @@ def head_of(slots: Slots) -> Head:
     )
     if first and first.slot == "tense" and ask not in (None, "if"):
         raise Declined(f"“{asks[0].words}” couldn't be fitted into a question of yes or no")
-    if first and first.slot == "verb" and not ask and slots.find("state") and first.terms == (first.words,):
+    if (
+        first
+        and first.slot == "verb"
+        and not ask
+        and slots.find("state")
+        and not first.words.endswith(("ed", "ing", "left"))
+    ):
         raise Declined("That reads as a command, and only questions are answered")
     if ask == "if" or (ask is None and first and first.slot == "tense"):
         return Head("whether", ask="if")

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from graphmem.engine.text.numerals import CARDINAL, ORDINAL, number_in
 
 _OPS = {
-    ">=": r"at least|(?:greater|more|higher) than or equal to|no (?:less|fewer) than|a minimum of|>="
-    r"|hit|reach(?:ed)?",
+    ">=": r"at least|(?:greater|more|higher) than or equal to|no (?:less|fewer) than|a minimum of|>=",
     "<=": r"at most|(?:less|fewer|lower) than or equal to|no more than|a maximum of|<=",
     ">": r"(?:more|greater|longer|higher) than|over|above|exceed(?:s|ed|ing)?|>",
     "<": r"(?:less|fewer|shorter|lower) than|under|below|<",
     "==": r"exactly|equal to",
+    # Only a total is known to be reached from below.
+    "reach": r"hit|reach(?:ed)?",
     # After an adjective such as "warmer", which says the way.
     "than": r"(?<=er )than",
 }

@@ -190,9 +190,6 @@ class _Cutter:
             known = [*known, ("per", words[0])]
         if words == ("last",) and self._text.startswith("how long"):
             known = [*known, ("light", "spend")][:: -1 if self._text.startswith("how long do") else 1]
-        elif self._words[at].article and len(words) == 1:
-            # "My record" is no verb.
-            known = [sense for sense in known if sense[0] != "light"]
         first = [*grammar, *figures, *own]
         last = [*states, *(sense for sense in known if sense[0] not in _GRAMMAR), *measures, *traits, *parts]
         sure, unsure = (

@@ -1,7 +1,10 @@
 """Reads the words that choose among what was found: "not", "most", "second", "all"."""
 
+from collections import Counter
 from datetime import timedelta
 
+from graphmem.core.times import DAY
+from graphmem.episodic.history.calendar import WEEKDAYS
 from graphmem.retrieval.questions.declining import Declined
 from graphmem.retrieval.questions.reader.draft import ANY, TIMES, Draft
 from graphmem.retrieval.questions.schema import CALENDAR_KEYS, KEYS, STATISTICS
@@ -15,18 +18,14 @@ def read_negation(draft: Draft) -> None:
     is_listed = draft.want in KEYS and not (
         draft.want in ("entity", "person") and is_now and not draft.has("events")
     )
-    is_missed = negation in ("skip", "forget") or (negation == "not" and draft.want == "time")
-    is_of_day = any(period.value.length == timedelta(1) for period in draft.periods)
-    is_missed &= draft.want in ("whether", "time", "count") and draft.has("events")
-    if is_missed and (is_of_day or draft.is_daily()):
-        # What is done every day was missed on the days without it, once they are over.
-        fields["until"] = min(fields.get("until", draft.midnight), draft.midnight)
-        if fields.get("since") and fields["since"] >= fields["until"]:
-            raise Declined("The day isn't over; ask whether that has happened today")
-        slots.take("quantifier", "any")
-        fields |= ANY if draft.want == "whether" else {"count": draft.want == "count"}
-        limit = {"first": 1, "last": -1}.get(slots.take("pick", "first", "last"))
-        draft.want, fields["pick"], fields["limit"] = "day", "never", limit
+    is_missed = negation in ("skip", "forget") or (negation, draft.want) == ("not", "time")
+    if (
+        is_missed
+        and draft.want in ("whether", "time", "count")
+        and draft.has("events")
+        and not draft.has("entities")
+    ):
+        _read_missed(draft)
     elif draft.want == "streak" or (
         negation in ("not", "skip") and is_listed and not slots.find("manner", "whole")
     ):
@@ -40,6 +39,28 @@ def read_negation(draft: Draft) -> None:
         fields["negated"] = True
     else:
         raise Declined("What is denied couldn't be told")
+
+
+def _read_missed(draft: Draft) -> None:
+    """Reads what is missed as the days without it, of those that are over and on which it is usual."""
+    slots, fields, weeks = draft.slots, draft.fields, draft.scene.record.micros / (7 * DAY)
+    if weeks >= 3 and not draft.has("weekdays"):
+        days = Counter(WEEKDAYS[day.weekday()] for day in draft.days())
+        usual = [day for day in WEEKDAYS if days[day] > weeks / 2]
+        fields["weekdays"] = usual if len(usual) < len(WEEKDAYS) else None
+    else:
+        usual = list(WEEKDAYS) * draft.is_daily()
+    if not usual:
+        raise Declined("That has no usual days, on which it could have been missed")
+    is_open = (
+        slots.take("quantifier", "any") or slots.has("manner") or draft.want != "whether" or draft.periods
+    )
+    if not is_open or fields.get("since", draft.midnight - timedelta(1)) >= draft.midnight:
+        raise Declined("The day isn't over; ask whether that has happened today")
+    fields |= ANY if draft.want == "whether" else {"count": draft.want == "count"}
+    fields["until"] = min(fields.get("until", draft.midnight), draft.midnight)
+    limit = {"first": 1, "last": -1}.get(slots.take("pick", "first", "last"))
+    draft.want, fields["pick"], fields["limit"] = "day", "never", limit
 
 
 def read_pick(draft: Draft) -> None:

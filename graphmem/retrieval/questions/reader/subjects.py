@@ -177,6 +177,12 @@ class Subject(Naming):
                 if is_alarm
                 else {"opened": "open", "run": "running"}.get(word or "", word)
             )
+            if (
+                self.verb == "go"
+                and word == "off"
+                and any(kind_of(e).key == "alarm_control_panel" for e in entities)
+            ):
+                self.fields["state"] = "triggered"
             self.verb = "start" if self.verb == "go" else self.verb
             is_of_place = not entities and any(
                 p.value == "location" and not p.prep for p in self._slots.phrases

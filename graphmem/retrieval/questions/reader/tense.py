@@ -11,7 +11,7 @@ from graphmem.retrieval.questions.schema import ANCHORS, CALENDAR_KEYS
 
 _OF_A_MOMENT = ("whether", "which", "place", "entity", "person", "event", "state", "status")
 # With one of these, the words say which occasions are meant.
-_CHOOSING = ("pick", "ordinal", "total", "per", "each", "step", "negation", "quantifier", "manner", "limit")
+_CHOOSING = ("pick", "ordinal", "total", "per", "each", "step", "negation", "manner", "limit")
 
 
 def read_aspect(draft: Draft) -> None:
@@ -21,7 +21,9 @@ def read_aspect(draft: Draft) -> None:
     is_yet, is_chosen = slots.take("manner", "yet"), slots.has(*_CHOOSING) and not is_all_day
     if is_chosen or draft.anchor or draft.has("since", "until", "at", "options") or draft.head.ask == "since":
         return
-    is_habit = draft.has("events", "state", "edge") if tense == "does" else _names_events(slots, "present")
+    is_habit = (
+        draft.has("events", "state", "locations") if tense == "does" else _names_events(slots, "present")
+    )
     if want == "whether" and tense not in ("present", "does") and not draft.periods:
         is_due = is_yet or (tense == "perfect" and draft.has("events", "edge")) or _definite(slots)
         if draft.has("entities") and _is_of_outcome(draft):
