@@ -122,6 +122,7 @@ def small_segments(monkeypatch):
     monkeypatch.setattr("graphmem.episodic.episodes.history_pages.SEGMENT_STEPS", 7)
     monkeypatch.setattr("graphmem.semantic.notes.text_pages.SEGMENT_NOTES", 7)
     monkeypatch.setattr("graphmem.engine.transactions.saved_graph.PART_NODES", 8)
+    monkeypatch.setattr("graphmem.engine.transactions.saved_graph.SAVED_EVERY", 3)
     monkeypatch.setattr("graphmem.engine.transactions.saved_graph.MOST_CHANGED", 2)
 
 

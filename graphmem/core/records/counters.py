@@ -12,6 +12,8 @@ class GraphPart(Record, tag="graph_part", kw_only=True):
 
     # The nodes whose times or outgoing edges have changed since its page was written.
     changed: list[int] = field(default_factory=list)
+    # The first seq that its page doesn't cover.
+    beyond: int = 0
 
 
 class CensusBlock(Record, tag="census", kw_only=True):

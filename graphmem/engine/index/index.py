@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Protocol, TypeVar, cast
 
 import numpy as np
 
 from graphmem.core.arrays import Floats, Ints, Mask
-from graphmem.core.kinds import NODE_CODES
+from graphmem.core.edge_keys import WAY_SHIFT, edge_key, neighbour_of
+from graphmem.core.kinds import NODE_CODES, EdgeType
 from graphmem.core.records import Header, Node, Record, Step, Stream, Thing
 from graphmem.engine.index.adjacency import Adjacency
 from graphmem.engine.index.name_index import NameIndex
 
 # For the memory budget: measured averages, rounded up for the gaps that the allocator leaves.
-_EMPTY_BYTES, _THING_BYTES, _RECORD_BYTES = 10_000, 2_900, 1_000
+_EMPTY_BYTES, _THING_BYTES, _RECORD_BYTES, _EDGE_BYTES = 10_000, 2_900, 1_000, 32
 
 
 class View(Protocol):
@@ -46,6 +48,16 @@ class View(Protocol):
 V = TypeVar("V", bound=View)
 
 
+class PackedEdges(Protocol):
+    """Outgoing edges of nodes other than things, which are unpacked when an edge is first asked for."""
+
+    @property
+    def size(self) -> int: ...
+
+    def unpacked(self) -> tuple[Ints, Floats]:
+        """Their keys and weights."""
+
+
 @dataclass
 class Update:
     """The state after one or more commits, of whatever they touched."""
@@ -61,7 +73,13 @@ class Update:
 
 class Index:
     def __init__(
-        self, header: Header, nodes: Ints, keys: Ints, weights: Floats, micros: dict[int, int]
+        self,
+        header: Header,
+        nodes: Ints,
+        keys: Ints,
+        weights: Floats,
+        micros: dict[int, int],
+        packed: Sequence[PackedEdges] = (),
     ) -> None:
         self.header = header
         size = header.next_seq
@@ -69,7 +87,8 @@ class Index:
         self._spans = np.zeros((3, size), np.int64)
         self._types[nodes[:, 0]] = nodes[:, 1]
         self._spans[:, nodes[:, 0]] = nodes[:, 2:].T
-        self.edges = Adjacency(size, keys, weights)
+        # What `edges` is built from, until it is.
+        self._unsorted: tuple[Ints, Floats, Sequence[PackedEdges]] | None = keys, weights, packed
         # Time spent, by the key of a TYPICAL_IN edge.
         self.micros = micros
         self.things: dict[int, Thing] = {}
@@ -82,6 +101,23 @@ class Index:
     @property
     def size(self) -> int:
         return self.header.next_seq
+
+    @cached_property
+    def edges(self) -> Adjacency:
+        assert self._unsorted is not None
+        keys, weights, packed = self._unsorted
+        parts = zip((keys, weights), *(each.unpacked() for each in packed), strict=True)
+        edges, self._unsorted = Adjacency(self.size, *map(np.concatenate, parts)), None
+        return edges
+
+    def neighbours(self, seq: int, kind: EdgeType, incoming: bool) -> tuple[Ints, Floats]:
+        """As `Adjacency.neighbours`. A thing's own edges are found without building `edges`."""
+        if self._unsorted is None or incoming or seq not in self.things:
+            return self.edges.neighbours(seq, kind, incoming)
+        keys, weights, _ = self._unsorted
+        own = np.flatnonzero(keys >> WAY_SHIFT == edge_key(seq, kind, 0) >> WAY_SHIFT)
+        own = own[keys[own].argsort()]
+        return neighbour_of(keys[own]), weights[own]
 
     # Columns by seq. A deleted node has type code 0.
 
@@ -118,6 +154,7 @@ class Index:
         return cast(V | None, self.views.get(view))
 
     def apply(self, update: Update) -> None:
+        edges = self.edges
         if update.header.rewrites != self.header.rewrites:
             self.views = {kind: view for kind, view in self.views.items() if view.survives_rewrites}
         if update.header.step_rewrites != self.header.step_rewrites:
@@ -133,7 +170,7 @@ class Index:
                 del self.streams[record.name]
         self._put_columns([record for record in update.records if isinstance(record, Node)])
         self.keep(update.records)
-        self.edges.update(self.size, update.weights)
+        edges.update(self.size, update.weights)
         self.micros.update(update.micros)
         for view in self.views.values():
             if update.removed_nodes:
@@ -158,11 +195,17 @@ class Index:
             _EMPTY_BYTES
             + self._types.nbytes
             + self._spans.nbytes
-            + self.edges.nbytes
+            + self._edge_bytes()
             + _THING_BYTES * len(self.things)
             + _RECORD_BYTES * sum(map(len, self.records.values()))
             + sum(view.nbytes for view in self.views.values())
         )
+
+    def _edge_bytes(self) -> int:
+        if self._unsorted is None:
+            return self.edges.nbytes
+        keys, _, packed = self._unsorted
+        return _EDGE_BYTES * (len(keys) + sum(each.size for each in packed))
 
     def _put_columns(self, nodes: list[Node]) -> None:
         if nodes:

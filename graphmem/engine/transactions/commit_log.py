@@ -10,7 +10,7 @@ from graphmem.core.records import RECORD_TYPES, Header, Node, Record
 from graphmem.engine.index.adjacency import ABSENT
 from graphmem.engine.index.index import Index, Update
 from graphmem.engine.store.protocol import LOG_LENGTH, Changeset, Reader
-from graphmem.engine.transactions.saved_graph import load_outline
+from graphmem.engine.transactions.saved_graph import load_graph
 from graphmem.engine.transactions.snapshot import PAGE
 
 # A commit that touched more is not listed, and other workers reload.
@@ -98,8 +98,7 @@ def load(store: Reader, head: Header | None, *, from_saved: bool = True) -> Inde
             np.empty(0),
             {},
         )
-    outline = load_outline(store, head) if from_saved else store.outline()
-    index = Index(head, outline.nodes, outline.keys, outline.weights, outline.micros)
+    index = load_graph(store, head, from_saved=from_saved)
     index.keep(_nodes(store, np.flatnonzero((index.types > 0) & (index.types <= LAST_THING_CODE)).tolist()))
     for kind, record_type in RECORD_TYPES.items():
         if record_type.resident and not issubclass(record_type, Node):

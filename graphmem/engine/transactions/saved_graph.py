@@ -1,15 +1,18 @@
 """The graph's index, saved so that opening a space needn't scan its nodes and edges.
 
-Each full range of seqs has a page, with the types, times and outgoing edges of its nodes. Things are only
+Each range of seqs has a page, with the types, times and outgoing edges of its nodes. Things are only
 listed there, since their edges change with every observation. A commit that changes another node of a saved
 range marks it, and one that removes a node writes the page anew. Loading reads the things, the marked nodes
 and the newest ones from the store. So no page is behind or holds what was forgotten, even after a kill.
+The pages' edges stay compressed until one is asked for, which few questions about history do.
 """
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +20,13 @@ from graphmem.core.arrays import Floats, Ints
 from graphmem.core.edge_keys import NODE_SHIFT, WAY_SHIFT, node_of
 from graphmem.core.kinds import LAST_THING_CODE
 from graphmem.core.records import GraphPart, Header, Page
-from graphmem.engine.index.index import Index
-from graphmem.engine.store.protocol import Changeset, Outline, Reader
+from graphmem.engine.index.index import Index, PackedEdges
+from graphmem.engine.store.protocol import Changeset, Reader
 
 # Another size or layout needs another name.
 NAME, PART_NODES = "graph.1", 2_048
+# The last page is written anew each time that it can cover so many more nodes.
+SAVED_EVERY = 128
 # With more marks than this, a page is written anew.
 MOST_CHANGED = 128
 # How many pages of a backlog an ordinary write saves.
@@ -29,38 +34,56 @@ SAVED_BY_A_WRITE = 2
 _PAGES_AT_ONCE = 32
 
 
+class _Edges(NamedTuple):
+    """A page's edges, still compressed, and the nodes whose edges have changed since."""
+
+    data: bytes
+    size: int
+    changed: list[int]
+
+    def unpacked(self) -> tuple[Ints, Floats]:
+        keys, unusual, their_weights = _arrays(zlib.decompress(self.data), 3)
+        weights = np.ones(len(keys))
+        weights[unusual] = their_weights.view(np.float64)
+        same = ~np.isin(node_of(keys), self.changed) if self.changed else slice(None)
+        return keys[same], weights[same]
+
+
 def is_behind(index: Index) -> bool:
-    return len(_parts(index)) < index.size // PART_NODES
+    return _reach(_parts(index).values()) < index.size - index.size % SAVED_EVERY
 
 
 def keep_graph(index: Index, changes: Changeset, *, everything: bool) -> None:
     """Adds to a commit the marks and the pages that it calls for. `index` doesn't have the commit yet."""
-    parts, full = _parts(index), index.size // PART_NODES
-    if not full:
+    parts, wanted = _parts(index), index.size - index.size % SAVED_EVERY
+    if not wanted:
         return
-    most = full if everything else SAVED_BY_A_WRITE + len(changes.new_nodes) // PART_NODES
-    due = range(len(parts), min(full, len(parts) + most))
-    touched = _touched(index, changes, due.stop * PART_NODES)
+    reach, most = _reach(parts.values()), SAVED_BY_A_WRITE + len(changes.new_nodes) // PART_NODES
+    wanted = max(wanted if everything else min(wanted, (reach // PART_NODES + most) * PART_NODES), reach)
+    due = range(reach // PART_NODES, (wanted - 1) // PART_NODES + 1) if wanted > reach else ()
+    touched = _touched(index, changes, wanted)
     removes = changes.forgets or bool(changes.removed_nodes)
     crowded = [int(part.id) for part in parts.values() if len(part.changed) > MOST_CHANGED][:1]
     for number in sorted({*due, *touched, *crowded}):
         known, seqs = parts.get(str(number)), touched.get(number, set())
-        if known is None or removes or number in crowded:
-            changes.records.append(Page(id=page_id(number), data=_packed(index, number, seqs)))
+        beyond = min(wanted, (number + 1) * PART_NODES)
+        if known is None or removes or number in crowded or number in due:
+            changes.records.append(Page(id=page_id(number), data=_packed(index, number, beyond, seqs)))
             changed = seqs.difference(changes.removed_nodes)
         elif seqs.issubset(known.changed):
             continue
         else:
             changed = seqs.union(known.changed)
-        changes.records.append(GraphPart(id=str(number), changed=sorted(changed)))
+        changes.records.append(GraphPart(id=str(number), changed=sorted(changed), beyond=beyond))
 
 
-def load_outline(store: Reader, head: Header) -> Outline:
-    """What `store.outline()` gives, in another order. If a page is damaged, that is what answers."""
-    try:
-        return _from_pages(store, head) or store.outline()
-    except (KeyError, ValueError, zlib.error):
-        return store.outline()
+def load_graph(store: Reader, head: Header, *, from_saved: bool) -> Index:
+    """An index of the nodes and edges, without records. If a page is damaged, it comes from the tables."""
+    with suppress(KeyError, ValueError, zlib.error):
+        if from_saved and (index := _from_pages(store, head)):
+            return index
+    whole = store.outline()
+    return Index(head, whole.nodes, whole.keys, whole.weights, whole.micros)
 
 
 def graph_faults(store: Reader, index: Index) -> Iterator[str]:
@@ -71,14 +94,10 @@ def graph_faults(store: Reader, index: Index) -> Iterator[str]:
         yield "a page of the saved graph is damaged; `refresh` saves it anew"
         return
     if saved is not None:
-        keys, weights = index.edges.outgoing()
-        order, nodes = saved.keys.argsort(), saved.nodes[saved.nodes[:, 0].argsort()]
-        if not (
-            np.array_equal(saved.keys[order], keys)
-            and np.array_equal(saved.weights[order], weights)
-            and np.array_equal(nodes, _rows(index, np.flatnonzero(index.types)))
-            and saved.micros == index.micros
-        ):
+        ours, theirs = (
+            (*each.edges.outgoing(), _rows(each, np.flatnonzero(each.types))) for each in (saved, index)
+        )
+        if not (all(map(np.array_equal, ours, theirs)) and saved.micros == index.micros):
             yield "the saved graph differs from the nodes and edges; `refresh` saves it anew"
 
 
@@ -88,6 +107,11 @@ def page_id(number: int | str) -> str:
 
 def _parts(index: Index) -> dict[str, GraphPart]:
     return index.records.get("graph_part", {})
+
+
+def _reach(parts: Iterable[GraphPart]) -> int:
+    """The first seq that no page covers."""
+    return max((part.beyond for part in parts), default=0)
 
 
 def _touched(index: Index, changes: Changeset, beyond: int) -> dict[int, set[int]]:
@@ -112,9 +136,9 @@ def _rows(index: Index, seqs: Ints) -> Ints:
     return np.column_stack([seqs, *(column[seqs] for column in columns)])
 
 
-def _packed(index: Index, number: int, without: set[int]) -> bytes:
-    """The differences of neighbouring integers, byte by byte, which compress well."""
-    seqs = np.arange(number * PART_NODES, (number + 1) * PART_NODES)
+def _packed(index: Index, number: int, beyond: int, without: set[int]) -> bytes:
+    """The nodes and then the edges, compressed apart."""
+    seqs = np.arange(number * PART_NODES, beyond)
     seqs = seqs[(index.types[seqs] > 0) & ~np.isin(seqs, list(without))]
     is_thing = index.types[seqs] <= LAST_THING_CODE
     things, others = seqs[is_thing], seqs[~is_thing]
@@ -124,39 +148,50 @@ def _packed(index: Index, number: int, without: set[int]) -> bytes:
     keys, weights = keys[outgoing], weights[outgoing]
     # Most weights are 1.
     unusual = np.flatnonzero(weights != 1)
-    sizes = np.array([len(things), 5 * len(others), len(keys), len(unusual)])
-    arrays = [sizes, things, _rows(index, others).T.ravel(), keys, unusual, weights[unusual].view(np.int64)]
-    steps = np.diff(np.concatenate(arrays), prepend=0).astype("<i8")
+    edges = _compressed(keys, unusual, weights[unusual].view(np.int64))
+    return (
+        _compressed(things, _rows(index, others).T.ravel(), np.array([len(keys), zlib.crc32(edges)])) + edges
+    )
+
+
+def _compressed(*arrays: Ints) -> bytes:
+    """The differences of neighbouring integers, byte by byte, which compress well."""
+    steps = np.diff(np.concatenate([np.array(list(map(len, arrays[:-1]))), *arrays]), prepend=0).astype("<i8")
     return zlib.compress(steps.view(np.uint8).reshape(-1, 8).T.tobytes(), 1)
 
 
-def _unpacked(data: bytes) -> tuple[Ints, Ints, Ints, Floats]:
-    """The things' seqs, the other nodes' rows, and their edges' keys and weights."""
-    planes = np.frombuffer(zlib.decompress(data), np.uint8).reshape(8, -1)
+def _arrays(data: bytes, count: int) -> list[Ints]:
+    planes = np.frombuffer(data, np.uint8).reshape(8, -1)
     cells = np.ascontiguousarray(planes.T).view("<i8").ravel().cumsum()
-    things, rows, keys, unusual, their_weights = np.split(cells[4:], cells[:4].cumsum())
-    weights = np.ones(len(keys))
-    weights[unusual] = their_weights.view(np.float64)
-    return things, rows.reshape(5, -1).T, keys, weights
+    return np.split(cells[count - 1 :], cells[: count - 1].cumsum())
 
 
-def _from_pages(store: Reader, head: Header) -> Outline | None:
+def _unpacked(data: bytes, changed: list[int]) -> tuple[Ints, Ints, _Edges]:
+    """The things' seqs, and the rows and edges of the other nodes that haven't changed."""
+    inflating = zlib.decompressobj()
+    things, cells, (size, checksum) = _arrays(inflating.decompress(data), 3)
+    if not inflating.eof or zlib.crc32(inflating.unused_data) != checksum:
+        raise ValueError("the page is damaged")
+    rows = cells.reshape(5, -1).T
+    rows = rows[~np.isin(rows[:, 0], changed)] if changed else rows
+    return things, rows, _Edges(inflating.unused_data, int(size), changed)
+
+
+def _from_pages(store: Reader, head: Header) -> Index | None:
     """None if so little is saved that scanning the store is quicker."""
-    parts: list[GraphPart] = list(store.scan("graph_part")) if head.next_seq >= PART_NODES else []
-    beyond = len(parts) * PART_NODES
-    if 2 * beyond <= head.next_seq:
+    parts = [part for part in store.scan("graph_part") if part.beyond] if head.next_seq >= SAVED_EVERY else []
+    if 2 * (beyond := _reach(parts)) <= head.next_seq:
         return None
-    live, saved = [np.arange(beyond, head.next_seq)], []
+    if len(parts) * PART_NODES < beyond:
+        raise KeyError("a part is missing")
+    live, nodes, edges = [np.arange(beyond, head.next_seq)], [], list[PackedEdges]()
     for first in range(0, len(parts), _PAGES_AT_ONCE):
         some = parts[first : first + _PAGES_AT_ONCE]
         pages = {page.id: page.data for page in store.get("page", [page_id(part.id) for part in some])}
         for part in some:
-            things, rows, keys, weights = _unpacked(pages[page_id(part.id)])
-            if part.changed:
-                same = ~np.isin(node_of(keys), part.changed)
-                rows, keys, weights = rows[~np.isin(rows[:, 0], part.changed)], keys[same], weights[same]
+            things, rows, packed = _unpacked(pages[page_id(part.id)], part.changed)
             live += [things, np.array(part.changed, np.int64)]
-            saved.append((rows, keys, weights))
-    rest = store.outline(np.unique(np.concatenate(live)).tolist())
-    rows, keys, weights = map(np.concatenate, zip(*saved, (rest.nodes, rest.keys, rest.weights), strict=True))
-    return Outline(rows, keys, weights, rest.micros)
+            nodes.append(rows)
+            edges.append(packed)
+    rest = store.outline(sorted(set(np.concatenate(live).tolist())))
+    return Index(head, np.concatenate([*nodes, rest.nodes]), rest.keys, rest.weights, rest.micros, edges)

@@ -175,7 +175,7 @@ class Snapshot:
         """Neighbour -> weight, in order of creation."""
         if not 0 <= seq < self.index.size:
             return {}
-        seqs, weights = self.index.edges.neighbours(seq, kind, incoming)
+        seqs, weights = self.index.neighbours(seq, kind, incoming)
         return dict(zip(seqs.tolist(), weights.tolist(), strict=True))
 
     # Bookkeeping.

@@ -14,6 +14,7 @@ import numpy as np
 from graphmem.core.arrays import Floats, Ints
 from graphmem.core.columns import unpack
 from graphmem.core.records import NOWHERE, EpisodeRecord, Saved, Seen, Segment, Step, Thing
+from graphmem.core.times import LATEST
 from graphmem.core.values import fold
 from graphmem.engine.index.index import Index
 from graphmem.engine.transactions.retries import Stale
@@ -28,6 +29,8 @@ from graphmem.episodic.episodes.tracks import PlaceTrack, Sightings, StepTable, 
 KEPT_STEPS, KEPT_READING_BYTES = 10_000, 32_000_000
 FETCHED_STEPS = 1_024
 PAGES_AT_ONCE = 32
+# A step of so many of the newest segments is found without the table of all steps.
+LATEST_SEGMENTS = 2
 # Measured averages, for the memory budget.
 _STEP_BYTES, _TRACK_BYTES = 1_500, 250
 _TRACK_TYPES = {pages.SIGHTINGS: Sightings, pages.PLACES: PlaceTrack}
@@ -73,36 +76,47 @@ class StepIndex:
         self._tail_ids: dict[int, str] = {}
         self._state_codes: dict[str, int] = {}
         self._state_names: list[str] = []
-        # Each of these is loaded when it is first needed.
+        # Each of these is loaded when it is first needed. Most questions about one thing need no table.
         self._table: StepTable | None = None
         self._all = Track(np.empty((2, 0), np.int64))
+        self._latest_episodes: dict[int, int] | None = None
         self._buckets: dict[tuple[str, int], dict[int, Any]] = {}
         self._sequences: dict[int, StreamSequences] | None = None
         self._episodes: OrderedDict[int, tuple[str, dict[int, Step]]] = OrderedDict()
         self._reading_pages: OrderedDict[str, Ints] = OrderedDict()
         self._kept_steps = self._reading_bytes = self._track_bytes = 0
-        # The longest that any step was repeated, and whether any is a series.
-        self._longest_repeat, self.has_series = 0, False
+        # The longest that any step was repeated.
+        self._longest_repeat = 0
 
     def read_through(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._take_in_pending()
-        if self._table is None:
-            self._load_steps()
 
     # Columns.
 
     @property
     def table(self) -> StepTable:
-        assert self._table is not None
-        return self._table
+        return self._table or self._load_steps()
 
     @property
     def all(self) -> Track:
+        if self._table is None:
+            self._load_steps()
         return self._all
 
+    @property
+    def first_time(self) -> int | None:
+        """That of the earliest step, if there is one."""
+        if self._table is None and self._segments:
+            return min(
+                *(each.start for each in self._segments),
+                *(step.time for step, _ in self._tail.values()),
+                LATEST,
+            )
+        return self.all.times.item(0) if len(self.all) else None
+
     def stream(self, number: int) -> Track:
-        return self._all.taking(self.table[pages.STREAM][self._all.steps] == number)
+        return self.all.taking(self.table[pages.STREAM][self.all.steps] == number)
 
     def entity(self, seq: int) -> Sightings:
         return self._track(pages.SIGHTINGS, seq)  # type: ignore[no-any-return]
@@ -136,8 +150,11 @@ class StepIndex:
 
     def going_on(self, track: Track, time: int) -> Ints:
         """The track's steps that began before `time`, and were still being repeated then or later."""
+        if not track.rows_before(time):
+            return track.steps[:0]
+        table = self.table
         steps = track.steps[track.between(time - self._longest_repeat, time)]
-        return steps[self.table.untils(steps) >= time]
+        return steps[table.untils(steps) >= time]
 
     def state_name(self, code: int) -> str:
         if code >= len(self._state_names):
@@ -173,8 +190,8 @@ class StepIndex:
         ended = numeric.untils[numeric.untils < since]
         first = int(ended.max()) if len(ended) else since
         segments = [s for s in self._segments if s.end >= first and s.start < until]
-        recent = numeric.steps[~self._is_saved(numeric.steps)]
-        steps = [self._tail[number][0] for number in np.sort(recent).tolist()]
+        recent = numeric.steps[numeric.steps >= min(self._tail, default=0)]
+        steps = [self._tail[number][0] for number in sorted(self._tail.keys() & recent.tolist())]
         tails = pages.reading_tables(
             (step, seen) for step in steps for seen in step.sightings if seen.entity == entity
         )
@@ -214,7 +231,14 @@ class StepIndex:
 
     def episode(self, number: int) -> int:
         """The seq of a step's episode, or NOWHERE while its frame is open."""
-        return self.table[pages.EPISODE].item(number)
+        if self._table is None and number in self._tail:
+            return self._tail[number][1].step[pages.EPISODE]
+        if self._table is None and self._latest_episodes is None:
+            self._latest_episodes = {}
+            for cells, _ in self._pages(pages.STEPS_PAGE, self._segments[-LATEST_SEGMENTS:]):
+                self._latest_episodes.update(cells[[pages.NUMBER, pages.EPISODE]].T.tolist())
+        found = (self._latest_episodes or {}).get(number)
+        return self.table[pages.EPISODE].item(number) if found is None else found
 
     def episode_id(self, number: int) -> str | None:
         """It costs nothing just after the step was fetched."""
@@ -237,6 +261,7 @@ class StepIndex:
         ):
             self._take_in_pending()
             self._segments = segments_of(self._index, self.saved_as)
+            self._latest_episodes = None
             self._beyond = beyond = self._index.header.saved[self.saved_as].beyond
             self._tail = {
                 n: held for n, held in self._tail.items() if not 0 <= held[1].step[pages.EPISODE] < beyond
@@ -274,7 +299,6 @@ class StepIndex:
             if self._table is not None:
                 self._table.put(rows.step)
                 self._longest_repeat = max(self._longest_repeat, rows.step[pages.LASTS])
-                self.has_series |= bool(step.intervals)
                 if known is None:
                     self._track_bytes += self._all.put((step.time, number))
             if known is None and self._sequences is not None and not step.stated:
@@ -292,10 +316,11 @@ class StepIndex:
     # Loading.
 
     def _pages(self, name: str, segments: list[Segment]) -> Iterator[tuple[Ints, list[str]]]:
+        stored = self._snapshot.committed()
         for first in range(0, len(segments), PAGES_AT_ONCE):
-            yield from map(unpack, read_pages(self._snapshot, segments[first : first + PAGES_AT_ONCE], name))
+            yield from map(unpack, read_pages(stored, segments[first : first + PAGES_AT_ONCE], name))
 
-    def _load_steps(self) -> None:
+    def _load_steps(self) -> StepTable:
         table = StepTable(self._index.header.counters.get("step", 0))
         for cells, _ in self._pages(pages.STEPS_PAGE, self._segments):
             table.put_many(cells)
@@ -308,8 +333,8 @@ class StepIndex:
         order = times.argsort(kind="stable") if (times[1:] < times[:-1]).any() else slice(None)
         self._table, self._all = table, Track(np.stack([times[order], numbers[order]]))
         self._track_bytes += self._all.cells.nbytes
-        self._longest_repeat = int(table[pages.LASTS].max(initial=0))
-        self.has_series = bool(table.has(pages.SERIES).any())
+        self._longest_repeat, self._latest_episodes = int(table[pages.LASTS].max(initial=0)), None
+        return table
 
     def _track(self, table: Table, key: int) -> Any:
         track = self._bucket(table, key % table.buckets).get(key)
@@ -346,10 +371,6 @@ class StepIndex:
         ]
         return pages.in_order(table, np.concatenate([*parts, pages.as_table(tail, table.width)], axis=1))
 
-    def _is_saved(self, numbers: Ints) -> Any:
-        episodes = self.table[pages.EPISODE][numbers]
-        return (episodes != NOWHERE) & (episodes < self._beyond)
-
     def _saved_readings(self, table: Table, entity: int, segments: list[Segment]) -> Iterator[Ints]:
         name, kept = table.page(entity), self._reading_pages
         segments = [segment for segment in segments if name in segment.pages]
@@ -371,7 +392,8 @@ class StepIndex:
         one.
         """
         seqs = list(dict.fromkeys(self.episode(number) for number in numbers if number not in self._tail))
-        steps_each = len(self._all) // max(self._index.header.counters.get("episode", 0), 1) + 1
+        counters = self._index.header.counters
+        steps_each = counters.get("step", 0) // max(counters.get("episode", 0), 1) + 1
         return {seq: steps for seq, (_, steps) in self._fetch(seqs[: KEPT_STEPS // steps_each + 1]).items()}
 
     def _fetch(self, seqs: list[int]) -> dict[int, tuple[str, dict[int, Step]]]:

@@ -56,7 +56,10 @@ class Past:
     @cached_property
     def record(self) -> Windows:
         """From the first observation to the latest."""
-        return Windows.of(self.all.times.item(0), self.horizon + 1) if len(self.all) else Windows.of(0, 0)
+        first = (
+            self.steps.first_time if self.stream is None else next(iter(self.all.times[:1].tolist()), None)
+        )
+        return Windows.of(0, 0) if first is None or first > self.now else Windows.of(first, self.horizon + 1)
 
     @cached_property
     def running(self) -> Windows:
@@ -110,9 +113,10 @@ class Past:
             )
 
     def _clock_of_space(self) -> int:
-        clock, steps = times.now(), self.steps.all
+        clock = times.now()
         if self._latest <= clock + CLOCK_SKEW:
             return max(clock, self._latest)
+        steps = self.steps.all
         ahead = steps.steps[steps.rows_before(clock + CLOCK_SKEW) :]
         are_many = len(ahead) >= SIMULATED_STEPS or self.steps.table.has(pages.SERIES, ahead).any()
         if are_many and 2 * len(ahead) > len(steps):

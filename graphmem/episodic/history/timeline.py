@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from graphmem.core.arrays import Ints
+from graphmem.core.arrays import Ints, Mask
 from graphmem.core.records import NOWHERE, Entity, Event, Location, Seen, Step, Thing
 from graphmem.core.values import fold
 from graphmem.engine.transactions.access import Space
@@ -27,7 +27,7 @@ from graphmem.episodic.history.span_table import END, PLACE, START, STEP
 from graphmem.episodic.history.windows import Windows
 
 # How many steps are fetched before the first is looked at.
-_FIRST_STEPS = 16
+_FIRST_STEPS, _FIRST_SERIES = 16, 4
 _REMEDY = "give a limit, or ask for a shorter period"
 
 # An occurrence's step, and the sightings in it that were asked about.
@@ -85,7 +85,7 @@ class _Filter:
             options.append([history.place(seq) for seq in self.places])
         if self.streams is not None and not options:
             options.append([history.stream(number) for number in self.streams])
-        return min(options, key=lambda tracks: sum(map(len, tracks)), default=[history.all])
+        return min(options, key=lambda tracks: sum(map(len, tracks))) if options else [history.all]
 
     def _states_of(self, entity: int) -> set[str | float | None]:
         """Returns the state that was asked for, and the entity's states that its word stands for."""
@@ -148,16 +148,20 @@ def _matches(
     earlier = np.unique(np.concatenate([begun[:0], *(history.going_on(track, since) for track in tracks)]))[
         ::-1
     ]
-    series = begun[:0]
-    if history.has_series:
-        is_series = history.table.has(SERIES, begun), history.table.has(SERIES, earlier)
-        series = np.concatenate([begun[is_series[0]], earlier[is_series[1]]])
-        begun, earlier = begun[~is_series[0]], earlier[~is_series[1]]
+    is_series, ends = _series_among(history, tracks, begun)
+    series, begun = begun[is_series], begun[~is_series]
+    if len(earlier):
+        is_series = history.table.has(SERIES, earlier)
+        series, ends = (
+            np.append(series, earlier[is_series]),
+            np.append(ends, history.table.ends(earlier[is_series])),
+        )
+        earlier = earlier[~is_series]
     if limit is None and wanted.is_exact:
         check_size(len(begun) + len(series), "occurrences", _REMEDY)
     steps = _fetching(history, begun, limit or len(begun))
     if len(series):
-        readings = _readings(history, series, since, until)
+        readings = _readings(history, series, ends, since, until)
         steps = merge(steps, readings, key=lambda step: (step.time, step.number), reverse=True)
     for step in steps:
         if (seen := wanted.match(step)) is not None:
@@ -169,6 +173,18 @@ def _matches(
         # Sightings can go on after their step has ended. They count only if the match was by them.
         if rest.count or seen or (wanted.places is not None and rest.place not in wanted.places):
             yield rest, seen
+
+
+def _series_among(history: StepIndex, tracks: list[Track], numbers: Ints) -> tuple[Mask, Ints]:
+    """Marks the steps that may be series, and says when those end at the latest."""
+    if len(tracks) != 1 or not isinstance(track := tracks[0], Sightings):
+        is_series = history.table.has(SERIES, numbers)
+        return is_series, history.table.ends(numbers[is_series])
+    # One entity's own rows tell enough, so the table of all steps needn't be read. Any of a sensor's may be.
+    if not (track.states == READING).any():
+        return np.zeros(len(numbers), np.bool_), numbers[:0]
+    order = track.steps.argsort(kind="stable")
+    return np.ones(len(numbers), np.bool_), track.untils[order[track.steps[order].searchsorted(numbers)]]
 
 
 def _newest_first(tracks: list[Track], since: int, until: int) -> Ints:
@@ -189,15 +205,15 @@ def _fetching(history: StepIndex, numbers: Ints, first: int) -> Iterator[Step]:
         at, count = at + count, max(2 * count, _FIRST_STEPS)
 
 
-def _readings(history: StepIndex, series: Ints, since: int, until: int) -> Iterator[Step]:
+def _readings(history: StepIndex, series: Ints, ends: Ints, since: int, until: int) -> Iterator[Step]:
     """Each new value in these series, newest first. A series is unfolded only once its turn has come."""
-    ends = np.minimum(history.table.ends(series), until)
+    ends = np.minimum(ends, until)
     order = ends.argsort(kind="stable")[::-1]
     waiting: list[tuple[int, int, int, Step]] = []
-    for end, step in zip(ends[order].tolist(), _fetching(history, series[order], _FIRST_STEPS), strict=True):
+    for end, step in zip(ends[order].tolist(), _fetching(history, series[order], _FIRST_SERIES), strict=True):
         while waiting and -waiting[0][0] > end:
             yield heappop(waiting)[-1]
-        for position, reading in enumerate(unfolded(step)):
+        for position, reading in enumerate(unfolded(step) if step.intervals else [step]):
             if reading.time < until and reading.end >= since:
                 reading.time = max(reading.time, since)
                 heappush(waiting, (-reading.time, -step.number, -position, reading))

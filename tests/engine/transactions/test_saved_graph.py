@@ -129,7 +129,7 @@ from graphmem.engine.store.sqlite import tables
 from graphmem.engine.transactions import saved_graph
 from tests.households import wandering
 
-saved_graph.PART_NODES, write = 8, tables._write
+saved_graph.PART_NODES, saved_graph.SAVED_EVERY, write = 8, 3, tables._write
 
 def dying(db, space, changes):
     write(db, space, changes)
@@ -155,3 +155,30 @@ def test_a_kill_while_the_graph_is_being_saved_loses_nothing(tmp_path, local):
         mem.observe_many(log[done.stdout.count("stored") :])
     with graphmem.open(path) as mem:
         assert (mem.check().problems, answers(mem)) == ([], answers(local))
+
+
+def test_first_answers_about_a_sensor_need_neither_all_steps_nor_the_edges(tmp_path, monkeypatch):
+    states = [20.5, 21, 21, "unavailable", 19, 18.5, 18]
+    with graphmem.open(tmp_path / "m.db") as mem:
+        for n in range(300):
+            late = 2 * (n % 17 == 0)
+            mem.observe(time=at(n - late), entities=[{"label": f"Probe {n % 2}", "state": states[n % 7]}])
+            if n % 12 == 0:
+                mem.freeze()
+
+    def asked(mem):
+        return (
+            mem.where("Probe 0"),
+            mem.timeline("Probe 0", limit=3),
+            mem.measure(entity="Probe 0", every="hour"),
+        )
+
+    with graphmem.open(tmp_path / "m.db") as mem:
+        probes = [each for each in mem.timeline(limit=None) if each.label == "Probe 0"]
+        assert mem.timeline("Probe 0", limit=None) == probes and mem.recall("Probe 0").episodes
+        loaded = asked(mem)
+    monkeypatch.delattr("graphmem.episodic.episodes.step_index.StepIndex._load_steps")
+    monkeypatch.delattr("graphmem.engine.index.index.Adjacency")
+    monkeypatch.setattr("graphmem.episodic.episodes.step_index.LATEST_SEGMENTS", 12)
+    with graphmem.open(tmp_path / "m.db") as mem:
+        assert asked(mem) == loaded
