@@ -87,8 +87,9 @@ class Index:
         self._spans = np.zeros((3, size), np.int64)
         self._types[nodes[:, 0]] = nodes[:, 1]
         self._spans[:, nodes[:, 0]] = nodes[:, 2:].T
-        # What `edges` is built from, until it is.
-        self._unsorted: tuple[Ints, Floats, Sequence[PackedEdges]] | None = keys, weights, packed
+        # What `edges` is built from, until it is, and whether those keys have been sorted.
+        self._unbuilt: tuple[Ints, Floats, Sequence[PackedEdges]] | None = keys, weights, packed
+        self._is_sorted = False
         # Time spent, by the key of a TYPICAL_IN edge.
         self.micros = micros
         self.things: dict[int, Thing] = {}
@@ -104,19 +105,23 @@ class Index:
 
     @cached_property
     def edges(self) -> Adjacency:
-        assert self._unsorted is not None
-        keys, weights, packed = self._unsorted
+        assert self._unbuilt is not None
+        keys, weights, packed = self._unbuilt
         parts = zip((keys, weights), *(each.unpacked() for each in packed), strict=True)
-        edges, self._unsorted = Adjacency(self.size, *map(np.concatenate, parts)), None
+        edges, self._unbuilt = Adjacency(self.size, *map(np.concatenate, parts)), None
         return edges
 
     def neighbours(self, seq: int, kind: EdgeType, incoming: bool) -> tuple[Ints, Floats]:
         """As `Adjacency.neighbours`. A thing's own edges are found without building `edges`."""
-        if self._unsorted is None or incoming or seq not in self.things:
+        if self._unbuilt is None or incoming or seq not in self.things:
             return self.edges.neighbours(seq, kind, incoming)
-        keys, weights, _ = self._unsorted
-        own = np.flatnonzero(keys >> WAY_SHIFT == edge_key(seq, kind, 0) >> WAY_SHIFT)
-        own = own[keys[own].argsort()]
+        keys, weights, packed = self._unbuilt
+        if not self._is_sorted:
+            order = keys.argsort()
+            keys, weights = keys[order], weights[order]
+            self._unbuilt, self._is_sorted = (keys, weights, packed), True
+        first = edge_key(seq, kind, 0)
+        own = slice(*keys.searchsorted([first, first + (1 << WAY_SHIFT)]))
         return neighbour_of(keys[own]), weights[own]
 
     # Columns by seq. A deleted node has type code 0.
@@ -202,9 +207,9 @@ class Index:
         )
 
     def _edge_bytes(self) -> int:
-        if self._unsorted is None:
+        if self._unbuilt is None:
             return self.edges.nbytes
-        keys, _, packed = self._unsorted
+        keys, _, packed = self._unbuilt
         return _EDGE_BYTES * (len(keys) + sum(each.size for each in packed))
 
     def _put_columns(self, nodes: list[Node]) -> None:
