@@ -27,8 +27,9 @@ class Checkout:
     def __init__(self, path: Path, folder: Path, options: argparse.Namespace, servers: ExitStack) -> None:
         self._path, self._folder, self._options = path.resolve(), folder.resolve(), options
         self._folder.mkdir(parents=True, exist_ok=True)
-        # Each checkout has a Neo4j of its own, since their formats may differ.
-        self._neo4j = servers.enter_context(neo4j_server(self._folder / "neo4j")) if options.neo4j else None
+        # Formats may differ, so each checkout has a Neo4j that only it writes to. Its first round warms it.
+        server = neo4j_server(self._folder / "neo4j", warm=False)
+        self._neo4j = servers.enter_context(server) if options.neo4j else None
 
     def observe(self) -> Found:
         return self._probe("at_30_hz", "observe")

@@ -55,7 +55,7 @@ class Activation:
         best[reached] = list(self._seeds.values())
         # For each length of path: the strongest to each of `nodes`, and the last edges of strongest paths.
         strengths: list[list[float]] = [best[nodes].tolist()]
-        arrivals: list[dict[int, int]] = []
+        arrivals: list[Ints] = []
         for keys, targets, shares in self._hops_towards(nodes):
             carried = rounded(best.take(node_of(keys)) * shares)
             best[reached] = 0
@@ -65,7 +65,8 @@ class Activation:
             strengths.append(best[nodes].tolist())
             # Of equally strong edges, that with the least key comes last, and stays.
             last = np.sort(keys[strongest])[::-1]
-            arrivals.append(dict(zip(neighbour_of(last).tolist(), last.tolist(), strict=True)))
+            arrivals.append(np.empty(len(best), np.int64))
+            arrivals[-1].put(neighbour_of(last), last)
         return {node: _trail(node, own, arrivals) for node, *own in zip(nodes, *strengths, strict=True)}
 
     def _hops_towards(self, nodes: list[int]) -> list[_Hop]:
@@ -80,11 +81,11 @@ class Activation:
         return hops
 
 
-def _trail(node: int, strengths: list[float], arrivals: list[dict[int, int]]) -> Trail:
+def _trail(node: int, strengths: list[float], arrivals: list[Ints]) -> Trail:
     strength = max(strengths)
     links: list[Link] = []
     for keys in reversed(arrivals[: strengths.index(strength)]):
-        key = keys[node]
+        key = keys.item(node)
         links.insert(0, Link(way_of(key), node))
         node = node_of(key)
     return Trail(node, links, strength)
