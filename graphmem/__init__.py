@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from graphmem.semantic.graph.schema import GraphEdge, GraphNode
     from graphmem.semantic.notes.schema import Note
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Ambiguous",
