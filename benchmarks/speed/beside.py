@@ -80,10 +80,12 @@ class Checkout:
 
 
 def compare(theirs: Callable[[], Found], ours: Callable[[], Found], rounds: int) -> None:
+    """The ratio is the median of the rounds' own, since the machine's speed drifts between rounds."""
     turns = [(theirs(), ours()) for _ in range(rounds)]
     for name in turns[0][0]:
         other, own = (median(turn[side][name] for turn in turns) for side in (0, 1))
-        print(f"{name}: {own:.4g} ms, beside {other:.4g}: {other / own:.2f}×", flush=True)
+        ratio = median(their_turn[name] / our_turn[name] for their_turn, our_turn in turns)
+        print(f"{name}: {own:.4g} ms, beside {other:.4g}: {ratio:.2f}×", flush=True)
 
 
 def main() -> None:
@@ -92,7 +94,7 @@ def main() -> None:
     parser.add_argument("other", type=Path, help="the checkout to compare with")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--neo4j", action="store_true", help="for all but ingest and the commands")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--episodes", type=int, default=100_000)
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--readings", type=int, default=200_000)
