@@ -16,22 +16,25 @@ _KEYED: dict[type[Thing], "attrgetter[object]"] = {
 }
 
 
+# No folded name starts with a space, so these keys can be text too, which is quicker than a tuple.
+
+
 def by_guid(guid: str) -> Hashable:
-    return "guid", guid
+    return " guid " + guid
 
 
 def by_id(node_id: str) -> Hashable:
-    return "id", node_id
+    return " id " + node_id
 
 
 def by_typographic(name: str) -> Hashable:
     """Finds the names that differ from the plain form of `name` in their apostrophes, quotes or hyphens."""
-    return "typographic", fold_name(name)
+    return " typographic " + fold_name(name)
 
 
 def without_guid(name: str) -> Hashable:
     """Finds the bearers of a name that have no guid, however many others share it."""
-    return "unclaimed", fold_name(name)
+    return " unclaimed " + fold_name(name)
 
 
 def by_number(entity_id: int) -> Hashable:
@@ -42,19 +45,23 @@ def by_change(subject: int, event_type: str, before: object, after: object) -> H
     return subject, event_type, before, after
 
 
-def keys_of(thing: Thing) -> list[Hashable]:
+def keys_of(thing: Thing) -> set[Hashable]:
     """A name's key is the folded name itself."""
-    names = [fold(thing.label), *map(fold, thing.aliases)]
-    keys = [*names, by_id(thing.id), *(by_typographic(name) for name in names if plain_marks(name) != name)]
-    keys += [*map(by_guid, thing.former_guids), *map(by_id, thing.former_node_ids)]
+    keys = {by_id(thing.id)}
+    for name in map(fold, (thing.label, *thing.aliases)):
+        keys.add(name)
+        if plain_marks(name) != name:
+            keys.add(by_typographic(name))
+        if thing.guid is None:
+            keys.add(without_guid(name))
     if thing.guid is not None:
-        keys.append(by_guid(thing.guid))
-    else:
-        keys += map(without_guid, names)
+        keys.add(by_guid(thing.guid))
+    if thing.former_guids or thing.former_node_ids:
+        keys.update(map(by_guid, thing.former_guids), map(by_id, thing.former_node_ids))
     if isinstance(thing, Entity):
-        keys += map(by_number, [thing.entity_id, *thing.former_ids])
+        keys.update(map(by_number, (thing.entity_id, *thing.former_ids)))
     elif isinstance(thing, Event) and thing.subject != NOWHERE:
-        keys.append(by_change(thing.subject, thing.event_type, thing.before, thing.after))
+        keys.add(by_change(thing.subject, thing.event_type, thing.before, thing.after))
     return keys
 
 
@@ -70,13 +77,13 @@ class NameIndex:
         if old and new and _same_keys(old, new):
             return
         if old:
-            for key in set(keys_of(old)):
+            for key in keys_of(old):
                 seqs = self._seqs[key]
                 del seqs[bisect_left(seqs, old.seq)]
                 if not seqs:
                     del self._seqs[key]
         if new:
-            for key in set(keys_of(new)):
+            for key in keys_of(new):
                 insort(self._seqs.setdefault(key, []), new.seq)
 
 

@@ -100,8 +100,8 @@ class Reader(Protocol):
 
     def edges(self, keys: Sequence[int]) -> list[Edge]: ...
 
-    def outline(self, seqs: Sequence[int] | None = None) -> Outline:
-        """Of the whole space, or of these nodes and their outgoing edges."""
+    def outline(self, seqs: Sequence[int] | None = None, sources: Sequence[int] = ()) -> Outline:
+        """Of the whole space, or of these nodes and the edges that go out from them and from `sources`."""
 
     def census(self) -> list[tuple[str, int, int]]:
         """How many nodes and edges were made in each `CENSUS_PERIOD`: (type, its start, count)."""

@@ -1,9 +1,9 @@
 """The graph's index, saved so that opening a space needn't scan its nodes and edges.
 
-Each range of seqs has a page, with the types, times and outgoing edges of its nodes. Things are only
-listed there, since their edges change with every observation. A commit that changes another node of a saved
-range marks it, and one that removes a node writes the page anew. Loading reads the things, the marked nodes
-and the newest ones from the store. So no page is behind or holds what was forgotten, even after a kill.
+Each range of seqs has a page, with the types, times and outgoing edges of its nodes. The edges of things are
+left out, since they change with every observation. A commit that changes what a page holds of a node marks
+it, and one that removes a node writes the page anew. Loading reads the things' edges, the marked nodes and
+the newest ones from the store. So no page is behind or holds what was forgotten, even after a kill.
 The pages' edges stay compressed until one is asked for, which few questions about history do.
 """
 
@@ -115,7 +115,7 @@ def _reach(parts: Iterable[GraphPart]) -> int:
 
 
 def _touched(index: Index, changes: Changeset, beyond: int) -> dict[int, set[int]]:
-    """By part, the nodes other than things whose times or outgoing edges the commit changes."""
+    """By part, the nodes whose saved times or edges the commit changes."""
     edges = chain(changes.new_edges, changes.changed_edges)
     seqs = {key >> NODE_SHIFT for key in chain(changes.removed_edges, (edge.key for edge in edges))}
     seqs -= {seq for seq in seqs if seq >= beyond or seq in index.things}
@@ -123,7 +123,7 @@ def _touched(index: Index, changes: Changeset, beyond: int) -> dict[int, set[int
     seqs.update(
         node.seq
         for node in changes.changed_nodes
-        if node.seq < beyond and node.seq not in index.things and node.span() != index.span(node.seq)
+        if node.seq < beyond and node.span() != index.span(node.seq)
     )
     touched = defaultdict(set)
     for seq in seqs:
@@ -140,18 +140,14 @@ def _packed(index: Index, number: int, beyond: int, without: set[int]) -> bytes:
     """The nodes and then the edges, compressed apart."""
     seqs = np.arange(number * PART_NODES, beyond)
     seqs = seqs[(index.types[seqs] > 0) & ~np.isin(seqs, list(without))]
-    is_thing = index.types[seqs] <= LAST_THING_CODE
-    things, others = seqs[is_thing], seqs[~is_thing]
-    keys, weights = index.edges.rows(others)
+    keys, weights = index.edges.rows(seqs[index.types[seqs] > LAST_THING_CODE])
     outgoing = np.flatnonzero(keys >> WAY_SHIFT & 1 == 0)
     outgoing = outgoing[keys[outgoing].argsort()]
     keys, weights = keys[outgoing], weights[outgoing]
     # Most weights are 1.
     unusual = np.flatnonzero(weights != 1)
     edges = _compressed(keys, unusual, weights[unusual].view(np.int64))
-    return (
-        _compressed(things, _rows(index, others).T.ravel(), np.array([len(keys), zlib.crc32(edges)])) + edges
-    )
+    return _compressed(_rows(index, seqs).T.ravel(), np.array([len(keys), zlib.crc32(edges)])) + edges
 
 
 def _compressed(*arrays: Ints) -> bytes:
@@ -162,19 +158,19 @@ def _compressed(*arrays: Ints) -> bytes:
 
 def _arrays(data: bytes, count: int) -> list[Ints]:
     planes = np.frombuffer(data, np.uint8).reshape(8, -1)
-    cells = np.ascontiguousarray(planes.T).view("<i8").ravel().cumsum()
+    cells = np.column_stack(tuple(planes)).view("<i8").ravel().cumsum()
     return np.split(cells[count - 1 :], cells[: count - 1].cumsum())
 
 
-def _unpacked(data: bytes, changed: list[int]) -> tuple[Ints, Ints, _Edges]:
-    """The things' seqs, and the rows and edges of the other nodes that haven't changed."""
+def _unpacked(data: bytes, changed: list[int]) -> tuple[Ints, _Edges]:
+    """The rows and edges of the nodes that haven't changed."""
     inflating = zlib.decompressobj()
-    things, cells, (size, checksum) = _arrays(inflating.decompress(data), 3)
+    cells, (size, checksum) = _arrays(inflating.decompress(data), 2)
     if not inflating.eof or zlib.crc32(inflating.unused_data) != checksum:
         raise ValueError("the page is damaged")
     rows = cells.reshape(5, -1).T
     rows = rows[~np.isin(rows[:, 0], changed)] if changed else rows
-    return things, rows, _Edges(inflating.unused_data, int(size), changed)
+    return rows, _Edges(inflating.unused_data, int(size), changed)
 
 
 def _from_pages(store: Reader, head: Header) -> Index | None:
@@ -184,14 +180,15 @@ def _from_pages(store: Reader, head: Header) -> Index | None:
         return None
     if len(parts) * PART_NODES < beyond:
         raise KeyError("a part is missing")
-    live, nodes, edges = [np.arange(beyond, head.next_seq)], [], list[PackedEdges]()
+    nodes, edges = [], list[PackedEdges]()
     for first in range(0, len(parts), _PAGES_AT_ONCE):
         some = parts[first : first + _PAGES_AT_ONCE]
         pages = {page.id: page.data for page in store.get("page", [page_id(part.id) for part in some])}
         for part in some:
-            things, rows, packed = _unpacked(pages[page_id(part.id)], part.changed)
-            live += [things, np.array(part.changed, np.int64)]
+            rows, packed = _unpacked(pages[page_id(part.id)], part.changed)
             nodes.append(rows)
             edges.append(packed)
-    rest = store.outline(sorted(set(np.concatenate(live).tolist())))
-    return Index(head, np.concatenate([*nodes, rest.nodes]), rest.keys, rest.weights, rest.micros, edges)
+    saved = np.concatenate(nodes)
+    unsaved = sorted({*range(beyond, head.next_seq), *(seq for part in parts for seq in part.changed)})
+    rest = store.outline(unsaved, sources=saved[saved[:, 1] <= LAST_THING_CODE, 0].tolist())
+    return Index(head, np.concatenate([saved, rest.nodes]), rest.keys, rest.weights, rest.micros, edges)

@@ -78,6 +78,9 @@ def test_the_outline_and_census_describe_the_graph(road):
     outline = road.outline()
     assert sorted(outline.nodes.tolist()) == [[0, 1, 0, 0, -1], [1, 1, -1, -1, -1]]
     assert (outline.keys.tolist(), outline.weights.tolist()) == ([ROAD], [2])
+    part = road.outline([1], sources=[0])
+    assert (part.nodes.tolist(), part.keys.tolist()) == ([[1, 1, -1, -1, -1]], [ROAD])
+    assert road.outline([1]).keys.tolist() == []
     assert sorted(road.census()) == [("leads_to", 0, 1), ("location", -15 * MINUTE, 1), ("location", 0, 1)]
 
 

@@ -60,7 +60,11 @@ def test_they_follow_every_kind_of_change(mem, open_space, monkeypatch):
 
 def test_opening_reads_only_things_and_new_nodes_from_the_tables(path, monkeypatch):
     asked, outline = [], SqliteSpace.outline
-    monkeypatch.setattr(SqliteSpace, "outline", lambda self, seqs: asked.extend(seqs) or outline(self, seqs))
+    monkeypatch.setattr(
+        SqliteSpace,
+        "outline",
+        lambda self, seqs, sources: asked.extend(seqs + sources) or outline(self, seqs, sources),
+    )
     monkeypatch.delattr(SqliteSpace, "census")
     with graphmem.open(path) as mem:
         stats, last = mem.stats(), mem.growth()[-1]

@@ -40,12 +40,13 @@ def read_outline(ask: Callable[..., list[Any]], pages: list[dict[str, int]]) -> 
     return Outline(nodes, np.concatenate(all_keys), np.concatenate(all_weights), micros)
 
 
-def outline_of(ask: Callable[..., list[Any]], seqs: Sequence[int]) -> Outline:
-    """Of some nodes and their outgoing edges."""
+def outline_of(ask: Callable[..., list[Any]], seqs: Sequence[int], sources: Sequence[int]) -> Outline:
+    """Of some nodes, and of the edges that go out from them and from `sources`."""
+    wanted = [*seqs, *sources]
     shifts = {"node": 1 << NODE_SHIFT, "neighbour": 1 << NEIGHBOUR_SHIFT}
     rows, keys, weights, micros = list[int](), list[int](), list[float](), dict[int, int]()
-    for first in range(0, len(seqs), _NODES_A_QUERY):
-        some = list(seqs[first : first + _NODES_A_QUERY])
+    for first in range(0, len(wanted), _NODES_A_QUERY):
+        some = wanted[first : first + _NODES_A_QUERY]
         for row, its_keys, its_weights, stays in ask(
             queries.OUTLINE_OF, seqs=some, types=TYPE_BITS, **shifts
         )[0]:
@@ -54,6 +55,7 @@ def outline_of(ask: Callable[..., list[Any]], seqs: Sequence[int]) -> Outline:
             weights += its_weights
             micros.update({key: round(seconds * SECOND) for key, seconds in stays})
     nodes = np.array(rows, np.int64).reshape(-1, 5)
+    nodes = nodes[np.isin(nodes[:, 0], seqs)]
     return Outline(nodes, np.array(keys, np.int64), np.array(weights, np.float64), micros)
 
 

@@ -73,9 +73,9 @@ class Neo4jReader:
         (rows,) = self.ask(queries.EDGES, edges=edge_ends(keys))
         return [_edge(*row) for row in rows]
 
-    def outline(self, seqs: Sequence[int] | None = None) -> Outline:
+    def outline(self, seqs: Sequence[int] | None = None, sources: Sequence[int] = ()) -> Outline:
         if seqs is not None:
-            return outline_of(self.ask, seqs)
+            return outline_of(self.ask, seqs, sources)
         return read_outline(self.ask, list(self.pages()))
 
     def census(self) -> list[tuple[str, int, int]]:

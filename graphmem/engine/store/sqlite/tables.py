@@ -138,16 +138,15 @@ class SqliteSpace:
             for key, (weight, created, updated, micros, stated, id_, body) in rows
         ]
 
-    def outline(self, seqs: Sequence[int] | None = None) -> Outline:
-        pages: list[tuple[Any, ...]]
+    def outline(self, seqs: Sequence[int] | None = None, sources: Sequence[int] = ()) -> Outline:
         if seqs is None:
             size = head.next_seq if (head := self.head()) else 0
             which = "BETWEEN ? AND ?"
-            pages = [(at, at + _OUTLINE_PAGE - 1) for at in range(0, size, _OUTLINE_PAGE)]
+            pages: list[Any] = [(at, at + _OUTLINE_PAGE - 1) for at in range(0, size, _OUTLINE_PAGE)]
         else:
-            which, starts = _LISTED, range(0, len(seqs), _OUTLINE_PAGE)
-            pages = [(encode(seqs[at : at + _OUTLINE_PAGE]).decode(),) for at in starts]
+            which, pages = _LISTED, _lists_of(seqs)
         nodes = self._columns(_OUTLINE_NODES.format(which), pages, 5)
+        pages += _lists_of(sources)
         keys, whole_weights, detailed, stays = self._columns(_OUTLINE_EDGES.format(which), pages, 4)
         weights, order = whole_weights.astype(np.float64), keys.argsort(kind="stable")
         edges = self.edges(detailed.tolist())
@@ -242,6 +241,10 @@ def _body_of(node: Node) -> bytes:
     return (
         zlib.compress(body, 3) if len(body) > _COMPRESSED_FROM and isinstance(node, EpisodeRecord) else body
     )
+
+
+def _lists_of(seqs: Sequence[int]) -> list[tuple[str]]:
+    return [(encode(seqs[at : at + _OUTLINE_PAGE]).decode(),) for at in range(0, len(seqs), _OUTLINE_PAGE)]
 
 
 def _node_from(body: bytes) -> Any:
