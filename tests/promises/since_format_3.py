@@ -33,7 +33,9 @@ def fill(mem, store):
     mem.reflect("Add a parser", [pip, {"role": "user", "content": "Never use pip."}], time=at(days=51))
     _fill_yard(mem)
     with mem.buffered() as writer:
-        writer.observe(time=at(days=53), stream="queue", location="Shed")
+        # So many episodes that the graph's index is saved.
+        for n in range(40):
+            writer.observe(time=at(10 * n, days=53), stream="queue", location=("Shed", "Porch")[n % 2])
 
 
 def _fill_yard(mem):
