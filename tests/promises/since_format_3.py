@@ -34,8 +34,9 @@ def fill(mem, store):
     _fill_yard(mem)
     with mem.buffered() as writer:
         # So many episodes that the graph's index is saved.
-        for n in range(40):
+        for n in range(16):
             writer.observe(time=at(10 * n, days=53), stream="queue", location=("Shed", "Porch")[n % 2])
+            writer.flush()
 
 
 def _fill_yard(mem):
