@@ -5,6 +5,7 @@ the large one when it has grown, so a write between two reads rebuilds nothing.
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from math import isqrt
 
 import numpy as np
@@ -67,13 +68,14 @@ class _Run:
 
 
 class Adjacency:
-    def __init__(self, size: int, keys: Ints, weights: Floats) -> None:
+    def __init__(self, size: int, keys: Ints, weights: Floats, plain: Sequence[Ints] = ()) -> None:
+        """`plain` has the outgoing keys of further edges, which weigh 1."""
         # Sorting keys alone is several times quicker than ordering them, and most weights are 1.
-        both = np.empty(2 * len(keys), np.int64)
-        both[: len(keys)] = keys
-        for first in range(0, len(keys), _CACHED_KEYS):
-            part = mirrored(keys[first : first + _CACHED_KEYS])
-            both[len(keys) + first :][: len(part)] = part
+        parts = [*np.split(keys, range(_CACHED_KEYS, len(keys), _CACHED_KEYS)), *plain]
+        both, at = np.empty(2 * sum(map(len, parts)), np.int64), 0
+        for part in parts:
+            own = both[at : at + 2 * len(part)].reshape(2, len(part))
+            own[0], own[1], at = part, mirrored(part), at + own.size
         both.sort()
         self._base = _Run(both, np.ones(len(both)))
         others = np.flatnonzero(weights != 1)

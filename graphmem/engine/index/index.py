@@ -54,8 +54,8 @@ class PackedEdges(Protocol):
     @property
     def size(self) -> int: ...
 
-    def unpacked(self) -> tuple[Ints, Floats]:
-        """Their keys and weights."""
+    def unpacked(self) -> tuple[Ints, Ints, Floats]:
+        """The keys of those that weigh 1, and the keys and weights of the rest."""
 
 
 @dataclass
@@ -107,8 +107,9 @@ class Index:
     def edges(self) -> Adjacency:
         assert self._unbuilt is not None
         keys, weights, packed = self._unbuilt
-        parts = zip((keys, weights), *(each.unpacked() for each in packed), strict=True)
-        edges, self._unbuilt = Adjacency(self.size, *map(np.concatenate, parts)), None
+        plain, *weighted = zip((keys[:0], keys, weights), *(each.unpacked() for each in packed), strict=True)
+        keys, weights = map(np.concatenate, weighted)
+        edges, self._unbuilt = Adjacency(self.size, keys, weights, plain), None
         return edges
 
     def neighbours(self, seq: int, kind: EdgeType, incoming: bool) -> tuple[Ints, Floats]:

@@ -41,12 +41,12 @@ class _Edges(NamedTuple):
     size: int
     changed: list[int]
 
-    def unpacked(self) -> tuple[Ints, Floats]:
-        keys, unusual, their_weights = _arrays(zlib.decompress(self.data), 3)
-        weights = np.ones(len(keys))
-        weights[unusual] = their_weights.view(np.float64)
-        same = ~np.isin(node_of(keys), self.changed) if self.changed else slice(None)
-        return keys[same], weights[same]
+    def unpacked(self) -> tuple[Ints, Ints, Floats]:
+        plain, keys, weights = _arrays(zlib.decompress(self.data), 3)
+        if self.changed:
+            same = ~np.isin(node_of(keys), self.changed)
+            plain, keys, weights = plain[~np.isin(node_of(plain), self.changed)], keys[same], weights[same]
+        return plain, keys, weights.view(np.float64)
 
 
 def is_behind(index: Index) -> bool:
@@ -145,8 +145,8 @@ def _packed(index: Index, number: int, beyond: int, without: set[int]) -> bytes:
     outgoing = outgoing[keys[outgoing].argsort()]
     keys, weights = keys[outgoing], weights[outgoing]
     # Most weights are 1.
-    unusual = np.flatnonzero(weights != 1)
-    edges = _compressed(keys, unusual, weights[unusual].view(np.int64))
+    plain = weights == 1
+    edges = _compressed(keys[plain], keys[~plain], weights[~plain].view(np.int64))
     return _compressed(_rows(index, seqs).T.ravel(), np.array([len(keys), zlib.crc32(edges)])) + edges
 
 

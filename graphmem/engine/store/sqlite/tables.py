@@ -148,9 +148,12 @@ class SqliteSpace:
         nodes = self._columns(_OUTLINE_NODES.format(which), pages, 5)
         pages += _lists_of(sources)
         keys, whole_weights, detailed, stays = self._columns(_OUTLINE_EDGES.format(which), pages, 4)
-        weights, order = whole_weights.astype(np.float64), keys.argsort(kind="stable")
-        edges = self.edges(detailed.tolist())
-        weights[order[keys.searchsorted([e.key for e in edges], sorter=order)]] = [e.weight for e in edges]
+        weights = whole_weights.astype(np.float64)
+        if edges := self.edges(detailed.tolist()):
+            order = keys.argsort(kind="stable")
+            weights[order[keys.searchsorted([e.key for e in edges], sorter=order)]] = [
+                e.weight for e in edges
+            ]
         micros = dict(zip(stays[::2].tolist(), stays[1::2].tolist(), strict=True))
         return Outline(np.column_stack(nodes), keys, weights, micros)
 
