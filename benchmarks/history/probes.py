@@ -66,7 +66,7 @@ def warm_calls(store: str, space: str) -> Found:
             with watch("observe"):
                 mem.observe(**seen)
             with watch("recall"):
-                mem.recall(**workload.cue(seen))
+                assert mem.recall(**workload.cue(seen)).episodes
             with watch("where"):
                 mem.where(workload.labels(seen)[0])
     return {name: timing["p50"] for name, timing in watch.figures().items()}

@@ -27,8 +27,8 @@ def tiny_space(huge: Site, elsewhere: Site) -> Figures:
             for name, mem in spaces.items():
                 mem.observe(**seen)
                 with watch(name):
-                    found = mem.recall(**workload.cue(seen), k=K)
-                found_counts.append(len(found.episodes))
+                    found = mem.recall(**workload.cue(seen), k=K).episodes
+                found_counts.append(len(found))
         for mem in spaces.values():
             mem.erase()
     return watch.figures() | values({"tiny space, fewest results": min(found_counts)})
@@ -49,8 +49,8 @@ def rare_cue(site: Site) -> Figures:
         for name in names:
             mem.observe(**next(coming))
             with watch("recall of a rare thing in the hub"):
-                found = mem.recall(location=workload.HUB, entities=[name])
-            hits += sum(name in [item.label for item in e.entities] for e in found.episodes[:RARE_SIGHTINGS])
+                found = mem.recall(location=workload.HUB, entities=[name]).episodes
+            hits += sum(name in [item.label for item in e.entities] for e in found[:RARE_SIGHTINGS])
     return watch.figures() | values({"rare episodes ranked first": hits / (RARE_THINGS * RARE_SIGHTINGS)})
 
 

@@ -39,8 +39,8 @@ def calls(site: Site) -> Turns:
                 with watch("observe"):
                     mem.observe(**seen)
                 with watch("recall"):
-                    found = mem.recall(**workload.cue(seen))
-                assert found.episodes, "an empty answer would be timed as a fast one"
+                    found = mem.recall(**workload.cue(seen)).episodes
+                assert found, "an empty answer would be timed as a fast one"
             yield
         start = perf_counter()
         mem.where(workload.labels(seen)[0])
@@ -60,10 +60,10 @@ def calls(site: Site) -> Turns:
             for seen in turn:
                 mem.observe(**seen)
                 with of_hub("recall of the hub alone"):
-                    mem.recall(location=workload.HUB)
+                    assert mem.recall(location=workload.HUB).episodes
                 frame = mem.frame()
                 with of_hub("recall by frame"):
-                    mem.recall(frame)
+                    assert mem.recall(frame).episodes
             yield
     return watch.figures() | of_hub.figures() | values(once | {"calls, peak MB": peak_megabytes()})
 

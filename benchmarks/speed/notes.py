@@ -75,8 +75,8 @@ def text_recall(site: Site, folder: Path, size: int, with_vectors: bool) -> Figu
             with watch("remember"):
                 mem.remember(**note)
             with watch("recall"):
-                found = mem.recall(question)
-            assert found.notes, "an empty answer would be timed as a fast one"
+                found = mem.recall(question).notes
+            assert found, "an empty answer would be timed as a fast one"
     figures = watch.figures() | values(once | {"peak MB": peak_megabytes()})
     site.empty()
     return figures

@@ -26,7 +26,8 @@ def over_http(site: Site) -> Figures:
             for name, handle in (("recall in process", mem), ("recall over HTTP", client)):
                 handle.observe(**seen)
                 with watch(name):
-                    handle.recall(**workload.cue(seen))
+                    # A server builds every part of the result, so all are read.
+                    dict(handle.recall(**workload.cue(seen)))
             with watch("empty route"):
                 plain.get("/healthz").raise_for_status()
     return watch.figures()
